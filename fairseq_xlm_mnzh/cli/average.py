@@ -1,0 +1,20 @@
+"""Average the weights of several checkpoints of one model."""
+
+import argparse
+from pathlib import Path
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("inputs", nargs="+", type=Path, metavar="PATH", help="checkpoints, or one --save-dir")
+    parser.add_argument(
+        "--last", type=int, metavar="N", help="how many of a folder's latest checkpoints to take (default: 5)"
+    )
+    parser.add_argument("--out", required=True, type=Path, metavar="FILE", help="the checkpoint to write")
+
+
+def run(args: argparse.Namespace) -> None:
+    from ..models.averaging import average_checkpoints, choose_checkpoints
+
+    paths = choose_checkpoints(args.inputs, args.last)
+    average_checkpoints(paths, args.out)
+    print(f"wrote {args.out}, the average of {', '.join(map(str, paths))}")

@@ -1,0 +1,7 @@
+"""Every fix to fairseq 0.12.2, each with the fault that it cures. Nothing else patches anything.
+
+hook      notices that fairseq or hydra is being imported, and is all that runs at start-up
+imports   lets them be imported on today's Python and torch
+runtime   lets every fairseq command run on today's torch
+commands  changes fairseq's commands, once this plugin is loaded
+"""

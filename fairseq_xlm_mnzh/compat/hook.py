@@ -1,0 +1,23 @@
+"""A lazy import hook. fairseq fails on import, before it reads --user-dir, so the fixes must be waiting."""
+
+import sys
+
+TYPE_CHECKING = False  # importing typing would slow the start of every Python process
+if TYPE_CHECKING:
+    from importlib.machinery import ModuleSpec
+
+WATCHED = ("fairseq", "hydra")
+
+
+class _Finder:
+    def find_spec(self, name: str, path: object = None, target: object = None) -> "ModuleSpec | None":
+        if name not in WATCHED:
+            return None
+        from .imports import mended_spec
+
+        return mended_spec(name, [finder for finder in sys.meta_path if finder is not self])
+
+
+def install() -> None:
+    if not any(isinstance(finder, _Finder) for finder in sys.meta_path):
+        sys.meta_path.insert(0, _Finder())

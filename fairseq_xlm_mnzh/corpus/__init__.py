@@ -1,0 +1,1 @@
+"""Files in, prepared folder out. Nothing here imports torch."""

@@ -1,0 +1,139 @@
+"""The prepared folder, bin/. It is the only path that fairseq's commands get, so it holds everything."""
+
+import json
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+
+from ..errors import UserError
+from ..text.pipeline import TextPipeline
+from ..text.subwords import Subwords
+
+FORMAT = "fairseq_xlm_mnzh data"
+FORMAT_VERSION = 1
+SPLITS = ("train", "valid", "test")
+
+MANIFEST = "manifest.json"
+DICTIONARY = "dict.txt"
+SUBWORDS = "subwords.model"
+COUNTS = "counts.npy"
+
+# Encoders and the masked LM read the source view. Decoders and the causal LM read the target view.
+View = Literal["source", "target"]
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """One of the user's sources, stored in the subfolder `name`."""
+
+    name: str
+    origin: str
+    languages: list[str]
+    sizes: dict[str, int]  # rows in each split that it has
+    has_documents: bool
+
+
+@dataclass(frozen=True)
+class Manifest:
+    languages: list[str]
+    vocabulary_hash: str
+    # The text settings of each language. "source_view" says whether that view has files of its own.
+    text: dict[str, dict[str, bool]]
+    corpora: list[Corpus]
+
+    def save(self, folder: Path) -> None:
+        content = {"format": FORMAT, "version": FORMAT_VERSION, **asdict(self)}
+        (folder / MANIFEST).write_text(json.dumps(content, indent=2) + "\n", encoding="utf-8")
+
+
+def tokens_name(corpus: str, split: str, language: str, view: View = "target") -> str:
+    """The path of a .bin and .idx pair within the folder."""
+    return f"{corpus}/{split}.{language}" + (".source" if view == "source" else "")
+
+
+def references_name(corpus: str, split: str, language: str) -> str:
+    return f"{corpus}/{split}.{language}.txt"
+
+
+class PreparedFolder:
+    """Read access to a prepared folder."""
+
+    def __init__(self, path: str | Path) -> None:
+        self.path = Path(path)
+        self.manifest = _read_manifest(self.path)
+        self.languages = self.manifest.languages
+        try:
+            self.pipeline = TextPipeline(Subwords(self.file(SUBWORDS).read_bytes()))
+        except RuntimeError:
+            raise self.damaged(SUBWORDS, "cannot be read") from None
+        if self.pipeline.subwords.fingerprint != self.manifest.vocabulary_hash:
+            raise self.damaged(SUBWORDS, "is not the vocabulary that the folder was prepared with")
+
+    def file(self, name: str) -> Path:
+        if not (self.path / name).is_file():
+            raise self.damaged(name, "is missing")
+        return self.path / name
+
+    def damaged(self, name: str, fault: str) -> UserError:
+        return UserError(f"{self.path / name} {fault}. Copy the whole folder again, or rerun mnzh prepare.")
+
+    def language_index(self, language: str) -> int:
+        if language not in self.languages:
+            raise UserError(f"{self.path} has no language '{language}'. Use {' or '.join(self.languages)}.")
+        return self.languages.index(language)
+
+    def counts(self) -> np.ndarray:
+        """How often each piece occurs in each language's training text: [languages, vocabulary]."""
+        return np.load(self.file(COUNTS))
+
+    def parallel(self, split: str, first: str, second: str) -> list[Corpus]:
+        return [c for c in self.manifest.corpora if split in c.sizes and {first, second} <= set(c.languages)]
+
+    def monolingual(self, split: str, language: str, with_pairs: bool = False) -> list[Corpus]:
+        """A language's monolingual corpora or, where it has none, the corpora that hold its side of pairs."""
+        having = [c for c in self.manifest.corpora if split in c.sizes and language in c.languages]
+        alone = [corpus for corpus in having if len(corpus.languages) == 1]
+        return having if with_pairs or not alone else alone
+
+    def token_files(self, corpora: list[Corpus], split: str, language: str, view: View) -> list[Path]:
+        """The .bin file of each corpus. Its .idx file lies beside it."""
+        if not self.manifest.text[language]["source_view"]:
+            view = "target"
+        names = [tokens_name(corpus.name, split, language, view) for corpus in corpora]
+        for name in names:
+            self.file(f"{name}.idx")
+        return [self.file(f"{name}.bin") for name in names]
+
+    def references(self, corpora: list[Corpus], split: str, language: str) -> list[str]:
+        """The raw sentences of a validation or test split."""
+        lines = []
+        for corpus in corpora:
+            name = references_name(corpus.name, split, language)
+            found = self.file(name).read_bytes().decode().split("\n")[:-1]
+            if len(found) != corpus.sizes[split]:
+                raise self.damaged(name, f"has {len(found)} lines, not {corpus.sizes[split]}")
+            lines += found
+        return lines
+
+
+def _read_manifest(folder: Path) -> Manifest:
+    path = folder / MANIFEST
+    if not path.is_file():
+        if (folder / "bin" / MANIFEST).is_file():
+            raise UserError(f"{folder} is one level too high. Give {folder / 'bin'}")
+        raise UserError(f"{folder} has no {MANIFEST}. Give the bin folder that mnzh prepare wrote.")
+    try:
+        content = json.loads(path.read_bytes())
+        if content["format"] != FORMAT:
+            raise ValueError(content["format"])
+        if content["version"] > FORMAT_VERSION:
+            raise UserError(
+                f"{path} has format version {content['version']}, and this release reads up to "
+                f"{FORMAT_VERSION}. Upgrade fairseq_xlm_mnzh."
+            )
+        corpora = [Corpus(**corpus) for corpus in content["corpora"]]
+        return Manifest(content["languages"], content["vocabulary_hash"], content["text"], corpora)
+    except (ValueError, KeyError, TypeError):
+        raise UserError(f"{path} is damaged, or is not ours. Rerun mnzh prepare.") from None

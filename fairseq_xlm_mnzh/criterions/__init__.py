@@ -1,0 +1,1 @@
+"""The losses, and the figures that training and generating report."""

@@ -1,0 +1,1 @@
+"""Prepared text as batches: streams, masking, pairs and language sampling."""

@@ -1,0 +1,124 @@
+"""Sentences and their translations, batched by length."""
+
+import logging
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+import torch
+
+from ..errors import UserError
+from ..text.subwords import EOS
+from .batches import Batch, BatchLimits, BatchSource
+from .masking import Masker
+from .tokens import TokenList, TokenStore, padded, shortened
+
+logger = logging.getLogger(__name__)
+
+
+class Side(NamedTuple):
+    language: int
+    sentences: TokenStore | TokenList | None  # None for the target of text that is yet to be translated
+
+
+class SortedByLength(BatchSource):
+    """Rows of one or two sentences. Training skips those that are too long; nothing else drops a row."""
+
+    def __init__(self, name: str, sides: tuple[Side, Side], most_tokens: int, training: bool) -> None:
+        self.sides = sides
+        self.most_tokens = most_tokens
+        self._sizes = np.stack([side.sentences.sizes for side in sides if side.sentences is not None])
+        too_long = (self._sizes > most_tokens).any(axis=0)
+        self._rows = np.flatnonzero(~too_long) if training else np.arange(len(too_long))
+        super().__init__(name, len(self._rows))
+        if not len(self._rows):
+            raise UserError(f"{name}: every pair is longer than {most_tokens} subwords. Raise --max-positions.")
+        if too_long.any():
+            logger.warning(
+                f"{name}: {too_long.sum():,} of {len(too_long):,} rows have a sentence of over {most_tokens} "
+                f"subwords, and are {'skipped' if training else 'cut short'}. Raise --max-positions to use them."
+            )
+
+    def ordered_plans(self, limits: BatchLimits) -> list[np.ndarray]:
+        return self._batches(self._rows, limits)
+
+    def training_plans(self, limits: BatchLimits, rng: np.random.Generator) -> tuple[int, Iterator[np.ndarray]]:
+        def supply(batches: list[np.ndarray]) -> Iterator[np.ndarray]:
+            while True:
+                yield from (batches[index] for index in rng.permutation(len(batches)))
+                batches = self._batches(rng.permutation(self._rows), limits)
+
+        first = self._batches(rng.permutation(self._rows), limits)
+        return len(first), supply(first)
+
+    def _row_lengths(self, sizes: np.ndarray) -> np.ndarray:
+        """What each row counts towards --max-tokens, given its sentences' sizes [sides, rows]."""
+        return sizes.max(axis=0)
+
+    def _batches(self, rows: np.ndarray, limits: BatchLimits) -> list[np.ndarray]:
+        sizes = np.minimum(self._sizes[:, rows], self.most_tokens)
+        lengths = self._row_lengths(sizes)
+        order = np.lexsort((-sizes[-1], -lengths))  # longest first, so a batch's first row sets its width
+        rows, lengths = rows[order], lengths[order]
+        batches, start = [], 0
+        while start < len(rows):
+            batches.append(rows[start : start + limits.rows(int(lengths[start]))])
+            start += len(batches[-1])
+        return batches
+
+    def _read(self, side: Side, rows: np.ndarray) -> list[np.ndarray]:
+        assert side.sentences is not None
+        return [shortened(side.sentences[row], self.most_tokens) for row in rows]
+
+
+class TranslationPairs(SortedByLength):
+    """One direction of translation."""
+
+    references: list[str] | None = None  # the raw text of each target
+    constraints: torch.Tensor | None = None  # a row for each sentence, for fairseq-interactive --constraints
+
+    def build(self, plan: np.ndarray, rng: np.random.Generator) -> Batch:
+        source, target = self.sides
+        sources = self._read(source, plan)
+        batch: Batch = {
+            "id": torch.from_numpy(plan),
+            "net_input": {
+                "src_tokens": padded(sources),
+                "src_lengths": torch.tensor([len(sentence) for sentence in sources]),
+                "src_language": source.language,
+                "tgt_language": target.language,
+            },
+            "target": None,
+            "ntokens": sum(map(len, sources)),
+            "nsentences": len(plan),
+        }
+        if target.sentences is not None:
+            targets = self._read(target, plan)
+            # The end symbol opens the decoder's input, as it precedes each sentence of the causal LM's stream.
+            batch["net_input"]["prev_output_tokens"] = padded([np.append(EOS, row[:-1]) for row in targets])
+            batch.update(target=padded(targets), ntokens=sum(map(len, targets)))
+        if self.references is not None:
+            batch["references"] = [self.references[row] for row in plan]
+        if self.constraints is not None:
+            batch["constraints"] = self.constraints[batch["id"]]
+        return batch
+
+
+class JoinedPairs(SortedByLength):
+    """TLM: a sentence and its translation in one row, in either order, each counting positions from 0."""
+
+    def __init__(self, name: str, sides: tuple[Side, Side], most_tokens: int, training: bool, masker: Masker) -> None:
+        super().__init__(name, sides, most_tokens, training)
+        self.masker = masker
+
+    def _row_lengths(self, sizes: np.ndarray) -> np.ndarray:
+        return sizes.sum(axis=0)
+
+    def build(self, plan: np.ndarray, rng: np.random.Generator) -> Batch:
+        tokens, languages, positions = [], [], []
+        for pair in zip(*(self._read(side, plan) for side in self.sides), strict=True):
+            order = rng.permutation(2)
+            tokens.append(np.concatenate([pair[half] for half in order]))
+            languages.append(np.concatenate([np.full(len(pair[half]), self.sides[half].language) for half in order]))
+            positions.append(np.concatenate([np.arange(len(pair[half])) for half in order]))
+        return self.masker.batch(padded(tokens), rng, languages=padded(languages, 0), positions=padded(positions, 0))

@@ -1,0 +1,86 @@
+"""Memory-mapped sentences."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from fairseq.data.indexed_dataset import MMapIndexedDataset
+from torch import Tensor
+
+from ..errors import UserError
+from ..text.subwords import EOS, PAD
+
+
+class TokenStore:
+    """The .bin files of several corpora as one list of sentences, or as one stream. Each ends with EOS."""
+
+    def __init__(self, paths: list[Path]) -> None:
+        self._paths = paths
+        self._parts, sizes = zip(*map(_open, paths), strict=True)
+        self.sizes = np.concatenate(sizes)
+        self._sentence_starts = np.concatenate([[0], np.cumsum(self.sizes, dtype=np.int64)])
+        self._part_starts = np.cumsum([0, *map(len, self._parts)])
+        self.token_count = int(self._part_starts[-1])
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # A spawned loader worker maps the files again, and is not sent a copy.
+        return TokenStore, (self._paths,)
+
+    def __len__(self) -> int:
+        return len(self.sizes)
+
+    def __getitem__(self, index: int) -> np.ndarray:
+        return self.span(int(self._sentence_starts[index]), int(self.sizes[index]))
+
+    def span(self, start: int, length: int) -> np.ndarray:
+        """Tokens of the stream, which is a ring: its start follows its end."""
+        tokens = np.empty(length, dtype=np.int64)
+        filled = 0
+        while filled < length:
+            place = (start + filled) % self.token_count
+            part = int(self._part_starts.searchsorted(place, side="right")) - 1
+            found = self._parts[part][place - self._part_starts[part] :][: length - filled]
+            tokens[filled : filled + len(found)] = found
+            filled += len(found)
+        return tokens
+
+
+class TokenList:
+    """Sentences in memory, with the sentence interface of `TokenStore`."""
+
+    def __init__(self, sentences: Sequence[Sequence[int]]) -> None:
+        self._sentences = sentences
+        self.sizes = np.array([len(sentence) for sentence in sentences], dtype=np.int64)
+
+    def __len__(self) -> int:
+        return len(self.sizes)
+
+    def __getitem__(self, index: int) -> np.ndarray:
+        return np.array(self._sentences[index], dtype=np.int64)
+
+
+def _open(path: Path) -> tuple[np.ndarray, np.ndarray]:
+    damaged = UserError(f"{path} or its .idx file is cut short or damaged. Rerun mnzh prepare.")
+    try:
+        index = MMapIndexedDataset.Index(str(path.with_suffix(".idx")))
+        tokens = np.asarray(np.memmap(path, dtype=index.dtype, mode="r"))
+    except (AssertionError, ValueError):
+        raise damaged from None
+    sizes = index.sizes.copy()  # the index unmaps its file when it goes
+    if len(tokens) != sizes.sum(dtype=np.int64):
+        raise damaged
+    return tokens, sizes
+
+
+def shortened(sentence: np.ndarray, most: int) -> np.ndarray:
+    return sentence if len(sentence) <= most else np.append(sentence[: most - 1], EOS)
+
+
+def padded(rows: Sequence[np.ndarray], filler: int = PAD) -> Tensor:
+    """[B, longest], filled on the right."""
+    table = np.full((len(rows), max(map(len, rows))), filler, dtype=np.int64)
+    for index, row in enumerate(rows):
+        table[index, : len(row)] = row
+    return torch.from_numpy(table)

@@ -1,0 +1,119 @@
+"""The options and the named sizes of transformer_xl."""
+
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, Optional
+
+from fairseq.dataclass import ChoiceEnum, FairseqDataclass
+
+from ..errors import UserError
+from ..modules.shape import DropoutRates, StackShape
+
+
+class Size(NamedTuple):
+    layers: int
+    embed_dim: int
+    ffn_embed_dim: int
+    attention_heads: int
+    # Training defaults that suit the size.
+    lr: float
+    warmup_updates: int
+    max_tokens: int
+
+
+SIZES = {
+    "transformer_xl": Size(6, 1024, 4096, 8, lr=1e-4, warmup_updates=4000, max_tokens=4096),
+    "transformer_xl_base": Size(6, 512, 2048, 8, lr=5e-4, warmup_updates=4000, max_tokens=4096),
+    "transformer_xl_small": Size(3, 256, 1024, 4, lr=1.5e-3, warmup_updates=400, max_tokens=1500),
+    "transformer_xl_tiny": Size(2, 128, 512, 4, lr=2e-3, warmup_updates=200, max_tokens=1024),
+}
+DEFAULT_ARCHITECTURE = "transformer_xl_small"
+_DIMENSIONS = Size._fields[:4]
+
+Positions: Any = ChoiceEnum(["relative", "absolute"])
+Norm: Any = ChoiceEnum(["pre", "post"])
+Sharing: Any = ChoiceEnum(["auto", "yes", "no"])
+
+
+def option(default: Any, text: str, **metadata: str) -> Any:
+    """A config field with its help text."""
+    shown = "" if default is None or isinstance(default, bool) else f" (default: {default})"
+    return field(default=default, metadata={"help": text + shown, **metadata})
+
+
+@dataclass
+class TransformerXLConfig(FairseqDataclass):
+    encoder_layers: Optional[int] = option(None, "layers of the encoder or masked LM (default: by --arch)")
+    encoder_embed_dim: Optional[int] = option(None, "its width")
+    encoder_ffn_embed_dim: Optional[int] = option(None, "its feed-forward width")
+    encoder_attention_heads: Optional[int] = option(None, "its attention heads")
+    decoder_layers: Optional[int] = option(None, "layers of the decoder or causal LM (default: by --arch)")
+    decoder_embed_dim: Optional[int] = option(None, "its width")
+    decoder_ffn_embed_dim: Optional[int] = option(None, "its feed-forward width")
+    decoder_attention_heads: Optional[int] = option(None, "its attention heads")
+
+    positions: Positions = option("relative", "Transformer-XL's relative attention, or XLM's learned positions")
+    max_positions: int = option(512, "the most subwords in a sentence")
+    norm: Norm = option("pre", "layer norm before each block, or after it as in XLM")
+    embedding_norm: bool = option(False, "layer norm after the embeddings, as in XLM")
+    norm_eps: float = option(1e-5, "the epsilon of every layer norm")
+    no_scale_embedding: bool = option(False, "do not multiply embeddings by the root of the width, as in XLM")
+    share_embeddings: Sharing = option(
+        "auto", "one token table for encoder and decoder; auto: unless their widths or --init-… files differ"
+    )
+
+    dropout: float = option(0.1, "dropout on embeddings and on each block's output")
+    attention_dropout: float = option(0.0, "dropout on attention weights")
+    activation_dropout: float = option(0.0, "dropout inside the feed-forward block")
+
+    init_encoder: Optional[str] = option(None, "start the encoder or masked LM from this LM checkpoint")
+    init_decoder: Optional[str] = option(None, "start the decoder or causal LM from this LM checkpoint")
+
+
+def stack_shape(cfg: TransformerXLConfig, role: str, vocabulary_size: int, language_count: int) -> StackShape:
+    """The shape that the options give the "encoder" or the "decoder"."""
+    dimensions = {}
+    for name in _DIMENSIONS:
+        given = getattr(cfg, f"{role}_{name}")
+        dimensions[name] = getattr(SIZES[cfg._name], name) if given is None else given
+        if dimensions[name] < 1:
+            raise UserError(f"{flag_of(role, name)} must be at least 1.")
+    if dimensions["embed_dim"] % dimensions["attention_heads"] or dimensions["embed_dim"] % 2:
+        raise UserError(f"--{role}-embed-dim must be even, and a multiple of --{role}-attention-heads.")
+    if cfg.max_positions < 2:
+        raise UserError("--max-positions must be at least 2.")
+    return StackShape(
+        vocabulary_size,
+        language_count,
+        **dimensions,
+        positions=str(cfg.positions),
+        max_positions=cfg.max_positions,
+        norm=str(cfg.norm),
+        embedding_norm=cfg.embedding_norm,
+        norm_eps=cfg.norm_eps,
+        scale_embedding=not cfg.no_scale_embedding,
+    )
+
+
+def dropout_rates(cfg: TransformerXLConfig) -> DropoutRates:
+    rates = (cfg.dropout, cfg.attention_dropout, cfg.activation_dropout)
+    if not all(0 <= rate < 1 for rate in rates):
+        raise UserError("Dropout rates must be at least 0 and below 1.")
+    return DropoutRates(*rates)
+
+
+def flag_of(role: str, shape_field: str) -> str:
+    """The option that sets a field of a stack's shape."""
+    prefix = f"{role}_" if shape_field in _DIMENSIONS else "no_" if shape_field == "scale_embedding" else ""
+    return f"--{prefix}{shape_field}".replace("_", "-")
+
+
+def check_same_shape(name: str, saved: StackShape, wanted: StackShape, role: str) -> None:
+    differences = [
+        f"{shape_field} is {theirs} there and {ours} here ({flag_of(role, shape_field)})"
+        for shape_field, (theirs, ours) in saved.differences(wanted).items()
+    ]
+    if differences:
+        raise UserError(
+            f"{name} has a different shape from this {role}: {'; '.join(differences)}. "
+            "Give the --arch and options that it was trained with."
+        )

@@ -1,0 +1,115 @@
+"""The registered model: from options and checkpoints to one of the networks."""
+
+import logging
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from fairseq.dataclass.utils import merge_with_parent
+from fairseq.models import BaseFairseqModel, register_model, register_model_architecture
+from omegaconf import OmegaConf
+
+from ..corpus.folder import PreparedFolder
+from ..errors import UserError
+from .checkpoints import CAUSAL_LM, MASKED_LM, TRANSLATOR, Checkpoint, ModelRecord, StackRecord
+from .config import SIZES, TransformerXLConfig, check_same_shape, dropout_rates, stack_shape
+from .networks import NETWORKS, Network
+from .pretrained import initialise_stack
+
+logger = logging.getLogger(__name__)
+
+NAME = "transformer_xl"
+ROLES = {MASKED_LM: ("encoder",), CAUSAL_LM: ("decoder",), TRANSLATOR: ("encoder", "decoder")}
+
+
+@dataclass(frozen=True)
+class ModelRequest:
+    """What a task wants built."""
+
+    kind: str
+    folder: PreparedFolder
+    directions: list[list[str]] = field(default_factory=list)
+    loading: ModelRecord | None = None  # the checkpoint being loaded for use, which decides the shape
+    resuming: Checkpoint | None = None  # the checkpoint that training goes on from, which must fit the options
+
+
+@register_model(NAME, dataclass=TransformerXLConfig)
+class TransformerXL(BaseFairseqModel):
+    """Every size works with every task, since the task's `model_request` says which stacks to build."""
+
+    @classmethod
+    def build_model(cls, cfg: Any, task: Any) -> Network:
+        request = getattr(task, "model_request", None)
+        if request is None:
+            raise UserError(f"--arch {cfg._name} works only with this plugin's tasks. Give --task xlm_…")
+        if OmegaConf.is_config(cfg):  # fairseq skips this for named sizes, and old checkpoints lack new options
+            cfg = merge_with_parent(TransformerXLConfig(), cfg, remove_missing=True)
+        record = request.loading or _describe(cfg, request)
+        network = NETWORKS[record.kind](record, task.target_dictionary, dropout_rates(cfg))
+        if request.loading is None:
+            _initialise(network, cfg, request)
+        return network
+
+
+def _starts(cfg: TransformerXLConfig) -> dict[str, str]:
+    given = {"encoder": cfg.init_encoder, "decoder": cfg.init_decoder}
+    return {role: path for role, path in given.items() if path}
+
+
+def _describe(cfg: TransformerXLConfig, request: ModelRequest) -> ModelRecord:
+    folder = request.folder
+    sizes = len(folder.pipeline.subwords.pieces), len(folder.languages)
+    stacks = {
+        role: StackRecord(stack_shape(cfg, role, *sizes), folder.manifest.vocabulary_hash)
+        for role in ROLES[request.kind]
+    }
+    record = ModelRecord(request.kind, folder.languages, stacks, directions=request.directions)
+    if request.resuming is not None:
+        return _continuing(record, cfg, request.resuming)
+    return replace(record, shared_embeddings=request.kind == TRANSLATOR and _shares_embeddings(cfg, record))
+
+
+def _shares_embeddings(cfg: TransformerXLConfig, record: ModelRecord) -> bool:
+    starts = _starts(cfg)
+    same_width = len({stack.shape.embed_dim for stack in record.stacks.values()}) == 1
+    files = {Path(path).resolve() for path in starts.values()}
+    if cfg.share_embeddings == "auto":
+        return same_width and (not starts or (len(starts), len(files)) == (2, 1))
+    if cfg.share_embeddings == "yes" and (not same_width or len(files) > 1):
+        cause = "start from different checkpoints" if same_width else "have different widths"
+        raise UserError(f"Encoder and decoder {cause}, so they cannot share a table. Drop --share-embeddings yes.")
+    return cfg.share_embeddings == "yes"
+
+
+def _continuing(record: ModelRecord, cfg: TransformerXLConfig, checkpoint: Checkpoint) -> ModelRecord:
+    """Check the options against the checkpoint. Its tying holds, so that no --init-… is needed again."""
+    saved = checkpoint.record
+    if saved.kind != record.kind:
+        raise UserError(
+            f"{checkpoint.path} is a {saved.kind}, so a {record.kind} cannot go on from it. "
+            "Choose another --save-dir; to start from an LM, use --init-encoder or --init-decoder."
+        )
+    for role, stack in record.stacks.items():
+        check_same_shape(str(checkpoint.path), saved.stacks[role].shape, stack.shape, role)
+    if saved.kind == TRANSLATOR and cfg.share_embeddings == ("no" if saved.shared_embeddings else "yes"):
+        raise UserError(f"{checkpoint.path} was not trained with --share-embeddings {cfg.share_embeddings}. Drop it.")
+    directions = saved.directions + [pair for pair in record.directions if pair not in saved.directions]
+    return replace(record, shared_embeddings=saved.shared_embeddings, directions=directions)
+
+
+def _initialise(network: Network, cfg: TransformerXLConfig, request: ModelRequest) -> None:
+    record = network.record
+    for role, path in _starts(cfg).items():
+        if role not in record.stacks:
+            raise UserError(f"A {record.kind} has no {role}. Use --init-{next(iter(record.stacks))} instead.")
+        if request.resuming is None:
+            initialise_stack(network.stack(role), role, path, record, str(request.folder.path))
+        else:
+            logger.info(f"--init-{role} is not read, since training goes on from {request.resuming.path}")
+    if record.kind == TRANSLATOR:
+        logger.info(f"encoder and decoder have {'one token table' if record.shared_embeddings else 'two token tables'}")
+
+
+for _architecture in SIZES:
+    if _architecture != NAME:  # `stack_shape` looks the sizes up by name, so there is nothing to set here
+        register_model_architecture(NAME, _architecture)(lambda cfg: None)

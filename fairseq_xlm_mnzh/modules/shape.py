@@ -1,0 +1,37 @@
+"""All that decides what a stack's weights mean."""
+
+from dataclasses import asdict, dataclass
+
+
+@dataclass(frozen=True)
+class StackShape:
+    vocabulary_size: int
+    language_count: int
+    layers: int
+    embed_dim: int
+    ffn_embed_dim: int
+    attention_heads: int
+    positions: str = "relative"  # or "absolute"
+    max_positions: int = 512
+    norm: str = "pre"  # or "post"
+    embedding_norm: bool = False
+    norm_eps: float = 1e-5
+    scale_embedding: bool = True
+
+    @property
+    def is_relative(self) -> bool:
+        return self.positions == "relative"
+
+    def differences(self, other: "StackShape") -> dict[str, tuple[object, object]]:
+        """The fields that keep weights from moving between the two, as (this one's, the other's)."""
+        mine, theirs = asdict(self), asdict(other)
+        if self.is_relative or other.is_relative:  # no table of that length is shared
+            del mine["max_positions"]
+        return {name: (value, theirs[name]) for name, value in mine.items() if value != theirs[name]}
+
+
+@dataclass(frozen=True)
+class DropoutRates:
+    residual: float = 0.0
+    attention: float = 0.0
+    activation: float = 0.0

@@ -1,0 +1,8 @@
+"""Configuration and wiring. Importing this package registers everything with fairseq."""
+
+from ..compat import commands
+from . import causal_lm, masked_lm, translation
+
+__all__ = ["causal_lm", "masked_lm", "translation"]
+
+commands.apply()

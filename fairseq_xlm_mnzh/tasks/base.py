@@ -1,0 +1,206 @@
+"""What all tasks share: the data folder, batching, and the checks on checkpoints."""
+
+import logging
+from argparse import ArgumentParser, Namespace
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Optional
+
+from fairseq import utils
+from fairseq.data import Dictionary, iterators
+from fairseq.dataclass import FairseqDataclass
+from fairseq.tasks import FairseqTask
+from omegaconf import II, MISSING
+
+from ..corpus.folder import DICTIONARY, SPLITS, Corpus, PreparedFolder, View
+from ..criterions.cross_entropy import GroupedCrossEntropy
+from ..data.batches import BatchLimits, BatchSource, Split, source_probabilities
+from ..data.tokens import TokenStore
+from ..errors import UserError
+from ..models.checkpoints import Checkpoint, ModelRecord, read_checkpoint
+from ..models.config import option
+from ..models.networks import Network
+from ..models.transformer_xl import ModelRequest
+from ..text.languages import parse_languages
+from . import defaults
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass
+class XlmConfig(FairseqDataclass):
+    data: str = field(default=MISSING, metadata={"help": "the bin folder that mnzh prepare wrote"})
+    langs: Optional[str] = option(None, "use only these of the folder's languages, such as mn,zh")
+    sampling_alpha: float = option(0.7, "a batch's language or pair is drawn by its sentences to this power")
+
+    train_subset: str = II("dataset.train_subset")
+    save_dir: str = II("checkpoint.save_dir")
+    restore_file: str = II("checkpoint.restore_file")
+    checkpoint_suffix: str = II("checkpoint.checkpoint_suffix")
+    continue_once: Optional[str] = II("checkpoint.continue_once")
+    finetune_from_model: Optional[str] = II("checkpoint.finetune_from_model")
+    best_checkpoint_metric: str = II("checkpoint.best_checkpoint_metric")
+
+
+class XlmTask(FairseqTask):
+    """A subclass names its kind of model and its criterion, and makes the `sources` of a split."""
+
+    kind: str
+    criterion_name: str
+    figures: tuple[str, ...] = ("ppl",)  # logged overall and for each group
+    groups: list[str]  # the names of all sources that any split can have
+
+    def __init__(self, cfg: XlmConfig) -> None:
+        super().__init__(cfg)
+        self.folder = PreparedFolder(cfg.data)
+        languages = parse_languages(cfg.langs) if cfg.langs else self.folder.languages
+        self.languages = sorted(languages, key=self.folder.language_index)
+        self.dictionary = Dictionary.load(str(self.folder.file(DICTIONARY)))
+        if self.dictionary.symbols != self.folder.pipeline.subwords.pieces:
+            raise self.folder.damaged(DICTIONARY, "is not the vocabulary that the folder was prepared with")
+        self.directions: list[list[str]] = []
+        self.model_request: ModelRequest | None = None
+        self.record: ModelRecord | None = None
+        self._loading: ModelRecord | None = None
+        self._selects_checkpoints = False
+
+    @property
+    def source_dictionary(self) -> Dictionary:
+        return self.dictionary
+
+    @property
+    def target_dictionary(self) -> Dictionary:
+        return self.dictionary
+
+    # The command line: compat.commands calls these two.
+
+    @classmethod
+    def set_command_defaults(cls, parser: ArgumentParser, architecture: str | None) -> None:
+        defaults.set_training_defaults(parser, architecture, cls.criterion_name)
+
+    @classmethod
+    def complete_arguments(cls, args: Namespace) -> None:
+        defaults.complete_arguments(args, cls.default_best_metric(args))
+        if getattr(args, "path", None):  # later on, fairseq no longer says which file it is loading
+            folder = PreparedFolder(args.data)
+            for path in utils.split_paths(args.path):
+                cls._check_fit(read_checkpoint(path).record, path, folder)
+        elif not defaults.is_training(args):
+            raise UserError("There is no model to run. Give --path CHECKPOINT.")
+
+    @classmethod
+    def default_best_metric(cls, args: Namespace) -> str:
+        return "loss"
+
+    # Models and checkpoints.
+
+    @classmethod
+    def _check_fit(cls, record: ModelRecord, name: str, folder: PreparedFolder) -> None:
+        record.check_text(name, folder.manifest.vocabulary_hash, folder.languages, str(folder.path))
+        if record.kind != cls.kind:
+            raise UserError(f"{name} is a {record.kind}, and this task needs a {cls.kind}. Check --task and --path.")
+
+    def state_dict(self) -> dict[str, Any]:
+        return {} if self.record is None else self.record.to_task_state()
+
+    def load_state_dict(self, state_dict: dict[str, Any]) -> None:
+        """fairseq calls this just before it builds the model of a checkpoint."""
+        self._loading = ModelRecord.from_task_state(state_dict, "The checkpoint")
+        self._check_fit(self._loading, "The checkpoint", self.folder)
+
+    def build_model(self, cfg: Any, from_checkpoint: bool = False) -> Network:
+        loading, resuming = (self._loading, None) if from_checkpoint else (None, self._resumed_checkpoint())
+        self.model_request = ModelRequest(self.kind, self.folder, self.directions, loading, resuming)
+        model = super().build_model(cfg, from_checkpoint)
+        self.model_request = None  # so that the checkpoint's file is let go
+        self.record = model.record
+        self._selects_checkpoints = not from_checkpoint
+        return model
+
+    def _resumed_checkpoint(self) -> Checkpoint | None:
+        """The file that fairseq will load over the new model. It builds the model first, and does not say."""
+        cfg = self.cfg
+        path: str | None = cfg.restore_file.replace(".pt", f"{cfg.checkpoint_suffix}.pt")
+        if cfg.restore_file == "checkpoint_last.pt":
+            last = Path(cfg.save_dir, str(path))
+            path = str(last) if last.exists() else cfg.continue_once or cfg.finetune_from_model
+        if path is None:
+            return None
+        checkpoint = read_checkpoint(path)
+        checkpoint.record.check_text(path, self.folder.manifest.vocabulary_hash, self.folder.languages, cfg.data)
+        return checkpoint
+
+    def build_criterion(self, cfg: Any) -> GroupedCrossEntropy:
+        if getattr(cfg, "_name", None) != self.criterion_name:
+            raise UserError(f"This task trains with --criterion {self.criterion_name}. Leave --criterion out.")
+        return super().build_criterion(cfg)
+
+    @property
+    def most_tokens(self) -> int:
+        """The longest sentence that the model takes."""
+        assert self.record is not None, "build the model before loading data"
+        return min(stack.shape.max_positions for stack in self.record.stacks.values())
+
+    # Data.
+
+    def sources(self, split: str, training: bool) -> Sequence[BatchSource]:
+        raise NotImplementedError
+
+    def store(self, corpora: list[Corpus], split: str, language: str, view: View) -> TokenStore:
+        return TokenStore(self.folder.token_files(corpora, split, language, view))
+
+    def has_sharded_data(self, split: str) -> bool:
+        return False  # to fairseq, any colon in the path would mean shards
+
+    def load_dataset(self, split: str, combine: bool = False, **kwargs: Any) -> None:
+        # Of the callers that name the training split, only the trainer wants it sampled, and it alone combines.
+        training = split == self.cfg.train_subset and combine
+        sources = self.sources(split, training)
+        if not sources:
+            raise UserError(
+                f"{self.cfg.data} has no '{split}' text for this task. Splits are called {', '.join(SPLITS)}."
+            )
+        shares = source_probabilities(sources, self.cfg.sampling_alpha)
+        for source, share in zip(sources, shares, strict=True):
+            drawn = f", {share:.1%} of the batches" if training else ""
+            logger.info(f"{split} {source.name}: {source.sentences:,} sentences{drawn}")
+        if self._selects_checkpoints and not training:
+            self._check_best_metric([source.name for source in sources])
+        self.datasets[split] = Split(sources, training, self.cfg.sampling_alpha)
+
+    def _check_best_metric(self, groups: list[str]) -> None:
+        """Otherwise a mistyped name fails only after the first epoch."""
+        known = ["loss", *self.figures, *(f"{figure}_{group}" for figure in self.figures for group in groups)]
+        if self.cfg.best_checkpoint_metric not in known:
+            raise UserError(
+                f"--best-checkpoint-metric {self.cfg.best_checkpoint_metric} is not logged. "
+                f"Use one of {', '.join(known)}."
+            )
+
+    def get_batch_iterator(
+        self,
+        dataset: Split,
+        max_tokens: int | None = None,
+        max_sentences: int | None = None,
+        seed: int = 1,
+        num_shards: int = 1,
+        shard_id: int = 0,
+        num_workers: int = 0,
+        epoch: int = 1,
+        data_buffer_size: int = 0,
+        **unused: Any,
+    ) -> iterators.EpochBatchIterator:
+        """A new iterator for each epoch. The split has already shuffled it and dealt with long sentences."""
+        batches = dataset.epoch(BatchLimits(max_tokens, max_sentences, num_shards), seed, epoch)
+        return iterators.EpochBatchIterator(
+            dataset=batches,
+            collate_fn=batches.collater,
+            batch_sampler=[[index] for index in range(len(batches))],
+            num_shards=num_shards,
+            shard_id=shard_id,
+            num_workers=num_workers,
+            epoch=epoch,
+            buffer_size=data_buffer_size,
+            disable_shuffling=True,
+        )

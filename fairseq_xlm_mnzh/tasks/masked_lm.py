@@ -1,0 +1,85 @@
+"""xlm_mlm and xlm_tlm: predict hidden tokens, in monolingual text and in joined pairs."""
+
+import itertools
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from fairseq.tasks import register_task
+
+from ..data.batches import BatchSource
+from ..data.masking import Masker, MaskingRates
+from ..data.pairs import JoinedPairs, Side
+from ..data.streams import MaskedStream
+from ..errors import UserError
+from ..models.checkpoints import MASKED_LM
+from ..models.config import option
+from .language_model import LanguageModelConfig, LanguageModelTask
+
+
+@dataclass
+class MaskedConfig(LanguageModelConfig):
+    mask_prob: float = option(0.15, "the share of tokens that are chosen and predicted")
+    mask_proportions: str = option(
+        "0.8,0.1,0.1", "the shares of chosen tokens that become the mask, become a random token, and stay"
+    )
+    mask_frequency_power: float = option(
+        0.5, "tokens are chosen by corpus frequency to minus this power; 0 chooses uniformly"
+    )
+
+
+def masking_rates(cfg: MaskedConfig) -> MaskingRates:
+    try:
+        mask, random, stay = map(float, cfg.mask_proportions.split(","))
+    except ValueError:
+        mask = random = stay = math.nan
+    if not math.isclose(mask + random + stay, 1, abs_tol=1e-6) or min(mask, random, stay) < 0:
+        raise UserError(
+            f"--mask-proportions {cfg.mask_proportions}: give three shares that sum to 1, such as 0.8,0.1,0.1."
+        )
+    if not 0 < cfg.mask_prob <= 1 or cfg.mask_frequency_power < 0:
+        raise UserError("--mask-prob must be above 0 and at most 1, and --mask-frequency-power 0 or more.")
+    return MaskingRates(cfg.mask_prob, mask, random, cfg.mask_frequency_power)
+
+
+@register_task("xlm_mlm", dataclass=MaskedConfig)
+class XlmMaskedTask(LanguageModelTask):
+    kind = MASKED_LM
+    criterion_name = "xlm_masked_lm"
+    figures = ("ppl", "acc")
+
+    def __init__(self, cfg: MaskedConfig) -> None:
+        super().__init__(cfg)
+        self.masker = Masker(self.folder.counts().sum(axis=0), masking_rates(cfg))
+
+    def sources(self, split: str, training: bool) -> Sequence[BatchSource]:
+        return [MaskedStream(*stream, self.masker) for stream in self.streams(split, "source")]
+
+
+@dataclass
+class TranslationLanguageModelConfig(MaskedConfig):
+    pair_weight: float = option(1.0, "multiplies the chance that a batch holds pairs, not monolingual text")
+
+
+@register_task("xlm_tlm", dataclass=TranslationLanguageModelConfig)
+class XlmTranslationLanguageModelTask(XlmMaskedTask):
+    def __init__(self, cfg: TranslationLanguageModelConfig) -> None:
+        super().__init__(cfg)
+        pairs = itertools.combinations(self.languages, 2)
+        self.pairs = {"-".join(pair): pair for pair in pairs if self.folder.parallel("train", *pair)}
+        if not self.pairs:
+            raise UserError(f"{cfg.data} has no training pairs. Prepare it with --train, or use --task xlm_mlm.")
+        if cfg.pair_weight <= 0:
+            raise UserError("--pair-weight must be above 0. For no pairs at all, use --task xlm_mlm.")
+        self.groups += self.pairs
+
+    def sources(self, split: str, training: bool) -> Sequence[BatchSource]:
+        sources = list(super().sources(split, training))
+        for name, pair in self.pairs.items():
+            if corpora := self.folder.parallel(split, *pair):
+                first, second = (
+                    Side(self.folder.language_index(code), self.store(corpora, split, code, "source")) for code in pair
+                )
+                sources.append(JoinedPairs(name, (first, second), self.most_tokens, training, self.masker))
+                sources[-1].weight = self.cfg.pair_weight
+        return sources

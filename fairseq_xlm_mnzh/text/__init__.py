@@ -1,0 +1,1 @@
+"""One string in, one out: languages, subwords and scores. Nothing here imports torch."""

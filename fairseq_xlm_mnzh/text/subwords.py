@@ -1,0 +1,62 @@
+"""Lossless subwords: any string becomes pieces without whitespace, and comes back exactly."""
+
+import hashlib
+import json
+import re
+from collections.abc import Iterable
+
+import sentencepiece
+
+# fairseq's four symbols, in its order, so that sentencepiece and fairseq agree on every id.
+FAIRSEQ_SYMBOLS = ("<s>", "<pad>", "</s>", "<unk>")
+BOS, PAD, EOS, UNK = range(4)
+# No text encodes to these. <bt> tags back-translated sources, and <phN> stands for a protected span.
+RESERVED_SYMBOLS = ("<mask>", "<bt>", *(f"<ph{number}>" for number in range(32)))
+MASK = len(FAIRSEQ_SYMBOLS)
+FIRST_TEXT_ID = len(FAIRSEQ_SYMBOLS) + len(RESERVED_SYMBOLS)
+BYTE_PIECES = tuple(f"<0x{byte:02X}>" for byte in range(256))
+
+CONNECTOR = "\u202f"
+# fairseq splits lines on all Unicode whitespace, so inside pieces these two have stand-ins.
+SPACE_MARK, CONNECTOR_MARK = "\u2581", "\u2040"
+# Where text holds a stand-in itself, it travels as bytes. So does other whitespace, which no piece holds.
+_LITERAL_MARKS = re.compile(f"([{SPACE_MARK}{CONNECTOR_MARK}])")
+_BYTE_OF_PIECE = {piece: bytes([byte]) for byte, piece in enumerate(BYTE_PIECES)}
+_SYMBOLS = frozenset(FAIRSEQ_SYMBOLS + RESERVED_SYMBOLS)
+
+
+def marked_parts(text: str) -> list[str]:
+    """Split into what sentencepiece may see, at even indices, and literal stand-ins, at odd ones."""
+    return [part.replace(CONNECTOR, CONNECTOR_MARK) for part in _LITERAL_MARKS.split(text)]
+
+
+def join_pieces(pieces: Iterable[str]) -> str:
+    """Undo `Subwords.split`. Bytes from a model that form no character become U+FFFD."""
+    return b"".join(
+        _BYTE_OF_PIECE.get(piece) or piece.replace(SPACE_MARK, " ").replace(CONNECTOR_MARK, CONNECTOR).encode()
+        for piece in pieces
+        if piece not in _SYMBOLS
+    ).decode(errors="replace")
+
+
+class Subwords:
+    """A sentencepiece BPE model."""
+
+    def __init__(self, model: bytes) -> None:
+        self.model = model
+        self._processor = sentencepiece.SentencePieceProcessor(model_proto=model)
+        self.pieces: list[str] = [self._processor.id_to_piece(i) for i in range(len(self._processor))]
+
+    @property
+    def fingerprint(self) -> str:
+        """Equal for two vocabularies exactly when they give each id the same piece."""
+        return hashlib.sha256(json.dumps(self.pieces).encode()).hexdigest()
+
+    def split(self, text: str) -> list[int]:
+        ids: list[int] = []
+        for index, part in enumerate(marked_parts(text)):
+            if index % 2:
+                ids += [FIRST_TEXT_ID + byte for byte in part.encode()]
+            else:
+                ids += self._processor.encode(part)
+        return ids

@@ -1,0 +1,140 @@
+# shellcheck shell=bash
+# What the recipes share. Source it from a script that has run: set -euo pipefail
+
+REPOSITORY=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+PLUGIN=(--user-dir fairseq_xlm_mnzh)
+export PYTHONUTF8=1 PYTHONUNBUFFERED=1
+
+# Fall back on the environment that the Makefile builds.
+if ! command -v mnzh >/dev/null; then
+    PATH="$REPOSITORY/.venv/bin:$PATH"
+fi
+
+die() {
+    printf 'error: %s\n' "$*" >&2
+    exit 1
+}
+
+command -v mnzh >/dev/null || die "mnzh is not installed. Run 'make install', or activate its environment."
+
+# Print a command as it could be typed.
+quoted() {
+    local word line=""
+    for word in "$@"; do
+        [[ $word =~ ^[[:alnum:]_./=,:@%+-]+$ ]] || word=$(printf '%q' "$word")
+        line+="${line:+ }$word"
+    done
+    printf '%s\n' "$line"
+}
+
+# Print a command, then run it.
+run() {
+    printf '+ %s\n' "$(quoted "$@")" >&2
+    "$@"
+}
+
+# stage FOLDER INPUTS COMMAND...
+# Run the command, unless FOLDER was finished by the same one. INPUTS is any text that identifies what it reads.
+stage() {
+    local folder=$1 inputs=$2 description
+    shift 2
+    description=$(quoted "$@" && printf '%s' "$inputs")
+    if [[ ! -f $folder/finished ]]; then
+        "$@"
+        printf '%s\n' "$description" >"$folder/finished"
+    elif [[ $(<"$folder/finished") == "$description" ]]; then
+        printf '%s is finished: skipped\n' "$folder" >&2
+    else
+        die "$folder was made from other options or inputs (see $folder/finished)." \
+            "Choose another --out, or delete that folder to make it again."
+    fi
+}
+
+# A checksum of each file that the arguments name, as FILE, LABEL=FILE or the prefix of line-aligned files.
+checksums() {
+    local argument file
+    for argument in "$@"; do
+        [[ -e $argument ]] || argument=${argument#*=}
+        if [[ -f $argument ]]; then
+            cksum <"$argument"
+        else
+            for file in "$argument".*; do
+                if [[ -f $file ]]; then cksum <"$file"; fi
+            done
+        fi
+    done
+}
+
+# train DATA FOLDER OPTION...
+# fairseq-train, which resumes by itself. The whole log goes to FOLDER/train.log, and its progress to the screen.
+train() {
+    local data=$1 folder=$2
+    shift 2
+    mkdir -p "$folder"
+    run fairseq-train "$data" "${PLUGIN[@]}" --save-dir "$folder" --log-format simple --log-interval 50 \
+        --save-interval-updates 2000 --keep-interval-updates 5 --keep-last-epochs 5 "$@" |
+        tee -a "$folder/train.log" |
+        { grep --line-buffered -E '\| (WARNING|train_inner|valid|fairseq_xlm_mnzh[a-z_.]*) \||done training' || true; }
+}
+
+# The mean validation BLEU of a checkpoint.
+validation_bleu() {
+    run fairseq-validate "$1" "${PLUGIN[@]}" --task xlm_translation --path "$2" --log-format json |
+        sed -n 's/.*"valid_bleu": "\([0-9.]*\)".*/\1/p' | tail -n 1
+}
+
+# finish_translator DATA FOLDER
+# Write FOLDER/model.pt: the average of the last checkpoints or the best single one, whichever validates better.
+finish_translator() {
+    local data=$1 folder=$2 averaged best chosen=checkpoint_best.pt
+    run mnzh average "$folder" --last 5 --out "$folder/checkpoint_average.pt"
+    averaged=$(validation_bleu "$data" "$folder/checkpoint_average.pt")
+    best=$(validation_bleu "$data" "$folder/checkpoint_best.pt")
+    if awk -v averaged="$averaged" -v best="$best" 'BEGIN { exit !(averaged >= best) }'; then
+        chosen=checkpoint_average.pt
+    fi
+    echo "validation BLEU: ${averaged:-none} averaged, ${best:-none} best; model.pt is $chosen"
+    run mnzh average "$folder/$chosen" --out "$folder/model.pt" >/dev/null # a copy, less the optimiser's state
+}
+
+# has_pairs DATA SPLIT SOURCE TARGET
+has_pairs() {
+    local corpus
+    for corpus in "$1"/*/; do
+        if [[ -f $corpus$2.$3.bin && -f $corpus$2.$4.bin ]]; then return 0; fi
+    done
+    return 1
+}
+
+# generated_lines LOG KIND FIRST_TEXT_COLUMN
+# One kind of line (S, T or D) from fairseq-generate, in the order of the test set.
+generated_lines() {
+    LC_ALL=C sed -n "s/^$2-//p" "$1" | LC_ALL=C sort -s -n -k 1,1 | cut -f "$3-"
+}
+
+# evaluate DATA CHECKPOINT SOURCE TARGET FOLDER
+# Translate the test set, and write source.txt, reference.txt, translation.txt and score.txt.
+evaluate() {
+    local data=$1 checkpoint=$2 source=$3 target=$4 folder=$5
+    run fairseq-generate "$data" "${PLUGIN[@]}" --task xlm_translation --path "$checkpoint" \
+        -s "$source" -t "$target" --beam 5 --results-path "$folder"
+    local log=$folder/generate-test.txt
+    generated_lines "$log" S 2 >"$folder/source.txt"
+    generated_lines "$log" T 2 >"$folder/reference.txt"
+    generated_lines "$log" D 3 >"$folder/translation.txt"
+    run mnzh score --lang "$target" --ref "$folder/reference.txt" --hyp "$folder/translation.txt" >"$folder/score.txt"
+}
+
+# show_results FOLDER
+# The scores, and some translations from even steps through the test set.
+show_results() {
+    local lines step line
+    lines=$(wc -l <"$1/source.txt")
+    step=$(((lines + 4) / 5))
+    printf '\n== %s: %d test sentences ==\n' "$(basename "$1")" "$lines"
+    for ((line = 1; line <= lines; line += step)); do
+        printf 'source       %s\nreference    %s\ntranslation  %s\n\n' "$(sed -n "${line}p" "$1/source.txt")" \
+            "$(sed -n "${line}p" "$1/reference.txt")" "$(sed -n "${line}p" "$1/translation.txt")"
+    done
+    cat "$1/score.txt"
+}
