@@ -116,9 +116,9 @@ generated_lines() {
 # Translate the test set, and write source.txt, reference.txt, translation.txt and score.txt.
 evaluate() {
     local data=$1 checkpoint=$2 source=$3 target=$4 folder=$5
-    run fairseq-generate "$data" "${PLUGIN[@]}" --task xlm_translation --path "$checkpoint" \
-        -s "$source" -t "$target" --beam 5 --results-path "$folder"
     local log=$folder/generate-test.txt
+    LOGLEVEL=WARNING run fairseq-generate "$data" "${PLUGIN[@]}" --task xlm_translation --path "$checkpoint" \
+        -s "$source" -t "$target" --beam 5 --results-path "$folder"
     generated_lines "$log" S 2 >"$folder/source.txt"
     generated_lines "$log" T 2 >"$folder/reference.txt"
     generated_lines "$log" D 3 >"$folder/translation.txt"

@@ -2,6 +2,6 @@
 
 hook      notices that fairseq or hydra is being imported, and is all that runs at start-up
 imports   lets them be imported on today's Python and torch
-runtime   lets every fairseq command run on today's torch
+runtime   lets fairseq's commands run on today's torch, and find this plugin
 commands  changes fairseq's commands, once this plugin is loaded
 """

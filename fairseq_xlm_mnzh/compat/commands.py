@@ -1,18 +1,16 @@
 """Changes to fairseq's commands that this plugin needs, applied when its tasks are registered."""
 
-import argparse
 import functools
 import itertools
 import shutil
 import sys
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from types import TracebackType
 from typing import Any
 
-from fairseq import file_io, options
-from fairseq.tasks import TASK_REGISTRY
+from fairseq import file_io
 
 from ..errors import UserError
 from ..files import read_lines, replacing_file
@@ -22,49 +20,12 @@ from . import runtime
 @functools.cache
 def apply() -> None:
     runtime.apply()  # already done, unless fairseq was imported with the hook missing
-    _let_tasks_choose_defaults()
     _show_user_errors_plainly()
     _copy_checkpoints_atomically()
     _read_interactive_lines_whole()
     # fairseq asks for pinned memory on a CPU too, and uses an autocast spelling that torch has deprecated.
     warnings.filterwarnings("ignore", message="'pin_memory' argument is set as true")
     warnings.filterwarnings("ignore", message=r"`torch\.cuda\.amp\.autocast")
-
-
-def _let_tasks_choose_defaults() -> None:
-    """Without --arch the parser raises a bare RuntimeError before any task hook runs.
-
-    A task may define `set_command_defaults(parser, arch)`, called around the first parse, and
-    `complete_arguments(args)`, called after the last.
-    """
-    parse = options.parse_args_and_arch
-
-    @functools.wraps(parse)
-    def parse_with_task_defaults(
-        parser: argparse.ArgumentParser,
-        input_args: list[str] | None = None,
-        parse_known: bool = False,
-        suppress_defaults: bool = False,
-        modify_parser: Callable[[argparse.ArgumentParser], None] | None = None,
-    ) -> Any:
-        early_parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
-        early_parser.add_argument("--task", default=parser.get_default("task"))
-        early_parser.add_argument("--arch", "-a")
-        early, _ = early_parser.parse_known_args(input_args)
-        task = TASK_REGISTRY.get(early.task)
-        if suppress_defaults or not hasattr(task, "set_command_defaults"):
-            return parse(parser, input_args, parse_known, suppress_defaults, modify_parser)
-
-        def modify(parser: argparse.ArgumentParser) -> None:
-            task.set_command_defaults(parser, early.arch)
-            if modify_parser is not None:
-                modify_parser(parser)
-
-        parsed = parse(parser, input_args, parse_known, suppress_defaults, modify)
-        task.complete_arguments(parsed[0] if parse_known else parsed)
-        return parsed
-
-    options.parse_args_and_arch = parse_with_task_defaults
 
 
 def _show_user_errors_plainly() -> None:

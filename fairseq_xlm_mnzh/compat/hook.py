@@ -6,7 +6,8 @@ TYPE_CHECKING = False  # importing typing would slow the start of every Python p
 if TYPE_CHECKING:
     from importlib.machinery import ModuleSpec
 
-WATCHED = ("fairseq", "hydra")
+# hydra imports omegaconf and antlr4. It cannot be watched itself, since pytest's finder takes it before ours.
+WATCHED = ("fairseq", "omegaconf", "antlr4")
 
 
 class _Finder:

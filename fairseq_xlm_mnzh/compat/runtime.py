@@ -1,19 +1,23 @@
-"""Fixes that every fairseq command needs on today's torch, applied as soon as fairseq is imported."""
+"""Fixes that are applied as soon as fairseq is imported. None changes what already worked."""
 
 import argparse
 import functools
 import importlib
 import logging
+import pkgutil
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
+import hydra
 import numpy as np
 import torch
-from fairseq import checkpoint_utils, utils
+from fairseq import checkpoint_utils, options, utils
 from fairseq.distributed import utils as distributed_utils
 from fairseq.modules.transformer_layer import TransformerEncoderLayerBase
+from fairseq.tasks import TASK_REGISTRY
 
 logger = logging.getLogger(__name__)
 
@@ -22,9 +26,25 @@ PLUGIN = __name__.partition(".")[0]
 
 @functools.cache
 def apply() -> None:
+    _mend_hydra_plugin_scan()
     _allow_fairseq_objects_in_checkpoints()
     _turn_off_encoder_fast_path()
     _find_plugin_by_name()
+    _let_tasks_choose_defaults()
+
+
+def _mend_hydra_plugin_scan() -> None:
+    """Python 3.12 removed find_module, with which hydra 1.0 loads its own plugins."""
+    if sys.version_info < (3, 12) or not hydra.__version__.startswith("1.0."):
+        return
+    loader = SimpleNamespace(load_module=importlib.import_module)
+    finder = SimpleNamespace(find_module=lambda name: loader)
+
+    def walk_packages(*args: Any, **kwargs: Any) -> Iterator[tuple[Any, str, bool]]:
+        return ((finder, found.name, found.ispkg) for found in pkgutil.walk_packages(*args, **kwargs))
+
+    plugins: Any = importlib.import_module("hydra.core.plugins")
+    plugins.pkgutil = SimpleNamespace(walk_packages=walk_packages)
 
 
 def _allow_fairseq_objects_in_checkpoints() -> None:
@@ -74,3 +94,41 @@ def _register_plugin(user_dir: Path) -> None:
     if (user_dir / "__init__.py").exists() and not user_dir.samefile(installed):
         logger.warning("--user-dir: running the installed copy in %s, not %s", installed, user_dir.resolve())
     importlib.import_module(f"{PLUGIN}.tasks")
+
+
+def _let_tasks_choose_defaults() -> None:
+    """Without --arch the parser raises a bare RuntimeError before any task hook runs.
+
+    A task may define `set_command_defaults(parser, arch)`, called around the first parse, and
+    `complete_arguments(args)`, called after the last.
+    """
+    parse = options.parse_args_and_arch
+
+    @functools.wraps(parse)
+    def parse_with_task_defaults(
+        parser: argparse.ArgumentParser,
+        input_args: list[str] | None = None,
+        parse_known: bool = False,
+        suppress_defaults: bool = False,
+        modify_parser: Callable[[argparse.ArgumentParser], None] | None = None,
+    ) -> Any:
+        early_parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
+        early_parser.add_argument("--task", default=parser.get_default("task"))
+        early_parser.add_argument("--arch", "-a")
+        early_parser.add_argument("--user-dir")
+        early, _ = early_parser.parse_known_args(input_args)
+        utils.import_user_module(early)
+        task = TASK_REGISTRY.get(early.task)
+        if suppress_defaults or not hasattr(task, "set_command_defaults"):
+            return parse(parser, input_args, parse_known, suppress_defaults, modify_parser)
+
+        def modify(parser: argparse.ArgumentParser) -> None:
+            task.set_command_defaults(parser, early.arch)
+            if modify_parser is not None:
+                modify_parser(parser)
+
+        parsed = parse(parser, input_args, parse_known, suppress_defaults, modify)
+        task.complete_arguments(parsed[0] if parse_known else parsed)
+        return parsed
+
+    options.parse_args_and_arch = parse_with_task_defaults

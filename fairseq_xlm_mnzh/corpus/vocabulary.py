@@ -38,9 +38,7 @@ def sampling_probabilities(sizes: Mapping[str, int], alpha: float) -> dict[str, 
     return {language: size**alpha / total for language, size in sizes.items()}
 
 
-def weighted_chunks(
-    samples: Mapping[str, Iterable[str]], sizes: Mapping[str, int], alpha: float
-) -> Counter[str]:
+def weighted_chunks(samples: Mapping[str, Iterable[str]], sizes: Mapping[str, int], alpha: float) -> Counter[str]:
     """Count chunks as a draw of sentences by `sampling_probabilities` would on average.
 
     `samples` holds some or all of the `sizes` sentences of each language. Weighting them in place of

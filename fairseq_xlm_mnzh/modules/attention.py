@@ -20,11 +20,10 @@ class KeysValues(NamedTuple):
         return KeysValues(self.keys.index_select(0, order), self.values.index_select(0, order))
 
 
-def linear(inputs: int, outputs: int, gain: float = 1.0, bias: bool = True) -> nn.Linear:
-    layer = nn.Linear(inputs, outputs, bias=bias)
+def linear(inputs: int, outputs: int, gain: float = 1.0) -> nn.Linear:
+    layer = nn.Linear(inputs, outputs)
     nn.init.xavier_uniform_(layer.weight, gain)
-    if bias:
-        nn.init.zeros_(layer.bias)
+    nn.init.zeros_(layer.bias)
     return layer
 
 
@@ -67,13 +66,14 @@ class RelativeAttention(Attention):
 
     def __init__(self, width: int, heads: int, dropout: float) -> None:
         super().__init__(width, heads, dropout)
-        self.distance = linear(width, width, bias=False)  # W_R
+        self.w_r = nn.Parameter(nn.init.xavier_uniform_(torch.empty(width, width)))
         self.u = nn.Parameter(torch.zeros(heads, 1, width // heads))
         self.v = nn.Parameter(torch.zeros(heads, 1, width // heads))
 
     def _with_positions(self, queries: Tensor, bias: Tensor, distances: Distances | None) -> tuple[Tensor, Tensor]:
         assert distances is not None
-        table = (self.distance(distances.sinusoids) * self.scale).unflatten(1, (self.heads, -1))  # [N, H, D / H]
+        table = functional.linear(distances.sinusoids, self.w_r) * self.scale
+        table = table.unflatten(1, (self.heads, -1))  # [N, H, D / H]
         by_distance = torch.einsum("bhtd,nhd->bhtn", queries + self.v.to(queries.dtype), table)
         by_key = by_distance.gather(3, distances.rows.expand(*queries.shape[:3], -1))
         return queries + self.u.to(queries.dtype), by_key + bias

@@ -73,7 +73,7 @@ class XlmTask(FairseqTask):
     def target_dictionary(self) -> Dictionary:
         return self.dictionary
 
-    # The command line: compat.commands calls these two.
+    # The command line: compat.runtime calls these two.
 
     @classmethod
     def set_command_defaults(cls, parser: ArgumentParser, architecture: str | None) -> None:

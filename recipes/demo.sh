@@ -1,0 +1,22 @@
+#!/usr/bin/env bash
+# The whole road in a few minutes, on interface strings and names taken from five Python packages.
+# usage: recipes/demo.sh --out DIR [options of pretrain_translate.sh]
+set -euo pipefail
+# shellcheck source=lib.sh
+source "$(dirname "${BASH_SOURCE[0]}")/lib.sh"
+
+[[ ${1-} == --out && -n ${2-} ]] || die "usage: recipes/demo.sh --out DIR"
+corpus=$2/corpus
+python=$(dirname "$(command -v mnzh)")/python
+
+build_corpus() {
+    # The wheels are only read, so the Python that they ask for does not matter.
+    run "$python" -m pip download --quiet --no-deps --only-binary :all: --ignore-requires-python --require-hashes \
+        --requirement "$REPOSITORY/recipes/demo-wheels.txt" --dest "$corpus/wheels"
+    run "$python" "$REPOSITORY/recipes/demo_corpus.py" "$corpus/wheels" "$corpus"
+}
+
+stage "$corpus" "$(cksum <"$REPOSITORY/recipes/demo-wheels.txt")" build_corpus
+"$REPOSITORY/recipes/pretrain_translate.sh" --langs mn,zh --train "$corpus/messages.tsv" "$corpus/names.tsv" \
+    --arch transformer_xl_tiny --lm-updates 400 --lm-args "--tokens-per-sample 64" \
+    --mt-updates 1500 --mt-args "--validate-interval 2 --save-interval 2" "$@"

@@ -1,0 +1,98 @@
+"""Running the installed commands as a user would."""
+
+import json
+import os
+import subprocess
+import sys
+from argparse import Namespace
+from pathlib import Path
+
+from fairseq import checkpoint_utils, options, tasks, utils
+from fairseq.dataclass.utils import convert_namespace_to_omegaconf
+
+REPOSITORY = Path(__file__).parent.parent
+PLUGIN = ["--user-dir", "fairseq_xlm_mnzh"]
+ENVIRONMENT = {
+    **os.environ,
+    "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
+    "OMP_NUM_THREADS": "1",  # models this small gain nothing from more
+    "CUDA_VISIBLE_DEVICES": "",
+}
+MICRO = ["--arch", "transformer_xl_tiny"] + [
+    word for role in ("encoder", "decoder") for word in (f"--{role}-embed-dim", "64", f"--{role}-ffn-embed-dim", "128")
+]
+
+
+def run(*command, stdin="", cwd=None, check=True):
+    result = subprocess.run(
+        list(map(str, command)),
+        input=stdin.encode(),
+        capture_output=True,
+        cwd=cwd,
+        env=ENVIRONMENT,
+        timeout=900,
+    )
+    result.stdout, result.stderr = result.stdout.decode(), result.stderr.decode()
+    if check:
+        assert result.returncode == 0, result.stdout[-2000:] + result.stderr[-4000:]
+    return result
+
+
+def refusal(*command, **settings):
+    """The message of a command that must fail cleanly."""
+    result = run(*command, check=False, **settings)
+    assert result.returncode != 0
+    assert "Traceback" not in result.stderr, result.stderr
+    assert result.stderr.count("error: ") == 1, result.stderr
+    return result.stderr.partition("error: ")[2]
+
+
+def train_command(data, task, save_dir, *flags):
+    fixed = ["--task", task, "--save-dir", save_dir, "--log-format", "json", "--dropout", "0", *MICRO]
+    return ["fairseq-train", data, *PLUGIN, *fixed, *flags]
+
+
+def train(*arguments):
+    return run(*train_command(*arguments)).stdout
+
+
+def translate_command(command, data, checkpoint, *flags):
+    return [command, data, *PLUGIN, "--task", "xlm_translation", "--path", checkpoint, *flags]
+
+
+def logged(log, tag="valid"):
+    """The figures of each log line with this tag."""
+    lines = [json.loads(line.partition(f" | {tag} | ")[2]) for line in log.split("\n") if f" | {tag} | {{" in line]
+    return [{key.removeprefix(f"{tag}_"): _number(value) for key, value in line.items()} for line in lines]
+
+
+def _number(value):
+    return None if value == "None" else float(value)
+
+
+def output_lines(output, kind="D"):
+    """The text of fairseq's S-, T- or D- lines, in input order."""
+    rows = [line.split("\t") for line in output.split("\n") if line.startswith(f"{kind}-")]
+    return [row[-1] for row in sorted(rows, key=lambda row: int(row[0][2:]))]
+
+
+def started(*arguments):
+    """The task and model that `train(*arguments)` would start from, built in this process to save time."""
+    args = options.parse_args_and_arch(options.get_training_parser(), list(map(str, train_command(*arguments)[1:])))
+    cfg = convert_namespace_to_omegaconf(args)
+    task = tasks.setup_task(cfg.task)
+    model = task.build_model(cfg.model)
+    task.build_criterion(cfg.criterion)
+    task.load_dataset("valid")
+    return task, model.eval()
+
+
+def loaded(checkpoint):
+    utils.import_user_module(Namespace(user_dir="fairseq_xlm_mnzh"))
+    (model,), _, _ = checkpoint_utils.load_model_ensemble_and_task([str(checkpoint)])
+    return model.eval()
+
+
+def interactive(data, checkpoint, lines, *flags):
+    command = translate_command("fairseq-interactive", data, checkpoint, *flags)
+    return run(*command, stdin="".join(f"{line}\n" for line in lines))

@@ -1,0 +1,34 @@
+"""A made-up pair of languages: a word for each character, the opposite order, and a plural suffix."""
+
+import random
+
+CONNECTOR = "\u202f"
+PLURAL_MN, PLURAL_ZH = CONNECTOR + "ᠨᠤ\u180bᠭᠤᠳ", "们"
+WORDS_MN = [first + vowel + last for first in "ᠪᠮᠰᠲ" for vowel, last in ("ᠠᠷ", "ᠡᠯ", "ᠣᠨ", ("ᠢᠭ", "\u180eᠠ"))]
+WORDS_ZH = "山水火木金土日月人马牛羊风雨天地"
+WORDS_EN = [a + b for a in ("ka", "lo", "mi", "tu") for b in ("b", "d", "g", "p")]
+
+
+def sentences(count, seed):
+    """Distinct rows of (Mongolian, Chinese, English). Words are independent, so one side alone predicts nothing."""
+    rng = random.Random(seed)
+    rows = {}
+    while len(rows) < count:
+        words = [(word, rng.random() < 0.2) for word in rng.sample(range(len(WORDS_MN)), rng.randint(3, 5))]
+        mongolian = " ".join(WORDS_MN[word] + PLURAL_MN * plural for word, plural in words)
+        chinese = "".join(WORDS_ZH[word] + PLURAL_ZH * plural for word, plural in reversed(words))
+        rows[mongolian] = (
+            mongolian,
+            chinese,
+            " ".join(WORDS_EN[word] + "s" * plural for word, plural in words),
+        )
+    return list(rows.values())
+
+
+def write_lines(path, lines):
+    path.write_bytes("".join(f"{line}\n" for line in lines).encode())
+    return path
+
+
+def write_pairs(path, rows, columns=2):
+    return write_lines(path, ("\t".join(row[:columns]) for row in rows))

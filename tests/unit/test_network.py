@@ -1,0 +1,206 @@
+"""The network against slow, obvious references."""
+
+import math
+
+import pytest
+import torch
+from torch.utils._python_dispatch import TorchDispatchMode
+
+from fairseq_xlm_mnzh.criterions.cross_entropy import smoothed_cross_entropy
+from fairseq_xlm_mnzh.modules.attention import RelativeAttention
+from fairseq_xlm_mnzh.modules.dropout import Dropout
+from fairseq_xlm_mnzh.modules.geometry import relative_distances, self_attention_bias
+from fairseq_xlm_mnzh.modules.memory import StreamMemories, remember
+from fairseq_xlm_mnzh.modules.shape import DropoutRates, StackShape
+from fairseq_xlm_mnzh.modules.stack import DecodingCache, Encoded, Stack
+from fairseq_xlm_mnzh.text.subwords import PAD
+
+WIDTH, HEADS = 16, 4
+LANGUAGE = torch.tensor([[1]])
+VARIANTS = [{}, {"norm": "post"}, {"positions": "absolute", "norm": "post", "embedding_norm": True}]
+RELATIVE_VARIANTS = VARIANTS[:2]
+
+
+@pytest.fixture(autouse=True)
+def _seed():
+    torch.manual_seed(0)
+
+
+def shaken(module):
+    """u, v and the biases start at zero, where a mistake in them would not show."""
+    with torch.no_grad():
+        for parameter in module.parameters():
+            parameter += 0.2 * torch.randn_like(parameter)
+    return module.eval()
+
+
+def make_stack(causal, source_width=None, **variant):
+    return shaken(Stack(StackShape(50, 2, 3, WIDTH, 32, HEADS, **variant), DropoutRates(), causal, True, source_width))
+
+
+def tokens(*shape):
+    return torch.randint(4, 50, shape)
+
+
+def close(actual, expected):
+    torch.testing.assert_close(actual, expected, atol=2e-5, rtol=1e-4)
+
+
+def naive_attention(attention, states, positions, past, causal):
+    """One row, by the formula. `states` and `positions` include `past` keys that are not queries."""
+    size = WIDTH // HEADS
+    rates = [10000 ** (-k / WIDTH) for k in range(0, WIDTH, 2)]
+    rows = []
+    for i in range(past, len(states)):
+        heads = []
+        for head in range(HEADS):
+            part = slice(head * size, (head + 1) * size)
+            query = attention.query(states[i])[part]
+            scores, values = [], []
+            for j in range(i + 1 if causal else len(states)):
+                key, value = (half[part] for half in attention.key_value(states[j]).split(WIDTH))
+                distance = positions[i] - positions[j]
+                r = torch.tensor([wave(distance * rate) for wave in (math.sin, math.cos) for rate in rates])
+                content = (query + attention.u[head, 0]) @ key
+                position = (query + attention.v[head, 0]) @ (attention.w_r @ r)[part]
+                scores.append((content + position) / math.sqrt(size))
+                values.append(value)
+            heads.append(torch.stack(scores).softmax(0) @ torch.stack(values))
+        rows.append(attention.output(torch.cat(heads)))
+    return torch.stack(rows)
+
+
+@pytest.mark.parametrize(
+    ("causal", "past", "positions"),
+    [
+        (False, 0, None),
+        (True, 0, None),
+        (True, 3, None),
+        (False, 3, None),
+        (False, 0, [[0, 1, 2, 3, 0, 1], [0, 1, 0, 1, 2, 3]]),
+    ],
+)
+def test_attention_and_its_gradients_equal_a_double_loop(causal, past, positions):
+    attention = shaken(RelativeAttention(WIDTH, HEADS, 0.0))
+    states = torch.randn(2, past + 6, WIDTH)
+    x = states[:, past:]
+    bias = self_attention_bias(torch.zeros(2, 6, dtype=torch.bool), past, causal, x.dtype)
+    distances = relative_distances(x, positions and torch.tensor(positions), past, causal)
+    fast = attention(x, attention.project(states), bias, distances)
+
+    each_row = positions or [range(past + 6)] * 2
+    slow = torch.stack([naive_attention(attention, states[b], each_row[b], past, causal) for b in range(2)])
+    close(fast, slow)
+    parameters = list(attention.parameters())
+    close(*(torch.autograd.grad(result.square().mean(), parameters) for result in (fast, slow)))
+
+
+def test_the_encoder_tells_left_from_right():
+    stack, sentence = make_stack(causal=False), tokens(1, 6)
+    mirrored = stack(sentence.flip(1), LANGUAGE).states.flip(1)
+    assert (stack(sentence, LANGUAGE).states - mirrored).abs().max() > 0.01
+
+
+@pytest.mark.parametrize("variant", VARIANTS)
+def test_cached_decoding_equals_a_full_pass_even_when_beams_are_reordered(variant):
+    stack, target = make_stack(causal=True, source_width=24, **variant), tokens(3, 8)
+    source = Encoded(torch.randn(3, 5, 24), torch.arange(5) >= torch.tensor([[5], [3], [1]]))
+    full = stack(target, LANGUAGE, source=source).states
+
+    cache, order = DecodingCache(3), torch.tensor([2, 0, 0])
+    close(stack(target[:, :2], LANGUAGE, source=source, cache=cache).states, full[:, :2])
+    cache.reorder(order)
+    source = Encoded(source.states[order], source.padding[order])
+    steps = [stack(target[order, step : step + 1], LANGUAGE, source=source, cache=cache) for step in range(2, 8)]
+    close(torch.cat([step.states for step in steps], dim=1), full[order, 2:])
+
+
+@pytest.mark.parametrize("variant", RELATIVE_VARIANTS)
+def test_segments_with_memory_equal_one_long_segment(variant):
+    stack, text = make_stack(causal=True, **variant), tokens(2, 12)
+    memory, pieces = None, []
+    for segment in text.split([5, 3, 4], dim=1):
+        output = stack(segment, LANGUAGE, memory=memory)
+        memory = remember(memory, output.layer_inputs, 12)
+        pieces.append(output.states)
+    close(torch.cat(pieces, dim=1), stack(text, LANGUAGE).states)
+
+
+def test_memory_keeps_the_latest_inputs_detached():
+    inputs = make_stack(causal=True)(tokens(2, 6), LANGUAGE).layer_inputs
+    for kept, given in zip(remember(None, inputs, 4), inputs, strict=True):
+        assert torch.equal(kept, given[:, 2:])
+        assert not kept.requires_grad
+    assert remember(None, inputs, 0) is None
+
+
+def test_a_memory_goes_only_to_the_next_segment_of_its_stream():
+    memories, memory = StreamMemories(), [torch.ones(1)]
+    memories.keep("mn", 4, memory)
+    assert memories.before("mn", 5) is memory
+    assert [memories.before(*key) for key in [("zh", 5), ("mn", 4), ("mn", 6), ("mn", 0)]] == [None] * 4
+
+
+@pytest.mark.parametrize("variant", VARIANTS)
+@pytest.mark.parametrize("causal", [False, True])
+@pytest.mark.parametrize(("left", "right"), [(0, 3), (3, 0)])
+def test_padding_changes_nothing(variant, causal, left, right):
+    stack, sentence, source = make_stack(causal, WIDTH, **variant), tokens(1, 5), torch.randn(1, 4, WIDTH)
+    alone = stack(sentence, LANGUAGE, source=Encoded(source, torch.zeros(1, 4, dtype=torch.bool))).states
+
+    batch = torch.cat([torch.nn.functional.pad(sentence, (left, right), value=PAD), tokens(1, 8)])
+    sources = torch.randn(2, 6, WIDTH)
+    sources[0, :4] = source
+    padded = stack(batch, LANGUAGE, source=Encoded(sources, torch.arange(6) >= torch.tensor([[4], [6]]))).states
+    close(padded[:1, left : left + 5], alone)
+    assert padded.isfinite().all()
+
+
+@pytest.mark.parametrize("variant", VARIANTS)
+def test_the_decoder_cannot_see_ahead(variant):
+    stack, text = make_stack(causal=True, **variant), tokens(2, 8)
+    changed = torch.cat([text[:, :5], (text[:, 5:] + 1) % 46 + 4], dim=1)
+    before, after = stack(text, LANGUAGE).states, stack(changed, LANGUAGE).states
+    assert torch.equal(before[:, :5], after[:, :5])
+    assert not torch.allclose(before[:, 5], after[:, 5])
+
+
+def test_logits_are_computed_only_where_asked():
+    stack = make_stack(causal=False)
+    states, scored = stack(tokens(2, 6), LANGUAGE).states, torch.rand(2, 6) < 0.3
+    close(stack.logits(states, scored), stack.logits(states)[scored])
+
+
+def test_no_tensor_has_length_by_length_by_width():
+    class Largest(TorchDispatchMode):
+        elements = 0
+
+        def __torch_dispatch__(self, function, types, args=(), kwargs=None):
+            result = function(*args, **(kwargs or {}))
+            if isinstance(result, torch.Tensor):
+                self.elements = max(self.elements, result.numel())
+            return result
+
+    length, width, heads = 100, 64, 2
+    stack = Stack(StackShape(50, 2, 1, width, width, heads), DropoutRates(), causal=False, predicts=False)
+    with Largest() as largest:
+        stack(tokens(1, length), LANGUAGE, torch.arange(length)[None]).states.sum().backward()
+    assert heads * length * length <= largest.elements <= heads * length * (2 * length - 1)
+
+
+@pytest.mark.parametrize("rate", [0.1, 0.5])
+def test_dropout_drops_at_its_rate_and_keeps_the_mean(rate):
+    dropout = Dropout(rate)
+    result = dropout(torch.ones(501, 401))
+    for lane in range(4):  # the four elements that share a random number
+        assert (result.flatten()[lane::4] == 0).float().mean() == pytest.approx(rate, abs=0.01)
+    assert result.mean() == pytest.approx(1, abs=0.01)
+    assert dropout.eval()(result) is result
+
+
+@pytest.mark.parametrize("smoothing", [0.0, 0.1])
+def test_the_loss_equals_torchs(smoothing):
+    logits, target = torch.randn(7, 50), tokens(7)
+    loss, nll = smoothed_cross_entropy(logits, target, smoothing)
+    close(loss, torch.nn.functional.cross_entropy(logits, target, reduction="sum", label_smoothing=smoothing))
+    close(nll, torch.nn.functional.cross_entropy(logits, target, reduction="sum"))
