@@ -50,19 +50,25 @@ stage() {
     fi
 }
 
-# A checksum of each file that the arguments name, as FILE, LABEL=FILE or the prefix of line-aligned files.
+# A checksum of each file that the arguments name, and of those beside it that hold its other side, documents or labels.
+# They name files as FILE, PREFIX, LABEL=FILE, LANG=KIND:FILE or LANG=FILE,LANG=FILE.
 checksums() {
-    local argument file
+    local argument name file names
     for argument in "$@"; do
-        [[ -e $argument ]] || argument=${argument#*=}
-        if [[ -f $argument ]]; then
-            cksum <"$argument"
-        else
-            for file in "$argument".*; do
-                if [[ -f $file ]]; then cksum <"$file"; fi
-            done
-        fi
-    done
+        IFS=',=:' read -r -a names <<<"$argument"
+        for name in "$argument" "${argument#*=}" ${names[@]+"${names[@]}"}; do
+            if [[ -f $name ]]; then
+                name=${name%.gz}
+                for file in "$name" "$name.gz" "${name%.*}".{docid,label}; do
+                    if [[ -f $file ]]; then cksum <"$file"; fi
+                done
+            elif [[ $name == "${argument#*=}" ]]; then
+                for file in "$name".*; do
+                    if [[ -f $file ]]; then cksum <"$file"; fi
+                done
+            fi
+        done
+    done | uniq
 }
 
 # train DATA FOLDER OPTION...

@@ -7,7 +7,7 @@ Prepare a corpus, pretrain, start a translator from the pretrained models, train
 
 usage: recipes/pretrain_translate.sh --langs mn,zh --train FILE... --out DIR [options]
 
-  --langs, --train, --valid, --test, --mono, --vocab-size, --alpha, --seed
+  --langs, --train, --valid, --test, --mono, --glossary, --segmenter, --seed and the rest
                       as for mnzh prepare; --seed also seeds the training
   --out DIR           gets data/, a folder for each model, and test/
   --arch NAME         the size of every model (default: transformer_xl_small)

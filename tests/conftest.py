@@ -1,5 +1,6 @@
 """A toy corpus and models trained on it, made once through the real commands."""
 
+import random
 from types import SimpleNamespace
 
 import pytest
@@ -30,9 +31,11 @@ def corpus(tmp_path_factory):
 def three_languages(tmp_path_factory):
     """Another vocabulary, with monolingual documents in which a line repeats the one before."""
     root = tmp_path_factory.mktemp("three")
-    rows = toy.sentences(900, seed=1)
-    toy.write_pairs(root / "pairs.tsv", rows[:600], columns=3)
-    toy.write_lines(root / "zh.txt", [line for row in rows[600:] for line in (row[1], row[1], row[1], "")])
+    rows = toy.sentences(600, seed=1)
+    toy.write_pairs(root / "pairs.tsv", rows, columns=3)
+    rng = random.Random(0)
+    lines = ("".join(rng.choices(toy.WORDS_ZH, k=4)) for _ in range(3000))
+    toy.write_lines(root / "zh.txt", [text for line in lines for text in (line, line, line, line, "")])
     options = ["--train", root / "pairs.tsv", "--mono", f"zh={root / 'zh.txt'}"]
     run("mnzh", "prepare", "--langs", "mn_Mong,zh,en", *options, "--out", root)
     return root / "bin"
@@ -41,13 +44,14 @@ def three_languages(tmp_path_factory):
 def trained(corpus, name, task, *options):
     folder = corpus.root / name
     log = train(corpus.bin, task, folder, *QUICKLY, *options)
+    (folder / "train.log").write_text(log)
     return SimpleNamespace(folder=folder, best=folder / "checkpoint_best.pt", log=log)
 
 
 @pytest.fixture(scope="session")
 def tlm(corpus):
     options = ["--tokens-per-sample", 32, "--pair-weight", 8, "--best-checkpoint-metric", "acc_mn-zh"]
-    return trained(corpus, "tlm", "xlm_tlm", "--max-update", 1200, "--validate-interval", 3, *options)
+    return trained(corpus, "tlm", "xlm_tlm", "--max-update", 500, "--validate-interval", 1, *options)
 
 
 @pytest.fixture(scope="session")

@@ -5,12 +5,22 @@ import sys
 
 from .. import __version__
 from ..errors import UserError
-from . import average, prepare, score
+from ..files import print_in_utf8
+from . import average, decode, encode, normalize, prepare, score, train_segmenter
 
-SUBCOMMANDS = {"prepare": prepare, "score": score, "average": average}
+SUBCOMMANDS = {
+    "prepare": prepare,
+    "normalize": normalize,
+    "encode": encode,
+    "decode": decode,
+    "train-segmenter": train_segmenter,
+    "score": score,
+    "average": average,
+}
 
 
 def main(arguments: list[str] | None = None) -> int:
+    print_in_utf8()
     parser = argparse.ArgumentParser(prog="mnzh", description="Mongolian-Chinese machine translation.")
     parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
     subparsers = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)

@@ -1,38 +1,53 @@
 """Turn raw text into the folder that fairseq's commands train on."""
 
 import argparse
+import dataclasses
 from pathlib import Path
+
+from ..corpus.cleaning import MOST_RATIO, OPTIONAL_REASONS
+from . import options
+
+_LISTS = {
+    "--train": (
+        "CORPUS",
+        "training pairs: TSV, CSV, xlsx, JSON Lines, TMX, XLIFF, PO or <seg> XML; the prefix of line-aligned files "
+        "PREFIX.mn and PREFIX.zh; or mn=FILE,zh=FILE. Write mn,_,zh=FILE to name the columns",
+    ),
+    "--valid": ("CORPUS", "validation pairs (default: held out from the training pairs)"),
+    "--test": ("CORPUS", "test pairs (default: held out from the training pairs)"),
+    "--mono": ("LANG=FILE", "monolingual text: a sentence or paragraph a line, and a blank line between documents"),
+    "--glossary": ("CORPUS", "terms and their translations, to train on and to use when translating"),
+    "--segmenter": (
+        "LANG=KIND",
+        "none or kytea:MODEL; for Chinese also characters, jieba or jieba:DICTIONARY "
+        "(default: characters for Chinese, otherwise none)",
+    ),
+}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--langs", required=True, metavar="mn,zh", help="the languages, in column order")
-    corpora = {
-        "--train": "training pairs: a TSV file, or the prefix of line-aligned files PREFIX.mn and PREFIX.zh. "
-        "Write mn,en=FILE to name the columns",
-        "--valid": "validation pairs (default: held out from the training pairs)",
-        "--test": "test pairs (default: held out from the training pairs)",
-    }
-    for flag, text in corpora.items():
-        parser.add_argument(flag, nargs="+", action="extend", default=[], metavar="CORPUS", help=text)
+    parser.add_argument("--langs", required=True, metavar="mn,zh", help="the languages")
+    parser.add_argument("--out", required=True, type=Path, metavar="DIR", help="gets bin/, text/ and the reports")
+    for flag, (metavar, text) in _LISTS.items():
+        parser.add_argument(flag, nargs="+", action="extend", metavar=metavar, help=text)
+    options.add_encoding(parser)
+    parser.add_argument("--labels", metavar="EXTENSION", help="of files of labels beside the pairs (default: label)")
     parser.add_argument(
-        "--mono",
-        nargs="+",
-        action="extend",
-        default=[],
-        metavar="LANG=FILE",
-        help="monolingual text: a sentence or paragraph a line, and a blank line between documents",
+        "--keep", nargs="+", action="extend", choices=OPTIONAL_REASONS, help="drop no row for these reasons"
     )
     parser.add_argument(
-        "--vocab-size", type=int, metavar="N", help="the most pieces (default: by the size of the corpus)"
+        "--max-ratio", type=float, help=f"drop a pair if one side is this many times longer (default: {MOST_RATIO:g})"
     )
+    parser.add_argument(
+        "--slot-share", type=float, help="examples that teach the glossary's slots, for each pair (default: 0.2)"
+    )
+    parser.add_argument("--vocab-size", type=int, metavar="N", help="the most pieces (default: by the corpus's size)")
     parser.add_argument(
         "--alpha",
         type=float,
-        default=0.5,
         help="a language weighs in the vocabulary as its share of the sentences to this power (default: 0.5)",
     )
-    parser.add_argument("--seed", type=int, default=1, help="chooses the held-out rows (default: 1)")
-    parser.add_argument("--out", required=True, type=Path, metavar="DIR", help="gets bin/, text/ and report.json")
+    parser.add_argument("--seed", type=int, help="chooses the held-out rows (default: 1)")
 
 
 def run(args: argparse.Namespace) -> None:
@@ -40,16 +55,7 @@ def run(args: argparse.Namespace) -> None:
     from ..corpus.report import format_report
     from ..text.languages import parse_languages
 
-    options = PrepareOptions(
-        languages=parse_languages(args.langs),
-        out=args.out,
-        train=args.train,
-        valid=args.valid,
-        test=args.test,
-        mono=args.mono,
-        vocab_size=args.vocab_size,
-        alpha=args.alpha,
-        seed=args.seed,
-    )
-    print(format_report(prepare(options)))
+    names = [field.name for field in dataclasses.fields(PrepareOptions)]
+    given = {name: value for name, value in vars(args).items() if name in names and value is not None}
+    print(format_report(prepare(PrepareOptions(languages=parse_languages(args.langs), **given))))
     print(f"wrote {args.out / 'bin'}")

@@ -1,34 +1,61 @@
-"""Print BLEU and chrF, with sacrebleu's signatures."""
+"""Print BLEU and chrF with sacrebleu's signatures, or compare two systems."""
 
 import argparse
 import json
 
 from ..errors import UserError
-from ..files import STANDARD_INPUT, display_name, read_lines
+from ..reading.decoding import STANDARD_INPUT, display_name
+from . import options
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--lang", required=True, help="the language of the text, which picks the tokeniser")
-    parser.add_argument("--ref", required=True, metavar="FILE", help="the references, one a line")
+    parser.add_argument(
+        "--ref", required=True, nargs="+", action="extend", metavar="FILE", help="references: lines, or <seg> XML"
+    )
     parser.add_argument(
         "--hyp", default=STANDARD_INPUT, metavar="FILE", help="the translations (default: standard input)"
     )
+    parser.add_argument("--baseline", metavar="FILE", help="another system's translations, for a paired bootstrap")
+    parser.add_argument("--ccmt", action="store_true", help="add character BLEU-5 with the strict brevity penalty")
     parser.add_argument("--json", action="store_true", help="print JSON")
+    options.add_encoding(parser)
 
 
 def run(args: argparse.Namespace) -> None:
-    from ..text.scores import Scorer
+    from ..text.scores import BOOTSTRAP_SAMPLES, Scorer
 
-    references, hypotheses = list(read_lines(args.ref)), list(read_lines(args.hyp))
-    if not references:
-        raise UserError(f"{display_name(args.ref)} is empty. Give one reference a line.")
-    if len(hypotheses) != len(references):
-        raise UserError(
-            f"{display_name(args.hyp)} has {len(hypotheses):,} lines but {display_name(args.ref)} has "
-            f"{len(references):,}. Give one translation for each reference, in the same order."
+    hypotheses, baseline, references = _read(args)
+    scorer = Scorer(args.lang, args.ccmt)
+    scores = scorer.score(hypotheses, *references)
+    content = {name: {"score": score.value, "signature": score.signature} for name, score in scores.items()}
+    lines = [score.description for score in scores.values()]
+    if baseline is not None:
+        lines.append(
+            f"against {args.baseline}, by paired bootstrap of {BOOTSTRAP_SAMPLES:,} samples, with 95% intervals:"
         )
-    scores = Scorer(args.lang).score(hypotheses, references)
-    if args.json:
-        print(json.dumps({name: {"score": s.value, "signature": s.signature} for name, s in scores.items()}))
-    else:
-        print("\n".join(score.description for score in scores.values()))
+        for name, found in scorer.compare(hypotheses, baseline, *references).items():
+            content[name] |= {field: value for field, value in found._asdict().items() if field != "name"}
+            lines.append(
+                f"{found.name} = {found.score:.2f} ± {found.interval:.2f} against "
+                f"{found.baseline:.2f} ± {found.baseline_interval:.2f}, p = {found.p_value:.4f}"
+            )
+    print(json.dumps(content) if args.json else "\n".join(lines))
+
+
+def _read(args: argparse.Namespace) -> tuple[list[str], list[str] | None, list[list[str]]]:
+    from ..reading.lines import read_versions
+
+    paths = [*args.ref, args.hyp, *filter(None, [args.baseline])]
+    versions = {path: read_versions(path, args.encoding) for path in paths}
+    expected = len(versions[paths[0]][0])
+    if not expected:
+        raise UserError(f"{display_name(paths[0])} is empty. Give one reference a line.")
+    for path, (lines, *_) in versions.items():
+        if len(lines) != expected:
+            raise UserError(
+                f"{display_name(path)} has {len(lines):,} lines but {display_name(paths[0])} has "
+                f"{expected:,}. Give one translation for each reference, in the same order."
+            )
+    baseline = versions[args.baseline][0] if args.baseline else None
+    return versions[args.hyp][0], baseline, [lines for path in args.ref for lines in versions[path]]

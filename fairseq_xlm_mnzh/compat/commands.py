@@ -5,26 +5,31 @@ import itertools
 import shutil
 import sys
 import warnings
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from types import TracebackType
 from typing import Any
 
+import numpy as np
+import torch
 from fairseq import file_io
+from fairseq.binarizer import VocabularyDatasetBinarizer
 
 from ..errors import UserError
-from ..files import read_lines, replacing_file
+from ..files import print_in_utf8, replacing_file
 from . import runtime
 
 
 @functools.cache
-def apply() -> None:
+def apply(read_lines: Callable[[str], Iterator[str]]) -> None:
     runtime.apply()  # already done, unless fairseq was imported with the hook missing
+    print_in_utf8()
     _show_user_errors_plainly()
     _copy_checkpoints_atomically()
-    _read_interactive_lines_whole()
-    # fairseq asks for pinned memory on a CPU too, and uses an autocast spelling that torch has deprecated.
-    warnings.filterwarnings("ignore", message="'pin_memory' argument is set as true")
+    _encode_lines_at_once()
+    _read_interactive_lines_whole(read_lines)
+    # fairseq uses an autocast spelling that torch has deprecated.
     warnings.filterwarnings("ignore", message=r"`torch\.cuda\.amp\.autocast")
 
 
@@ -54,7 +59,23 @@ def _copy_checkpoints_atomically() -> None:
     file_io.PathManager.copy = staticmethod(copy)
 
 
-def _read_interactive_lines_whole() -> None:
+def _encode_lines_at_once() -> None:
+    """fairseq-preprocess fills a tensor id by id, which takes longer than all the rest of preparing."""
+    binarize_line = VocabularyDatasetBinarizer.binarize_line
+
+    def binarize_known_words(self: Any, line: str, summary: Any) -> torch.Tensor:
+        ids = list(map(self.dict.indices.get, self.tokenize(line)))
+        if None in ids or self.reverse_order or self.already_numberized or not self.append_eos:
+            return binarize_line(self, line, summary)
+        summary.replaced = summary.replaced or Counter()
+        summary.num_seq += 1
+        summary.num_tok += len(ids) + 1
+        return torch.from_numpy(np.array([*ids, self.dict.eos_index], dtype=np.int32))
+
+    VocabularyDatasetBinarizer.binarize_line = binarize_known_words
+
+
+def _read_interactive_lines_whole(read_lines: Callable[[str], Iterator[str]]) -> None:
     """fairseq-interactive ends a line at any CR, keeps a byte-order mark and strips Mongolian connectors."""
     interactive: Any = sys.modules.get("fairseq_cli.interactive")
     main_spec = getattr(sys.modules["__main__"], "__spec__", None)

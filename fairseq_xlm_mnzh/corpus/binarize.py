@@ -21,7 +21,15 @@ def binarize(root: Path, names: list[str]) -> None:
     """
     largest = max((root / "text" / name).stat().st_size for name in names)
     workers = max(1, min(os.cpu_count() or 1, 16, largest // _BYTES_PER_WORKER))
-    arguments = ["--only-source", "--srcdict", f"bin/{DICTIONARY}", "--destdir", "binarized"]
+    arguments = [
+        "--user-dir",
+        "fairseq_xlm_mnzh",
+        "--only-source",
+        "--srcdict",
+        f"bin/{DICTIONARY}",
+        "--destdir",
+        "binarized",
+    ]
     arguments += ["--workers", str(workers), "--testpref", ",".join(f"text/{name}" for name in names)]
     print("+ fairseq-preprocess", shlex.join(arguments), file=sys.stderr, flush=True)
     command = [sys.executable, "-m", "fairseq_cli.preprocess", *arguments]

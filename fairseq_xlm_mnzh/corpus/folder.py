@@ -1,6 +1,9 @@
 """The prepared folder, bin/. It is the only path that fairseq's commands get, so it holds everything."""
 
+import functools
+import hashlib
 import json
+from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Literal
@@ -8,8 +11,11 @@ from typing import Literal
 import numpy as np
 
 from ..errors import UserError
-from ..text.pipeline import TextPipeline
+from ..text.pipeline import Language, TextPipeline
+from ..text.segmenters import Segmenter
 from ..text.subwords import Subwords
+from ..text.words import Words
+from .segmenter_choice import load_segmenter
 
 FORMAT = "fairseq_xlm_mnzh data"
 FORMAT_VERSION = 1
@@ -22,6 +28,8 @@ COUNTS = "counts.npy"
 
 # Encoders and the masked LM read the source view. Decoders and the causal LM read the target view.
 View = Literal["source", "target"]
+# The kinds of corpus. Examples of slots are made from the training pairs, and only the translator reads them.
+TEXT, GLOSSARY, SLOTS = "text", "glossary", "slots"
 
 
 @dataclass(frozen=True)
@@ -33,14 +41,26 @@ class Corpus:
     languages: list[str]
     sizes: dict[str, int]  # rows in each split that it has
     has_documents: bool
+    kind: str
+
+
+@dataclass(frozen=True)
+class TextSettings:
+    source_view: bool  # whether that view has files of its own
+    scripts: list[str]
+    suffixes: str
+    segmenter: str
+    segmenter_hash: str  # of its dictionary or model, or "" if it has none
+
+    def language(self, code: str, segmenter: Callable[[], Segmenter | None], words: Callable[[], Words]) -> Language:
+        return Language(code, segmenter, words, self.source_view, self.scripts, self.suffixes)
 
 
 @dataclass(frozen=True)
 class Manifest:
     languages: list[str]
     vocabulary_hash: str
-    # The text settings of each language. "source_view" says whether that view has files of its own.
-    text: dict[str, dict[str, bool]]
+    text: dict[str, TextSettings]
     corpora: list[Corpus]
 
     def save(self, folder: Path) -> None:
@@ -57,6 +77,18 @@ def references_name(corpus: str, split: str, language: str) -> str:
     return f"{corpus}/{split}.{language}.txt"
 
 
+def words_name(language: str) -> str:
+    return f"words.{language}.json"
+
+
+def segmenter_name(language: str) -> str:
+    return f"segmenter.{language}"
+
+
+def glossary_name(corpus: str) -> str:
+    return f"{corpus}/entries.tsv"
+
+
 class PreparedFolder:
     """Read access to a prepared folder."""
 
@@ -64,12 +96,33 @@ class PreparedFolder:
         self.path = Path(path)
         self.manifest = _read_manifest(self.path)
         self.languages = self.manifest.languages
+        languages = {
+            code: settings.language(
+                code, functools.partial(self._segmenter, code), functools.partial(self._words, code)
+            )
+            for code, settings in self.manifest.text.items()
+        }
         try:
-            self.pipeline = TextPipeline(Subwords(self.file(SUBWORDS).read_bytes()))
+            self.pipeline = TextPipeline(Subwords(self.file(SUBWORDS).read_bytes()), languages)
         except RuntimeError:
             raise self.damaged(SUBWORDS, "cannot be read") from None
         if self.pipeline.subwords.fingerprint != self.manifest.vocabulary_hash:
             raise self.damaged(SUBWORDS, "is not the vocabulary that the folder was prepared with")
+
+    def _segmenter(self, language: str) -> Segmenter | None:
+        settings, name = self.manifest.text[language], segmenter_name(language)
+        if (
+            settings.segmenter_hash
+            and hashlib.sha256(self.file(name).read_bytes()).hexdigest() != settings.segmenter_hash
+        ):
+            raise self.damaged(name, "is not the one that the folder was prepared with")
+        return load_segmenter(settings.segmenter, self.path / name)
+
+    def _words(self, language: str) -> Words:
+        try:
+            return Words.from_json(self.file(words_name(language)).read_bytes())
+        except (ValueError, KeyError):
+            raise self.damaged(words_name(language), "cannot be read") from None
 
     def file(self, name: str) -> Path:
         if not (self.path / name).is_file():
@@ -88,18 +141,30 @@ class PreparedFolder:
         """How often each piece occurs in each language's training text: [languages, vocabulary]."""
         return np.load(self.file(COUNTS))
 
-    def parallel(self, split: str, first: str, second: str) -> list[Corpus]:
-        return [c for c in self.manifest.corpora if split in c.sizes and {first, second} <= set(c.languages)]
+    def parallel(self, split: str, first: str, second: str, with_slots: bool = False) -> list[Corpus]:
+        having = [c for c in self.manifest.corpora if split in c.sizes and {first, second} <= set(c.languages)]
+        return [corpus for corpus in having if with_slots or corpus.kind != SLOTS]
+
+    def glossaries(self) -> list[tuple[list[str], list[list[str]]]]:
+        """The languages and the entries of each glossary that was given to prepare."""
+        return [
+            (corpus.languages, [line.split("\t") for line in self._lines(glossary_name(corpus.name))])
+            for corpus in self.manifest.corpora
+            if corpus.kind == GLOSSARY
+        ]
+
+    def _lines(self, name: str) -> list[str]:
+        return self.file(name).read_bytes().decode().split("\n")[:-1]
 
     def monolingual(self, split: str, language: str, with_pairs: bool = False) -> list[Corpus]:
         """A language's monolingual corpora or, where it has none, the corpora that hold its side of pairs."""
-        having = [c for c in self.manifest.corpora if split in c.sizes and language in c.languages]
+        having = [c for c in self.manifest.corpora if split in c.sizes and language in c.languages and c.kind == TEXT]
         alone = [corpus for corpus in having if len(corpus.languages) == 1]
         return having if with_pairs or not alone else alone
 
     def token_files(self, corpora: list[Corpus], split: str, language: str, view: View) -> list[Path]:
         """The .bin file of each corpus. Its .idx file lies beside it."""
-        if not self.manifest.text[language]["source_view"]:
+        if not self.manifest.text[language].source_view:
             view = "target"
         names = [tokens_name(corpus.name, split, language, view) for corpus in corpora]
         for name in names:
@@ -111,7 +176,7 @@ class PreparedFolder:
         lines = []
         for corpus in corpora:
             name = references_name(corpus.name, split, language)
-            found = self.file(name).read_bytes().decode().split("\n")[:-1]
+            found = self._lines(name)
             if len(found) != corpus.sizes[split]:
                 raise self.damaged(name, f"has {len(found)} lines, not {corpus.sizes[split]}")
             lines += found
@@ -134,6 +199,7 @@ def _read_manifest(folder: Path) -> Manifest:
                 f"{FORMAT_VERSION}. Upgrade fairseq_xlm_mnzh."
             )
         corpora = [Corpus(**corpus) for corpus in content["corpora"]]
-        return Manifest(content["languages"], content["vocabulary_hash"], content["text"], corpora)
+        text = {code: TextSettings(**content["text"][code]) for code in content["languages"]}
+        return Manifest(content["languages"], content["vocabulary_hash"], text, corpora)
     except (ValueError, KeyError, TypeError):
         raise UserError(f"{path} is damaged, or is not ours. Rerun mnzh prepare.") from None

@@ -1,28 +1,30 @@
 """The stages from users' files to a prepared folder."""
 
+import itertools
 import json
 import os
 import sys
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
 from ..errors import UserError
 from ..files import replacing_entries
+from ..reading.sources import ReadingOptions, Source, monolingual_source, parallel_source
 from ..text.pipeline import TextPipeline
-from ..text.subwords import Subwords
-from . import vocabulary
-from .folder import MANIFEST
+from . import cleaning, slot_examples, vocabulary
+from .cleaning import Cleaner
+from .folder import GLOSSARY, MANIFEST, TEXT, Manifest, glossary_name
+from .learning import learn_language, learn_subwords
 from .report import Report, build_report
-from .sources import Source, monolingual_source, parallel_source
-from .splitting import assign_splits
-from .spool import TEST, TRAIN, VALID, Spool
-from .writing import write_folder
+from .segmenter_choice import choose_segmenters
+from .splitting import assign_splits, drop_duplicates
+from .spool import REASONS, TEST, TRAIN, VALID, Spool
+from .writing import FolderWriter, write_dropped
 
-VOCABULARY_SENTENCES = 300_000  # of each language; more costs time and memory, and changes few pieces
-_OUTPUTS = ["text", "report.json", "bin"]
+_OUTPUTS = ["text", "dropped.tsv", "report.json", "bin"]
 
 
 @dataclass(frozen=True)
@@ -33,22 +35,45 @@ class PrepareOptions:
     valid: Sequence[str] = ()
     test: Sequence[str] = ()
     mono: Sequence[str] = ()
+    glossary: Sequence[str] = ()
+    encoding: str | None = None
+    labels: str = "label"
+    keep: Sequence[str] = ()
+    max_ratio: float = cleaning.MOST_RATIO
+    segmenter: Sequence[str] = ()
+    slot_share: float = 0.2
     vocab_size: int | None = None
     alpha: float = 0.5
     seed: int = 1
 
 
 def prepare(options: PrepareOptions) -> Report:
-    """Write text/, bin/ and report.json under `options.out`. On any failure, what was there stays."""
+    """Write text/, bin/, dropped.tsv and report.json under `options.out`. On any failure, what was there stays."""
+    _check_numbers(options)
     sources = _sources(options)
-    _check(options, sources)
+    _check_sources(options, sources)
+    segmenters = choose_segmenters(options.segmenter, options.languages, options.encoding)
     with replacing_entries(options.out, _OUTPUTS) as scratch:
-        spools = [Spool(name, source, split, scratch) for name, source, split in sources]
-        assign_splits(spools, options.seed)
+        (bin_folder := scratch / "bin").mkdir()
+        spools, glossaries = _clean_and_split(sources, options, scratch)
+        everything = spools + glossaries
+        learned = {code: learn_language(code, everything, segmenters[code], bin_folder) for code in options.languages}
+        languages = {code: language for code, (language, _) in learned.items()}
         print("learning the vocabulary", file=sys.stderr, flush=True)
-        pipeline = TextPipeline(_learn_subwords(spools, options))
-        write_folder(scratch, spools, options.languages, pipeline)
-        report = build_report(spools, scratch / "bin")
+        subwords = learn_subwords(everything, languages, options.vocab_size, options.alpha, options.seed)
+
+        writer = FolderWriter(scratch, TextPipeline(subwords, languages))
+        for spool in everything:
+            writer.add(spool, GLOSSARY if spool in glossaries else TEXT)
+        for spool in glossaries:
+            _save_glossary(bin_folder / glossary_name(spool.name), spool)
+        _add_slot_examples(writer, spools, options)
+        writer.finish()
+        settings = {code: its_settings for code, (_, its_settings) in learned.items()}
+        Manifest(options.languages, subwords.fingerprint, settings, writer.corpora).save(bin_folder)
+
+        write_dropped(scratch / "dropped.tsv", everything)
+        report = build_report(everything, writer.lengths, bin_folder)
         (scratch / "report.json").write_text(json.dumps(report, indent=2) + "\n", encoding="utf-8")
     return report
 
@@ -59,24 +84,32 @@ def _sources(options: PrepareOptions) -> list[tuple[str, Source, int]]:
         ("valid", options.valid, parallel_source, VALID),
         ("test", options.test, parallel_source, TEST),
         ("mono", options.mono, monolingual_source, TRAIN),
+        (GLOSSARY, options.glossary, parallel_source, TRAIN),
     ]
+    reading = ReadingOptions(options.languages, options.encoding, options.labels)
     return [
-        (f"{kind}-{number}", find(argument, options.languages), split)
+        (f"{kind}-{number}", find(argument, reading), split)
         for kind, arguments, find, split in kinds
         for number, argument in enumerate(arguments, 1)
     ]
 
 
-def _check(options: PrepareOptions, sources: list[tuple[str, Source, int]]) -> None:
+def _check_numbers(options: PrepareOptions) -> None:
     if options.vocab_size is not None and options.vocab_size < vocabulary.SMALLEST_SIZE:
         raise UserError(
             f"--vocab-size {options.vocab_size} is too small: bytes and reserved symbols take "
             f"{vocabulary.FIXED_PIECES} pieces. Give at least {vocabulary.SMALLEST_SIZE}."
         )
-    if not 0 <= options.alpha <= 1 or options.seed < 0:
-        raise UserError("--alpha must lie between 0 and 1, and --seed must not be negative.")
+    if not (0 <= options.alpha <= 1 and 0 <= options.slot_share <= 1):
+        raise UserError("--alpha and --slot-share must lie between 0 and 1.")
+    if options.seed < 0 or not options.max_ratio > 1:
+        raise UserError("--seed must not be negative, and --max-ratio must be above 1.")
+
+
+def _check_sources(options: PrepareOptions, sources: list[tuple[str, Source, int]]) -> None:
+    training = [source for name, source, split in sources if split == TRAIN and not name.startswith(GLOSSARY)]
     for language in options.languages:
-        if not any(split == TRAIN and language in source.languages for _, source, split in sources):
+        if not any(language in source.languages for source in training):
             raise UserError(
                 f"There is no training text in {language}. "
                 f"Give --train FILE or --mono {language}=FILE, or take it out of --langs."
@@ -88,19 +121,44 @@ def _check(options: PrepareOptions, sources: list[tuple[str, Source, int]]) -> N
             raise UserError(f"{output} holds other files and would be replaced. Choose another --out.")
 
 
-def _learn_subwords(spools: list[Spool], options: PrepareOptions) -> Subwords:
+def _clean_and_split(
+    sources: list[tuple[str, Source, int]], options: PrepareOptions, scratch: Path
+) -> tuple[list[Spool], list[Spool]]:
+    cleaner = Cleaner(options.keep, options.max_ratio)
+    # A term may be an abbreviation, or a name that stays in Latin letters.
+    lenient = replace(cleaner, keep=cleaning.OPTIONAL_REASONS)
+    spools, glossaries = (
+        [
+            Spool(name, source, split, scratch, lenient if wanted else cleaner)
+            for name, source, split in sources
+            if name.startswith(GLOSSARY) == wanted
+        ]
+        for wanted in (False, True)
+    )
+    if cleaning.DUPLICATE not in options.keep:
+        drop_duplicates(spools + glossaries)
+    assign_splits(spools, options.seed, glossaries)
+    return spools, glossaries
+
+
+def _save_glossary(path: Path, spool: Spool) -> None:
+    """For translating, an entry holds even if it was no use as a training pair."""
+    usable = np.isin(spool.reasons, [REASONS.index(reason) for reason in ("", cleaning.DUPLICATE, cleaning.HELD_OUT)])
+    path.write_bytes("".join("\t".join(texts) + "\n" for _, texts in spool.as_given(usable)).encode())
+
+
+def _add_slot_examples(writer: FolderWriter, spools: list[Spool], options: PrepareOptions) -> None:
     rng = np.random.default_rng(options.seed)
-    having = {code: [spool for spool in spools if code in spool.languages] for code in options.languages}
-    sizes = {code: sum(spool.size(TRAIN) for spool in having[code]) for code in options.languages}
-    characters = 0.0
-
-    def sample(language: str) -> Iterator[str]:
-        nonlocal characters
-        share = min(1.0, VOCABULARY_SENTENCES / sizes[language])
-        for spool in having[language]:
-            for _, text in spool.sentences(language, (spool.splits == TRAIN) & (rng.random(len(spool)) < share)):
-                characters += len(text) / share
-                yield text
-
-    chunks = vocabulary.weighted_chunks({code: sample(code) for code in sizes}, sizes, options.alpha)
-    return vocabulary.learn_vocabulary(chunks, options.vocab_size, round(characters))
+    for number, codes in enumerate(itertools.combinations(options.languages, 2), 1):
+        having = [spool for spool in spools if set(codes) <= set(spool.languages) and spool.size(TRAIN)]
+        total = sum(spool.size(TRAIN) for spool in having)
+        if not (most := int(options.slot_share * total)):
+            continue
+        print(f"making examples of slots ({', '.join(codes)})", file=sys.stderr, flush=True)
+        pairs: list[tuple[str, str]] = []
+        for spool in having:
+            chosen = spool.sample(slot_examples.MOST_PAIRS / total, rng)
+            pairs += zip(spool.sentences(codes[0], chosen), spool.sentences(codes[1], chosen), strict=True)
+        languages = writer.pipeline.languages
+        if examples := slot_examples.slot_examples(pairs, (languages[codes[0]], languages[codes[1]]), most, rng):
+            writer.add_slot_examples(f"slots-{number}", codes, examples)

@@ -1,25 +1,38 @@
-"""Holding rows out for validation and test, and keeping their sentences out of training."""
+"""Dropping duplicates, holding rows out for validation and test, and keeping their sentences out of training."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 
 import numpy as np
 
 from ..errors import UserError
+from .cleaning import DUPLICATE, HELD_OUT
 from .folder import SPLITS
-from .spool import DROPPED, TEST, TRAIN, VALID, Spool
+from .spool import TEST, TRAIN, VALID, Spool
 
 HELD_OUT_SHARE = 0.05
 MOST_HELD_OUT = 2000
 
 
-def assign_splits(spools: list[Spool], seed: int) -> None:
+def drop_duplicates(spools: Sequence[Spool]) -> None:
+    """Keep the first of each training row. Monolingual documents keep their repeats, as running text does."""
+    for group in _training_groups([spool for spool in spools if spool.is_parallel or not spool.has_documents]).values():
+        rows = [np.flatnonzero(spool.splits == TRAIN) for spool in group]
+        identities = [
+            np.stack([spool.identities[language][own] for language in sorted(spool.languages)], axis=1)
+            for spool, own in zip(group, rows, strict=True)
+        ]
+        is_repeat = np.ones(sum(map(len, rows)), dtype=bool)
+        is_repeat[np.unique(np.concatenate(identities), axis=0, return_index=True)[1]] = False
+        for spool, own, repeats in zip(group, rows, np.split(is_repeat, np.cumsum([*map(len, rows)])), strict=False):
+            spool.drop(_mask(spool, own[repeats]), DUPLICATE)
+
+
+def assign_splits(spools: Sequence[Spool], seed: int, glossaries: Sequence[Spool] = ()) -> None:
     """Hold out pairs for each split that was not given, and always some monolingual text."""
     rng = np.random.default_rng(seed)
     given = {(frozenset(spool.languages), spool.given_split) for spool in spools}
-    groups: dict[frozenset[str], list[Spool]] = defaultdict(list)
-    for spool in spools:
-        if spool.given_split == TRAIN:
-            groups[frozenset(spool.languages)].append(spool)
+    groups = _training_groups(spools)
     for languages, group in groups.items():
         missing = [
             split
@@ -28,11 +41,11 @@ def assign_splits(spools: list[Spool], seed: int) -> None:
         ]
         _hold_out(group, missing, rng)
 
-    pairs = [spool for spool in spools if spool.is_parallel]
+    pairs = [spool for spool in [*spools, *glossaries] if spool.is_parallel]
     monolingual = [spool for spool in spools if not spool.is_parallel]
-    _drop_held_out_sentences(pairs, _held_out_sentences(pairs))
+    _drop_held_out_sentences(pairs, pairs)
     _return_sentences_of_training_pairs(monolingual, pairs)
-    _drop_held_out_sentences(monolingual, _held_out_sentences(spools))
+    _drop_held_out_sentences(monolingual, spools)
     for group in groups.values():
         if not any(spool.size(TRAIN) for spool in group):
             raise UserError(
@@ -41,9 +54,24 @@ def assign_splits(spools: list[Spool], seed: int) -> None:
             )
 
 
+def _training_groups(spools: Sequence[Spool]) -> dict[frozenset[str], list[Spool]]:
+    groups: dict[frozenset[str], list[Spool]] = defaultdict(list)
+    for spool in spools:
+        if spool.given_split == TRAIN:
+            groups[frozenset(spool.languages)].append(spool)
+    return groups
+
+
+def _mask(spool: Spool, rows: np.ndarray) -> np.ndarray:
+    mask = np.zeros(len(spool), dtype=bool)
+    mask[rows] = True
+    return mask
+
+
 def _hold_out(group: list[Spool], splits: list[int], rng: np.random.Generator) -> None:
-    wanted = max(1, min(MOST_HELD_OUT, int(HELD_OUT_SHARE * sum(map(len, group)))))
-    blocks = np.concatenate([_blocks(index, spool, wanted) for index, spool in enumerate(group)])
+    usable = [np.flatnonzero(spool.splits == TRAIN) for spool in group]
+    wanted = max(1, min(MOST_HELD_OUT, int(HELD_OUT_SHARE * sum(map(len, usable)))))
+    blocks = np.concatenate([_blocks(index, spool, usable[index], wanted) for index, spool in enumerate(group)])
     order = iter(rng.permutation(len(blocks)))
     for split in splits:
         needed = wanted
@@ -55,48 +83,38 @@ def _hold_out(group: list[Spool], splits: list[int], rng: np.random.Generator) -
                 )
             index, start, stop = blocks[block]
             stop = min(stop, start + needed)
-            group[index].splits[start:stop] = split
+            group[index].splits[usable[index][start:stop]] = split
             needed -= stop - start
 
 
-def _blocks(index: int, spool: Spool, wanted: int) -> np.ndarray:
+def _blocks(index: int, spool: Spool, usable: np.ndarray, wanted: int) -> np.ndarray:
     """Rows of (index, start, stop). Running text leaves in runs, since a model with memory needs context."""
     longest = max(1, wanted // 8) if spool.has_documents or not spool.is_parallel else 1
-    rows = np.arange(len(spool))
-    starts = rows[(rows - np.searchsorted(spool.documents, spool.documents)) % longest == 0]
-    return np.stack([np.full_like(starts, index), starts, np.append(starts[1:], len(spool))], axis=1)
+    places, documents = np.arange(len(usable)), spool.documents[usable]
+    starts = places[(places - np.searchsorted(documents, documents)) % longest == 0]
+    return np.stack([np.full_like(starts, index), starts, np.append(starts[1:], len(usable))[: len(starts)]], axis=1)
 
 
-def _held_out_sentences(spools: list[Spool]) -> dict[str, set[str]]:
-    sentences = defaultdict(set)
+def _identities(spools: Sequence[Spool], language: str, held_out: bool) -> np.ndarray:
+    found = [
+        spool.identities[language][spool.splits > TRAIN if held_out else spool.splits == TRAIN]
+        for spool in spools
+        if language in spool.languages
+    ]
+    return np.concatenate([np.empty(0, np.int64), *found])
+
+
+def _drop_held_out_sentences(spools: Sequence[Spool], holders: Sequence[Spool]) -> None:
     for spool in spools:
         for language in spool.languages:
-            sentences[language].update(text for _, text in spool.sentences(language, spool.splits > TRAIN))
-    return sentences
+            held_out, inner = _identities(holders, language, held_out=True), spool.inner[language]
+            within_longer = _mask(spool, inner[np.isin(inner[:, 1], held_out), 0])
+            spool.drop(np.isin(spool.identities[language], held_out) | within_longer, HELD_OUT)
 
 
-def _drop_held_out_sentences(spools: list[Spool], held_out: dict[str, set[str]]) -> None:
-    for spool in spools:
-        for language in spool.languages:
-            for row, text in spool.sentences(language, spool.splits == TRAIN):
-                if text in held_out[language]:
-                    spool.splits[row] = DROPPED
-                    spool.counts["dropped: also in validation or test"] += 1
-
-
-def _return_sentences_of_training_pairs(monolingual: list[Spool], pairs: list[Spool]) -> None:
+def _return_sentences_of_training_pairs(monolingual: Sequence[Spool], pairs: Sequence[Spool]) -> None:
     """Pairs are scarce, so a monolingual sentence that is also in one is not held out after all."""
-    held_out = _held_out_sentences(monolingual)
-    in_pairs = {
-        (language, text)
-        for spool in pairs
-        for language in spool.languages
-        if held_out[language]
-        for _, text in spool.sentences(language, spool.splits == TRAIN)
-        if text in held_out[language]
-    }
     for spool in monolingual:
         (language,) = spool.languages
-        for row, text in spool.sentences(language, spool.splits > TRAIN):
-            if (language, text) in in_pairs:
-                spool.splits[row] = TRAIN
+        in_pairs = np.isin(spool.identities[language], _identities(pairs, language, held_out=False))
+        spool.splits[in_pairs & (spool.splits > TRAIN)] = TRAIN

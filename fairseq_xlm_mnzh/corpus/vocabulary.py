@@ -9,7 +9,6 @@ import sentencepiece
 
 from ..errors import UserError
 from ..text import subwords
-from ..text.pipeline import with_leading_space
 from ..text.subwords import Subwords
 
 FIXED_PIECES = subwords.FIRST_TEXT_ID + len(subwords.BYTE_PIECES)
@@ -38,16 +37,16 @@ def sampling_probabilities(sizes: Mapping[str, int], alpha: float) -> dict[str, 
     return {language: size**alpha / total for language, size in sizes.items()}
 
 
-def weighted_chunks(samples: Mapping[str, Iterable[str]], sizes: Mapping[str, int], alpha: float) -> Counter[str]:
+def weighted_chunks(samples: Mapping[str, Iterable[list[str]]], sizes: Mapping[str, int], alpha: float) -> Counter[str]:
     """Count chunks as a draw of sentences by `sampling_probabilities` would on average.
 
-    `samples` holds some or all of the `sizes` sentences of each language. Weighting them in place of
-    drawing adds no noise, and loses no rare character.
+    `samples` holds some or all of the `sizes` sentences of each language, each cut into its units. Weighting
+    them in place of drawing adds no noise, and loses no rare character.
     """
     probabilities = sampling_probabilities(sizes, alpha)
     counts, weights = {}, {}
     for language, sentences in samples.items():
-        counts[language], read = _count_chunks(sentences, language)
+        counts[language], read = _count_chunks(sentences)
         weights[language] = probabilities[language] / read
     unit = min(weights.values()) / 16  # sentencepiece counts in integers
     chunks: Counter[str] = Counter()
@@ -57,12 +56,12 @@ def weighted_chunks(samples: Mapping[str, Iterable[str]], sizes: Mapping[str, in
     return chunks
 
 
-def _count_chunks(sentences: Iterable[str], language: str) -> tuple[Counter[str], int]:
+def _count_chunks(sentences: Iterable[list[str]]) -> tuple[Counter[str], int]:
     counts: Counter[str] = Counter()
     read = 0
-    for sentence in sentences:
+    for units in sentences:
         read += 1
-        for part in subwords.marked_parts(with_leading_space(sentence, language))[::2]:
+        for part in subwords.marked_parts("\n".join(units))[::2]:
             counts.update(_CHUNK.findall(part))
     return counts, read
 

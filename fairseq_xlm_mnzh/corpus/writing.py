@@ -1,74 +1,119 @@
 """Writing split corpora as subwords, with all that the prepared folder keeps about them."""
 
 from collections import Counter
+from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
 from tqdm import tqdm
 
+from ..text.normalize import trim
 from ..text.pipeline import TextPipeline
-from ..text.subwords import FAIRSEQ_SYMBOLS
+from ..text.slots import Slotted
+from ..text.subwords import FAIRSEQ_SYMBOLS, FIRST_TEXT_ID
 from . import folder
 from .binarize import binarize
-from .folder import SPLITS, Corpus, Manifest
+from .folder import SLOTS, SPLITS, Corpus, View
 from .spool import TRAIN, Spool
 
 
-def write_folder(root: Path, spools: list[Spool], languages: list[str], pipeline: TextPipeline) -> Manifest:
-    """Write root/text and root/bin."""
-    counts = np.zeros((len(languages), len(pipeline.subwords.pieces)), dtype=np.int64)
-    names, corpora = [], []
-    for spool in spools:
-        (root / "text" / spool.name).mkdir(parents=True)
-        (root / "bin" / spool.name).mkdir(parents=True)
+class FolderWriter:
+    """Fills root/text and root/bin."""
+
+    def __init__(self, root: Path, pipeline: TextPipeline) -> None:
+        self._root = root
+        self.pipeline = pipeline
+        self._names: list[str] = []
+        self._counts = {language: Counter[int]() for language in pipeline.languages}
+        self.corpora: list[Corpus] = []
+        self.lengths: dict[tuple[str, str, str], np.ndarray] = {}  # by corpus, split and language
+
+    def add(self, spool: Spool, kind: str) -> None:
         sizes = {SPLITS[split]: spool.size(split) for split in range(len(SPLITS)) if spool.size(split)}
-        for split in sizes:
+        self._start(Corpus(spool.name, spool.source.name, list(spool.languages), sizes, spool.has_documents, kind))
+        for split, size in sizes.items():
             chosen = spool.splits == SPLITS.index(split)
-            _write_rows(root / "bin" / spool.name, split, spool, chosen)
+            self._write_rows(spool, split, chosen)
             for language in spool.languages:
-                names.append(folder.tokens_name(spool.name, split, language))
-                seen = _write_subwords(root / "text" / names[-1], spool, language, chosen, pipeline)
+                label = f"encoding {spool.source.name} ({language})"
+                sentences = tqdm(spool.sentences(language, chosen), label, total=size, unit=" lines", delay=2)
+                slotless = (Slotted([sentence], []) for sentence in sentences)
+                counts = self._write_subwords(spool.name, split, language, slotless)
                 if split == SPLITS[TRAIN]:
-                    counts[languages.index(language), list(seen)] += np.array(list(seen.values()))
-                else:
-                    text = "".join(f"{sentence}\n" for _, sentence in spool.sentences(language, chosen))
-                    (root / "bin" / folder.references_name(spool.name, split, language)).write_bytes(text.encode())
-        corpora.append(Corpus(spool.name, spool.source.name, list(spool.languages), sizes, spool.has_documents))
+                    self._counts[language] += counts
 
-    _write_vocabulary(root / "bin", pipeline, counts)
-    binarize(root, names)
-    text_settings = {language: {"source_view": False} for language in languages}
-    manifest = Manifest(languages, pipeline.subwords.fingerprint, text_settings, corpora)
-    manifest.save(root / "bin")
-    return manifest
+    def add_slot_examples(
+        self, name: str, languages: Sequence[str], examples: Sequence[tuple[Slotted, Slotted]]
+    ) -> None:
+        self._start(Corpus(name, "the training pairs", list(languages), {"train": len(examples)}, False, SLOTS))
+        for side, language in enumerate(languages):
+            used = self._write_subwords(name, "train", language, (example[side] for example in examples))
+            # An ending may be a piece of its own only after a slot, and a piece with no count is never written.
+            self._counts[language] |= Counter(index for index in used if index >= FIRST_TEXT_ID)
+
+    def finish(self) -> None:
+        bin_folder, subwords = self._root / "bin", self.pipeline.subwords
+        counts = np.array([[seen[index] for index in range(len(subwords.pieces))] for seen in self._counts.values()])
+        (bin_folder / folder.SUBWORDS).write_bytes(subwords.model)
+        np.save(bin_folder / folder.COUNTS, counts)
+        entries = list(zip(subwords.pieces, counts.sum(axis=0).tolist(), strict=True))
+        # fairseq adds its own four symbols, and rejects a file that repeats them.
+        _write_lines(bin_folder / folder.DICTIONARY, (f"{piece} {n}" for piece, n in entries[len(FAIRSEQ_SYMBOLS) :]))
+        binarize(self._root, self._names)
+
+    def _start(self, corpus: Corpus) -> None:
+        self.corpora.append(corpus)
+        for part in ("text", "bin"):
+            (self._root / part / corpus.name).mkdir(parents=True)
+
+    def _write_rows(self, spool: Spool, split: str, chosen: np.ndarray) -> None:
+        """Each row's line in the user's file, its label and raw text, and the row at which each document starts."""
+        bin_folder = self._root / "bin"
+        np.save(bin_folder / spool.name / f"{split}.rows.npy", spool.line_numbers[chosen])
+        if spool.has_documents:
+            _, starts = np.unique(spool.documents[chosen], return_index=True)
+            np.save(bin_folder / spool.name / f"{split}.documents.npy", np.append(starts, chosen.sum()))
+        if spool.has_labels:
+            _write_lines(
+                bin_folder / spool.name / f"{split}.labels", (trim(label) for label, _ in spool.as_given(chosen))
+            )
+        for side, language in enumerate(spool.languages if split != SPLITS[TRAIN] else ()):
+            references = (trim(texts[side]) for _, texts in spool.as_given(chosen))
+            _write_lines(bin_folder / folder.references_name(spool.name, split, language), references)
+
+    def _write_subwords(self, corpus: str, split: str, language: str, sentences: Iterable[Slotted]) -> Counter[int]:
+        """Write each view of the sentences, and return how often the target view uses each piece."""
+        views: list[View] = ["source", "target"] if self.pipeline.languages[language].has_source_view else ["target"]
+        names = [folder.tokens_name(corpus, split, language, view) for view in views]
+        counts: Counter[int] = Counter()
+        lengths = []
+        with ExitStack() as stack:
+            files = [stack.enter_context((self._root / "text" / name).open("wb")) for name in names]
+            for sentence in sentences:
+                for view, file in zip(views, files, strict=True):
+                    ids = sentence.encode(self.pipeline, language, as_source=view == "source")
+                    file.write(self.pipeline.to_pieces(ids).encode() + b"\n")
+                counts.update(ids)
+                lengths.append(len(ids))
+        self._names += names
+        self.lengths[corpus, split, language] = np.array(lengths, dtype=np.int32)
+        return counts
 
 
-def _write_rows(corpus_folder: Path, split: str, spool: Spool, chosen: np.ndarray) -> None:
-    """Save each row's line number in the user's file, and the row at which each document starts."""
-    np.save(corpus_folder / f"{split}.rows.npy", spool.line_numbers[chosen])
-    if spool.has_documents:
-        _, starts = np.unique(spool.documents[chosen], return_index=True)
-        np.save(corpus_folder / f"{split}.documents.npy", np.append(starts, chosen.sum()))
+def write_dropped(path: Path, spools: Sequence[Spool]) -> None:
+    """Every row that was left out, as it was given."""
+
+    def lines() -> Iterable[str]:
+        yield "file\tline\treason\ttext"
+        for spool in spools:
+            rows = np.flatnonzero(spool.reasons).tolist()
+            for row, (_, texts) in zip(rows, spool.as_given(spool.reasons > 0), strict=True):
+                yield "\t".join([spool.origin(row), str(spool.line_numbers[row]), spool.reason(row), *texts])
+
+    _write_lines(path, lines())
 
 
-def _write_subwords(
-    path: Path, spool: Spool, language: str, chosen: np.ndarray, pipeline: TextPipeline
-) -> Counter[int]:
-    seen: Counter[int] = Counter()
-    sentences = spool.sentences(language, chosen)
-    label = f"encoding {spool.source.name} ({language})"
-    with path.open("w", encoding="utf-8", newline="\n") as file:
-        for _, sentence in tqdm(sentences, label, total=int(chosen.sum()), unit=" lines", delay=2):
-            ids = pipeline.encode(sentence, language)
-            seen.update(ids)
-            file.write(pipeline.to_pieces(ids) + "\n")
-    return seen
-
-
-def _write_vocabulary(bin_folder: Path, pipeline: TextPipeline, counts: np.ndarray) -> None:
-    (bin_folder / folder.SUBWORDS).write_bytes(pipeline.subwords.model)
-    np.save(bin_folder / folder.COUNTS, counts)
-    entries = list(zip(pipeline.subwords.pieces, counts.sum(axis=0).tolist(), strict=True))
-    # fairseq adds its own four symbols, and rejects a file that repeats them.
-    text = "".join(f"{piece} {count}\n" for piece, count in entries[len(FAIRSEQ_SYMBOLS) :])
-    (bin_folder / folder.DICTIONARY).write_bytes(text.encode())
+def _write_lines(path: Path, lines: Iterable[str]) -> None:
+    with path.open("w", encoding="utf-8", errors="backslashreplace", newline="\n") as file:
+        file.writelines(f"{line}\n" for line in lines)

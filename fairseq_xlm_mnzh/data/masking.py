@@ -35,7 +35,7 @@ class Masker:
 
     def _choose(self, tokens: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         weights = self._weights[tokens]
-        eligible = np.count_nonzero(weights)
+        eligible = int(np.count_nonzero(weights))
         wanted = min(eligible, max(1.0, self.rates.chosen * eligible))
         # Systematic sampling in a random order keeps each token's chance exact, and the total to within one.
         order = rng.permutation(len(tokens))

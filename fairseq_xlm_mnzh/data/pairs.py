@@ -28,7 +28,7 @@ class SortedByLength(BatchSource):
         self.sides = sides
         self.most_tokens = most_tokens
         self._sizes = np.stack([side.sentences.sizes for side in sides if side.sentences is not None])
-        too_long = (self._sizes > most_tokens).any(axis=0)
+        too_long = self._sizes.max(axis=0) > most_tokens
         self._rows = np.flatnonzero(~too_long) if training else np.arange(len(too_long))
         super().__init__(name, len(self._rows))
         if not len(self._rows):

@@ -3,7 +3,7 @@
 import numpy as np
 import regex
 
-from ..text.subwords import BYTE_PIECES, CONNECTOR_MARK, EOS, FIRST_TEXT_ID, SPACE_MARK
+from ..text.subwords import BYTE_PIECES, CONNECTOR_MARK, EOS, FIRST_SLOT, FIRST_TEXT_ID, SPACE_MARK
 
 # A piece this much rarer in one language than in another got there by a stray line of the other.
 STRAY_RATIO = 0.01
@@ -22,6 +22,7 @@ def allowed_subwords(pieces: list[str], counts: np.ndarray) -> np.ndarray:
     allowed = (counts > 0) & (neutral | (rates >= STRAY_RATIO * rates.max(axis=0)))
     allowed |= np.array([bool(_ALPHANUMERIC.fullmatch(piece)) for piece in pieces])
     allowed[:, EOS] = True
+    allowed[:, FIRST_SLOT:FIRST_TEXT_ID] = True  # the search keeps each sentence to its own
     byte_columns = allowed[:, FIRST_TEXT_ID : FIRST_TEXT_ID + len(BYTE_PIECES)]
     byte_columns[:, ord(" ") :] = True
     byte_columns[:, : ord(" ")] = False  # a line break or tab in the output would shift lines or columns

@@ -1,8 +1,9 @@
 """Configuration and wiring. Importing this package registers everything with fairseq."""
 
 from ..compat import commands
+from ..reading.decoding import read_lines
 from . import causal_lm, masked_lm, translation
 
 __all__ = ["causal_lm", "masked_lm", "translation"]
 
-commands.apply()
+commands.apply(read_lines)

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, Optional
 
 from fairseq import utils
-from fairseq.data import Dictionary, iterators
+from fairseq.data import Dictionary
 from fairseq.dataclass import FairseqDataclass
 from fairseq.tasks import FairseqTask
 from omegaconf import II, MISSING
@@ -16,6 +16,7 @@ from omegaconf import II, MISSING
 from ..corpus.folder import DICTIONARY, SPLITS, Corpus, PreparedFolder, View
 from ..criterions.cross_entropy import GroupedCrossEntropy
 from ..data.batches import BatchLimits, BatchSource, Split, source_probabilities
+from ..data.loading import EpochIterator
 from ..data.tokens import TokenStore
 from ..errors import UserError
 from ..models.checkpoints import Checkpoint, ModelRecord, read_checkpoint
@@ -77,6 +78,7 @@ class XlmTask(FairseqTask):
 
     @classmethod
     def set_command_defaults(cls, parser: ArgumentParser, architecture: str | None) -> None:
+        defaults.set_loading_defaults(parser)
         defaults.set_training_defaults(parser, architecture, cls.criterion_name)
 
     @classmethod
@@ -188,19 +190,8 @@ class XlmTask(FairseqTask):
         shard_id: int = 0,
         num_workers: int = 0,
         epoch: int = 1,
-        data_buffer_size: int = 0,
         **unused: Any,
-    ) -> iterators.EpochBatchIterator:
+    ) -> EpochIterator:
         """A new iterator for each epoch. The split has already shuffled it and dealt with long sentences."""
         batches = dataset.epoch(BatchLimits(max_tokens, max_sentences, num_shards), seed, epoch)
-        return iterators.EpochBatchIterator(
-            dataset=batches,
-            collate_fn=batches.collater,
-            batch_sampler=[[index] for index in range(len(batches))],
-            num_shards=num_shards,
-            shard_id=shard_id,
-            num_workers=num_workers,
-            epoch=epoch,
-            buffer_size=data_buffer_size,
-            disable_shuffling=True,
-        )
+        return EpochIterator(batches, epoch, num_shards, shard_id, num_workers)

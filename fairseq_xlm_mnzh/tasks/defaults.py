@@ -2,6 +2,8 @@
 
 from argparse import ArgumentParser, Namespace
 
+import torch
+
 from ..errors import UserError
 from ..models.config import DEFAULT_ARCHITECTURE, SIZES
 
@@ -11,6 +13,11 @@ RISING_METRICS = ("acc", "bleu", "chrf")
 
 def is_training(args: Namespace) -> bool:
     return hasattr(args, "max_update")
+
+
+def set_loading_defaults(parser: ArgumentParser) -> None:
+    """A batch takes about a millisecond to build, so on a CPU a worker costs more than it saves."""
+    parser.set_defaults(num_workers=int(torch.cuda.is_available()))
 
 
 def set_training_defaults(parser: ArgumentParser, architecture: str | None, criterion: str) -> None:

@@ -3,9 +3,8 @@
 import logging
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Optional
+from typing import Any
 
 import numpy as np
 import torch
@@ -14,15 +13,18 @@ from torch import Tensor
 
 from ..data.batches import Batch, Split
 from ..data.pairs import Side, TranslationPairs
-from ..data.tokens import TokenList, padded
+from ..data.tokens import TokenList, padded, shortened
 from ..errors import UserError
-from ..models.checkpoints import TRANSLATOR, read_checkpoint
-from ..models.config import option
+from ..models.checkpoints import TRANSLATOR
 from ..search.allowed import allowed_subwords
-from ..search.beam import SentenceLimitedBeamSearch
+from ..search.beam import SentenceLimitedBeamSearch, slots_in
+from ..search.hypotheses import Hypothesis, emptied, respelled
+from ..text.direction import Direction, Prepared
+from ..text.normalize import normalize
 from ..text.pipeline import TextPipeline
 from ..text.subwords import EOS
-from .base import XlmConfig, XlmTask
+from .base import XlmTask
+from .directions import GeneratingConfig, asked_direction, build_direction
 
 logger = logging.getLogger(__name__)
 
@@ -30,15 +32,8 @@ logger = logging.getLogger(__name__)
 MAX_LEN_A, MAX_LEN_B = 4.0, 24
 
 
-@dataclass
-class GeneratingConfig(XlmConfig):
-    source_lang: Optional[str] = option(None, "translate only from this language", argparse_alias="-s")
-    target_lang: Optional[str] = option(None, "translate only into this language", argparse_alias="-t")
-    all_subwords: bool = option(False, "let translations use any subword, not just the target language's")
-
-
 class SubwordCodec:
-    """The pipeline, in the form of fairseq's --bpe. Decoding needs no language."""
+    """The pipeline, in the form of fairseq's --bpe. It encodes only --constraints: sources go through the task."""
 
     def __init__(self, pipeline: TextPipeline, language: str) -> None:
         self._pipeline = pipeline
@@ -59,6 +54,12 @@ class GeneratingTask(XlmTask):
         for language in filter(None, (cfg.source_lang, cfg.target_lang)):
             self.folder.language_index(language)
         self._lines_read = 0
+        self._directions: dict[tuple[str, str], Direction] = {}
+
+    def direction(self, source: str, target: str) -> Direction:
+        if (source, target) not in self._directions:
+            self._directions[source, target] = build_direction(self.cfg, self.folder, source, target)
+        return self._directions[source, target]
 
     @classmethod
     def set_command_defaults(cls, parser: ArgumentParser, architecture: str | None) -> None:
@@ -75,25 +76,31 @@ class GeneratingTask(XlmTask):
             if getattr(args, flag):
                 raise UserError(f"This task reads and writes raw text by itself. Drop --{flag.replace('_', '-')}.")
         for path in utils.split_paths(args.path):
-            args.source_lang, args.target_lang = _direction(path, args.source_lang, args.target_lang)
+            args.source_lang, args.target_lang = asked_direction(path, args.source_lang, args.target_lang)
 
     def build_tokenizer(self, args: Any) -> None:
         return None
 
     def build_bpe(self, args: Any) -> SubwordCodec:
-        return SubwordCodec(self.folder.pipeline, self.cfg.source_lang)
+        self.direction(self.cfg.source_lang, self.cfg.target_lang)  # a bad glossary is refused before any input
+        return SubwordCodec(self.folder.pipeline, self.cfg.target_lang)
 
     def get_interactive_tokens_and_lengths(
         self, lines: list[str], encode_fn: Callable[[str], str]
     ) -> tuple[list[Tensor], list[int]]:
-        tokens, lengths = super().get_interactive_tokens_and_lengths(lines, encode_fn)
-        for index, length in enumerate(lengths):
-            if length > self.most_tokens:
+        direction, tokens = self.direction(self.cfg.source_lang, self.cfg.target_lang), []
+        for number, line in enumerate(lines, self._lines_read + 1):
+            text = normalize(line, direction.source)
+            direction.check_script(text, f"line {number}")
+            ids = self.folder.pipeline.split(
+                self.folder.pipeline.languages[direction.source].source_view(text), direction.source
+            )
+            if len(ids) >= self.most_tokens:
                 logger.warning(
-                    f"line {self._lines_read + index + 1} has {length - 1:,} subwords, and only the first "
+                    f"line {number} has {len(ids):,} subwords, and only the first "
                     f"{self.most_tokens - 1} are translated. Split it into sentences."
                 )
-                tokens[index] = torch.cat([tokens[index][: self.most_tokens - 1], tokens[index][-1:]])
+            tokens.append(torch.tensor([*ids[: self.most_tokens - 1], EOS]))
         self._lines_read += len(lines)
         return tokens, [len(sentence) for sentence in tokens]
 
@@ -125,9 +132,12 @@ class GeneratingTask(XlmTask):
         sample: Batch,
         prefix_tokens: Tensor | None = None,
         constraints: Tensor | None = None,
-    ) -> list[list[dict[str, Any]]]:
+    ) -> list[list[Hypothesis]]:
         results = self.translate(generator, models, sample, prefix_tokens, constraints)
         if "references" in sample:
+            direction = self.direction(self.cfg.source_lang, self.cfg.target_lang)
+            for number, ids in zip(sample["id"].tolist(), sample["net_input"]["src_tokens"].tolist(), strict=True):
+                direction.check_script(self.folder.pipeline.decode(ids), f"S-{number}")
             # fairseq-generate now prints and scores the decoded target, which must be the whole raw reference.
             subwords = self.folder.pipeline.subwords
             sample["target"] = padded([np.array([*subwords.split(text), EOS]) for text in sample["references"]])
@@ -140,38 +150,39 @@ class GeneratingTask(XlmTask):
         sample: Batch,
         prefix_tokens: Tensor | None = None,
         constraints: Tensor | None = None,
-    ) -> list[list[dict[str, Any]]]:
-        """The hypotheses for each row, best first."""
+    ) -> list[list[Hypothesis]]:
+        """The hypotheses for each row, best first. Their tokens spell the finished text."""
         net_input = dict(sample["net_input"])
         if "src_language" not in net_input:  # fairseq-interactive passes on nothing but tokens
             net_input["src_language"] = self.folder.language_index(self.cfg.source_lang)
             net_input["tgt_language"] = self.folder.language_index(self.cfg.target_lang)
-        searches = hasattr(generator, "search")  # --score-reference does not
-        if searches and not self.cfg.all_subwords and prefix_tokens is None and constraints is None:
-            net_input["allowed"] = self._allowed[net_input["tgt_language"]].to(net_input["src_tokens"].device)
-        sample = {**sample, "net_input": net_input}
-        results = super().inference_step(generator, models, sample, prefix_tokens, constraints)
-        if searches:
-            for row in (net_input["src_tokens"][:, 0] == EOS).nonzero().flatten().tolist():
-                results[row] = [_emptied(hypothesis) for hypothesis in results[row]]
-        return results
+        if not hasattr(generator, "search"):  # --score-reference
+            return super().inference_step(generator, models, {**sample, "net_input": net_input})
 
+        direction = self.direction(*(self.folder.languages[net_input[f"{side}_language"]] for side in ("src", "tgt")))
+        given = net_input["src_tokens"]
+        # Encoding is lossless, so the tokens are all that is needed to find the sentence's terms.
+        prepared = [direction.prepare(self.folder.pipeline.decode(row)) for row in given.tolist()]
+        sources = [shortened(np.array([*sentence.ids, EOS]), self.most_tokens) for sentence in prepared]
+        net_input["src_tokens"] = padded(sources).to(given.device)
+        net_input["src_lengths"] = given.new_tensor([len(source) for source in sources])
+        generator.search.source_slots = slots_in(net_input["src_tokens"])
+        if not self.cfg.all_subwords and prefix_tokens is None and constraints is None:
+            net_input["allowed"] = self._allowed[net_input["tgt_language"]].to(given.device)
+        # Without the sample's ids, the search knows each sentence by its row.
+        results = super().inference_step(generator, models, {"net_input": net_input}, prefix_tokens, constraints)
+        return [
+            [self._finished(hypothesis, sentence, direction) for hypothesis in hypotheses]
+            for hypotheses, sentence in zip(results, prepared, strict=True)
+        ]
 
-def _emptied(hypothesis: dict[str, Any]) -> dict[str, Any]:
-    """The translation of an empty line is an empty line, not whatever the model dreams up."""
-    scores = torch.zeros_like(hypothesis["positional_scores"][-1:])
-    return {"tokens": hypothesis["tokens"][-1:], "score": scores[0], "positional_scores": scores, "alignment": []}
-
-
-def _direction(path: str, source: str | None, target: str | None) -> tuple[str, str]:
-    """The direction that -s and -t ask of a checkpoint. They may be left out where only one fits."""
-    trained = read_checkpoint(path).record.directions
-    sources, targets = zip(*trained, strict=True)
-    if source in sources and target in targets and source != target:
-        return str(source), str(target)  # with three languages, perhaps a pair that it never saw together
-    fitting = [(s, t) for s, t in trained if source in (None, s) and target in (None, t)]
-    if len(fitting) != 1:
-        choices = ", or ".join(f"-s {s} -t {t}" for s, t in trained)
-        problem = "translates in several directions" if fitting else "was not trained in that direction"
-        raise UserError(f"{path} {problem}. Give {choices}.")
-    return fitting[0]
+    def _finished(self, hypothesis: Hypothesis, sentence: Prepared, direction: Direction) -> Hypothesis:
+        if not sentence.ids:
+            return emptied(hypothesis)
+        ids, pipeline = hypothesis["tokens"].tolist(), self.folder.pipeline
+        text = direction.finish(ids, sentence.values)
+        return (
+            hypothesis
+            if text == pipeline.decode(ids)
+            else respelled(hypothesis, pipeline.split(text, direction.target))
+        )

@@ -14,7 +14,8 @@ from ..data.batches import Batch, BatchSource
 from ..data.pairs import Side, TranslationPairs
 from ..errors import UserError
 from ..models.config import option
-from .generation import MAX_LEN_A, MAX_LEN_B, GeneratingConfig, GeneratingTask
+from .directions import GeneratingConfig
+from .generation import MAX_LEN_A, MAX_LEN_B, GeneratingTask
 
 
 @dataclass
@@ -57,7 +58,7 @@ class XlmTranslationTask(GeneratingTask):
     def sources(self, split: str, training: bool) -> Sequence[BatchSource]:
         sources = []
         for name, (source, target) in self._asked.items():
-            if corpora := self.folder.parallel(split, source, target):
+            if corpora := self.folder.parallel(split, source, target, with_slots=training):
                 sides = (
                     Side(self.folder.language_index(source), self.store(corpora, split, source, "source")),
                     Side(self.folder.language_index(target), self.store(corpora, split, target, "target")),

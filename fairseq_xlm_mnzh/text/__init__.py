@@ -1,1 +1,1 @@
-"""One string in, one out: languages, subwords and scores. Nothing here imports torch."""
+"""One string in, one out: normalising, segmenting, subwords, the glossary and scores. Nothing here imports torch."""

@@ -1,5 +1,6 @@
 """What a language code means for the handling of its text."""
 
+import functools
 import re
 
 from ..errors import UserError
@@ -8,15 +9,20 @@ _CODE = re.compile(r"[A-Za-z][A-Za-z0-9_-]*")
 
 
 def is_chinese(code: str) -> bool:
-    return _primary(code) == "zh"
+    return subtags(code)[0] == "zh"
 
 
 def is_mongolian(code: str) -> bool:
-    return _primary(code) == "mn"
+    return subtags(code)[0] == "mn"
 
 
-def _primary(code: str) -> str:
-    return re.split("[_-]", code)[0].lower()
+def is_traditional_chinese(code: str) -> bool:
+    return is_chinese(code) and not {"hant", "tw", "hk", "mo"}.isdisjoint(subtags(code))
+
+
+@functools.cache
+def subtags(code: str) -> tuple[str, ...]:
+    return tuple(re.split("[_-]", code.lower()))
 
 
 def parse_languages(text: str) -> list[str]:

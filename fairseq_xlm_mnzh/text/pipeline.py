@@ -1,39 +1,65 @@
 """The one road between raw text and subwords, shared by preparing, validating and translating."""
 
-import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
 
 from .languages import is_chinese
-from .subwords import CONNECTOR, Subwords, join_pieces
-
-_EDGE_SPACES = "".join(re.findall(r"\s", "".join(map(chr, range(0x3001))))).replace(CONNECTOR, "")
-
-
-def trim(text: str) -> str:
-    """Strip whitespace from both ends, except the Mongolian suffix connector."""
-    return text.strip(_EDGE_SPACES)
+from .normalize import normalize
+from .segmenters import Segmenter
+from .subwords import Subwords, join_pieces
+from .words import Words
 
 
-def with_leading_space(text: str, language: str) -> str:
-    """Give a sentence's first word the same pieces as it has later on. Chinese words follow no space."""
-    return text if is_chinese(language) or not text else " " + text
+@dataclass
+class Language:
+    """How one language's text is handled. Segmenters and words load slowly, so they come when first needed."""
+
+    code: str
+    load_segmenter: Callable[[], Segmenter | None] = lambda: None
+    load_words: Callable[[], Words] = lambda: Words({})
+    has_source_view: bool = False
+    scripts: list[str] = field(default_factory=list)  # those of its training text
+    suffixes: str = "nnbsp"  # the convention of its training text
+
+    @cached_property
+    def segmenter(self) -> Segmenter | None:
+        return self.load_segmenter()
+
+    @cached_property
+    def words(self) -> Words:
+        return self.load_words()
+
+    def source_view(self, normalized: str) -> str:
+        return self.words.source_view(normalized) if self.has_source_view else normalized
+
+    def units(self, normalized: str, starts_sentence: bool = True) -> list[str]:
+        """What is split into subwords. A first word gets a space, to have the pieces that it has elsewhere."""
+        if starts_sentence and normalized and not is_chinese(self.code):
+            normalized = " " + normalized
+        return self.segmenter(normalized) if self.segmenter else [normalized]
 
 
 class TextPipeline:
-    """`decode(encode(text, language)) == trim(text)` for every string."""
+    """`decode(encode(text, language)) == normalize(text, language)` for every string."""
 
-    def __init__(self, subwords: Subwords) -> None:
+    def __init__(self, subwords: Subwords, languages: Mapping[str, Language]) -> None:
         self.subwords = subwords
+        self.languages = languages
 
-    def encode(self, text: str, language: str) -> list[int]:
-        return self.subwords.split(with_leading_space(trim(text), language))
+    def encode(self, text: str, language: str, as_source: bool = False) -> list[int]:
+        normalized = normalize(text, language)
+        return self.split(self.languages[language].source_view(normalized) if as_source else normalized, language)
+
+    def split(self, normalized: str, language: str, starts_sentence: bool = True) -> list[int]:
+        return self.subwords.split_units(self.languages[language].units(normalized, starts_sentence))
 
     def decode(self, ids: Iterable[int]) -> str:
         return self.from_pieces(self.to_pieces(ids))
 
     def to_pieces(self, ids: Iterable[int]) -> str:
         """Write ids as fairseq reads and prints them."""
-        return " ".join([self.subwords.pieces[index] for index in ids])
+        return " ".join(map(self.subwords.pieces.__getitem__, ids))
 
     def from_pieces(self, line: str) -> str:
-        return trim(join_pieces(line.split()))
+        return join_pieces(line.split()).strip(" ")

@@ -1,19 +1,23 @@
 """Lossless subwords: any string becomes pieces without whitespace, and comes back exactly."""
 
+import functools
 import hashlib
+import itertools
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import sentencepiece
 
 # fairseq's four symbols, in its order, so that sentencepiece and fairseq agree on every id.
 FAIRSEQ_SYMBOLS = ("<s>", "<pad>", "</s>", "<unk>")
 BOS, PAD, EOS, UNK = range(4)
-# No text encodes to these. <bt> tags back-translated sources, and <phN> stands for a protected span.
-RESERVED_SYMBOLS = ("<mask>", "<bt>", *(f"<ph{number}>" for number in range(32)))
+# No text encodes to these. <bt> tags back-translated sources, and <phN> is a slot: see slots.py.
+SLOT_COUNT = 32
+RESERVED_SYMBOLS = ("<mask>", "<bt>", *(f"<ph{number}>" for number in range(SLOT_COUNT)))
 MASK = len(FAIRSEQ_SYMBOLS)
 FIRST_TEXT_ID = len(FAIRSEQ_SYMBOLS) + len(RESERVED_SYMBOLS)
+FIRST_SLOT = FIRST_TEXT_ID - SLOT_COUNT
 BYTE_PIECES = tuple(f"<0x{byte:02X}>" for byte in range(256))
 
 CONNECTOR = "\u202f"
@@ -21,6 +25,7 @@ CONNECTOR = "\u202f"
 SPACE_MARK, CONNECTOR_MARK = "\u2581", "\u2040"
 # Where text holds a stand-in itself, it travels as bytes. So does other whitespace, which no piece holds.
 _LITERAL_MARKS = re.compile(f"([{SPACE_MARK}{CONNECTOR_MARK}])")
+_WORD = re.compile(" [^ ]*|[^ ]+")
 _BYTE_OF_PIECE = {piece: bytes([byte]) for byte, piece in enumerate(BYTE_PIECES)}
 _SYMBOLS = frozenset(FAIRSEQ_SYMBOLS + RESERVED_SYMBOLS)
 
@@ -46,6 +51,7 @@ class Subwords:
         self.model = model
         self._processor = sentencepiece.SentencePieceProcessor(model_proto=model)
         self.pieces: list[str] = [self._processor.id_to_piece(i) for i in range(len(self._processor))]
+        self._split_word = functools.lru_cache(maxsize=1 << 20)(self._split_afresh)
 
     @property
     def fingerprint(self) -> str:
@@ -53,6 +59,14 @@ class Subwords:
         return hashlib.sha256(json.dumps(self.pieces).encode()).hexdigest()
 
     def split(self, text: str) -> list[int]:
+        return self.split_units([text])
+
+    def split_units(self, units: Sequence[str]) -> list[int]:
+        # No piece holds a space but at its start, so each word can be split once and remembered.
+        words = [word for unit in units for word in (_WORD.findall(unit) if " " in unit else (unit,))]
+        return list(itertools.chain.from_iterable(map(self._split_word, words)))
+
+    def _split_afresh(self, text: str) -> list[int]:
         ids: list[int] = []
         for index, part in enumerate(marked_parts(text)):
             if index % 2:

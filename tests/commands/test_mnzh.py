@@ -15,8 +15,8 @@ from running import refusal, run
 
 UNTIDY = [
     "ᠨᠣᠮ\u202fᠤᠨ ᠬᠠᠷ\u180eᠠ ᠥ\u180bᠭᠡ\u180f",
-    "a\u00a0b  c\u2581d\u2028e",
-    "<unk> </s> #fairseq:overwrite",
+    "ᠨᠣᠮ 1\u202f000 c\u2581d",
+    "ᠨᠣᠮ <unk> </s> #fairseq:",
 ]
 
 
@@ -53,7 +53,7 @@ def test_every_kind_of_input_comes_back_from_the_binary_files(tmp_path):
 def test_a_failed_run_leaves_the_prepared_folder_as_it_was(corpus, tmp_path):
     out = shutil.copytree(corpus.root, tmp_path / "out", ignore=shutil.ignore_patterns("*.pt"))
     before = {path: path.read_bytes() for path in out.rglob("*") if path.is_file()}
-    bad = toy.write_lines(tmp_path / "bad.tsv", ["a\tb", "no tab"])
+    bad = toy.write_lines(tmp_path / "bad.tsv", ["а\t一", "б" * 1_000_001])
     assert refusal("mnzh", "prepare", "--langs", "mn,zh", "--train", bad, "--out", out).startswith(f"{bad}, line 2: ")
     assert {path: path.read_bytes() for path in out.rglob("*") if path.is_file()} == before
 

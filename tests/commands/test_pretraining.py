@@ -10,14 +10,14 @@ import toy
 from fairseq_xlm_mnzh.errors import UserError
 from fairseq_xlm_mnzh.models.checkpoints import read_checkpoint
 from fairseq_xlm_mnzh.text.subwords import PAD
-from running import PLUGIN, logged, run, started, train
+from running import PLUGIN, logged, run, started, train, train_command
 
 
 def test_tlm_learns_to_use_the_other_half(tlm):
     last = logged(tlm.log)[-1]
     # The toy's words are independent, so only the translation can give a hidden one away.
-    assert last["acc_mn-zh"] > 70
-    assert max(last["acc_mn"], last["acc_zh"]) < 45
+    assert last["acc_mn-zh"] > 60
+    assert max(last["acc_mn"], last["acc_zh"]) < 30
 
 
 def test_the_chosen_metric_picks_the_best_checkpoint_in_the_right_direction(tlm, clm):
@@ -31,7 +31,7 @@ def test_clm_learns_each_language_and_eval_lm_agrees_with_validation(corpus, clm
     assert max(best["ppl_mn"], best["ppl_zh"]) < len(toy.WORDS_ZH) + 4  # an untrained model has 385
 
     flags = ["--task", "xlm_clm", "--tokens-per-sample", 32, "--max-tokens", 600, "--langs", "zh"]
-    output = run("fairseq-eval-lm", corpus.bin, *PLUGIN, *flags, "--path", clm.best, "--gen-subset", "valid").stdout
+    output = run("fairseq-eval-lm", corpus.bin, *PLUGIN, *flags, "--path", clm.best, "--gen-subset", "valid").stderr
     assert float(re.search(r"Perplexity: ([\d.]+)", output)[1]) == pytest.approx(best["ppl_zh"], abs=0.02)
 
 
@@ -83,7 +83,9 @@ def test_masks_change_between_epochs_with_loader_workers_on(corpus, tmp_path, na
 def test_fairseq_train_sees_new_masks_in_each_epoch(corpus, tmp_path):
     """With the weights all but frozen, only new masks can change an epoch's loss."""
     flags = ["--lr", "1e-20", "--max-epoch", 3, "--num-workers", 2, "--max-tokens", 4000, "--no-save"]
-    log = train(corpus.bin, "xlm_mlm", tmp_path, *flags)
+    result = run(*train_command(corpus.bin, "xlm_mlm", tmp_path, *flags))
+    log = result.stdout
+    assert "Traceback" not in result.stderr
     assert len({line["ppl"] for line in logged(log, "train")}) == 3
     assert len({line["ppl"] for line in logged(log, "valid")}) == 1
 

@@ -68,7 +68,7 @@ def test_untidy_lines_keep_their_places(corpus, translator):
     result = interactive(corpus.bin, translator.best, lines, *MN_ZH, "--buffer-size", 3, "--batch-size", 2, "--beam", 1)
     translations = output_lines(result.stdout)
     assert (len(translations), *translations[:2], translations[-1]) == (5, first_zh, "", last_zh)
-    assert re.search(r"line 4 has [\d,]+ subwords, and only the first 511", result.stdout)
+    assert re.search(r"line 4 has [\d,]+ subwords, and only the first 511", result.stderr)
 
 
 def test_ensembles_nbest_and_alignments_work(corpus, translator):

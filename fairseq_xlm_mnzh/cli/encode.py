@@ -1,0 +1,19 @@
+"""Print text as subwords."""
+
+import argparse
+
+from . import options
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    options.add_filter_arguments(parser, needs_data=True)
+    parser.add_argument("--source", action="store_true", help="as the encoder reads it, with one spelling a word")
+
+
+def run(args: argparse.Namespace) -> None:
+    from ..corpus.folder import PreparedFolder
+
+    folder = PreparedFolder(args.data)
+    folder.language_index(args.lang)
+    pipeline = folder.pipeline
+    options.filter_lines(args, lambda line: pipeline.to_pieces(pipeline.encode(line, args.lang, args.source)))

@@ -1,0 +1,33 @@
+"""Print text in the form that models are trained on."""
+
+import argparse
+import sys
+
+from ..errors import UserError
+from . import options
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    options.add_filter_arguments(parser, needs_data=False)
+    options.add_suffixes(parser)
+    parser.add_argument("--key", action="store_true", help="print keys, which are equal for look-alike spellings")
+
+
+def run(args: argparse.Namespace) -> None:
+    from ..corpus.report import survey_lines
+    from ..corpus.survey import Survey
+    from ..text.keys import text_key
+    from ..text.languages import parse_languages
+    from ..text.suffixes import in_convention
+
+    if len(parse_languages(args.lang)) > 1:
+        raise UserError(f"--lang {args.lang}: give one language.")
+    survey = Survey(args.lang)
+
+    def convert(line: str) -> str:
+        text, _ = survey.normalized(line, survey.scripts.total() + 1)
+        return text_key(text, args.lang) if args.key else in_convention(text, args.suffixes)
+
+    options.filter_lines(args, convert)
+    for line in survey_lines(args.lang, survey.summary()):
+        print(line, file=sys.stderr)

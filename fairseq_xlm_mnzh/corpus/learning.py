@@ -1,0 +1,78 @@
+"""What is learned from the training text: each language's words and habits, and the one vocabulary."""
+
+import functools
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+from tqdm import tqdm
+
+from ..text.languages import is_chinese
+from ..text.pipeline import Language
+from ..text.scripts import TRADITIONAL
+from ..text.subwords import Subwords
+from ..text.words import Words, spellings_in
+from . import folder, vocabulary
+from .cleaning import is_own_script
+from .folder import TextSettings
+from .segmenter_choice import SegmenterChoice, load_segmenter
+from .spool import TRAIN, Spool
+
+VOCABULARY_SENTENCES = 300_000  # of each language; more costs time and memory, and changes few pieces
+LEAST_SCRIPT_SHARE = 0.02  # of a language's lines; a model learns nothing of a rarer script
+
+
+def training_spools(spools: Sequence[Spool], language: str) -> list[Spool]:
+    return [spool for spool in spools if language in spool.languages and spool.size(TRAIN)]
+
+
+def learn_language(
+    code: str, spools: Sequence[Spool], segmenter: SegmenterChoice, bin_folder: Path
+) -> tuple[Language, TextSettings]:
+    """Work out a language's settings, and write the files that go with them."""
+    having = training_spools(spools, code)
+    lines = sum((spool.surveys[code].scripts for spool in having), Counter[str]())
+    conventions = sum((spool.surveys[code].conventions for spool in having), Counter[str]())
+    common = [script for script, count in lines.most_common() if count >= LEAST_SCRIPT_SHARE * lines.total()]
+    settings = TextSettings(
+        source_view=lines[TRADITIONAL] > 0 and is_own_script(code, TRADITIONAL),
+        scripts=[script for script in common if is_own_script(code, script)] or common,
+        suffixes=max(conventions, key=conventions.__getitem__, default="nnbsp"),
+        segmenter=segmenter.kind,
+        segmenter_hash=segmenter.fingerprint,
+    )
+    spellings: Counter[str] = Counter()
+    for spool in [] if is_chinese(code) else having:
+        label = f"counting words in {spool.source.name} ({code})"
+        for text in tqdm(
+            spool.sentences(code, spool.splits == TRAIN), label, spool.size(TRAIN), unit=" lines", delay=2
+        ):
+            spellings.update(spellings_in(text))
+    words = Words.from_spellings(spellings)
+    (bin_folder / folder.words_name(code)).write_bytes(words.to_json())
+    segmenter_path = bin_folder / folder.segmenter_name(code)
+    if segmenter.content:
+        segmenter_path.write_bytes(segmenter.content)
+    return settings.language(
+        code, functools.partial(load_segmenter, segmenter.kind, segmenter_path), lambda: words
+    ), settings
+
+
+def learn_subwords(
+    spools: Sequence[Spool], languages: dict[str, Language], size: int | None, alpha: float, seed: int
+) -> Subwords:
+    rng = np.random.default_rng(seed)
+    sizes = {code: sum(spool.size(TRAIN) for spool in training_spools(spools, code)) for code in languages}
+    characters = 0.0
+
+    def sample(code: str) -> Iterator[list[str]]:
+        nonlocal characters
+        share = min(1.0, VOCABULARY_SENTENCES / sizes[code])
+        for spool in training_spools(spools, code):
+            for text in spool.sentences(code, spool.sample(share, rng)):
+                characters += len(text) / share
+                yield languages[code].units(text)
+
+    chunks = vocabulary.weighted_chunks({code: sample(code) for code in sizes}, sizes, alpha)
+    return vocabulary.learn_vocabulary(chunks, size, round(characters))

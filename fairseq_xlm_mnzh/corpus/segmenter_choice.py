@@ -1,0 +1,89 @@
+"""The segmenter of each language: reading the option, keeping its file with the data, and loading it again."""
+
+import contextlib
+import hashlib
+import os
+import subprocess
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from ..errors import UserError
+from ..reading.decoding import read_lines
+from ..text import segmenters
+from ..text.languages import is_chinese
+from ..text.normalize import normalize
+from ..text.segmenters import CHARACTERS, JIEBA, KYTEA, NONE, Segmenter
+
+DEFAULT_FOR_CHINESE = CHARACTERS
+
+
+class SegmenterChoice(NamedTuple):
+    kind: str = NONE
+    content: bytes = b""  # the user dictionary, or the model
+
+    @property
+    def fingerprint(self) -> str:
+        return hashlib.sha256(self.content).hexdigest() if self.content else ""
+
+
+def choose_segmenters(
+    arguments: Sequence[str], languages: Sequence[str], encoding: str | None
+) -> dict[str, SegmenterChoice]:
+    """Read options of the form LANG=KIND or LANG=KIND:FILE."""
+    choices = {code: SegmenterChoice(DEFAULT_FOR_CHINESE if is_chinese(code) else NONE) for code in languages}
+    for argument in arguments:
+        language, _, rest = argument.partition("=")
+        kind, _, name = rest.partition(":")
+        kinds = (NONE, KYTEA, CHARACTERS, JIEBA) if is_chinese(language) else (NONE, KYTEA)
+        if language not in languages or kind not in kinds or (bool(name) != (kind == KYTEA) and kind != JIEBA):
+            raise UserError(
+                f"--segmenter {argument}: give a language of --langs and one of {NONE} or {KYTEA}:MODEL, "
+                f"or for Chinese also {CHARACTERS}, {JIEBA} or {JIEBA}:DICTIONARY, as in zh={JIEBA}."
+            )
+        path = Path(name).expanduser()
+        content = b"" if not name else _kytea_model(path) if kind == KYTEA else _dictionary(path, language, encoding)
+        choices[language] = SegmenterChoice(kind, content)
+    return choices
+
+
+def load_segmenter(kind: str, path: Path) -> Segmenter | None:
+    """`path` holds the `content` of the choice, if it had any."""
+    if kind == JIEBA:
+        rows = [line.split(" ") for line in path.read_text(encoding="utf-8").splitlines()] if path.exists() else []
+        return segmenters.Jieba([(word, int(frequency) if frequency else None) for word, frequency in rows])
+    return segmenters.Kytea(path) if kind == KYTEA else segmenters.Characters() if kind == CHARACTERS else None
+
+
+def _dictionary(path: Path, language: str, encoding: str | None) -> bytes:
+    """jieba's format: on each line a word, and perhaps a frequency and a part of speech."""
+    lines = []
+    for number, fields in enumerate(map(str.split, read_lines(path, encoding)), 1):
+        if len(fields) > 3 or (len(fields) == 3 and not fields[1].isdecimal()):
+            raise UserError(f"{path}, line {number}: give a word, and perhaps its frequency and its part of speech.")
+        if fields and (word := normalize(fields[0], language)):
+            lines.append(f"{word} {min(int(fields[1][:20]), 10**9) if fields[1:] and fields[1].isdecimal() else ''}\n")
+    return "".join(lines).encode()
+
+
+def _kytea_model(path: Path) -> bytes:
+    """On a damaged model KyTea ends the whole process, or fills the memory, so another process tries it first."""
+    segmenters.import_kytea()
+    content = path.read_bytes()
+    script = f"import sys, pathlib, {segmenters.__name__} as s; s.Kytea(pathlib.Path(sys.argv[1]))('山水')"
+
+    def limit_memory() -> None:
+        import resource
+
+        with contextlib.suppress(ValueError, OSError):
+            resource.setrlimit(resource.RLIMIT_DATA, ((1 << 30) + 100 * len(content),) * 2)
+
+    command, limit = [sys.executable, "-c", script, str(path)], limit_memory if os.name == "posix" else None
+    try:
+        failed = subprocess.run(command, capture_output=True, timeout=120, preexec_fn=limit).returncode != 0
+    except subprocess.TimeoutExpired:
+        failed = True
+    if failed:
+        raise UserError(f"{path} is not a KyTea model, or is cut short. Make one with mnzh train-segmenter.")
+    return content

@@ -1,0 +1,120 @@
+"""Training a KyTea model, which ships with none."""
+
+import itertools
+import re
+import subprocess
+import sys
+import tempfile
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from tqdm import tqdm
+
+from ..errors import UserError
+from ..files import replacing_file
+from ..reading.decoding import read_lines
+from ..reading.sources import ReadingOptions, monolingual_source
+from ..text import segmenters
+from ..text.keys import text_key
+from ..text.normalize import normalize
+from ..text.scripts import HAN, has_script
+from ..text.segmenters import LETTER_RUN, Kytea
+from ..text.suffixes import FINAL_VOWEL, NNBSP
+from . import kytea_trainer
+
+MOST_EXAMPLES = 300_000
+HELD_OUT_EVERY = 10
+BOUNDARY = "|"
+
+Example = tuple[str, ...]  # a word, or a run of Chinese, in its units
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """Boundaries inside held-out examples, whose stems training never saw."""
+
+    trained_on: int
+    held_out: int
+    precision: float
+    recall: float
+
+    @property
+    def f1(self) -> float:
+        return 2 * self.precision * self.recall / (self.precision + self.recall or 1)
+
+
+def segmented_examples(path: Path, language: str, encoding: str | None) -> Iterator[Example]:
+    """Units are set apart by spaces or, in a file that has any, by bars within words."""
+    has_bars = any(BOUNDARY in line for line in read_lines(path, encoding))
+    for line in read_lines(path, encoding):
+        for group in line.split() if has_bars else [line]:
+            units = group.split(BOUNDARY) if has_bars else group.split()
+            yield from _letter_runs([normalize(unit, language) for unit in units])
+
+
+def connector_examples(path: Path, language: str, encoding: str | None) -> Iterator[Example]:
+    """In traditional script, the connector before each suffix marks a boundary."""
+    for entry in monolingual_source(f"{language}={path}", ReadingOptions([language], encoding)).entries:
+        for word in [] if entry.fault else normalize(entry.texts[0], language).split(" "):
+            yield from _letter_runs(re.split(f"{NNBSP}(?!{FINAL_VOWEL})", word))
+
+
+def _letter_runs(units: Sequence[str]) -> Iterator[Example]:
+    """The segmenter is only ever given runs of letters, so it learns from nothing else."""
+    text, cuts = "".join(units), list(itertools.accumulate(map(len, units)))
+    for run in LETTER_RUN.finditer(text):
+        edges = sorted({run.start(), *(cut for cut in cuts if run.start() < cut < run.end()), run.end()})
+        yield tuple(text[start:end] for start, end in itertools.pairwise(edges))
+
+
+def train_segmenter(examples: Iterable[Example], language: str, out: Path) -> Evaluation:
+    """Write a model that is trained on all distinct examples, and measure one trained on nine tenths of them."""
+    segmenters.import_kytea()
+    distinct: dict[Example, None] = {}
+    for example in tqdm(examples, "reading", unit=" examples", delay=2):
+        distinct[example] = None
+        if len(distinct) == MOST_EXAMPLES:
+            print(f"only the first {MOST_EXAMPLES:,} distinct examples are used", file=sys.stderr)
+            break
+    parts: tuple[list[Example], list[Example]] = ([], [])
+    for example in distinct:
+        parts[_is_held_out(example, language)].append(example)
+    if not all(any(len(example) > 1 for example in part) for part in parts):
+        raise UserError(
+            "The text has too few boundaries to learn from and to test on. Give more, with spaces or bars between "
+            "units (--segmented) or with suffixes of traditional script (--raw)."
+        )
+    out.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory() as folder, replacing_file(out) as temporary:
+        evaluation = _evaluate(Kytea(_train(parts[0], Path(folder))), *parts)
+        temporary.write_bytes(_train(distinct, Path(folder)).read_bytes())
+    return evaluation
+
+
+def _is_held_out(example: Example, language: str) -> bool:
+    family = "".join(example) if has_script(example[0], HAN) else text_key(example[0], language)
+    return zlib.crc32(family.encode()) % HELD_OUT_EVERY == 0
+
+
+def _train(examples: Iterable[Example], folder: Path) -> Path:
+    print("training KyTea", file=sys.stderr, flush=True)
+    (folder / "examples").write_bytes("".join(" ".join(example) + "\n" for example in examples).encode())
+    (folder / "model").unlink(missing_ok=True)
+    command = [sys.executable, "-m", kytea_trainer.__name__, "-tok", "examples", "-notags", "-model", "model"]
+    result = subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace")
+    if result.returncode != 0 or not (folder / "model").exists():
+        cause = (result.stderr.strip().splitlines() or [f"status {result.returncode}"])[-1]
+        raise UserError(f"KyTea could not be trained ({cause}). Train on Linux, or with KyTea's own train-kytea.")
+    return folder / "model"
+
+
+def _evaluate(segmenter: Kytea, training: list[Example], held_out: list[Example]) -> Evaluation:
+    right = predicted = wanted = 0
+    for example in held_out:
+        found, true = (
+            set(itertools.accumulate(map(len, units[:-1]))) for units in (segmenter.cut("".join(example)), example)
+        )
+        right, predicted, wanted = right + len(found & true), predicted + len(found), wanted + len(true)
+    return Evaluation(len(training), len(held_out), right / max(1, predicted), right / wanted)

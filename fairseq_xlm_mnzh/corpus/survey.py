@@ -1,0 +1,46 @@
+"""What one language's side of a corpus was like as it was read."""
+
+from collections import Counter, defaultdict
+from typing import Any
+
+from ..text import suffixes, traditional
+from ..text.languages import is_mongolian
+from ..text.normalize import normalize_with_repairs
+from ..text.scripts import CYRILLIC, main_script
+
+MOST_LISTED_LINES = 10_000
+
+
+class Survey:
+    def __init__(self, language: str) -> None:
+        self.language = language
+        self.scripts: Counter[str] = Counter()  # lines in each
+        self.conventions: Counter[str] = Counter()  # suffixes attached in each way
+        self.repairs: Counter[str] = Counter()  # lines that took each
+        self.doubts: Counter[str] = Counter()  # lines that have each, and were left as they are
+        self.doubtful_lines: dict[str, list[int]] = defaultdict(list)
+        self._is_mongolian = is_mongolian(language)
+
+    def normalized(self, raw: str, line: int) -> tuple[str, str | None]:
+        """Count what a sentence holds, and return it normalised, with its main script."""
+        text, repairs = normalize_with_repairs(raw, self.language)
+        script = main_script(text)
+        self.scripts[script or "no letters"] += 1
+        if repairs:
+            self.repairs.update(repairs)
+        if self._is_mongolian and script != CYRILLIC:
+            self.conventions.update(suffixes.count_conventions(raw))
+            for doubt, pattern in traditional.DOUBTS.items():
+                if pattern.search(text):
+                    self.doubts[doubt] += 1
+                    if self.doubts[doubt] <= MOST_LISTED_LINES:
+                        self.doubtful_lines[doubt].append(line)
+        return text, script
+
+    def summary(self) -> dict[str, Any]:
+        return {
+            "scripts": dict(self.scripts.most_common()),
+            "conventions": dict(self.conventions.most_common()),
+            "repairs": dict(sorted(self.repairs.items())),
+            "left_as_found": {why: {"count": n, "lines": self.doubtful_lines[why]} for why, n in self.doubts.items()},
+        }

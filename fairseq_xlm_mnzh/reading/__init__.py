@@ -1,0 +1,1 @@
+"""Users' files, in any of their formats and encodings, as rows of sentences. Nothing here imports torch."""

@@ -1,0 +1,46 @@
+"""Glossary files, which can be in any format that pairs can."""
+
+import logging
+from collections.abc import Iterable, Sequence
+
+from ..errors import UserError
+from ..text.languages import is_mongolian
+from ..text.normalize import normalize, trim
+from ..text.scripts import TRADITIONAL, has_script
+from .entries import refuse_fault
+from .sources import ReadingOptions, parallel_source
+
+logger = logging.getLogger(__name__)
+
+
+def read_glossary(argument: str, languages: Sequence[str], source: str, target: str) -> list[tuple[str, str]]:
+    """The entries from `source` to `target`."""
+    glossary = parallel_source(argument, ReadingOptions(languages))
+    if not {source, target} <= set(glossary.languages):
+        raise UserError(
+            f"{glossary.name} has {' and '.join(glossary.languages)}. Give a glossary of {source} and {target}."
+        )
+    rows = []
+    for entry in glossary.entries:
+        refuse_fault(entry)
+        if not entry.fault:
+            rows.append(entry.texts)
+    entries = directed(rows, glossary.languages, source, target)
+    if len(entries) < len(rows):
+        logger.warning(f"{glossary.name}: {len(rows) - len(entries):,} entries have an empty side, and are not used")
+    return entries
+
+
+def directed(
+    rows: Iterable[Sequence[str]], languages: Sequence[str], source: str, target: str
+) -> list[tuple[str, str]]:
+    first, second = languages.index(source), languages.index(target)
+    entries = ((row[first], _as_output(row[second], target)) for row in rows)
+    return [(term, translation) for term, translation in entries if translation and trim(term)]
+
+
+def _as_output(translation: str, language: str) -> str:
+    """A translation comes out as it was given, but on one line, and with its suffixes in the convention in use."""
+    if translation.isalpha() or not (is_mongolian(language) and has_script(translation, TRADITIONAL)):
+        return " ".join(translation.split())
+    return normalize(translation, language)
