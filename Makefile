@@ -23,4 +23,4 @@ lint: $(INSTALLED)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/shellcheck --external-sources --source-path=SCRIPTDIR .ci/run preprocess/*.sh recipes/*.sh
+	$(BIN)/shellcheck --external-sources --source-path=SCRIPTDIR .ci/run preprocess/*.sh recipes/*.sh benchmarks/*.sh
