@@ -1,4 +1,4 @@
-"""Fixes that let fairseq and hydra 1.0 be imported. None changes what another library sees."""
+"""Fixes that let fairseq and hydra 1.0 be imported. None changes what already worked."""
 
 import dataclasses
 import functools
@@ -15,7 +15,8 @@ from typing import Any
 def mended_spec(name: str, finders: list[Any]) -> ModuleSpec | None:
     """Find the package as Python would, and have it loaded with the fixes."""
     _make_dataclasses_hashable()
-    if name == "omegaconf":
+    _restore_typing_io()
+    if name != "fairseq":
         return None
     for finder in finders:
         spec = finder.find_spec(name, None) if hasattr(finder, "find_spec") else None
@@ -28,10 +29,9 @@ def mended_spec(name: str, finders: list[Any]) -> ModuleSpec | None:
 
 class _MendingLoader(SourceFileLoader):
     def exec_module(self, module: ModuleType) -> None:
-        with _typing_io() if self.name == "antlr4" else _torch_jit_script():
+        with _torch_jit_script():
             super().exec_module(module)
-        if self.name == "fairseq":
-            importlib.import_module(".runtime", __package__).apply()
+        importlib.import_module(".runtime", __package__).apply()
 
 
 @functools.cache
@@ -50,17 +50,10 @@ def _make_dataclasses_hashable() -> None:
     dataclasses._process_class = process_and_hash  # type: ignore[attr-defined]
 
 
-@contextmanager
-def _typing_io() -> Iterator[None]:
-    """Python 3.13 removed typing.io, from which hydra's antlr 4.8 imports TextIO."""
-    if sys.version_info < (3, 13):
-        yield
-        return
-    sys.modules["typing.io"] = typing
-    try:
-        yield
-    finally:
-        del sys.modules["typing.io"]
+def _restore_typing_io() -> None:
+    """Python 3.13 removed typing.io, from which antlr 4.8 and hydra's parsers import TextIO."""
+    if sys.version_info >= (3, 13):
+        sys.modules.setdefault("typing.io", typing)
 
 
 @contextmanager
