@@ -18,7 +18,7 @@ for choice in "$@"; do
         --train "$training" --valid "$validation" --test "$validation" --segmenter "${segmenters[@]}" --out "$folder/data"
     stage "$folder/mt" "" train "$folder/data/bin" "$folder/mt" --task xlm_translation -s mn -t zh --no-eval-bleu "${options[@]}"
     run mnzh average "$folder/mt" --last 5 --out "$folder/model.pt"
-    LOGLEVEL=WARNING run fairseq-generate "$folder/data/bin" "${PLUGIN[@]}" --task xlm_translation \
+    quietly fairseq-generate "$folder/data/bin" "${PLUGIN[@]}" --task xlm_translation \
         --path "$folder/model.pt" --gen-subset valid --beam 5 | tail -n 1 | sed -E 's/\|[^ ]+ =//g' >"$folder/scores.txt"
 done
 for choice in "$@"; do

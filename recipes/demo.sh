@@ -18,5 +18,5 @@ build_corpus() {
 
 stage "$corpus" "$(cksum <"$REPOSITORY/recipes/demo-wheels.txt")" build_corpus
 "$REPOSITORY/recipes/pretrain_translate.sh" --langs mn,zh --train "$corpus/messages.tsv" "$corpus/names.tsv" \
-    --arch transformer_xl_tiny --lm-updates 400 --lm-args "--tokens-per-sample 64" \
-    --mt-updates 1500 --mt-args "--validate-interval 2 --save-interval 2" "$@"
+    --arch transformer_xl_tiny --lm-updates 300 --lm-args "--tokens-per-sample 64" \
+    --mt-updates 1400 --mt-args "--validate-interval 4" "$@"

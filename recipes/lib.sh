@@ -33,6 +33,11 @@ run() {
     "$@"
 }
 
+# Run one of fairseq's commands without the routine part of its log.
+quietly() {
+    { run "$@" 2>&1 >&3 | { grep --line-buffered -v '| INFO |' || true; } >&2; } 3>&1
+}
+
 # stage FOLDER INPUTS COMMAND...
 # Run the command, unless FOLDER was finished by the same one. INPUTS is any text that identifies what it reads.
 stage() {
@@ -85,7 +90,7 @@ train() {
 
 # The mean validation BLEU of a checkpoint.
 validation_bleu() {
-    run fairseq-validate "$1" "${PLUGIN[@]}" --task xlm_translation --path "$2" --log-format json |
+    quietly fairseq-validate "$1" "${PLUGIN[@]}" --task xlm_translation --path "$2" --log-format json |
         sed -n 's/.*"valid_bleu": "\([0-9.]*\)".*/\1/p' | tail -n 1
 }
 
@@ -123,7 +128,7 @@ generated_lines() {
 evaluate() {
     local data=$1 checkpoint=$2 source=$3 target=$4 folder=$5
     local log=$folder/generate-test.txt
-    LOGLEVEL=WARNING run fairseq-generate "$data" "${PLUGIN[@]}" --task xlm_translation --path "$checkpoint" \
+    quietly fairseq-generate "$data" "${PLUGIN[@]}" --task xlm_translation --path "$checkpoint" \
         -s "$source" -t "$target" --beam 5 --results-path "$folder"
     generated_lines "$log" S 2 >"$folder/source.txt"
     generated_lines "$log" T 2 >"$folder/reference.txt"
