@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
-from tqdm import tqdm
 
+from ..progress import shown
 from ..text.languages import is_chinese
 from ..text.pipeline import Language
 from ..text.scripts import TRADITIONAL
@@ -45,9 +45,7 @@ def learn_language(
     spellings: Counter[str] = Counter()
     for spool in [] if is_chinese(code) else having:
         label = f"counting words in {spool.source.name} ({code})"
-        for text in tqdm(
-            spool.sentences(code, spool.splits == TRAIN), label, spool.size(TRAIN), unit=" lines", delay=2
-        ):
+        for text in shown(spool.sentences(code, spool.splits == TRAIN), label, spool.size(TRAIN)):
             spellings.update(spellings_in(text))
     words = Words.from_spellings(spellings)
     (bin_folder / folder.words_name(code)).write_bytes(words.to_json())

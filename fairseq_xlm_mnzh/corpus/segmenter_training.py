@@ -10,10 +10,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from tqdm import tqdm
-
 from ..errors import UserError
 from ..files import replacing_file
+from ..progress import shown
 from ..reading.decoding import read_lines
 from ..reading.sources import ReadingOptions, monolingual_source
 from ..text import segmenters
@@ -73,7 +72,7 @@ def train_segmenter(examples: Iterable[Example], language: str, out: Path) -> Ev
     """Write a model that is trained on all distinct examples, and measure one trained on nine tenths of them."""
     segmenters.import_kytea()
     distinct: dict[Example, None] = {}
-    for example in tqdm(examples, "reading", unit=" examples", delay=2):
+    for example in shown(examples, "reading"):
         distinct[example] = None
         if len(distinct) == MOST_EXAMPLES:
             print(f"only the first {MOST_EXAMPLES:,} distinct examples are used", file=sys.stderr)

@@ -8,9 +8,9 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
-from tqdm import tqdm
 
 from ..errors import UserError
+from ..progress import shown
 from ..reading.entries import EXTRA_COLUMN, HEADER, MISSING_COLUMN, Entry, refuse_fault
 from ..reading.sources import Source
 from ..text.keys import text_key
@@ -108,9 +108,7 @@ class Spool:
                 stack.enter_context(path.open("w", encoding="utf-8", newline="\n"))
                 for path in [self._raw_path, *self._paths]
             )
-            for row, entry in enumerate(
-                tqdm(self.source.entries, f"reading {self.source.name}", unit=" rows", delay=2)
-            ):
+            for row, entry in enumerate(shown(self.source.entries, f"reading {self.source.name}")):
                 if not self._origins or entry.origin != self._origins[-1][1]:
                     self._origins.append((row, entry.origin))
                 if not entry.fault:

@@ -6,8 +6,8 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
-from tqdm import tqdm
 
+from ..progress import shown
 from ..text.normalize import trim
 from ..text.pipeline import TextPipeline
 from ..text.slots import Slotted
@@ -37,7 +37,7 @@ class FolderWriter:
             self._write_rows(spool, split, chosen)
             for language in spool.languages:
                 label = f"encoding {spool.source.name} ({language})"
-                sentences = tqdm(spool.sentences(language, chosen), label, total=size, unit=" lines", delay=2)
+                sentences = shown(spool.sentences(language, chosen), label, total=size)
                 slotless = (Slotted([sentence], []) for sentence in sentences)
                 counts = self._write_subwords(spool.name, split, language, slotless)
                 if split == SPLITS[TRAIN]:
