@@ -132,6 +132,7 @@ def test_cyrillic_and_chinese_are_repaired(language, found, right):
 
 
 def letters(text):
+    text = text.replace("\u180f", "")  # a selector, which Python 3.10 takes for unassigned
     return sum(unicodedata.category(character) in ("Lu", "Ll", "Lo", "Lm", "Lt", "Co", "Cn") for character in text)
 
 
