@@ -60,7 +60,7 @@ def _copy_checkpoints_atomically() -> None:
 
 
 def _encode_lines_at_once() -> None:
-    """fairseq-preprocess fills a tensor id by id, which takes longer than all the rest of preparing."""
+    """fairseq-preprocess fills a tensor id by id, which is slow on millions of lines."""
     binarize_line = VocabularyDatasetBinarizer.binarize_line
 
     def binarize_known_words(self: Any, line: str, summary: Any) -> torch.Tensor:

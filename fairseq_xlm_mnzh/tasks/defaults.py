@@ -16,7 +16,7 @@ def is_training(args: Namespace) -> bool:
 
 
 def set_loading_defaults(parser: ArgumentParser) -> None:
-    """A batch takes about a millisecond to build, so on a CPU a worker costs more than it saves."""
+    """Batches are cheap to build, and without a GPU a worker would compete with training for the cores."""
     parser.set_defaults(num_workers=int(torch.cuda.is_available()))
 
 
