@@ -1,6 +1,5 @@
 """Turning files of subwords into fairseq's memory-mapped format, with the stock fairseq-preprocess."""
 
-import os
 import shlex
 import shutil
 import subprocess
@@ -9,6 +8,7 @@ from pathlib import Path
 
 from ..errors import UserError
 from .folder import DICTIONARY
+from .workers import usable_cores
 
 _BYTES_PER_WORKER = 20_000_000
 
@@ -20,7 +20,7 @@ def binarize(root: Path, names: list[str]) -> None:
     of any number of languages need one call, and one import of torch.
     """
     largest = max((root / "text" / name).stat().st_size for name in names)
-    workers = max(1, min(os.cpu_count() or 1, 16, largest // _BYTES_PER_WORKER))
+    workers = max(1, min(usable_cores(), 16, largest // _BYTES_PER_WORKER))
     arguments = [
         "--user-dir",
         "fairseq_xlm_mnzh",

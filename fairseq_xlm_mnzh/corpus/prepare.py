@@ -7,6 +7,7 @@ import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,12 +17,12 @@ from ..reading.sources import ReadingOptions, Source, monolingual_source, parall
 from ..text.pipeline import TextPipeline
 from . import cleaning, slot_examples, vocabulary
 from .cleaning import Cleaner
-from .folder import GLOSSARY, MANIFEST, TEXT, Manifest, glossary_name
+from .folder import GLOSSARY, MANIFEST, TEXT, Manifest
 from .learning import learn_language, learn_subwords
 from .report import Report, build_report
 from .segmenter_choice import choose_segmenters
 from .splitting import assign_splits, drop_duplicates
-from .spool import REASONS, TEST, TRAIN, VALID, Spool
+from .spool import TEST, TRAIN, VALID, Spool
 from .writing import FolderWriter, write_dropped
 
 _OUTPUTS = ["text", "dropped.tsv", "report.json", "bin"]
@@ -64,9 +65,7 @@ def prepare(options: PrepareOptions) -> Report:
 
         writer = FolderWriter(scratch, TextPipeline(subwords, languages))
         for spool in everything:
-            writer.add(spool, GLOSSARY if spool in glossaries else TEXT)
-        for spool in glossaries:
-            _save_glossary(bin_folder / glossary_name(spool.name), spool)
+            writer.add(spool)
         _add_slot_examples(writer, spools, options)
         writer.finish()
         settings = {code: its_settings for code, (_, its_settings) in learned.items()}
@@ -78,7 +77,14 @@ def prepare(options: PrepareOptions) -> Report:
     return report
 
 
-def _sources(options: PrepareOptions) -> list[tuple[str, Source, int]]:
+class _Given(NamedTuple):
+    name: str
+    source: Source
+    split: int
+    kind: str
+
+
+def _sources(options: PrepareOptions) -> list[_Given]:
     kinds = [
         ("pairs", options.train, parallel_source, TRAIN),
         ("valid", options.valid, parallel_source, VALID),
@@ -88,8 +94,8 @@ def _sources(options: PrepareOptions) -> list[tuple[str, Source, int]]:
     ]
     reading = ReadingOptions(options.languages, options.encoding, options.labels)
     return [
-        (f"{kind}-{number}", find(argument, reading), split)
-        for kind, arguments, find, split in kinds
+        _Given(f"{name}-{number}", find(argument, reading), split, GLOSSARY if name == GLOSSARY else TEXT)
+        for name, arguments, find, split in kinds
         for number, argument in enumerate(arguments, 1)
     ]
 
@@ -106,8 +112,8 @@ def _check_numbers(options: PrepareOptions) -> None:
         raise UserError("--seed must not be negative, and --max-ratio must be above 1.")
 
 
-def _check_sources(options: PrepareOptions, sources: list[tuple[str, Source, int]]) -> None:
-    training = [source for name, source, split in sources if split == TRAIN and not name.startswith(GLOSSARY)]
+def _check_sources(options: PrepareOptions, sources: list[_Given]) -> None:
+    training = [given.source for given in sources if given.split == TRAIN and given.kind == TEXT]
     for language in options.languages:
         if not any(language in source.languages for source in training):
             raise UserError(
@@ -116,35 +122,24 @@ def _check_sources(options: PrepareOptions, sources: list[tuple[str, Source, int
             )
     ours = (options.out / "bin" / MANIFEST).exists() or (options.out / ".partial").exists()
     for output in (options.out / name for name in _OUTPUTS):
-        holds_input = any(p.resolve().is_relative_to(output.resolve()) for _, s, _ in sources for p in s.paths)
+        holds_input = any(p.resolve().is_relative_to(output.resolve()) for s in sources for p in s.source.paths)
         if holds_input or (os.path.lexists(output) and not ours):
             raise UserError(f"{output} holds other files and would be replaced. Choose another --out.")
 
 
-def _clean_and_split(
-    sources: list[tuple[str, Source, int]], options: PrepareOptions, scratch: Path
-) -> tuple[list[Spool], list[Spool]]:
+def _clean_and_split(sources: list[_Given], options: PrepareOptions, scratch: Path) -> tuple[list[Spool], list[Spool]]:
     cleaner = Cleaner(options.keep, options.max_ratio)
     # A term may be an abbreviation, or a name that stays in Latin letters.
     lenient = replace(cleaner, keep=cleaning.OPTIONAL_REASONS)
-    spools, glossaries = (
-        [
-            Spool(name, source, split, scratch, lenient if wanted else cleaner)
-            for name, source, split in sources
-            if name.startswith(GLOSSARY) == wanted
-        ]
-        for wanted in (False, True)
-    )
+    everything = [
+        Spool(name, source, split, scratch, lenient if kind == GLOSSARY else cleaner, kind)
+        for name, source, split, kind in sources
+    ]
+    spools, glossaries = ([spool for spool in everything if spool.kind == kind] for kind in (TEXT, GLOSSARY))
     if cleaning.DUPLICATE not in options.keep:
-        drop_duplicates(spools + glossaries)
+        drop_duplicates(everything)
     assign_splits(spools, options.seed, glossaries)
     return spools, glossaries
-
-
-def _save_glossary(path: Path, spool: Spool) -> None:
-    """For translating, an entry holds even if it was no use as a training pair."""
-    usable = np.isin(spool.reasons, [REASONS.index(reason) for reason in ("", cleaning.DUPLICATE, cleaning.HELD_OUT)])
-    path.write_bytes("".join("\t".join(texts) + "\n" for _, texts in spool.as_given(usable)).encode())
 
 
 def _add_slot_examples(writer: FolderWriter, spools: list[Spool], options: PrepareOptions) -> None:

@@ -25,15 +25,14 @@ def build_report(spools: Sequence[Spool], lengths: Lengths, bin_folder: Path) ->
     folder = PreparedFolder(bin_folder)
     counts = folder.counts()
     used = counts[:, FIRST_TEXT_ID + len(BYTE_PIECES) :]
-    kinds = {corpus.name: corpus.kind for corpus in folder.manifest.corpora}
     report = {
         "corpora": [_corpus(spool, folder, lengths) for spool in spools],
         "slot_examples": sum(corpus.sizes["train"] for corpus in folder.manifest.corpora if corpus.kind == SLOTS),
         "vocabulary_size": counts.shape[1],
         "rare_subwords": int((used.sum(axis=0) < _RARE).sum()),
         "languages": {
-            code: _language(code, [spool for spool in spools if code in spool.languages], folder, lengths, kinds)
-            for code in folder.languages
+            code: _language(code, [spool for spool in spools if code in spool.languages], folder, lengths, its_counts)
+            for code, its_counts in zip(folder.languages, counts, strict=True)
         },
         "shared_subwords": {
             f"{folder.languages[i]}-{folder.languages[j]}": _shared(used[i], used[j])
@@ -66,13 +65,8 @@ def _correlation(lengths: list[np.ndarray | None]) -> float | None:
     return round(float(np.corrcoef(np.log1p(np.array(lengths[:2])))[0, 1]), 2)
 
 
-def _language(
-    code: str, spools: list[Spool], folder: PreparedFolder, lengths: Lengths, kinds: dict[str, str]
-) -> Report:
-    counts = folder.counts()[folder.language_index(code)]
-    own = np.concatenate(
-        [found for (name, *rest), found in lengths.items() if rest == ["train", code] and kinds[name] == TEXT]
-    )
+def _language(code: str, spools: list[Spool], folder: PreparedFolder, lengths: Lengths, counts: np.ndarray) -> Report:
+    own = np.concatenate([lengths[s.name, "train", code] for s in spools if s.kind == TEXT and s.size(TRAIN)])
     settings = folder.manifest.text[code]
     words = folder.pipeline.languages[code].words
     valid = [text for spool in spools for text in spool.sentences(code, spool.splits == VALID)]

@@ -5,6 +5,7 @@ from array import array
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -13,12 +14,13 @@ from ..errors import UserError
 from ..progress import shown
 from ..reading.entries import EXTRA_COLUMN, HEADER, MISSING_COLUMN, Entry, refuse_fault
 from ..reading.sources import Source
-from ..text.keys import text_key
 from ..text.scripts import MENKSOFT
 from . import cleaning
 from .cleaning import Cleaner
-from .folder import SPLITS
+from .examining import examine
+from .folder import SPLITS, TEXT
 from .survey import Survey
+from .workers import in_chunks
 
 TRAIN, VALID, TEST = (SPLITS.index(split) for split in ("train", "valid", "test"))
 DROPPED = -1
@@ -29,8 +31,9 @@ _ON_ONE_LINE = str.maketrans("\t\n\r", "   ")
 class Spool:
     """The rows of one source. `splits` says where each row goes, and `reasons` why it is dropped."""
 
-    def __init__(self, name: str, source: Source, split: int, folder: Path, cleaner: Cleaner) -> None:
+    def __init__(self, name: str, source: Source, split: int, folder: Path, cleaner: Cleaner, kind: str = TEXT) -> None:
         self.name = name
+        self.kind = kind
         self.source = source
         self.languages = source.languages
         self.given_split = split
@@ -103,44 +106,38 @@ class Spool:
         self, numbers: dict[str, "array[int]"], identities: list["array[int]"], inner: list["array[int]"]
     ) -> None:
         document, last_document = 0, None
+        entries = shown(self.source.entries, f"reading {self.source.name}")
         with ExitStack() as stack:
             raw_file, *files = (
                 stack.enter_context(path.open("w", encoding="utf-8", newline="\n"))
                 for path in [self._raw_path, *self._paths]
             )
-            for row, entry in enumerate(shown(self.source.entries, f"reading {self.source.name}")):
-                if not self._origins or entry.origin != self._origins[-1][1]:
-                    self._origins.append((row, entry.origin))
-                if not entry.fault:
-                    document, last_document = document + (entry.document != last_document), entry.document
-                texts, keys, reason = self._examined(entry)
-                for side, (text, key) in enumerate(zip(texts, keys, strict=True)):
-                    files[side].write(text + "\n")
-                    identities[side].append(cleaning.identity(key))
-                    for found in cleaning.inner_identities(key):
-                        inner[side].extend((row, found))
-                raw_file.write(_on_one_line([entry.label, *entry.texts]) + "\n")
-                self.has_labels |= bool(entry.label)
-                numbers["lines"].append(entry.line)
-                numbers["documents"].append(document)
-                numbers["reasons"].append(REASONS.index(reason))
+            for chunk, (sides, reasons) in in_chunks(partial(examine, self.languages, self._cleaner), entries):
+                first_row = len(numbers["lines"])
+                for index, side in enumerate(sides):
+                    self.surveys[side.survey.language].add(side.survey)
+                    files[index].write("\n".join(side.texts) + "\n")
+                    identities[index].extend(side.identities)
+                    inner[index].extend(number for row, found in side.inner for number in (first_row + row, found))
+                for row, (entry, reason) in enumerate(zip(chunk, reasons, strict=True), first_row):
+                    if not self._origins or entry.origin != self._origins[-1][1]:
+                        self._origins.append((row, entry.origin))
+                    if not entry.fault:
+                        document, last_document = document + (entry.document != last_document), entry.document
+                    raw_file.write(_on_one_line([entry.label, *entry.texts]) + "\n")
+                    self.has_labels |= bool(entry.label)
+                    numbers["lines"].append(entry.line)
+                    numbers["documents"].append(document)
+                    numbers["reasons"].append(REASONS.index(self._reason_to_drop(entry, reason)))
 
-    def _examined(self, entry: Entry) -> tuple[list[str], list[str], str]:
-        """A row's normalised sentences, their keys, and the reason to drop it."""
+    def _reason_to_drop(self, entry: Entry, reason: str) -> str:
+        if self.given_split == TRAIN or not reason:
+            return reason
         if entry.fault:
-            if self.given_split != TRAIN:
-                refuse_fault(entry)
-            return [""] * len(self.languages), [""] * len(self.languages), entry.fault
-        found = [
-            survey.normalized(raw, entry.line) for survey, raw in zip(self.surveys.values(), entry.texts, strict=True)
-        ]
-        texts, scripts = [text for text, _ in found], [script for _, script in found]
-        keys = list(map(text_key, texts, self.languages))
-        reason = self._cleaner.fault(self.languages, texts, keys, scripts)
-        if reason and self.given_split != TRAIN:
-            self.kept_faults[reason] += 1
-            reason = ""
-        return texts, keys, reason
+            refuse_fault(entry)
+            return reason
+        self.kept_faults[reason] += 1
+        return ""
 
     def _check(self) -> None:
         for survey in self.surveys.values():

@@ -33,9 +33,19 @@ class Survey:
             for doubt, pattern in traditional.DOUBTS.items():
                 if pattern.search(text):
                     self.doubts[doubt] += 1
-                    if self.doubts[doubt] <= MOST_LISTED_LINES:
-                        self.doubtful_lines[doubt].append(line)
+                    self._list(doubt, [line])
         return text, script
+
+    def add(self, later: "Survey") -> None:
+        self.scripts.update(later.scripts)
+        self.conventions.update(later.conventions)
+        self.repairs.update(later.repairs)
+        self.doubts.update(later.doubts)
+        for doubt, lines in later.doubtful_lines.items():
+            self._list(doubt, lines)
+
+    def _list(self, doubt: str, lines: list[int]) -> None:
+        self.doubtful_lines[doubt] += lines[: MOST_LISTED_LINES - len(self.doubtful_lines[doubt])]
 
     def summary(self) -> dict[str, Any]:
         return {

@@ -1,9 +1,13 @@
 """Writing split corpora as subwords, with all that the prepared folder keeps about them."""
 
+import itertools
+from array import array
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,8 +18,10 @@ from ..text.slots import Slotted
 from ..text.subwords import FAIRSEQ_SYMBOLS, FIRST_TEXT_ID
 from . import folder
 from .binarize import binarize
-from .folder import SLOTS, SPLITS, Corpus, View
-from .spool import TRAIN, Spool
+from .cleaning import DUPLICATE, HELD_OUT
+from .folder import GLOSSARY, SLOTS, SPLITS, Corpus, View
+from .spool import REASONS, TRAIN, Spool
+from .workers import in_chunks
 
 
 class FolderWriter:
@@ -29,17 +35,19 @@ class FolderWriter:
         self.corpora: list[Corpus] = []
         self.lengths: dict[tuple[str, str, str], np.ndarray] = {}  # by corpus, split and language
 
-    def add(self, spool: Spool, kind: str) -> None:
+    def add(self, spool: Spool) -> None:
         sizes = {SPLITS[split]: spool.size(split) for split in range(len(SPLITS)) if spool.size(split)}
-        self._start(Corpus(spool.name, spool.source.name, list(spool.languages), sizes, spool.has_documents, kind))
+        corpus = Corpus(spool.name, spool.source.name, list(spool.languages), sizes, spool.has_documents, spool.kind)
+        self._start(corpus)
+        if spool.kind == GLOSSARY:
+            self._write_entries(spool)
         for split, size in sizes.items():
             chosen = spool.splits == SPLITS.index(split)
             self._write_rows(spool, split, chosen)
             for language in spool.languages:
                 label = f"encoding {spool.source.name} ({language})"
                 sentences = shown(spool.sentences(language, chosen), label, total=size)
-                slotless = (Slotted([sentence], []) for sentence in sentences)
-                counts = self._write_subwords(spool.name, split, language, slotless)
+                counts = self._write_subwords(spool.name, split, language, sentences)
                 if split == SPLITS[TRAIN]:
                     self._counts[language] += counts
 
@@ -67,6 +75,12 @@ class FolderWriter:
         for part in ("text", "bin"):
             (self._root / part / corpus.name).mkdir(parents=True)
 
+    def _write_entries(self, spool: Spool) -> None:
+        """For translating, a glossary's entry holds even if it was no use as a training pair."""
+        usable = np.isin(spool.reasons, [REASONS.index(reason) for reason in ("", DUPLICATE, HELD_OUT)])
+        entries = ("\t".join(texts) for _, texts in spool.as_given(usable))
+        _write_lines(self._root / "bin" / folder.glossary_name(spool.name), entries)
+
     def _write_rows(self, spool: Spool, split: str, chosen: np.ndarray) -> None:
         """Each row's line in the user's file, its label and raw text, and the row at which each document starts."""
         bin_folder = self._root / "bin"
@@ -82,23 +96,39 @@ class FolderWriter:
             references = (trim(texts[side]) for _, texts in spool.as_given(chosen))
             _write_lines(bin_folder / folder.references_name(spool.name, split, language), references)
 
-    def _write_subwords(self, corpus: str, split: str, language: str, sentences: Iterable[Slotted]) -> Counter[int]:
+    def _write_subwords(
+        self, corpus: str, split: str, language: str, sentences: Iterable[str | Slotted]
+    ) -> Counter[int]:
         """Write each view of the sentences, and return how often the target view uses each piece."""
         views: list[View] = ["source", "target"] if self.pipeline.languages[language].has_source_view else ["target"]
         names = [folder.tokens_name(corpus, split, language, view) for view in views]
         counts: Counter[int] = Counter()
-        lengths = []
+        lengths = array("i")
         with ExitStack() as stack:
             files = [stack.enter_context((self._root / "text" / name).open("wb")) for name in names]
-            for sentence in sentences:
-                for view, file in zip(views, files, strict=True):
-                    ids = sentence.encode(self.pipeline, language, as_source=view == "source")
-                    file.write(self.pipeline.to_pieces(ids).encode() + b"\n")
-                counts.update(ids)
-                lengths.append(len(ids))
+            for _, encoded in in_chunks(partial(_encode, self.pipeline, language, views), sentences):
+                for file, lines in zip(files, encoded.lines, strict=True):
+                    file.write(lines)
+                counts.update(encoded.counts)
+                lengths.extend(encoded.lengths)
         self._names += names
-        self.lengths[corpus, split, language] = np.array(lengths, dtype=np.int32)
+        self.lengths[corpus, split, language] = np.array(lengths)
         return counts
+
+
+class _Encoded(NamedTuple):
+    lines: list[bytes]  # for each view
+    counts: Counter[int]  # of the last view, as are the lengths
+    lengths: list[int]
+
+
+def _encode(pipeline: TextPipeline, language: str, views: list[View], sentences: list[str | Slotted]) -> _Encoded:
+    slotted = [Slotted([sentence], []) if isinstance(sentence, str) else sentence for sentence in sentences]
+    lines = []
+    for view in views:
+        rows = [sentence.encode(pipeline, language, as_source=view == "source") for sentence in slotted]
+        lines.append("".join(pipeline.to_pieces(ids) + "\n" for ids in rows).encode())
+    return _Encoded(lines, Counter(itertools.chain.from_iterable(rows)), list(map(len, rows)))
 
 
 def write_dropped(path: Path, spools: Sequence[Spool]) -> None:

@@ -1,0 +1,78 @@
+"""Spreading work on many rows over processes, with results in the order of the rows."""
+
+import gc
+import itertools
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from typing import Any, TypeVar
+
+from ..errors import UserError
+
+Row = TypeVar("Row")
+Result = TypeVar("Result")
+
+CHUNK_ROWS = 1000
+CHUNKS_ALONE = 20  # a small corpus is done before workers would pay
+MOST_WORKERS = 4  # each fills its own caches of words
+
+_work: Callable[[Any], Any]
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+def in_chunks(work: Callable[[list[Row]], Result], rows: Iterable[Row]) -> Iterator[tuple[list[Row], Result]]:
+    """Each chunk of the rows, with what `work` makes of it. `work` must change nothing but caches.
+
+    Workers are forked, so they share the seed of `hash` and whatever `work` has loaded. Only Linux forks safely.
+    """
+    rows = iter(rows)
+    chunks = iter(lambda: list(itertools.islice(rows, CHUNK_ROWS)), [])
+    workers = min(MOST_WORKERS, usable_cores()) if sys.platform == "linux" else 1
+    for chunk in itertools.islice(chunks, CHUNKS_ALONE if workers > 1 else None):
+        yield chunk, work(chunk)
+    if workers > 1:
+        yield from _in_workers(work, chunks, workers)
+
+
+def _in_workers(
+    work: Callable[[list[Row]], Result], chunks: Iterator[list[Row]], workers: int
+) -> Iterator[tuple[list[Row], Result]]:
+    pending: deque[tuple[list[Row], Future[Result]]] = deque()
+    try:
+        with ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _start_worker, (work,)) as pool:
+            while True:  # the pool's own map would read the whole corpus ahead
+                for chunk in itertools.islice(chunks, 3 * workers - len(pending)):
+                    pending.append((chunk, pool.submit(_run, chunk)))
+                if not pending:
+                    return
+                chunk, future = pending.popleft()
+                yield chunk, future.result()
+    except BrokenProcessPool:
+        raise UserError("A worker process was killed, most likely for lack of memory. Free some, and rerun.") from None
+
+
+def _start_worker(work: Callable[[Any], Any]) -> None:
+    global _work
+    _work = work
+    gc.disable()  # collecting would copy the parent's pages, and walk the caches again and again
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+
+
+def _end_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
+
+
+def _run(chunk: list[Any]) -> Any:
+    return _work(chunk)
