@@ -2,14 +2,12 @@
 
 import argparse
 import shutil
-import subprocess
-import time
 from pathlib import Path
 
 import numpy as np
-import psutil
 
 from fairseq_xlm_mnzh.text.suffixes import MVS, NNBSP, spelled
+from measuring import measure
 
 WORDS, CHINESE_CHARACTERS = 400_000, 5000
 CONSONANTS = "nbhgmlsštdčjyr"
@@ -62,24 +60,6 @@ def write_corpus(path: Path, pairs: int) -> None:
                 mongolian.append(word + connector + SUFFIXES[luck % 11] if luck < 300 else word)
                 chinese.append(translation + "," * (luck % 25 == 1))
             file.write(f"{' '.join(mongolian)} ᠃\t{''.join(reversed(chinese))}。\n")
-
-
-def measure(command: list[str]) -> tuple[float, float]:
-    """Seconds, and the peak in GB of all the command's processes together, with shared pages counted once."""
-    start, peak = time.monotonic(), 0
-    with subprocess.Popen(command) as process:
-        parent = psutil.Process(process.pid)
-        while process.poll() is None:
-            try:
-                family = [parent, *parent.children(recursive=True)]
-                infos = [member.memory_full_info() for member in family]
-                peak = max(peak, sum(getattr(info, "pss", info.rss) for info in infos))
-            except psutil.Error:
-                pass  # one has just ended
-            time.sleep(0.5)
-    if process.returncode:
-        raise SystemExit(process.returncode)
-    return time.monotonic() - start, peak / 1e9
 
 
 def main() -> None:

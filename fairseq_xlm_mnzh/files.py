@@ -21,6 +21,8 @@ def replacing_file(path: Path) -> Iterator[Path]:
     temporary = path.with_name(f".{path.name}.partial")
     try:
         yield temporary
+        with temporary.open("rb+") as file:
+            os.fsync(file.fileno())  # or a power cut could leave the name without the content
         temporary.replace(path)
     finally:
         temporary.unlink(missing_ok=True)

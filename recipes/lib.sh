@@ -78,11 +78,18 @@ checksums() {
 
 # train DATA FOLDER OPTION...
 # fairseq-train, which resumes by itself. The whole log goes to FOLDER/train.log, and its progress to the screen.
+# Given --distributed-world-size N, it runs under torchrun, which unlike fairseq can also start processes on a CPU.
 train() {
-    local data=$1 folder=$2
+    local data=$1 folder=$2 word previous="" launcher=()
     shift 2
+    for word in "$@"; do
+        if [[ $previous == --distributed-world-size && $word != 1 ]]; then
+            launcher=(torchrun --standalone --local-addr 127.0.0.1 --nproc-per-node "$word" --no-python)
+        fi
+        previous=$word
+    done
     mkdir -p "$folder"
-    run fairseq-train "$data" "${PLUGIN[@]}" --save-dir "$folder" --log-format simple --log-interval 50 \
+    run ${launcher[@]+"${launcher[@]}"} fairseq-train "$data" "${PLUGIN[@]}" --save-dir "$folder" --log-format simple --log-interval 50 \
         --save-interval-updates 2000 --keep-interval-updates 5 --keep-last-epochs 5 "$@" |
         tee -a "$folder/train.log" |
         { grep --line-buffered -E '\| (WARNING|train_inner|valid|fairseq_xlm_mnzh[a-z_.]*) \||done training' || true; }

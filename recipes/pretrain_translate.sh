@@ -14,6 +14,7 @@ usage: recipes/pretrain_translate.sh --langs mn,zh --train FILE... --out DIR [op
   --encoder KIND      what the encoder starts from: tlm, mlm, clm or none (default: tlm)
   --decoder KIND      what the decoder starts from (default: tlm)
   --from L, --to L    train only this direction (default: all)
+  --devices N         GPUs to train on or, with none, processes; each adds a batch to every update (default: all GPUs)
   --lm-updates N      updates for each language model (default: until validation stops improving)
   --mt-updates N      updates for the translator (default: the same)
   --lm-args "..."     more options for fairseq-train when pretraining
@@ -32,12 +33,16 @@ while (($#)); do
     case $1 in
     -h | --help) usage && exit ;;
     --*=*) set -- "${1%%=*}" "${1#*=}" "${@:2}" && continue ;;
-    --out | --langs | --from | --to | --encoder | --decoder | --arch | --seed | --[lm][mt]-updates | --[lm][mt]-args)
+    --out | --langs | --from | --to | --encoder | --decoder | --arch | --seed | --devices | --[lm][mt]-updates | --[lm][mt]-args)
         (($# > 1)) || die "$1 needs a value. See --help."
         ;;
     *) data_options+=("$1") && shift && continue ;;
     esac
     case $1 in
+    --devices)
+        [[ $2 =~ ^[1-9][0-9]*$ ]] || die "--devices takes a number from 1 up, not '$2'."
+        lm_options+=(--distributed-world-size "$2") && mt_options+=(--distributed-world-size "$2")
+        ;;
     --lm-updates) lm_options+=(--max-update "$2") ;;
     --mt-updates) mt_options+=(--max-update "$2") ;;
     --lm-args) read -r -a words <<<"$2" && lm_options+=(${words[@]+"${words[@]}"}) ;;

@@ -5,6 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 import torch
+from filelock import FileLock
 from hypothesis import settings
 
 import toy
@@ -18,34 +19,58 @@ QUICKLY = ["--lr", "4e-3", "--warmup-updates", "50", "--max-tokens", "600"]
 
 
 @pytest.fixture(scope="session")
-def corpus(tmp_path_factory):
-    root = tmp_path_factory.mktemp("toy corpus 语料")  # paths must survive the shell and hydra
+def shared(tmp_path_factory, worker_id):
+    """One folder for all of pytest's processes."""
+    own = tmp_path_factory.getbasetemp()
+    return own if worker_id == "master" else own.parent
+
+
+def made_once(folder, make):
+    folder.parent.mkdir(exist_ok=True)
+    with FileLock(f"{folder}.lock"):
+        if not (folder / "made").exists():
+            folder.mkdir(exist_ok=True)
+            make()
+            (folder / "made").touch()
+
+
+@pytest.fixture(scope="session")
+def corpus(shared):
+    root = shared / "toy corpus 语料"  # paths must survive the shell and hydra
     rows = toy.sentences(3200, seed=0)
     splits = {"train": rows[:3000], "valid": rows[3000:3100], "test": rows[3100:]}
-    options = [word for name in splits for word in (f"--{name}", toy.write_pairs(root / f"{name}.tsv", splits[name]))]
-    run(REPOSITORY / "preprocess/prepare.sh", "--langs", "mn,zh", *options, "--vocab-size", 385, "--out", root)
+    options = [word for name in splits for word in (f"--{name}", root / f"{name}.tsv")]
+
+    def make():
+        for name, its_rows in splits.items():
+            toy.write_pairs(root / f"{name}.tsv", its_rows)
+        run(REPOSITORY / "preprocess/prepare.sh", "--langs", "mn,zh", *options, "--vocab-size", 385, "--out", root)
+
+    made_once(root, make)
     return SimpleNamespace(root=root, bin=root / "bin", options=options, **splits)
 
 
 @pytest.fixture(scope="session")
-def three_languages(tmp_path_factory):
+def three_languages(shared):
     """Another vocabulary, with monolingual documents in which a line repeats the one before."""
-    root = tmp_path_factory.mktemp("three")
-    rows = toy.sentences(600, seed=1)
-    toy.write_pairs(root / "pairs.tsv", rows, columns=3)
-    rng = random.Random(0)
-    lines = ("".join(rng.choices(toy.WORDS_ZH, k=4)) for _ in range(3000))
-    toy.write_lines(root / "zh.txt", [text for line in lines for text in (line, line, line, line, "")])
-    options = ["--train", root / "pairs.tsv", "--mono", f"zh={root / 'zh.txt'}"]
-    run("mnzh", "prepare", "--langs", "mn_Mong,zh,en", *options, "--out", root)
+    root = shared / "three"
+
+    def make():
+        toy.write_pairs(root / "pairs.tsv", toy.sentences(600, seed=1), columns=3)
+        rng = random.Random(0)
+        lines = ("".join(rng.choices(toy.WORDS_ZH, k=4)) for _ in range(3000))
+        toy.write_lines(root / "zh.txt", [text for line in lines for text in (line, line, line, line, "")])
+        options = ["--train", root / "pairs.tsv", "--mono", f"zh={root / 'zh.txt'}"]
+        run("mnzh", "prepare", "--langs", "mn_Mong,zh,en", *options, "--out", root)
+
+    made_once(root, make)
     return root / "bin"
 
 
 def trained(corpus, name, task, *options):
     folder = corpus.root / name
-    log = train(corpus.bin, task, folder, *QUICKLY, *options)
-    (folder / "train.log").write_text(log)
-    return SimpleNamespace(folder=folder, best=folder / "checkpoint_best.pt", log=log)
+    made_once(folder, lambda: (folder / "train.log").write_text(train(corpus.bin, task, folder, *QUICKLY, *options)))
+    return SimpleNamespace(folder=folder, best=folder / "checkpoint_best.pt", log=(folder / "train.log").read_text())
 
 
 @pytest.fixture(scope="session")

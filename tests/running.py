@@ -16,11 +16,19 @@ ENVIRONMENT = {
     **os.environ,
     "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
     "OMP_NUM_THREADS": "1",  # models this small gain nothing from more
+    "GLOO_SOCKET_IFNAME": "lo" if sys.platform == "linux" else "lo0",
     "CUDA_VISIBLE_DEVICES": "",
 }
 MICRO = ["--arch", "transformer_xl_tiny"] + [
     word for role in ("encoder", "decoder") for word in (f"--{role}-embed-dim", "64", f"--{role}-ffn-embed-dim", "128")
 ]
+
+TASK_FLAGS = {
+    "xlm_clm": ["--tokens-per-sample", 25],
+    "xlm_mlm": ["--tokens-per-sample", 25],
+    "xlm_tlm": ["--tokens-per-sample", 25],
+    "xlm_translation": [],
+}
 
 
 def run(*command, stdin="", cwd=None, check=True):

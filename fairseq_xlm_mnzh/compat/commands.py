@@ -2,23 +2,21 @@
 
 import functools
 import itertools
-import shutil
 import sys
 import warnings
 from collections import Counter
 from collections.abc import Callable, Iterator
-from pathlib import Path
 from types import TracebackType
 from typing import Any
 
 import numpy as np
 import torch
-from fairseq import file_io
 from fairseq.binarizer import VocabularyDatasetBinarizer
+from torch.multiprocessing.spawn import ProcessRaisedException
 
 from ..errors import UserError
-from ..files import print_in_utf8, replacing_file
-from . import runtime
+from ..files import print_in_utf8
+from . import resuming, runtime
 
 
 @functools.cache
@@ -26,7 +24,7 @@ def apply(read_lines: Callable[[str], Iterator[str]]) -> None:
     runtime.apply()  # already done, unless fairseq was imported with the hook missing
     print_in_utf8()
     _show_user_errors_plainly()
-    _copy_checkpoints_atomically()
+    resuming.apply()
     _encode_lines_at_once()
     _read_interactive_lines_whole(read_lines)
     # fairseq uses an autocast spelling that torch has deprecated.
@@ -40,23 +38,12 @@ def _show_user_errors_plainly() -> None:
     def show(kind: type[BaseException], error: BaseException, traceback: TracebackType | None) -> None:
         if isinstance(error, UserError):
             print(f"error: {error}", file=sys.stderr)
+        elif isinstance(error, ProcessRaisedException) and (message := str(error).partition(".UserError: ")[2]):
+            print(f"error: {message.strip()}", file=sys.stderr)  # from a process that fairseq spawned for a GPU
         else:
             show_traceback(kind, error, traceback)
 
     sys.excepthook = show
-
-
-def _copy_checkpoints_atomically() -> None:
-    """checkpoint_last.pt and checkpoint_best.pt are plain copies, so a kill can leave half of one."""
-    if file_io.IOPathManager:  # paths may then be remote
-        return
-
-    def copy(src_path: str, dst_path: str, overwrite: bool = False) -> bool:
-        with replacing_file(Path(dst_path)) as temporary:
-            shutil.copyfile(src_path, temporary)
-        return True
-
-    file_io.PathManager.copy = staticmethod(copy)
 
 
 def _encode_lines_at_once() -> None:

@@ -15,15 +15,6 @@ from ..text.subwords import PAD
 from . import tally
 
 
-def smoothed_cross_entropy(logits: Tensor, target: Tensor, smoothing: float) -> tuple[Tensor, Tensor]:
-    """The summed loss, with `smoothing` of each label spread over the vocabulary, and the summed plain loss."""
-    log_probs = logits.float().log_softmax(dim=-1)
-    nll = -log_probs.gather(1, target[:, None]).sum()
-    if smoothing == 0:
-        return nll, nll
-    return (1 - smoothing) * nll - smoothing / logits.size(1) * log_probs.sum(), nll
-
-
 class GroupedCrossEntropy(FairseqCriterion):
     """Logs the perplexity of each of the task's `groups`."""
 
@@ -33,12 +24,12 @@ class GroupedCrossEntropy(FairseqCriterion):
     def forward(self, model: Any, sample: Batch, reduce: bool = True) -> tuple[Tensor, int, dict[str, Any]]:
         scored = sample["target"] != PAD
         target = sample["target"][scored]
-        logits, _ = model(**sample["net_input"], scored=scored)
-        loss, nll = smoothed_cross_entropy(logits, target, self.smoothing)
-        # fairseq zeroes a dummy batch's loss in place, hence the copies.
-        values = {"loss": loss.detach().clone(), "nll": nll.detach().clone(), "scored": len(target)}
+        states = model(**sample["net_input"], scored=scored)
+        loss, nll, correct = model.output_stack.losses(states, target, self.smoothing, self.logs_accuracy)
+        # fairseq zeroes a dummy batch's loss in place, hence the copy.
+        values = {"loss": loss.detach().clone(), "nll": nll, "scored": len(target)}
         if self.logs_accuracy:
-            values["correct"] = (logits.argmax(dim=1) == target).sum()
+            values["correct"] = correct
         logging_output = tally.spread(values, sample["group"], self.task.groups)
         logging_output.update(ntokens=sample["ntokens"], nsentences=sample["nsentences"])
         return loss, len(target), logging_output

@@ -3,10 +3,12 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from fairseq.data import FairseqDataset
+
+from ..text.subwords import PAD
 
 Batch = dict[str, Any]
 
@@ -15,12 +17,26 @@ Batch = dict[str, Any]
 class BatchLimits:
     max_tokens: int | None
     max_sentences: int | None
-    shards: int = 1
+    shards: int = 1  # in training, the devices times --update-freq
 
     def rows(self, length: int) -> int:
         """How many rows of this length a batch holds: always at least one."""
         limits = [self.max_sentences, self.max_tokens and self.max_tokens // length]
         return max(1, min(limit for limit in limits if limit is not None))
+
+    def together(self) -> "BatchLimits":
+        """The limits of all shards as one batch."""
+        return BatchLimits(*(limit and limit * self.shards for limit in (self.max_tokens, self.max_sentences)))
+
+
+class Part(NamedTuple):
+    """One device's share of a batch, or one pass's under --update-freq."""
+
+    number: int = 0
+    total: int = 1
+
+    def of(self, rows: int) -> slice:
+        return slice(-(-rows * self.number // self.total), -(-rows * (self.number + 1) // self.total))
 
 
 class BatchSource(ABC):
@@ -40,7 +56,8 @@ class BatchSource(ABC):
         """The number of batches in one pass over the data, and an endless supply."""
 
     @abstractmethod
-    def build(self, plan: Any, rng: np.random.Generator) -> Batch: ...
+    def build(self, plan: Any, rng: np.random.Generator, part: Part) -> Batch:
+        """A part of the batch, which is the same however many parts there are. One with no rows is {}."""
 
 
 def source_probabilities(sources: Sequence[BatchSource], alpha: float) -> np.ndarray:
@@ -70,30 +87,41 @@ class Split(FairseqDataset):
             plans = [(source, plan) for source in self.sources for plan in source.ordered_plans(limits)]
             return Epoch(plans, (0, 0))  # whatever the seed, so that runs can be compared
         rng = np.random.default_rng([seed, number])
-        passes, supplies = zip(*(source.training_plans(limits, rng) for source in self.sources), strict=True)
-        steps = -(-sum(passes) // limits.shards)
-        # fairseq deals batches to devices in turn, so each device gets one of every run of `shards`.
-        plans = [
-            (self.sources[drawn], next(supplies[drawn]))
-            for drawn in draw_sources(source_probabilities(self.sources, self.alpha), steps, rng)
-            for _ in range(limits.shards)
-        ]
-        return Epoch(plans, (seed, number))
+        # An update is planned as one batch and then cut, so training depends on its size alone, not on the devices.
+        passes, supplies = zip(*(s.training_plans(limits.together(), rng) for s in self.sources), strict=True)
+        draws = draw_sources(source_probabilities(self.sources, self.alpha), sum(passes), rng)
+        return Epoch([(self.sources[drawn], next(supplies[drawn])) for drawn in draws], (seed, number), limits.shards)
 
 
 class Epoch(FairseqDataset):
-    """An item is a whole batch. Loader workers get a new Epoch each time, so no `set_epoch` can miss them."""
+    """An item is a whole batch, or a part of one. fairseq deals items to the devices in turn.
 
-    def __init__(self, plans: list[tuple[BatchSource, Any]], seeds: tuple[int, int]) -> None:
+    Loader workers get a new Epoch each time, so no `set_epoch` can miss them.
+    """
+
+    def __init__(self, plans: list[tuple[BatchSource, Any]], seeds: tuple[int, int], parts: int = 1) -> None:
         self.plans = plans
         self.seeds = seeds
+        self.parts = parts
 
     def __len__(self) -> int:
-        return len(self.plans)
+        return len(self.plans) * self.parts
 
     def __getitem__(self, index: int) -> Batch:
-        source, plan = self.plans[index]
-        return {"group": source.name, **source.build(plan, np.random.default_rng([*self.seeds, index + 1]))}
+        step, number = divmod(index, self.parts)
+        # fairseq's own stand-in for an empty batch spoils the counts of a whole update under --update-freq.
+        return self._built(step, Part(number, self.parts)) or _unscored(self._built(step, Part(0, self.parts)))
+
+    def _built(self, step: int, part: Part) -> Batch:
+        source, plan = self.plans[step]
+        batch = source.build(plan, np.random.default_rng([*self.seeds, step + 1]), part)
+        return batch and {"group": source.name, **batch}
 
     def collater(self, batches: list[Batch]) -> Batch:
         return batches[0] if batches else {}
+
+
+def _unscored(batch: Batch) -> Batch:
+    if "stream" in batch["net_input"]:  # it must not take the first part's memory
+        batch["net_input"]["stream"] = ""
+    return {**batch, "target": batch["target"].new_full(batch["target"].shape, PAD), "ntokens": 0, "nsentences": 0}

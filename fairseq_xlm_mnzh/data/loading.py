@@ -7,6 +7,7 @@ import torch
 from fairseq.data.iterators import CountingIterator, EpochBatchIterator
 from torch.utils.data import DataLoader
 
+from ..errors import UserError
 from .batches import Batch, Epoch
 
 
@@ -26,12 +27,23 @@ class EpochIterator(EpochBatchIterator):
             disable_shuffling=True,
         )
 
+    def state_dict(self) -> dict[str, Any]:
+        return {**super().state_dict(), "parts": self.dataset.parts, "devices": self.num_shards}
+
+    def load_state_dict(self, state_dict: dict[str, Any]) -> None:
+        """fairseq counts each device's batches, so its place would be wrong after a change of devices."""
+        steps = state_dict["iterations_in_epoch"] * state_dict.get("devices", 1) // state_dict.get("parts", 1)
+        super().load_state_dict({**state_dict, "iterations_in_epoch": steps * self.dataset.parts // self.num_shards})
+
     def _get_iterator_for_epoch(
         self, epoch: int, shuffle: bool, fix_batches_to_gpus: bool = False, offset: int = 0
     ) -> Any:
         indices = self.ordered_batches(epoch, fix_batches_to_gpus, shuffle)
         if offset > 0 and offset >= len(indices):
-            return None
+            raise UserError(
+                "The checkpoint is further into its epoch than this run's batches reach. "
+                "Give the batch size that it was trained with, or --reset-dataloader."
+            )
         loader = DataLoader(
             self.dataset,
             collate_fn=self.collate_fn,

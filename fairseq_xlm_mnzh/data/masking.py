@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from ..text.subwords import FIRST_TEXT_ID, MASK, PAD
-from .batches import Batch
+from .batches import Batch, Part
 
 
 @dataclass(frozen=True)
@@ -44,13 +44,16 @@ class Masker:
         chosen[order] = np.diff(marks, prepend=0) > 0
         return chosen
 
-    def batch(self, tokens: Tensor, rng: np.random.Generator, **net_input: Tensor) -> Batch:
-        inputs, target = map(torch.from_numpy, self(tokens.numpy(), rng))
+    def batch(self, tokens: Tensor, rng: np.random.Generator, part: Part, **net_input: Tensor) -> Batch:
+        rows = part.of(len(tokens))
+        if rows.start == rows.stop:
+            return {}
+        inputs, target = (torch.from_numpy(whole[rows].copy()) for whole in self(tokens.numpy(), rng))
         return {
-            "net_input": {"tokens": inputs, **net_input},
+            "net_input": {"tokens": inputs, **{name: whole[rows].clone() for name, whole in net_input.items()}},
             "target": target,
-            "ntokens": int((tokens != PAD).sum()),
-            "nsentences": len(tokens),
+            "ntokens": int((tokens[rows] != PAD).sum()),
+            "nsentences": len(target),
         }
 
 

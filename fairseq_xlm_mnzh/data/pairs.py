@@ -9,7 +9,7 @@ import torch
 
 from ..errors import UserError
 from ..text.subwords import EOS
-from .batches import Batch, BatchLimits, BatchSource
+from .batches import Batch, BatchLimits, BatchSource, Part
 from .masking import Masker
 from .tokens import TokenList, TokenStore, padded, shortened
 
@@ -77,7 +77,9 @@ class TranslationPairs(SortedByLength):
     references: list[str] | None = None  # the raw text of each target
     constraints: torch.Tensor | None = None  # a row for each sentence, for fairseq-interactive --constraints
 
-    def build(self, plan: np.ndarray, rng: np.random.Generator) -> Batch:
+    def build(self, plan: np.ndarray, rng: np.random.Generator, part: Part) -> Batch:
+        if not len(plan := plan[part.of(len(plan))]):
+            return {}
         source, target = self.sides
         sources = self._read(source, plan)
         batch: Batch = {
@@ -114,11 +116,13 @@ class JoinedPairs(SortedByLength):
     def _row_lengths(self, sizes: np.ndarray) -> np.ndarray:
         return sizes.sum(axis=0)
 
-    def build(self, plan: np.ndarray, rng: np.random.Generator) -> Batch:
+    def build(self, plan: np.ndarray, rng: np.random.Generator, part: Part) -> Batch:
         tokens, languages, positions = [], [], []
         for pair in zip(*(self._read(side, plan) for side in self.sides), strict=True):
             order = rng.permutation(2)
             tokens.append(np.concatenate([pair[half] for half in order]))
             languages.append(np.concatenate([np.full(len(pair[half]), self.sides[half].language) for half in order]))
             positions.append(np.concatenate([np.arange(len(pair[half])) for half in order]))
-        return self.masker.batch(padded(tokens), rng, languages=padded(languages, 0), positions=padded(positions, 0))
+        return self.masker.batch(
+            padded(tokens), rng, part, languages=padded(languages, 0), positions=padded(positions, 0)
+        )

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 
 from ..text.subwords import PAD
-from .batches import Batch, BatchLimits, BatchSource
+from .batches import Batch, BatchLimits, BatchSource, Part
 from .masking import Masker
 from .tokens import TokenStore, padded
 
@@ -51,9 +51,9 @@ class MaskedStream(Stream):
 
         return self._batch_count(limits), supply()
 
-    def build(self, plan: Windows, rng: np.random.Generator) -> Batch:
+    def build(self, plan: Windows, rng: np.random.Generator, part: Part) -> Batch:
         tokens = padded(list(map(self.store.span, plan.starts, plan.lengths)))
-        return self.masker.batch(tokens, rng, languages=torch.full((len(tokens), 1), self.language))
+        return self.masker.batch(tokens, rng, part, languages=torch.full((len(tokens), 1), self.language))
 
     def _batch_count(self, limits: BatchLimits) -> int:
         return -(-self.window_count // limits.rows(self.window))
@@ -81,14 +81,13 @@ class CausalStream(Stream):
         edges, segments = self._lanes(limits)
         firsts = edges[:-1] + rng.integers(self.store.token_count)
         lengths = np.full(len(firsts), self.window)
-        supply = (
-            plan
-            for segment in itertools.count()
-            for plan in _for_each_shard(firsts + segment * self.window, lengths, segment, limits)
-        )
-        return segments * limits.shards, supply
+        return segments, (Windows(firsts + segment * self.window, lengths, segment) for segment in itertools.count())
 
-    def build(self, plan: Windows, rng: np.random.Generator) -> Batch:
+    def build(self, plan: Windows, rng: np.random.Generator, part: Part) -> Batch:
+        own = part.of(len(plan.starts))
+        if own.start == own.stop:
+            return {}
+        plan = Windows(plan.starts[own], plan.lengths[own], plan.segment)
         spans = [self.store.span(start - 1, size + 1) for start, size in zip(plan.starts, plan.lengths, strict=True)]
         rows = padded([*spans, np.full(2, PAD)])[:-1]  # the extra row gives even an empty batch one column
         target = rows[:, 1:].contiguous()
@@ -97,7 +96,7 @@ class CausalStream(Stream):
             "net_input": {
                 "tokens": rows[:, :-1].contiguous(),
                 "languages": torch.full((len(rows), 1), self.language),
-                "stream": self.name,
+                "stream": f"{self.name} {part.number}/{part.total}",
                 "segment": plan.segment,
             },
             "target": target,

@@ -64,6 +64,7 @@ class TransformerXLConfig(FairseqDataclass):
     dropout: float = option(0.1, "dropout on embeddings and on each block's output")
     attention_dropout: float = option(0.0, "dropout on attention weights")
     activation_dropout: float = option(0.0, "dropout inside the feed-forward block")
+    checkpoint_activations: bool = option(False, "recompute each layer in the backward pass, to save memory")
 
     init_encoder: Optional[str] = option(None, "start the encoder or masked LM from this LM checkpoint")
     init_decoder: Optional[str] = option(None, "start the decoder or causal LM from this LM checkpoint")

@@ -14,7 +14,7 @@ from ..modules.stack import DecodingCache, Encoded, Stack
 from ..text.subwords import PAD
 from .checkpoints import CAUSAL_LM, MASKED_LM, TRANSLATOR, ModelRecord
 
-# Every network returns (logits, extras). Given the mask `scored`, it computes logits only at its true places.
+# Every network returns (logits, extras). Given the mask `scored`, it returns the states of its true places instead.
 Output = tuple[Tensor, dict[str, Any]]
 
 
@@ -61,7 +61,6 @@ class Decoder(FairseqIncrementalDecoder):
         prev_output_tokens: Tensor,
         encoder_out: EncoderOutput,
         incremental_state: dict[str, Any] | None = None,
-        scored: Tensor | None = None,
     ) -> Output:
         cache = None
         if incremental_state is not None:
@@ -69,7 +68,7 @@ class Decoder(FairseqIncrementalDecoder):
             prev_output_tokens = prev_output_tokens[:, len(cache) :]
         languages = prev_output_tokens.new_full((1, 1), encoder_out.tgt_language)
         output = self.stack(prev_output_tokens, languages, source=encoder_out.encoded, cache=cache, align=self.align)
-        logits = self.stack.logits(output.states, scored)
+        logits = self.stack.logits(output.states)
         if encoder_out.allowed is not None:
             logits = logits.masked_fill(~encoder_out.allowed, -torch.inf)
         return logits, {"attn": [output.alignment] if self.align else None}
@@ -93,6 +92,13 @@ class Network(BaseFairseqModel):
     def stack(self, role: str) -> Stack:
         return getattr(self, role).stack
 
+    @property
+    def output_stack(self) -> Stack:
+        return self.stack("decoder" if "decoder" in self.record.stacks else "encoder")
+
+    def _output(self, states: Tensor, scored: Tensor | None) -> Output | Tensor:
+        return (self.output_stack.logits(states), {}) if scored is None else states
+
     def max_positions(self) -> int:
         return min(stack.shape.max_positions for stack in self.record.stacks.values())
 
@@ -108,9 +114,8 @@ class MaskedLanguageModel(Network):
 
     def forward(
         self, tokens: Tensor, languages: Tensor, positions: Tensor | None = None, scored: Tensor | None = None
-    ) -> Output:
-        stack = self.encoder.stack
-        return stack.logits(stack(tokens, languages, positions).states, scored), {}
+    ) -> Output | Tensor:
+        return self._output(self.encoder.stack(tokens, languages, positions, wanted=scored).states, scored)
 
 
 class CausalLanguageModel(Network):
@@ -118,18 +123,19 @@ class CausalLanguageModel(Network):
         super().__init__(record)
         self.decoder = Decoder(dictionary, Stack(record.stacks["decoder"].shape, rates, causal=True, predicts=True))
         self.memory_length = 0
-        self.memories = StreamMemories()
+        self.training_memories = StreamMemories()
+        self._evaluation_memories = StreamMemories()  # validating in mid-epoch must not disturb training
 
     def forward(
         self, tokens: Tensor, languages: Tensor, stream: str = "", segment: int = 0, scored: Tensor | None = None
-    ) -> Output:
+    ) -> Output | Tensor:
         """Each row goes on from the same row of the previous `segment` of this `stream`."""
         stack = self.decoder.stack
-        key = (stream, self.training)  # validating in mid-epoch must not disturb training
-        memory = self.memories.before(key, segment)
-        output = stack(tokens, languages, memory=memory)
-        self.memories.keep(key, segment, remember(memory, output.layer_inputs, self.memory_length))
-        return stack.logits(output.states, scored), {}
+        memories = self.training_memories if self.training else self._evaluation_memories
+        memory = memories.before(stream, segment, tokens)
+        output = stack(tokens, languages, memory=memory, wanted=scored)
+        memories.keep(stream, segment, remember(memory, output.layer_inputs, self.memory_length))
+        return self._output(output.states, scored)
 
 
 class TranslationModel(Network):
@@ -144,8 +150,12 @@ class TranslationModel(Network):
         self.encoder = Encoder(dictionary, encoder)
         self.decoder = Decoder(dictionary, decoder)
 
-    def forward(self, prev_output_tokens: Tensor, scored: Tensor | None = None, **source: Any) -> Output:
-        return self.decoder(prev_output_tokens, self.encoder(**source), scored=scored)
+    def forward(self, prev_output_tokens: Tensor, scored: Tensor | None = None, **source: Any) -> Output | Tensor:
+        encoded = self.encoder(**source)
+        if scored is None:
+            return self.decoder(prev_output_tokens, encoded)
+        languages = prev_output_tokens.new_full((1, 1), encoded.tgt_language)
+        return self.decoder.stack(prev_output_tokens, languages, source=encoded.encoded, wanted=scored).states
 
     def max_decoder_positions(self) -> int:
         return self.decoder.max_positions()

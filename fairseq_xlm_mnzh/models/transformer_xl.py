@@ -46,6 +46,8 @@ class TransformerXL(BaseFairseqModel):
             cfg = merge_with_parent(TransformerXLConfig(), cfg, remove_missing=True)
         record = request.loading or _describe(cfg, request)
         network = NETWORKS[record.kind](record, task.target_dictionary, dropout_rates(cfg))
+        for role in record.stacks:
+            network.stack(role).recomputes = cfg.checkpoint_activations
         if request.loading is None:
             _initialise(network, cfg, request)
         return network

@@ -6,7 +6,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from .blocked_attention import BLOCK_QUERIES, BlockedAttention
 from .geometry import Distances
+from .packing import Packing
 
 
 class KeysValues(NamedTuple):
@@ -39,26 +41,29 @@ class Attention(nn.Module):
         self.key_value = linear(key_width or width, 2 * width)
         self.output = linear(width, width)
 
-    def project(self, states: Tensor) -> KeysValues:
-        return KeysValues(*map(self._split_heads, self.key_value(states).chunk(2, dim=-1)))
+    def project(self, states: Tensor, packing: Packing) -> KeysValues:
+        both = packing.unpack(self.key_value(states)).unflatten(2, (2, self.heads, -1))
+        return KeysValues(*(half.transpose(1, 2) for half in both.unbind(2)))
 
-    def forward(self, x: Tensor, seen: KeysValues, bias: Tensor, distances: Distances | None = None) -> Tensor:
-        queries, bias = self._with_positions(self._split_heads(self.query(x)), bias, distances)
-        mixed = functional.scaled_dot_product_attention(
-            queries, *seen, attn_mask=bias.to(queries.dtype), dropout_p=self.dropout if self.training else 0.0
-        )
-        return self.output(mixed.transpose(1, 2).flatten(2))
+    def forward(
+        self, x: Tensor, packing: Packing, seen: KeysValues, bias: Tensor | None, distances: Distances | None = None
+    ) -> Tensor:
+        """`x` is [N, D], and so is the result."""
+        mixed = self._mix(self._queries(x, packing), seen, bias, distances)
+        return self.output(packing.pack(mixed.transpose(1, 2).flatten(2)))
 
-    def weights(self, x: Tensor, seen: KeysValues, bias: Tensor) -> Tensor:
+    def weights(self, x: Tensor, packing: Packing, seen: KeysValues, bias: Tensor) -> Tensor:
         """[B, T, S]: the mean over heads, for word alignments."""
-        scores = self._split_heads(self.query(x)) @ seen.keys.transpose(2, 3) * self.scale + bias
+        scores = self._queries(x, packing) @ seen.keys.transpose(2, 3) * self.scale + bias
         return scores.float().softmax(dim=-1).mean(dim=1)
 
-    def _with_positions(self, queries: Tensor, bias: Tensor, distances: Distances | None) -> tuple[Tensor, Tensor]:
-        return queries, bias
+    def _queries(self, x: Tensor, packing: Packing) -> Tensor:
+        return packing.unpack(self.query(x)).unflatten(2, (self.heads, -1)).transpose(1, 2)
 
-    def _split_heads(self, x: Tensor) -> Tensor:
-        return x.unflatten(2, (self.heads, -1)).transpose(1, 2)
+    def _mix(self, queries: Tensor, seen: KeysValues, bias: Tensor | None, distances: Distances | None) -> Tensor:
+        mask = None if bias is None else bias.to(queries.dtype)
+        dropout = self.dropout if self.training else 0.0
+        return functional.scaled_dot_product_attention(queries, *seen, attn_mask=mask, dropout_p=dropout)
 
 
 class RelativeAttention(Attention):
@@ -70,10 +75,31 @@ class RelativeAttention(Attention):
         self.u = nn.Parameter(torch.zeros(heads, 1, width // heads))
         self.v = nn.Parameter(torch.zeros(heads, 1, width // heads))
 
-    def _with_positions(self, queries: Tensor, bias: Tensor, distances: Distances | None) -> tuple[Tensor, Tensor]:
+    def position_keys(self, sinusoids: Tensor) -> Tensor:
+        """[H, D / H, distances], scaled."""
+        return (self.w_r @ sinusoids.T * self.scale).unflatten(0, (self.heads, -1))
+
+    def _mix(self, queries: Tensor, seen: KeysValues, bias: Tensor | None, distances: Distances | None) -> Tensor:
         assert distances is not None
-        table = functional.linear(distances.sinusoids, self.w_r) * self.scale
-        table = table.unflatten(1, (self.heads, -1))  # [N, H, D / H]
-        by_distance = torch.einsum("bhtd,nhd->bhtn", queries + self.v.to(queries.dtype), table)
-        by_key = by_distance.gather(3, distances.rows.expand(*queries.shape[:3], -1))
-        return queries + self.u.to(queries.dtype), by_key + bias
+        table, dropout = self.position_keys(distances.sinusoids), self.dropout if self.training else 0.0
+        is_long = queries.size(2) > BLOCK_QUERIES and distances.rows is None
+        if queries.is_cpu and is_long and not dropout:
+            by_step = queries.permute(1, 2, 0, 3).contiguous()
+            keys, values = (part.transpose(0, 1).contiguous() for part in seen)
+            mixed = BlockedAttention.apply(*self._with_biases(by_step), keys, values, table, bias, distances.causal)
+            return mixed.permute(2, 0, 1, 3)
+
+        # Heads go first, so that one product serves each head's whole batch.
+        content, position = self._with_biases(queries.transpose(0, 1).contiguous())
+        scores = distances.by_key((position.flatten(1, 2) @ table).unflatten(1, position.shape[1:3]))
+        if bias is not None:
+            scores = scores + bias.transpose(0, 1)
+        if not queries.is_cpu:
+            return super()._mix(content.transpose(0, 1), seen, scores.transpose(0, 1).contiguous(), None)
+        # torch's CPU kernel has no gradient for a bias, and its stand-in makes several needless passes.
+        keys, values = (part.transpose(0, 1).flatten(0, 1) for part in seen)
+        scores = torch.baddbmm(scores.flatten(0, 1), content.flatten(0, 1), keys.mT, alpha=self.scale)
+        return (functional.dropout(scores.softmax(dim=2), dropout) @ values).view(content.shape).transpose(0, 1)
+
+    def _with_biases(self, by_head: Tensor) -> tuple[Tensor, Tensor]:
+        return by_head + self.u[:, None].to(by_head.dtype), by_head + self.v[:, None].to(by_head.dtype)

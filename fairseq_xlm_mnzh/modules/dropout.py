@@ -1,5 +1,6 @@
 """Dropout that is cheap on a CPU."""
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -7,14 +8,17 @@ _LEVELS = 1 << 16
 
 
 class Dropout(nn.Dropout):
-    """On a CPU torch draws a random number for each element, on one thread. Here each serves four."""
+    """On a CPU torch draws a slow random number for each element, on one thread. Here a fast one serves four."""
 
-    def forward(self, x: Tensor) -> Tensor:
-        if not self.training or self.p == 0:
-            return x
+    def forward(self, x: Tensor, residual: Tensor | None = None) -> Tensor:
+        """Adding the `residual` here saves a pass."""
         dropped_levels = round(self.p * _LEVELS)
-        if x.device.type != "cpu" or dropped_levels == _LEVELS:
-            return super().forward(x)
-        bits = torch.empty((x.numel() + 3) // 4, dtype=torch.int64).random_(-(1 << 63), None)
-        kept = bits.view(torch.int16)[: x.numel()].view(x.shape) >= dropped_levels - _LEVELS // 2
-        return x * kept.to(x.dtype).mul_(_LEVELS / (_LEVELS - dropped_levels))
+        if self.training and x.device.type == "cpu" and 0 < dropped_levels < _LEVELS:
+            seed = int(torch.randint(1 << 62, ()))  # so that torch's seed, and its saved state, still decide
+            levels = np.random.SFC64(seed).random_raw((x.numel() + 3) // 4).view(np.uint16)[: x.numel()]
+            scales = (levels >= dropped_levels).view(np.uint8).astype(np.float32)
+            scales *= _LEVELS / (_LEVELS - dropped_levels)
+            mask = torch.from_numpy(scales).view(x.shape).to(x.dtype)
+            return x * mask if residual is None else torch.addcmul(residual, x, mask)
+        x = super().forward(x)
+        return x if residual is None else residual + x

@@ -1,6 +1,7 @@
 """Which keys each query may see, and how far away they are. One geometry serves every layer of a pass."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -10,8 +11,44 @@ from torch import Tensor
 class Distances:
     """Signed distances i - j, as rows of a table: nothing of size T × S × D is ever built."""
 
-    sinusoids: Tensor  # [N, D], a row for each distance that can occur
-    rows: Tensor  # [B or 1, 1, T, S]
+    sinusoids: Tensor  # [N, D], a row for each distance that can occur, farthest back first
+    keys: int
+    rows: Tensor | None  # [B or 1, T, S]; None where positions simply count up
+    causal: bool
+
+    def by_key(self, by_distance: Tensor) -> Tensor:
+        """From a score for each distance, [H, B, T, N], to one for each key, [H, B, T, S]."""
+        if self.rows is None:
+            return _Shifting.apply(by_distance.contiguous(), self.keys)
+        return by_distance.gather(3, self.rows.expand(*by_distance.shape[:3], -1))
+
+    def of_queries(self, columns: Tensor, length: int) -> "Distances":
+        """Those of some of the `length` queries: `columns` [B, fewer] says which."""
+        if self.rows is not None:
+            return replace(self, rows=self.rows.take_along_dim(columns[:, :, None], dim=1))
+        rows = (length - 1 - columns)[:, :, None] + torch.arange(self.keys, device=columns.device)
+        return replace(self, rows=rows.clamp_(max=len(self.sinusoids) - 1))
+
+
+class _Shifting(torch.autograd.Function):
+    """Each query's keys start one column earlier than the last one's, which a view can say without a copy."""
+
+    @staticmethod
+    def forward(context: Any, by_distance: Tensor, keys: int) -> Tensor:
+        context.shape = by_distance.shape
+        return _shifted(by_distance, keys)
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None]:
+        by_distance = gradient.new_zeros(context.shape)
+        _shifted(by_distance, gradient.size(3)).copy_(gradient)
+        return by_distance, None
+
+
+def _shifted(by_distance: Tensor, keys: int) -> Tensor:
+    *_, queries, distances = by_distance.shape
+    strides = (*by_distance.stride()[:2], distances - 1, 1)
+    return by_distance.as_strided((*by_distance.shape[:3], keys), strides, by_distance.storage_offset() + queries - 1)
 
 
 def sinusoids(distances: Tensor, width: int) -> Tensor:
@@ -23,25 +60,25 @@ def sinusoids(distances: Tensor, width: int) -> Tensor:
 def relative_distances(x: Tensor, positions: Tensor | None, past: int, causal: bool) -> Distances:
     """Distances from the states `x` [B, T, D] to `past` earlier keys and to one another."""
     _, length, width = x.shape
+    last = length - 1 if positions is None else int(positions.max())
+    # A causal stack hides what lies ahead, so any row will do there. One spare row keeps shifted rows apart.
+    lowest = -1 if causal else -max(last, 1)
+    table = sinusoids(torch.arange(past + last, lowest - 1, -1, device=x.device), width).to(x.dtype)
     if positions is None:
-        positions, farthest = torch.arange(length, device=x.device)[None], length - 1
-    else:
-        farthest = int(positions.max())
+        return Distances(table, past + length, None, causal)
     earlier = torch.arange(-past, 0, device=x.device).expand(len(positions), -1)
     distances = positions[:, :, None] - torch.cat([earlier, positions], dim=1)[:, None, :]
-    lowest = 0 if causal else -farthest  # a causal stack hides what lies ahead, so any row will do there
-    table = sinusoids(torch.arange(lowest, past + farthest + 1, device=x.device), width)
-    return Distances(table.to(x.dtype), (distances - lowest).clamp_(min=0)[:, None])
+    return Distances(table, past + length, past + last - distances.clamp_(min=lowest), causal)
 
 
-def self_attention_bias(padding: Tensor, past: int, causal: bool, dtype: torch.dtype) -> Tensor:
-    """[B, 1, T, past + T]: zero where a query may see a key, and -inf elsewhere."""
+def self_attention_bias(padding: Tensor, past: int, causal: bool, dtype: torch.dtype) -> Tensor | None:
+    """[B or 1, 1, T, past + T]: zero where a query may see a key, and -inf elsewhere. None if all see all."""
     steps = torch.arange(padding.size(1), device=padding.device)
-    # A padded query still sees itself, so that no softmax is empty.
-    hidden = padding[:, None, :] & (steps[:, None] != steps)
-    if causal:
-        hidden = hidden | (steps[:, None] < steps)
-    return torch.nn.functional.pad(hiding(hidden, dtype), (past, 0))[:, None]
+    hidden = (steps[:, None] < steps)[None] if causal else None
+    if padding.any():  # a padded query still sees itself, so that no softmax is empty
+        padded = padding[:, None, :] & (steps[:, None] != steps)
+        hidden = padded if hidden is None else padded | hidden
+    return None if hidden is None else torch.nn.functional.pad(hiding(hidden, dtype), (past, 0))[:, None]
 
 
 def hiding(hidden: Tensor, dtype: torch.dtype) -> Tensor:

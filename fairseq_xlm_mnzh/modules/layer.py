@@ -1,6 +1,7 @@
 """The one layer class of the masked LM, the causal LM, the encoder and the decoder."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -9,17 +10,39 @@ from torch.nn import functional
 from .attention import Attention, KeysValues, RelativeAttention, linear
 from .dropout import Dropout
 from .geometry import Distances
+from .packing import Packing
 from .shape import DropoutRates, StackShape
+
+
+class Source(NamedTuple):
+    """The encoder's output, as cross-attention reads it."""
+
+    states: Tensor  # [N, D]
+    packing: Packing
+    bias: Tensor
 
 
 @dataclass(frozen=True)
 class Context:
-    """What all layers of one pass share."""
+    """What the layers of one pass share."""
 
-    bias: Tensor
+    keys: Packing
+    queries: Packing
+    bias: Tensor | None
     distances: Distances | None
-    source: Tensor | None = None  # the encoder's states, [B, S, D]
-    source_bias: Tensor | None = None
+    source: Source | None = None
+    query_rows: Tensor | None = None  # which inputs get an output, if not all
+
+    def narrowed(self, wanted: Tensor) -> "Context":
+        """For a last layer, which need not compute the places that nobody reads. `wanted` is a mask [B, T]."""
+        columns = wanted.to(torch.uint8).argsort(dim=1, descending=True, stable=True)[:, : int(wanted.sum(1).max())]
+        return replace(
+            self,
+            queries=Packing(columns.shape, wanted.gather(1, columns)),
+            bias=None if self.bias is None else self.bias.take_along_dim(columns[:, None, :, None], dim=2),
+            distances=self.distances and self.distances.of_queries(columns, wanted.size(1)),
+            query_rows=self.keys.pack(wanted).nonzero()[:, 0],
+        )
 
 
 @dataclass
@@ -51,33 +74,39 @@ class Layer(nn.Module):
         self.feed_forward_norm = nn.LayerNorm(width, shape.norm_eps)
 
     def forward(
-        self, x: Tensor, context: Context, cache: LayerCache, memory: Tensor | None = None, align: bool = False
+        self, x: Tensor, context: Context, cache: LayerCache | None, memory: Tensor | None = None, align: bool = False
     ) -> tuple[Tensor, Tensor | None]:
         """Return the new states and, if `align`, the cross-attention weights. `memory` holds earlier inputs."""
+        cache = cache or LayerCache()
         x = self._attend_to_self(x, context, cache, memory)
         alignment = None
-        if context.source is not None:
-            assert context.source_bias is not None
-            queries = self._enter(x, self.cross_attention_norm)
-            cache.source = cache.source or self.cross_attention.project(context.source)
+        if (source := context.source) is not None:
+            queries = self.enter(x, self.cross_attention_norm)
+            cache.source = cache.source or self.cross_attention.project(source.states, source.packing)
             if align:
-                alignment = self.cross_attention.weights(queries, cache.source, context.source_bias)
-            update = self.cross_attention(queries, cache.source, context.source_bias)
-            x = self._leave(x, update, self.cross_attention_norm)
-        hidden = self.activation_dropout(functional.gelu(self.expand(self._enter(x, self.feed_forward_norm))))
-        return self._leave(x, self.contract(hidden), self.feed_forward_norm), alignment
+                alignment = self.cross_attention.weights(queries, context.queries, cache.source, source.bias)
+            update = self.cross_attention(queries, context.queries, cache.source, source.bias)
+            x = self._add(x, update, self.cross_attention_norm)
+        hidden = self.activation_dropout(functional.gelu(self.expand(self.enter(x, self.feed_forward_norm))))
+        return self._add(x, self.contract(hidden), self.feed_forward_norm), alignment
 
     def _attend_to_self(self, x: Tensor, context: Context, cache: LayerCache, memory: Tensor | None) -> Tensor:
-        states = self._enter(x if memory is None else torch.cat([memory, x], dim=1), self.self_attention_norm)
-        seen = self.self_attention.project(states)
+        if memory is not None:
+            remembered = self.enter(memory.flatten(0, 1).to(x.dtype), self.self_attention_norm)
+            cache.own = self.self_attention.project(remembered, Packing(memory.shape[:2]))
+        states = self.enter(x, self.self_attention_norm)
+        seen = self.self_attention.project(states, context.keys)
         cache.own = seen if cache.own is None else cache.own.extended(seen)
-        queries = states if memory is None else states[:, memory.size(1) :]
-        update = self.self_attention(queries, cache.own, context.bias, context.distances)
-        return self._leave(x, update, self.self_attention_norm)
+        if context.query_rows is not None:
+            x, states = x.index_select(0, context.query_rows), states.index_select(0, context.query_rows)
+        update = self.self_attention(states, context.queries, cache.own, context.bias, context.distances)
+        return self._add(x, update, self.self_attention_norm)
 
-    def _enter(self, x: Tensor, norm: nn.LayerNorm) -> Tensor:
+    def enter(self, x: Tensor, norm: nn.LayerNorm) -> Tensor:
         return norm(x) if self.pre_norm else x
 
-    def _leave(self, x: Tensor, update: Tensor, norm: nn.LayerNorm) -> Tensor:
-        x = x + self.dropout(update)
+    def leave(self, x: Tensor, norm: nn.LayerNorm) -> Tensor:
         return x if self.pre_norm else norm(x)
+
+    def _add(self, x: Tensor, update: Tensor, norm: nn.LayerNorm) -> Tensor:
+        return self.leave(self.dropout(update, x), norm)

@@ -1,22 +1,20 @@
 """Transformer-XL's segment memory."""
 
-from collections.abc import Hashable
-
 import torch
 from torch import Tensor
 
 # Each layer's inputs for the latest tokens, detached: [B, M, D] for each layer.
 Memory = list[Tensor]
+Kept = tuple[int, Memory | None]  # with the number of the segment that it follows
 
 
 def remember(memory: Memory | None, inputs: list[Tensor], length: int) -> Memory | None:
     """The memory after a segment whose layers had these inputs."""
     if length == 0:
         return None
-    detached = [states.detach() for states in inputs]
-    if memory is not None:
-        detached = [torch.cat(pair, dim=1) for pair in zip(memory, detached, strict=True)]
-    return [states[:, -length:] for states in detached]
+    if memory is not None and inputs[0].size(1) < length:
+        inputs = [torch.cat(pair, dim=1) for pair in zip(memory, inputs, strict=True)]
+    return [states[:, -length:].contiguous() for states in inputs]
 
 
 class StreamMemories:
@@ -26,11 +24,14 @@ class StreamMemories:
     """
 
     def __init__(self) -> None:
-        self._memories: dict[Hashable, tuple[int, Memory | None]] = {}
+        self.latest: dict[str, Kept] = {}
+        self.restored: dict[str, Kept] = {}  # from a checkpoint, which holds the streams of all devices
 
-    def before(self, stream: Hashable, segment: int) -> Memory | None:
-        last_segment, memory = self._memories.get(stream, (-1, None))
-        return memory if segment == last_segment + 1 else None
+    def before(self, stream: str, segment: int, rows: Tensor) -> Memory | None:
+        last_segment, memory = self.latest.get(stream) or self.restored.get(stream, (-1, None))
+        if memory is None or segment != last_segment + 1 or len(memory[0]) != len(rows):
+            return None
+        return [states.to(rows.device) for states in memory]
 
-    def keep(self, stream: Hashable, segment: int, memory: Memory | None) -> None:
-        self._memories[stream] = (segment, memory)
+    def keep(self, stream: str, segment: int, memory: Memory | None) -> None:
+        self.latest[stream] = (segment, memory)

@@ -1,16 +1,20 @@
 """Embeddings and layers: the body of every model."""
 
+from functools import partial
 from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
+from torch.utils.checkpoint import checkpoint
 
 from ..text.subwords import PAD
 from .embeddings import Embeddings
 from .geometry import hiding, relative_distances, self_attention_bias
-from .layer import Context, Layer, LayerCache
+from .layer import Context, Layer, LayerCache, Source
 from .memory import Memory
+from .output import Losses, output_losses
+from .packing import Packing
 from .shape import DropoutRates, StackShape
 
 
@@ -20,9 +24,15 @@ class Encoded(NamedTuple):
 
 
 class StackOutput(NamedTuple):
-    states: Tensor  # [B, T, D]
-    layer_inputs: list[Tensor]  # what a memory is made of
+    states: Tensor  # [B, T, D] or, if some places were `wanted`, a row for each
     alignment: Tensor | None  # the last layer's cross-attention, [B, T, S]
+    packed_inputs: list[Tensor]
+    packing: Packing
+
+    @property
+    def layer_inputs(self) -> list[Tensor]:
+        """What a memory is made of: [B, T, D] for each layer."""
+        return [self.packing.unpack(states.detach()) for states in self.packed_inputs]
 
 
 class DecodingCache:
@@ -50,6 +60,7 @@ class Stack(nn.Module):
         super().__init__()
         self.shape = shape
         self.causal = causal
+        self.recomputes = False  # keep only each layer's input for the backward pass
         self.embeddings = Embeddings(shape, rates.residual)
         self.layers = nn.ModuleList(Layer(shape, rates, source_width) for _ in range(shape.layers))
         self.final_norm = nn.LayerNorm(shape.embed_dim, shape.norm_eps) if shape.norm == "pre" else nn.Identity()
@@ -64,31 +75,58 @@ class Stack(nn.Module):
         source: Encoded | None = None,
         cache: DecodingCache | None = None,
         align: bool = False,
+        wanted: Tensor | None = None,
     ) -> StackOutput:
-        """Run `tokens` [B, T], which follow whatever `memory` or `cache` holds. `positions` count from 0."""
+        """Run `tokens` [B, T], which follow whatever `memory` or `cache` holds. `positions` count from 0.
+
+        `wanted` is a mask [B, T] of the tokens whose states are needed.
+        """
         if memory is not None and (cache is not None or not self.shape.is_relative):
             raise ValueError("memory needs relative positions, and cannot be combined with a cache")
         past = len(cache) if cache is not None else 0 if memory is None else memory[0].size(1)
-        x = self.embeddings(tokens, languages, positions, past)
-        context = Context(
-            bias=self_attention_bias(tokens == PAD, past, self.causal, x.dtype),
-            distances=relative_distances(x, positions, past, self.causal) if self.shape.is_relative else None,
-            source=None if source is None else source.states,
-            source_bias=None if source is None else hiding(source.padding, x.dtype)[:, None, None],
-        )
+        x, padding = self.embeddings(tokens, languages, positions, past), tokens == PAD
+        packing = Packing(tokens.shape, ~padding if cache is None else None)
+        contexts = [
+            Context(
+                keys=packing,
+                queries=packing,
+                bias=self_attention_bias(padding, past, self.causal, x.dtype),
+                distances=relative_distances(x, positions, past, self.causal) if self.shape.is_relative else None,
+                source=source and _as_source(source, x.dtype),
+            )
+        ] * len(self.layers)
+        x = packing.pack(x)
+        is_narrowed = wanted is not None and 0 < 2 * int(wanted.sum()) < len(x)
+        if wanted is not None and is_narrowed:
+            contexts[-1] = contexts[-1].narrowed(wanted)
         inputs, alignment = [], None
-        for index, layer in enumerate(self.layers):
+        for index, (layer, context) in enumerate(zip(self.layers, contexts, strict=True)):
             inputs.append(x)
-            x, alignment = layer(
+            run = partial(checkpoint, layer, use_reentrant=False) if self.recomputes and x.requires_grad else layer
+            x, alignment = run(
                 x,
                 context,
-                LayerCache() if cache is None else cache.layers[index],
+                None if cache is None else cache.layers[index],
                 None if memory is None else memory[index],
                 align and index == len(self.layers) - 1,
             )
-        return StackOutput(self.final_norm(x), inputs, alignment)
+        x = self.final_norm(x)
+        if not is_narrowed:
+            x = packing.unpack(x) if wanted is None else _chosen(x, packing.pack(wanted))
+        return StackOutput(x, alignment, inputs, packing)
 
-    def logits(self, states: Tensor, scored: Tensor | None = None) -> Tensor:
-        """[B, T, vocabulary] or, given the mask `scored` [B, T], a row for each of its true places."""
-        chosen = states if scored is None else states[scored]
-        return functional.linear(chosen, self.embeddings.tokens.weight, self.output_bias)
+    def logits(self, states: Tensor) -> Tensor:
+        return functional.linear(states, self.embeddings.tokens.weight, self.output_bias)
+
+    def losses(self, states: Tensor, target: Tensor, smoothing: float, counts_correct: bool = False) -> Losses:
+        assert self.output_bias is not None
+        return output_losses(states, self.embeddings.tokens.weight, self.output_bias, target, smoothing, counts_correct)
+
+
+def _as_source(encoded: Encoded, dtype: torch.dtype) -> Source:
+    packing = Packing(encoded.padding.shape, ~encoded.padding)
+    return Source(packing.pack(encoded.states), packing, hiding(encoded.padding, dtype)[:, None, None])
+
+
+def _chosen(rows: Tensor, mask: Tensor) -> Tensor:
+    return rows if mask.all() else rows[mask]

@@ -3,6 +3,7 @@
 import codecs
 import gzip
 import io
+import logging
 import re
 import sys
 import zlib
@@ -13,6 +14,8 @@ from typing import IO, Any
 
 from ..errors import UserError
 from . import limits
+
+logger = logging.getLogger(__name__)
 
 STANDARD_INPUT = "-"
 CHUNK = 1 << 20
@@ -43,13 +46,16 @@ def display_name(path: str | Path) -> str:
     return "standard input" if str(path) == STANDARD_INPUT else str(path)
 
 
-def read_lines(path: str | Path, encoding: str | None = None) -> Iterator[str]:
-    """Yield the lines of a file. Only LF, CRLF or, in a file without LF, CR ends a line."""
+def read_lines(path: str | Path, encoding: str | None = None, cuts: bool = False) -> Iterator[str]:
+    """Yield the lines of a file. Only LF, CRLF or, in a file without LF, CR ends a line.
+
+    A line past the limit is refused or, if `cuts`, cut there with a warning.
+    """
     if str(path) == STANDARD_INPUT:
-        return _streamed_lines(sys.stdin.buffer, display_name(path), encoding)
+        return _streamed_lines(sys.stdin.buffer, display_name(path), encoding, cuts)
     if Path(path).exists() and not Path(path).is_file() and not Path(path).is_dir():
-        return _streamed_lines(Path(path).open("rb"), str(path), encoding)
-    return TextFile(Path(path), encoding).lines()
+        return _streamed_lines(Path(path).open("rb"), str(path), encoding, cuts)
+    return TextFile(Path(path), encoding).lines(cuts)
 
 
 @contextmanager
@@ -87,9 +93,9 @@ class TextFile:
         self._has_line_feed = False
         self.encoding = self._find_encoding(head, encoding and _known(encoding))
 
-    def lines(self) -> Iterator[str]:
+    def lines(self, cuts: bool = False) -> Iterator[str]:
         with self._opened(self.encoding, newline="\n" if self._has_line_feed else "\r") as file:
-            yield from _split(file, self.name)
+            yield from _split(file, self.name, cuts)
 
     def chunks(self) -> Iterator[str]:
         """The text in pieces, for formats that may put everything on one line."""
@@ -166,7 +172,7 @@ def _marked_encoding(head: bytes) -> str | None:
     for mark, encoding in _MARKS.items():
         if head.startswith(mark):
             return encoding
-    if 0 < head.count(b"\0") >= head.count(b"\n") / 4:
+    if 0 < head.count(b"\0") >= head.count(b"\n") / 4 and not _is_mostly_utf8(head):
         even = head[: len(head) // 2 * 2]
         spaces = {
             encoding: len(re.findall("[ -~\t\r\n]", even.decode(encoding, "replace")))
@@ -178,18 +184,22 @@ def _marked_encoding(head: bytes) -> str | None:
     return None
 
 
-def _split(file: IO[str], name: str, first: str | None = None) -> Iterator[str]:
+def _split(file: IO[str], name: str, cuts: bool = False, first: str | None = None) -> Iterator[str]:
     number = 0
-    while line := first or file.readline(limits.LONGEST_LINE + 3):
+    while read := first or file.readline(limits.LONGEST_LINE + 3):
         number, first = number + 1, None
         # Files joined with cat carry a byte-order mark wherever one of them began.
-        line = line.removeprefix("\ufeff").removesuffix("\n").rstrip("\r")
+        line = read.removeprefix("\ufeff").removesuffix("\n").rstrip("\r")
         if len(line) > limits.LONGEST_LINE:
-            raise limits.too_long(name, number)
-        yield line
+            if not cuts:
+                raise limits.too_long(name, number)
+            logger.warning(f"{name}, line {number}: only the first {limits.LONGEST_LINE:,} characters are read")
+            while len(read) == limits.LONGEST_LINE + 3 and not read.endswith("\n"):
+                read = file.readline(limits.LONGEST_LINE + 3)
+        yield line[: limits.LONGEST_LINE]
 
 
-def _streamed_lines(stream: Any, name: str, encoding: str | None) -> Iterator[str]:
+def _streamed_lines(stream: Any, name: str, encoding: str | None, cuts: bool) -> Iterator[str]:
     """A pipe cannot be read twice, and may be a person typing: it is UTF-8 unless marked or named otherwise."""
     head = stream.peek(4)
     marked = next((found for mark, found in _MARKS.items() if head.startswith(mark)), None)
@@ -198,8 +208,8 @@ def _streamed_lines(stream: Any, name: str, encoding: str | None) -> Iterator[st
     try:
         first = file.readline(limits.LONGEST_LINE + 3)
         has_only_returns = not first.endswith("\n") and len(first) <= limits.LONGEST_LINE
-        lines = _split(io.StringIO(first.replace("\r", "\n")), name) if has_only_returns else _split(file, name, first)
-        for number, line in enumerate(lines, 1):
+        source, start = (io.StringIO(first.replace("\r", "\n")), None) if has_only_returns else (file, first)
+        for number, line in enumerate(_split(source, name, cuts, start), 1):
             if _UNDECODED.search(line):
                 raise _not_in(encoding.upper(), name, number)
             yield line

@@ -1,9 +1,11 @@
 """Configuration and wiring. Importing this package registers everything with fairseq."""
 
+from functools import partial
+
 from ..compat import commands
 from ..reading.decoding import read_lines
 from . import causal_lm, masked_lm, translation
 
 __all__ = ["causal_lm", "masked_lm", "translation"]
 
-commands.apply(read_lines)
+commands.apply(partial(read_lines, cuts=True))

@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Optional
+from typing import Any, List, Optional  # noqa: UP035
 
 from fairseq import utils
 from fairseq.data import Dictionary
@@ -13,6 +13,7 @@ from fairseq.dataclass import FairseqDataclass
 from fairseq.tasks import FairseqTask
 from omegaconf import II, MISSING
 
+from ..compat.allocator import keep_freed_memory
 from ..corpus.folder import DICTIONARY, SPLITS, Corpus, PreparedFolder, View
 from ..criterions.cross_entropy import GroupedCrossEntropy
 from ..data.batches import BatchLimits, BatchSource, Split, source_probabilities
@@ -24,7 +25,7 @@ from ..models.config import option
 from ..models.networks import Network
 from ..models.transformer_xl import ModelRequest
 from ..text.languages import parse_languages
-from . import defaults
+from . import adam, defaults
 
 logger = logging.getLogger(__name__)
 
@@ -36,6 +37,7 @@ class XlmConfig(FairseqDataclass):
     sampling_alpha: float = option(0.7, "a batch's language or pair is drawn by its sentences to this power")
 
     train_subset: str = II("dataset.train_subset")
+    update_freq: List[int] = II("optimization.update_freq")  # noqa: UP006
     save_dir: str = II("checkpoint.save_dir")
     restore_file: str = II("checkpoint.restore_file")
     checkpoint_suffix: str = II("checkpoint.checkpoint_suffix")
@@ -54,6 +56,7 @@ class XlmTask(FairseqTask):
 
     def __init__(self, cfg: XlmConfig) -> None:
         super().__init__(cfg)
+        keep_freed_memory()
         self.folder = PreparedFolder(cfg.data)
         languages = parse_languages(cfg.langs) if cfg.langs else self.folder.languages
         self.languages = sorted(languages, key=self.folder.language_index)
@@ -138,6 +141,19 @@ class XlmTask(FairseqTask):
             raise UserError(f"This task trains with --criterion {self.criterion_name}. Leave --criterion out.")
         return super().build_criterion(cfg)
 
+    def gather_progress(self, model: Network) -> dict[str, Any]:
+        """What else a checkpoint needs for training to go on exactly. Every device calls this together."""
+        return {}
+
+    def restore_progress(self, model: Network, progress: dict[str, Any]) -> None:
+        pass
+
+    def optimizer_step(self, optimizer: Any, model: Network, update_num: int) -> None:
+        if adam.can_fuse(optimizer):
+            adam.fused_step(optimizer.optimizer)
+        else:
+            super().optimizer_step(optimizer, model, update_num)
+
     @property
     def most_tokens(self) -> int:
         """The longest sentence that the model takes."""
@@ -193,5 +209,6 @@ class XlmTask(FairseqTask):
         **unused: Any,
     ) -> EpochIterator:
         """A new iterator for each epoch. The split has already shuffled it and dealt with long sentences."""
-        batches = dataset.epoch(BatchLimits(max_tokens, max_sentences, num_shards), seed, epoch)
+        passes = self.cfg.update_freq[min(epoch, len(self.cfg.update_freq)) - 1] if dataset.training else 1
+        batches = dataset.epoch(BatchLimits(max_tokens, max_sentences, num_shards * passes), seed, epoch)
         return EpochIterator(batches, epoch, num_shards, shard_id, num_workers)

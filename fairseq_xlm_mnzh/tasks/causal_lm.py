@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Optional
 
+import torch
 from fairseq.tasks import register_task
 
 from ..data.batches import Batch, BatchSource, Split
@@ -39,6 +40,21 @@ class XlmCausalTask(LanguageModelTask):
             raise UserError("Memory needs relative positions. Give --mem-len 0, or drop --positions absolute.")
         model.memory_length = length
         return model
+
+    def gather_progress(self, model: Network) -> dict[str, Any]:
+        own = {
+            stream: (segment, memory and [states.cpu() for states in memory])
+            for stream, (segment, memory) in model.training_memories.latest.items()
+        }
+        each: list[Any] = [own]
+        if torch.distributed.is_initialized():
+            each *= torch.distributed.get_world_size()
+            torch.distributed.all_gather_object(each, own)
+        newer = {stream: kept for theirs in each for stream, kept in theirs.items()}
+        return {"memories": model.training_memories.restored | newer}
+
+    def restore_progress(self, model: Network, progress: dict[str, Any]) -> None:
+        model.training_memories.restored = progress["memories"]
 
     def sources(self, split: str, training: bool) -> Sequence[BatchSource]:
         return [CausalStream(*stream) for stream in self.streams(split, "target")]

@@ -1,5 +1,6 @@
 """Defaults for fairseq's own options, so that a task trains as it stands."""
 
+import os
 from argparse import ArgumentParser, Namespace
 
 import torch
@@ -52,5 +53,17 @@ def complete_arguments(args: Namespace, best_metric: str) -> None:
         args.maximize_best_checkpoint_metric = True
     if args.patience is None:  # with no limit of any kind, fairseq would train until the disk is full
         args.patience = -1 if args.max_update or args.max_epoch or args.stop_time_hours else PATIENCE
-    if args.cpu and args.ddp_backend == "pytorch_ddp":  # torch's wrapper refuses fairseq's CPU device ids
+    if args.cpu or not torch.cuda.is_available():
+        _complete_for_cpu(args)
+
+
+def _complete_for_cpu(args: Namespace) -> None:
+    for flag in ("fp16", "memory_efficient_fp16", "amp", "bf16"):
+        if getattr(args, flag):
+            raise UserError(f"--{flag.replace('_', '-')} needs a GPU, and this run has none. Leave it out.")
+    if args.distributed_world_size > 1 and "RANK" not in os.environ and not torch.cuda.is_available():
+        raise UserError("Without a GPU, fairseq starts no processes. Start them with torchrun: see docs/training.md.")
+    if args.ddp_backend in ("pytorch_ddp", "c10d"):  # torch's wrapper refuses fairseq's CPU device ids
         args.ddp_backend = "legacy_ddp"
+    if args.distributed_backend == "nccl":
+        args.distributed_backend = "gloo"

@@ -27,6 +27,8 @@ class GeneratingConfig(XlmConfig):
     source_lang: Optional[str] = option(None, "translate only from this language", argparse_alias="-s")
     target_lang: Optional[str] = option(None, "translate only into this language", argparse_alias="-t")
     all_subwords: bool = option(False, "let translations use any subword, not just the target language's")
+    int8: bool = option(False, "translate with 8-bit weights, which is faster on a CPU and slightly less exact")
+    stock_search: bool = option(False, "use fairseq's own search, which finds the same translations more slowly")
     glossary: Optional[str] = option(None, "a file of terms and their translations, in place of the data folder's")
     no_glossary: bool = option(False, "use no glossary")
     translate_literals: bool = option(False, "leave numbers, addresses and placeholders to the model")
@@ -39,9 +41,7 @@ def build_direction(cfg: GeneratingConfig, folder: PreparedFolder, source: str, 
     if glossary is not None:
         overruled = f"; {glossary.overruled:,} more repeat an earlier term, and are not used" * bool(glossary.overruled)
         logger.info(f"glossary {source}-{target}: {len(glossary):,} terms{overruled}")
-    knows_slots = any(
-        corpus.kind == SLOTS and {source, target} <= set(corpus.languages) for corpus in folder.manifest.corpora
-    )
+    knows_slots = any(corpus.kind == SLOTS for corpus in folder.parallel("train", source, target, with_slots=True))
     if glossary is not None and not knows_slots:
         logger.warning(f"{folder.path} has no examples of slots, so glossary terms may come out in the wrong place")
     suffixes = None if cfg.suffixes == AS_TRAINED else str(cfg.suffixes)

@@ -3,7 +3,7 @@
 import logging
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -17,19 +17,17 @@ from ..data.tokens import TokenList, padded, shortened
 from ..errors import UserError
 from ..models.checkpoints import TRANSLATOR
 from ..search.allowed import allowed_subwords
-from ..search.beam import SentenceLimitedBeamSearch, slots_in
+from ..search.beams import MAX_LEN_A, MAX_LEN_B
+from ..search.generator import FastGenerator, SentenceLimitedBeamSearch
 from ..search.hypotheses import Hypothesis, emptied, respelled
+from ..search.slot_rule import slots_in
 from ..text.direction import Direction, Prepared
-from ..text.normalize import normalize
 from ..text.pipeline import TextPipeline
 from ..text.subwords import EOS
 from .base import XlmTask
 from .directions import GeneratingConfig, asked_direction, build_direction
 
 logger = logging.getLogger(__name__)
-
-# A translation has at most A × its source's subwords + B. One Chinese subword can need several Mongolian ones.
-MAX_LEN_A, MAX_LEN_B = 4.0, 24
 
 
 class SubwordCodec:
@@ -75,6 +73,8 @@ class GeneratingTask(XlmTask):
         for flag in ("bpe", "tokenizer", "post_process", "replace_unk"):
             if getattr(args, flag):
                 raise UserError(f"This task reads and writes raw text by itself. Drop --{flag.replace('_', '-')}.")
+        if args.beam < 1 or not 0 <= args.min_len <= args.max_len_b:
+            raise UserError("--beam must be at least 1, and --min-len between 0 and --max-len-b.")
         for path in utils.split_paths(args.path):
             args.source_lang, args.target_lang = asked_direction(path, args.source_lang, args.target_lang)
 
@@ -90,17 +90,14 @@ class GeneratingTask(XlmTask):
     ) -> tuple[list[Tensor], list[int]]:
         direction, tokens = self.direction(self.cfg.source_lang, self.cfg.target_lang), []
         for number, line in enumerate(lines, self._lines_read + 1):
-            text = normalize(line, direction.source)
-            direction.check_script(text, f"line {number}")
-            ids = self.folder.pipeline.split(
-                self.folder.pipeline.languages[direction.source].source_view(text), direction.source
-            )
+            ids = self.folder.pipeline.encode(line, direction.source, as_source=True)
+            direction.check_script(self.folder.pipeline.decode(ids[: self.most_tokens]), f"line {number}")
             if len(ids) >= self.most_tokens:
                 logger.warning(
                     f"line {number} has {len(ids):,} subwords, and only the first "
                     f"{self.most_tokens - 1} are translated. Split it into sentences."
                 )
-            tokens.append(torch.tensor([*ids[: self.most_tokens - 1], EOS]))
+            tokens.append(torch.from_numpy(shortened(np.array([*ids, EOS]), self.most_tokens)))
         self._lines_read += len(lines)
         return tokens, [len(sentence) for sentence in tokens]
 
@@ -114,7 +111,12 @@ class GeneratingTask(XlmTask):
         return Split([pairs])
 
     def build_generator(self, models: Sequence[Any], args: Any, **kwargs: Any) -> Any:
+        if not (self.cfg.stock_search or getattr(args, "print_alignment", None)):
+            kwargs.setdefault("seq_gen_cls", partial(FastGenerator, int8=self.cfg.int8))
+        elif self.cfg.int8:
+            logger.warning("fairseq's own search has no int8")
         generator = super().build_generator(models, args, **kwargs)
+        generator.nbest = getattr(args, "nbest", None)
         if type(getattr(generator, "search", None)) is search.BeamSearch:
             limits = generator.max_len_a, generator.max_len_b, generator.min_len
             generator.search = SentenceLimitedBeamSearch(self.dictionary, *limits)
@@ -172,7 +174,7 @@ class GeneratingTask(XlmTask):
         # Without the sample's ids, the search knows each sentence by its row.
         results = super().inference_step(generator, models, {"net_input": net_input}, prefix_tokens, constraints)
         return [
-            [self._finished(hypothesis, sentence, direction) for hypothesis in hypotheses]
+            [self._finished(hypothesis, sentence, direction) for hypothesis in hypotheses[: generator.nbest]]
             for hypotheses, sentence in zip(results, prepared, strict=True)
         ]
 

@@ -14,8 +14,9 @@ from ..data.batches import Batch, BatchSource
 from ..data.pairs import Side, TranslationPairs
 from ..errors import UserError
 from ..models.config import option
+from ..search.beams import MAX_LEN_A, MAX_LEN_B
 from .directions import GeneratingConfig
-from .generation import MAX_LEN_A, MAX_LEN_B, GeneratingTask
+from .generation import GeneratingTask
 
 
 @dataclass
@@ -73,7 +74,7 @@ class XlmTranslationTask(GeneratingTask):
     def valid_step(self, sample: Batch, model: Any, criterion: Any) -> tuple[Tensor, int, dict[str, Any]]:
         loss, sample_size, logging_output = super().valid_step(sample, model, criterion)
         if not self.cfg.no_eval_bleu and "references" in sample:
-            search = Namespace(beam=self.cfg.eval_beam, max_len_a=MAX_LEN_A, max_len_b=MAX_LEN_B)
+            search = Namespace(beam=self.cfg.eval_beam, nbest=1, max_len_a=MAX_LEN_A, max_len_b=MAX_LEN_B)
             results = self.translate(self.build_generator([model], search), [model], sample)
             hypotheses = [self.folder.pipeline.decode(best["tokens"].tolist()) for best, *_ in results]
             logging_output.update(self._scores.logging_output(sample["group"], hypotheses, sample["references"]))

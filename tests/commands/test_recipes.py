@@ -38,6 +38,12 @@ def test_the_recipe_runs_skips_what_is_finished_and_resumes_the_rest(corpus, tmp
     assert "is not read, since training goes on from" in resumed.stdout
 
 
+def test_the_recipe_trains_on_several_devices(corpus, tmp_path):
+    command = [RECIPE, "--langs", "mn,zh", *corpus.options, "--out", tmp_path, "--to", "zh", "--devices", 2]
+    run(*command, "--encoder", "none", "--decoder", "none", "--mt-updates", 2, "--mt-args", " ".join(MICRO))
+    assert "training on 2 devices" in (tmp_path / "mt/train.log").read_text()
+
+
 def test_the_recipe_explains_bad_options(corpus, tmp_path):
     command = [RECIPE, "--langs", "mn,zh", "--out", tmp_path]
     assert "take tlm, mlm, clm or none" in refusal(*command, *corpus.options, "--encoder", "bert")

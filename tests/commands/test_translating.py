@@ -40,6 +40,15 @@ def test_interactive_agrees_with_generate(corpus, translator, generated):
     assert output_lines(one_by_one) == output_lines(output)
 
 
+def test_the_fast_search_is_the_default_and_equals_fairseqs(corpus, weak):
+    command = translate_command("fairseq-generate", corpus.bin, weak, *MN_ZH, "--nbest", 2)
+    fast, stock, int8 = (run(*command, *flags).stdout for flags in ([], ["--stock-search"], ["--int8"]))
+    assert "own search" not in fast + int8
+    assert output_lines(fast) == output_lines(stock)
+    assert output_lines(fast, "P") != output_lines(int8, "P")
+    assert sum(map(str.__eq__, output_lines(fast), output_lines(int8))) > 0.7 * len(output_lines(fast))
+
+
 def test_generate_ends_with_the_score_of_its_text(corpus, weak, tmp_path):
     output = run(*translate_command("fairseq-generate", corpus.bin, weak, *MN_ZH)).stdout
     references = toy.write_lines(tmp_path / "ref", [row[1] for row in corpus.test])

@@ -4,15 +4,18 @@ import math
 
 import pytest
 import torch
+from fairseq.optim.adam import Adam
 from torch.utils._python_dispatch import TorchDispatchMode
 
-from fairseq_xlm_mnzh.criterions.cross_entropy import smoothed_cross_entropy
 from fairseq_xlm_mnzh.modules.attention import RelativeAttention
 from fairseq_xlm_mnzh.modules.dropout import Dropout
 from fairseq_xlm_mnzh.modules.geometry import relative_distances, self_attention_bias
 from fairseq_xlm_mnzh.modules.memory import StreamMemories, remember
+from fairseq_xlm_mnzh.modules.output import output_losses
+from fairseq_xlm_mnzh.modules.packing import Packing
 from fairseq_xlm_mnzh.modules.shape import DropoutRates, StackShape
 from fairseq_xlm_mnzh.modules.stack import DecodingCache, Encoded, Stack
+from fairseq_xlm_mnzh.tasks.adam import fused_step
 from fairseq_xlm_mnzh.text.subwords import PAD
 
 WIDTH, HEADS = 16, 4
@@ -80,13 +83,18 @@ def naive_attention(attention, states, positions, past, causal):
         (False, 0, [[0, 1, 2, 3, 0, 1], [0, 1, 0, 1, 2, 3]]),
     ],
 )
-def test_attention_and_its_gradients_equal_a_double_loop(causal, past, positions):
+@pytest.mark.parametrize("block", [None, 2, 4, 5])
+def test_attention_and_its_gradients_equal_a_double_loop(causal, past, positions, block, monkeypatch):
+    if block:
+        monkeypatch.setattr("fairseq_xlm_mnzh.modules.blocked_attention.BLOCK_QUERIES", block)
+        monkeypatch.setattr("fairseq_xlm_mnzh.modules.attention.BLOCK_QUERIES", block)
     attention = shaken(RelativeAttention(WIDTH, HEADS, 0.0))
     states = torch.randn(2, past + 6, WIDTH)
     x = states[:, past:]
     bias = self_attention_bias(torch.zeros(2, 6, dtype=torch.bool), past, causal, x.dtype)
     distances = relative_distances(x, positions and torch.tensor(positions), past, causal)
-    fast = attention(x, attention.project(states), bias, distances)
+    seen = attention.project(states.flatten(0, 1), Packing(states.shape[:2]))
+    fast = attention(x.flatten(0, 1), Packing(x.shape[:2]), seen, bias, distances).view(x.shape)
 
     each_row = positions or [range(past + 6)] * 2
     slow = torch.stack([naive_attention(attention, states[b], each_row[b], past, causal) for b in range(2)])
@@ -137,8 +145,9 @@ def test_memory_keeps_the_latest_inputs_detached():
 def test_a_memory_goes_only_to_the_next_segment_of_its_stream():
     memories, memory = StreamMemories(), [torch.ones(1)]
     memories.keep("mn", 4, memory)
-    assert memories.before("mn", 5) is memory
-    assert [memories.before(*key) for key in [("zh", 5), ("mn", 4), ("mn", 6), ("mn", 0)]] == [None] * 4
+    assert memories.before("mn", 5, torch.ones(1)) == memory
+    for stream, segment, rows in [("zh", 5, 1), ("mn", 4, 1), ("mn", 6, 1), ("mn", 0, 1), ("mn", 5, 2)]:
+        assert memories.before(stream, segment, torch.ones(rows)) is None
 
 
 @pytest.mark.parametrize("variant", VARIANTS)
@@ -165,10 +174,57 @@ def test_the_decoder_cannot_see_ahead(variant):
     assert not torch.allclose(before[:, 5], after[:, 5])
 
 
-def test_logits_are_computed_only_where_asked():
-    stack = make_stack(causal=False)
-    states, scored = stack(tokens(2, 6), LANGUAGE).states, torch.rand(2, 6) < 0.3
-    close(stack.logits(states, scored), stack.logits(states)[scored])
+def gradients(module, result):
+    return torch.autograd.grad(result.sin().sum(), list(module.parameters()), materialize_grads=True)
+
+
+@pytest.mark.parametrize("variant", VARIANTS)
+@pytest.mark.parametrize(("causal", "restarts"), [(False, False), (False, True), (True, False)])
+@pytest.mark.parametrize("share", [0.3, 0.9])
+def test_a_padded_batch_with_few_wanted_places_equals_its_rows_in_full(variant, causal, restarts, share):
+    stack, text, lengths = make_stack(causal, **variant), tokens(3, 9), [9, 4, 7]
+    text[torch.arange(9) >= torch.tensor(lengths)[:, None]] = PAD
+    wanted = (torch.rand(3, 9) < share) & (text != PAD)
+    positions = (torch.arange(9) % 5).expand(3, -1) if restarts else None
+    fast = stack(text, LANGUAGE, positions, wanted=wanted).states
+    rows = [
+        stack(text[None, row, :n], LANGUAGE, positions[:1, :n] if restarts else None).states[0, wanted[row, :n]]
+        for row, n in enumerate(lengths)
+    ]
+    close(fast, torch.cat(rows))
+    close(gradients(stack, fast), gradients(stack, torch.cat(rows)))
+
+
+def test_recomputed_activations_give_the_same_gradients_under_dropout():
+    stack = Stack(StackShape(50, 2, 2, WIDTH, 32, HEADS), DropoutRates(0.3, 0.3, 0.3), True, True, WIDTH)
+    text, source = tokens(2, 6), Encoded(torch.randn(2, 4, WIDTH), torch.arange(4) >= torch.tensor([[4], [2]]))
+    memory, results, saved = [torch.randn(2, 3, WIDTH)] * 2, [], []
+    for stack.recomputes in (False, True):
+        torch.manual_seed(1)
+        saved.append([])
+        with torch.autograd.graph.saved_tensors_hooks(lambda x: saved[-1].append(x) or x, lambda x: x):
+            states = stack(text, LANGUAGE, memory=memory, source=source).states
+        results.append(gradients(stack, states))
+    close(*results)
+    assert len(saved[1]) < len(saved[0]) / 4
+
+
+@pytest.mark.parametrize("causal", [False, True])
+def test_the_path_of_a_gpu_gives_the_same_states_and_gradients(causal, monkeypatch):
+    stack, text = make_stack(causal), torch.nn.functional.pad(tokens(2, 6), (0, 2), value=PAD)
+    on_cpu = stack(text, LANGUAGE).states
+    monkeypatch.setattr(torch.Tensor, "is_cpu", False)
+    elsewhere = stack(text, LANGUAGE).states
+    close(elsewhere, on_cpu)
+    expected = gradients(stack, on_cpu)
+    close(gradients(stack, elsewhere), expected)
+
+    with torch.autocast("cpu", torch.float16):
+        mixed = stack(text, LANGUAGE).states
+    for half in (mixed, stack.half()(text, LANGUAGE).states):
+        torch.testing.assert_close(half.float(), on_cpu, atol=0.05, rtol=0.05)
+    stack.losses(half.flatten(0, 1), text.flatten(), 0.1).smoothed.backward()
+    assert all(weight.grad.isfinite().all() for weight in stack.parameters())
 
 
 def test_no_tensor_has_length_by_length_by_width():
@@ -199,8 +255,26 @@ def test_dropout_drops_at_its_rate_and_keeps_the_mean(rate):
 
 
 @pytest.mark.parametrize("smoothing", [0.0, 0.1])
-def test_the_loss_equals_torchs(smoothing):
-    logits, target = torch.randn(7, 50), tokens(7)
-    loss, nll = smoothed_cross_entropy(logits, target, smoothing)
-    close(loss, torch.nn.functional.cross_entropy(logits, target, reduction="sum", label_smoothing=smoothing))
+@pytest.mark.parametrize("dtype", [torch.float32, torch.float64], ids=["in blocks", "whole"])
+def test_the_loss_and_its_gradients_equal_torchs(smoothing, dtype):
+    inputs = [torch.randn(size, dtype=dtype, requires_grad=True) for size in ((600, 8), (5000, 8), (5000,))]
+    logits = torch.nn.functional.linear(*inputs).float()
+    target = torch.where(torch.arange(600) < 100, logits.argmax(dim=1), tokens(600))
+    loss, nll, correct = output_losses(*inputs, target, smoothing, counts_correct=True)
+    expected = torch.nn.functional.cross_entropy(logits, target, reduction="sum", label_smoothing=smoothing)
+    close(loss, expected)
     close(nll, torch.nn.functional.cross_entropy(logits, target, reduction="sum"))
+    assert correct == (logits.argmax(dim=1) == target).sum()
+    close(*(torch.autograd.grad(total / 10, inputs) for total in (loss, expected)))
+
+
+def test_the_fused_step_is_fairseqs():
+    ours, theirs = ([torch.nn.Parameter(torch.ones(size)) for size in (5, 70)] for _ in range(2))
+    fused, stock = (Adam(weights, lr=0.1, betas=(0.9, 0.98), eps=0.1, weight_decay=0.1) for weights in (ours, theirs))
+    for step in range(5):
+        for index, pair in enumerate(zip(ours, theirs, strict=True)):
+            pair[0].grad = pair[1].grad = torch.randn_like(pair[0]) if (step, index) != (1, 0) else None
+        fused_step(fused)
+        stock.step()
+    close(ours, theirs)
+    close(fused.state_dict()["state"], stock.state_dict()["state"])

@@ -133,6 +133,28 @@ def test_causal_rows_go_on_across_batches_for_each_language_and_device(store, sh
                 assert given[1 : len(row)].tolist() == row[:-1]
 
 
+@pytest.mark.parametrize("kind", ["causal", "masked", "joined", "translation"])
+@pytest.mark.parametrize("parts", [2, 5])
+def test_the_parts_of_an_update_are_one_large_batch(store, kind, parts):
+    sides = (Side(0, store), Side(1, store))
+    source = {
+        "causal": CausalStream("a", 0, store, 16),
+        "masked": MaskedStream("a", 0, store, 16, masker()),
+        "joined": JoinedPairs("a", sides, 20, True, masker()),
+        "translation": TranslationPairs("a", sides, 20, True),
+    }[kind]
+    whole, cut = (
+        batches([source], limits, True) for limits in (BatchLimits(14 * parts, None), BatchLimits(14, None, parts))
+    )
+    assert len(cut) == parts * len(whole)
+    for step, batch in enumerate(whole):
+        own = cut[step * parts :][:parts]
+        targets = [row[row != PAD].tolist() for part in own if part["nsentences"] for row in part["target"]]
+        assert targets == [row[row != PAD].tolist() for row in batch["target"]]
+        assert sum(part["ntokens"] for part in own) == batch["ntokens"]
+        assert all(part["nsentences"] or (part["target"] == PAD).all() for part in own)
+
+
 def test_masked_validation_covers_the_stream_and_never_changes(store):
     source = MaskedStream("mn", 0, store, 16, masker())
     first, later = (batches([source], BatchLimits(64, None), epoch=epoch) for epoch in (1, 5))

@@ -1,0 +1,118 @@
+"""Changes to fairseq-train, so that a run that was killed ends as an unbroken one would."""
+
+import functools
+import logging
+import shutil
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
+
+import torch
+from fairseq import checkpoint_utils, file_io
+from fairseq.trainer import Trainer
+
+from ..errors import UserError
+from ..files import replacing_file
+
+logger = logging.getLogger(__name__)
+
+PROGRESS_KEY = "fairseq_xlm_mnzh"  # within fairseq's "extra_state"
+
+
+def apply() -> None:
+    if not file_io.IOPathManager:  # with it, paths may be remote
+        _write_checkpoints_whole()
+    _save_progress()
+    _restore_progress()
+
+
+@contextmanager
+def _writing(path: str) -> Iterator[Path]:
+    try:
+        with replacing_file(Path(path)) as temporary:
+            yield temporary
+    except (OSError, RuntimeError) as error:  # torch reports a failed write as the latter
+        cause = getattr(error, "strerror", None) or getattr(error.__context__, "strerror", None) or error
+        raise UserError(
+            f"{path} could not be written ({cause}). Earlier checkpoints are whole. Free some space, and run the same "
+            "command again; --keep-last-epochs and --keep-interval-updates limit how many are kept."
+        ) from None
+
+
+def _write_checkpoints_whole() -> None:
+    """checkpoint_last.pt is a plain copy, so a kill can leave half of it. A full disk ends in tracebacks."""
+
+    def save(state: Any, filename: str, async_write: bool = False) -> None:
+        with _writing(filename) as temporary, temporary.open("wb") as file:
+            torch.save(state, file)
+
+    def copy(src_path: str, dst_path: str, overwrite: bool = False) -> bool:
+        with _writing(dst_path) as temporary:
+            shutil.copyfile(src_path, temporary)
+        return True
+
+    checkpoint_utils.torch_persistent_save = save
+    file_io.PathManager.copy = staticmethod(copy)
+
+
+def _early_stopping() -> Any:
+    """fairseq counts towards --patience in attributes of this function."""
+    modules = (sys.modules.get(name) for name in ("fairseq_cli.train", "__main__"))
+    return next((m.should_stop_early for m in modules if hasattr(m, "should_stop_early")), SimpleNamespace())  # type: ignore[union-attr]
+
+
+def _save_progress() -> None:
+    """fairseq forgets the count towards --patience, and lets only the first device say anything."""
+    save_all, save_one = checkpoint_utils.save_checkpoint, Trainer.save_checkpoint
+
+    @functools.wraps(save_all)
+    def gather_and_save(cfg: Any, trainer: Any, *args: Any, **kwargs: Any) -> Any:
+        if hasattr(trainer.task, "gather_progress") and not cfg.no_save:
+            trainer.progress = {
+                "task": trainer.task.gather_progress(trainer.get_model()),
+                "early_stopping": {cfg.best_checkpoint_metric: dict(vars(_early_stopping()))},
+            }
+        return save_all(cfg, trainer, *args, **kwargs)
+
+    @functools.wraps(save_one)
+    def save_with_progress(trainer: Any, filename: str, extra_state: dict[str, Any]) -> Any:
+        progress = vars(trainer).pop("progress", None)
+        return save_one(trainer, filename, extra_state | ({PROGRESS_KEY: progress} if progress else {}))
+
+    checkpoint_utils.save_checkpoint = gather_and_save
+    Trainer.save_checkpoint = save_with_progress
+
+
+def _restore_progress() -> None:
+    """Also, run again, a job that has finished would train one more step."""
+    load = checkpoint_utils.load_checkpoint
+
+    @functools.wraps(load)
+    def load_with_progress(cfg: Any, trainer: Any, **kwargs: Any) -> Any:
+        extra_state, epoch_iterator = load(cfg, trainer, **kwargs)
+        # The updates are zero after --finetune-from-model or --reset-optimizer, which start a new run.
+        if extra_state and PROGRESS_KEY in extra_state and trainer.get_num_updates():
+            progress = extra_state[PROGRESS_KEY]
+            if not cfg.reset_dataloader:
+                trainer.task.restore_progress(trainer.get_model(), progress["task"])
+            if not cfg.reset_meters:
+                vars(_early_stopping()).update(progress["early_stopping"].get(cfg.best_checkpoint_metric, {}))
+            if limit := _limit_reached(trainer):
+                logger.warning(f"Training has already reached its {limit}. Raise that to go on.")
+                trainer.cfg.optimization.max_epoch = -1
+        return extra_state, epoch_iterator
+
+    checkpoint_utils.load_checkpoint = load_with_progress
+
+
+def _limit_reached(trainer: Any) -> str:
+    limits = trainer.cfg.optimization
+    reached = {
+        "--max-update": 0 < limits.max_update <= trainer.get_num_updates(),
+        "--stop-time-hours": 0 < limits.stop_time_hours < trainer._previous_training_time / 3600,
+        "--patience": 0 < trainer.cfg.checkpoint.patience <= getattr(_early_stopping(), "num_runs", 0),
+    }
+    return next((flag for flag, is_reached in reached.items() if is_reached), "")

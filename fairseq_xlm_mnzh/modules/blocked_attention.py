@@ -1,0 +1,80 @@
+"""Relative attention over long rows on a CPU: one head and one block of queries at a time.
+
+A block's scores stay in the cache, and it meets fewer distances (and, if causal, fewer keys) than a whole row.
+"""
+
+import itertools
+from collections.abc import Iterator
+from typing import Any
+
+import torch
+from torch import Tensor
+
+BLOCK_QUERIES = 64
+
+
+def _blocks(heads: int, length: int, keys: int, causal: bool) -> Iterator[tuple[int, slice, int, slice]]:
+    """Each block's head, its queries, how many keys they see, and the columns of the table that they need."""
+    for head, start in itertools.product(range(heads), range(0, length, BLOCK_QUERIES)):
+        stop = min(start + BLOCK_QUERIES, length)
+        later = length - stop
+        if causal:
+            yield head, slice(start, stop), keys - later, slice(later, None)
+        else:
+            yield head, slice(start, stop), keys, slice(later, later + keys + max(1, stop - start - 1))
+
+
+def _by_key(by_distance: Tensor, keys: int) -> Tensor:
+    """A view [B, queries, keys] of [queries, B, distances]: each query's keys start a column earlier."""
+    queries, rows, distances = by_distance.shape
+    return by_distance.as_strided((rows, queries, keys), (distances, rows * distances - 1, 1), queries - 1)
+
+
+class BlockedAttention(torch.autograd.Function):
+    """The two kinds of query and the result are [H, T, B, D / H], keys and values [H, B, S, D / H]."""
+
+    @staticmethod
+    def forward(
+        context: Any,
+        content: Tensor,
+        position: Tensor,
+        keys: Tensor,
+        values: Tensor,
+        table: Tensor,
+        bias: Tensor | None,
+        causal: bool,
+    ) -> Tensor:
+        heads, length, _, size = content.shape
+        context.blocks = list(_blocks(heads, length, keys.size(2), causal))
+        mixed, weights = torch.empty_like(content), []
+        for head, queries, seen, columns in context.blocks:
+            scores = _by_key(position[head, queries] @ table[head, :, columns], seen)
+            scores = scores.contiguous() if bias is None else scores.contiguous().add_(bias[:, 0, queries, :seen])
+            scores.baddbmm_(content[head, queries].transpose(0, 1), keys[head, :, :seen].mT, alpha=size**-0.5)
+            weights.append(torch.softmax(scores, dim=2, out=scores))
+            mixed[head, queries] = torch.bmm(scores, values[head, :, :seen]).transpose(0, 1)
+        context.save_for_backward(content, position, keys, values, table, *weights)
+        return mixed
+
+    @staticmethod
+    def backward(context: Any, of_mixed: Tensor) -> tuple[Tensor | None, ...]:
+        content, position, keys, values, table, *all_weights = context.saved_tensors
+        scale = content.size(3) ** -0.5
+        of_content, of_position = torch.empty_like(content), torch.empty_like(position)
+        of_keys, of_values, of_table = map(torch.zeros_like, (keys, values, table))
+        of_distances = content.new_empty(0)
+        for (head, queries, seen, columns), weights in zip(context.blocks, all_weights, strict=True):
+            of_block, its_table = of_mixed[head, queries].transpose(0, 1), table[head, :, columns]
+            of_values[head, :, :seen].baddbmm_(weights.mT, of_block)
+            of_scores = torch.bmm(of_block, values[head, :, :seen].mT).mul_(weights)
+            of_scores.addcmul_(weights, of_scores.sum(dim=2, keepdim=True), value=-1)
+            torch.mul(torch.bmm(of_scores, keys[head, :, :seen]).transpose(0, 1), scale, out=of_content[head, queries])
+            of_keys[head, :, :seen].baddbmm_(of_scores.mT, content[head, queries].transpose(0, 1), alpha=scale)
+
+            shape = (weights.size(1), len(weights), its_table.size(1))
+            if of_distances.shape != shape:  # blocks of one shape fill the same places, and leave the rest zero
+                of_distances = weights.new_zeros(shape)
+            _by_key(of_distances, seen).copy_(of_scores)
+            torch.mm(of_distances.flatten(0, 1), its_table.T, out=of_position[head, queries].flatten(0, 1))
+            of_table[head, :, columns].addmm_(position[head, queries].flatten(0, 1).T, of_distances.flatten(0, 1))
+        return of_content, of_position, of_keys, of_values, of_table, None, None

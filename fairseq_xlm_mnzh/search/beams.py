@@ -1,0 +1,71 @@
+"""The bookkeeping of beam search, by fairseq's rules. It is small, so it stays in numpy on the CPU."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ..text.subwords import EOS
+
+# A translation has at most A × its source's subwords + B. One Chinese subword can need several Mongolian ones.
+MAX_LEN_A, MAX_LEN_B = 4.0, 24
+
+
+@dataclass(frozen=True)
+class SearchOptions:
+    beam: int = 5
+    length_penalty: float = 1.0  # a score is the log-probability over the length to this power
+    min_len: int = 1
+    max_len_a: float = MAX_LEN_A
+    max_len_b: int = MAX_LEN_B
+
+
+class Found(NamedTuple):
+    score: float
+    tokens: np.ndarray  # ends with EOS
+    totals: np.ndarray  # the log-probability up to each token
+
+
+class Beams:
+    """The live hypotheses of the unfinished sentences, and the finished ones of all."""
+
+    def __init__(self, count: int, options: SearchOptions) -> None:
+        self._options = options
+        self.sentences = np.arange(count)
+        self.tokens = np.full((count, 1, 1), EOS)  # [n, K, steps], from the opening symbol on
+        self.totals = np.zeros((count, 1, 1), dtype=np.float32)
+        self._found: list[list[Found]] = [[] for _ in range(count)]
+
+    def advance(self, totals: np.ndarray, parents: np.ndarray, tokens: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Take the best 2K continuations of each sentence, best first.
+
+        Return the places of the sentences that go on, as `Steps.keep` wants them, and their hypotheses' parents.
+        """
+        beam = self._options.beam
+        ends = (tokens == EOS) & (totals > -np.inf)
+        goes_on = np.ones(len(tokens), dtype=bool)
+        for place, rank in np.argwhere(ends[:, :beam]).tolist():
+            found = self._found[self.sentences[place]]
+            if len(found) < beam:
+                found.append(self._finished(place, parents[place, rank], totals[place, rank]))
+            goes_on[place] = len(found) < beam
+        goes_on &= (~ends & (totals > -np.inf)).any(axis=1)
+
+        kept = np.arange(np.count_nonzero(goes_on))
+        kept[~goes_on[: len(kept)]] = len(kept) + np.flatnonzero(goes_on[len(kept) :])
+        rows, ranks = kept[:, None], np.argsort(ends[kept], axis=1, kind="stable")[:, :beam]
+        parents = parents[rows, ranks]
+        self.sentences = self.sentences[kept]
+        self.tokens = np.concatenate([self.tokens[rows, parents], tokens[rows, ranks, None]], axis=2)
+        self.totals = np.concatenate([self.totals[rows, parents], totals[rows, ranks, None]], axis=2)
+        return kept, parents
+
+    def _finished(self, place: int, parent: int, total: np.float32) -> Found:
+        tokens, totals = (
+            np.append(self.tokens[place, parent, 1:], EOS),
+            np.append(self.totals[place, parent, 1:], total),
+        )
+        return Found(float(total) / len(tokens) ** self._options.length_penalty, tokens, totals)
+
+    def results(self) -> list[list[Found]]:
+        return [sorted(found, key=lambda hypothesis: -hypothesis.score) for found in self._found]

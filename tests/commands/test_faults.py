@@ -1,0 +1,112 @@
+"""Kills, full disks and bad checkpoints."""
+
+import os
+import signal
+import subprocess
+import time
+
+import pytest
+import torch
+
+from fairseq_xlm_mnzh.models.checkpoints import read_checkpoint
+from running import ENVIRONMENT, TASK_FLAGS, interactive, output_lines, refusal, run, train_command, translate_command
+
+# Several epochs, with dropout, loader workers, and checkpoints in mid-epoch and at its end.
+BUSY = ["--dropout", 0.1, "--max-tokens", 2000, "--update-freq", 2, "--num-workers", 1, "--warmup-updates", 5]
+BUSY += ["--save-interval-updates", 3, "--validate-after-updates", 0, "--max-valid-steps", 1, "--max-update", 16]
+
+
+def killed(command, is_due, delay=0.0):
+    """Run the command until `delay` after its log is due, and then kill it with all its workers."""
+    streams = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    with subprocess.Popen(list(map(str, command)), env=ENVIRONMENT, start_new_session=True, **streams) as process:
+        log = ""
+        while not is_due(log) and (line := process.stdout.readline()):
+            log += line.decode()
+        time.sleep(delay)
+        os.killpg(process.pid, signal.SIGKILL)
+    assert process.returncode == -signal.SIGKILL, log
+
+
+def with_a_full_disk(kilobytes, *command):
+    return ["bash", "-c", f'ulimit -f {kilobytes} && exec "$@"', "limited", *command]
+
+
+@pytest.mark.parametrize("task", [task for task in TASK_FLAGS if task != "xlm_mlm"])  # xlm_tlm includes it
+def test_a_killed_run_ends_with_the_weights_of_an_unbroken_one(corpus, task, tmp_path):
+    unbroken, broken = (train_command(corpus.bin, task, tmp_path / name, *TASK_FLAGS[task], *BUSY) for name in "ab")
+    run(*unbroken)
+    killed(broken, lambda log: log.count("Saving checkpoint") == 2, delay=0.03)
+    killed(broken, lambda log: log.count("Saved checkpoint") == 2, delay=0.1)
+    updates = [read_checkpoint(path).updates for path in (tmp_path / "b").glob("*.pt")]
+    assert 3 < max(updates) < 16
+    run(*broken)
+    for name in ("checkpoint_last.pt", "checkpoint_best.pt"):
+        torch.testing.assert_close(*(read_checkpoint(tmp_path / run / name).weights for run in "ab"), atol=0, rtol=0)
+
+
+def test_patience_is_remembered_and_a_finished_run_trains_no_further(corpus, tmp_path):
+    flags = ["--lr", 0, "--stop-min-lr", -1, "--save-interval-updates", 2, "--patience", 3, "--tokens-per-sample", 32]
+    command, last = train_command(corpus.bin, "xlm_mlm", tmp_path, *flags), tmp_path / "checkpoint_last.pt"
+    run(*command, "--max-update", 4)
+    assert "already reached its --max-update" in run(*command, "--max-update", 4).stdout
+    assert read_checkpoint(last).updates == 4
+    assert "early stop" in run(*command).stdout
+    assert "already reached its --patience" in run(*command).stdout
+    assert read_checkpoint(last).updates == 8
+
+
+def test_a_full_disk_leaves_the_last_checkpoint_whole(corpus, clm, tmp_path):
+    saved = (clm.folder / "checkpoint_last.pt").read_bytes()
+    (tmp_path / "checkpoint_last.pt").write_bytes(saved)
+    command = train_command(corpus.bin, "xlm_clm", tmp_path, "--tokens-per-sample", 32, "--max-tokens", 600)
+    assert "could not be written (File too large)" in refusal(*with_a_full_disk(200, *command, "--max-update", 122))
+    assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == {"checkpoint_last.pt": saved}
+
+
+def test_neither_a_full_disk_nor_a_kill_spoils_a_prepared_folder(corpus, tmp_path):
+    def contents():
+        return {path: path.read_bytes() for path in (tmp_path / "bin").rglob("*") if path.is_file()}
+
+    command = ["mnzh", "prepare", "--langs", "mn,zh", *corpus.options, "--out", tmp_path]
+    killed(command, lambda log: "fairseq-preprocess" in log)
+    assert not (tmp_path / "bin").exists()
+    run(*command)
+    whole = contents()
+    killed([*command, "--vocab-size", 350], lambda log: "fairseq-preprocess" in log)
+    assert "File too large" in refusal(*with_a_full_disk(20, *command, "--vocab-size", 350))
+    assert contents() == whole
+
+
+class Planted:
+    def __init__(self, path):
+        self.path = path
+
+    def __reduce__(self):
+        return os.mkdir, (str(self.path),)
+
+
+def test_bad_checkpoints_get_one_message_and_run_no_code(corpus, translator, tmp_path):
+    last, state = tmp_path / "checkpoint_last.pt", read_checkpoint(translator.best).state
+    translating = translate_command("fairseq-generate", corpus.bin, last, "-s", "mn", "-t", "zh")
+    resuming = train_command(corpus.bin, "xlm_translation", tmp_path)
+
+    torch.save({**state, "args": Planted(tmp_path / "ran")}, last)
+    assert all("was not opened" in refusal(*command) for command in (translating, resuming))
+    assert not (tmp_path / "ran").exists()
+    last.write_bytes(translator.best.read_bytes()[:100_000])
+    assert "is cut short" in refusal(*resuming)
+    torch.save({"model": state["model"]}, last)
+    assert "was not trained with fairseq_xlm_mnzh" in refusal(*translating)
+
+
+@pytest.mark.parametrize("through", ["pipe", "file"])
+def test_a_huge_line_or_control_characters_disturb_no_other_line(corpus, translator, through, tmp_path):
+    (first, first_zh, _), (last, last_zh, _) = corpus.train[:2]
+    lines = [first, "x " * 1_200_000, "\0\0a\0\x1b[0m\x0c\x1c\x85", " \t", "\u202f", last]
+    (tmp_path / "in").write_text("".join(f"{line}\n" for line in lines), newline="")
+    flags = ["-s", "mn", "-t", "zh", "--buffer-size", 9, *(["--input", tmp_path / "in"] if through == "file" else [])]
+    result = interactive(corpus.bin, translator.best, lines if through == "pipe" else [], *flags)
+    translations = output_lines(result.stdout)
+    assert (len(translations), translations[0], translations[3], translations[-1]) == (6, first_zh, "", last_zh)
+    assert "line 2: only the first 1,000,000 characters are read" in result.stderr
