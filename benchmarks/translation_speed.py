@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 import ctranslate2
+import torch
 
 import stock
-import torch
 from fairseq_xlm_mnzh.corpus.folder import PreparedFolder
 from fairseq_xlm_mnzh.corpus.workers import usable_cores
 from fairseq_xlm_mnzh.search.beams import MAX_LEN_A, MAX_LEN_B

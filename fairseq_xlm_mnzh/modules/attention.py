@@ -97,8 +97,8 @@ class RelativeAttention(Attention):
         if not queries.is_cpu:
             return super()._mix(content.transpose(0, 1), seen, scores.transpose(0, 1).contiguous(), None)
         # torch's CPU kernel has no gradient for a bias, and its stand-in makes several needless passes.
-        keys, values = (part.transpose(0, 1).flatten(0, 1) for part in seen)
-        scores = torch.baddbmm(scores.flatten(0, 1), content.flatten(0, 1), keys.mT, alpha=self.scale)
+        keys, values = (part.transpose(0, 1).flatten(0, 1) for part in (seen.keys.mT, seen.values))
+        scores = torch.baddbmm(scores.flatten(0, 1), content.flatten(0, 1), keys, alpha=self.scale)
         return (functional.dropout(scores.softmax(dim=2), dropout) @ values).view(content.shape).transpose(0, 1)
 
     def _with_biases(self, by_head: Tensor) -> tuple[Tensor, Tensor]:

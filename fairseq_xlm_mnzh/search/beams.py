@@ -18,12 +18,25 @@ class SearchOptions:
     min_len: int = 1
     max_len_a: float = MAX_LEN_A
     max_len_b: int = MAX_LEN_B
+    nbest: int | None = 1  # None for the whole beam
 
 
 class Found(NamedTuple):
     score: float
     tokens: np.ndarray  # ends with EOS
     totals: np.ndarray  # the log-probability up to each token
+
+
+class _Ended(NamedTuple):
+    """A hypothesis without its last step. Most are never asked for."""
+
+    score: float
+    total: float
+    tokens: np.ndarray
+    totals: np.ndarray
+
+    def completed(self) -> Found:
+        return Found(self.score, np.append(self.tokens, EOS), np.append(self.totals, np.float32(self.total)))
 
 
 class Beams:
@@ -34,20 +47,21 @@ class Beams:
         self.sentences = np.arange(count)
         self.tokens = np.full((count, 1, 1), EOS)  # [n, K, steps], from the opening symbol on
         self.totals = np.zeros((count, 1, 1), dtype=np.float32)
-        self._found: list[list[Found]] = [[] for _ in range(count)]
+        self._found: list[list[_Ended]] = [[] for _ in range(count)]
 
     def advance(self, totals: np.ndarray, parents: np.ndarray, tokens: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Take the best 2K continuations of each sentence, best first.
 
         Return the places of the sentences that go on, as `Steps.keep` wants them, and their hypotheses' parents.
         """
-        beam = self._options.beam
+        beam, divisor = self._options.beam, self.tokens.shape[2] ** self._options.length_penalty
         ends = (tokens == EOS) & (totals > -np.inf)
         goes_on = np.ones(len(tokens), dtype=bool)
         for place, rank in np.argwhere(ends[:, :beam]).tolist():
             found = self._found[self.sentences[place]]
             if len(found) < beam:
-                found.append(self._finished(place, parents[place, rank], totals[place, rank]))
+                row, total = (place, parents[place, rank], slice(1, None)), float(totals[place, rank])
+                found.append(_Ended(total / divisor, total, self.tokens[row], self.totals[row]))
             goes_on[place] = len(found) < beam
         goes_on &= (~ends & (totals > -np.inf)).any(axis=1)
 
@@ -60,12 +74,6 @@ class Beams:
         self.totals = np.concatenate([self.totals[rows, parents], totals[rows, ranks, None]], axis=2)
         return kept, parents
 
-    def _finished(self, place: int, parent: int, total: np.float32) -> Found:
-        tokens, totals = (
-            np.append(self.tokens[place, parent, 1:], EOS),
-            np.append(self.totals[place, parent, 1:], total),
-        )
-        return Found(float(total) / len(tokens) ** self._options.length_penalty, tokens, totals)
-
     def results(self) -> list[list[Found]]:
-        return [sorted(found, key=lambda hypothesis: -hypothesis.score) for found in self._found]
+        ranked = (sorted(found, key=lambda ended: -ended.score) for found in self._found)
+        return [[ended.completed() for ended in found[: self._options.nbest]] for found in ranked]

@@ -58,7 +58,7 @@ class FastSearch:
         self._longest = min(decoder.shape.max_positions for _, decoder in models) - 1
         self._outputs: dict[bytes, _Outputs] = {}
 
-    @torch.no_grad()
+    @torch.inference_mode()
     def __call__(
         self, sources: Tensor, languages: tuple[int, int], allowed: Tensor | None, options: SearchOptions
     ) -> list[list[Found]]:
@@ -74,7 +74,7 @@ class FastSearch:
         lengths = (~padding & (sources != EOS)).sum(dim=1)
         limits = (options.max_len_a * lengths + options.max_len_b).long().clamp(min=options.min_len)
         last_steps = limits.clamp(max=self._longest).cpu().numpy()
-        slots = slots_in(sources).cpu()
+        slots = slots_in(sources).cpu().numpy()
 
         beams = Beams(len(sources), options)
         while len(beams.sentences):
@@ -85,9 +85,7 @@ class FastSearch:
                 log_probs[:, :, EOS] = -math.inf
             for place in np.flatnonzero(last_steps[beams.sentences] <= step).tolist():
                 log_probs[place, :, :EOS] = log_probs[place, :, EOS + 1 :] = -math.inf
-            wanted = slots[beams.sentences, None]
-            missing = (wanted & ~slots_in(torch.from_numpy(beams.tokens))).to(device) if wanted.any() else None
-            keep_to_slots(log_probs, missing)
+            _keep_to_slots(log_probs, slots[beams.sentences], beams.tokens)
 
             totals, parents, columns = _best(log_probs, torch.from_numpy(beams.totals[:, :, -1]), 2 * options.beam)
             kept, parents = beams.advance(totals, parents, outputs.ids[columns])
@@ -104,6 +102,17 @@ class FastSearch:
         if key not in self._outputs:
             self._outputs[key] = _Outputs(self._decoders, allowed.to(device))
         return self._outputs[key]
+
+
+def _keep_to_slots(log_probs: Tensor, wanted: np.ndarray, tokens: np.ndarray) -> None:
+    """Few sentences have slots, and the rest need only have them barred."""
+    places = np.flatnonzero(wanted.any(axis=1))
+    theirs = log_probs[places, :, :FIRST_TEXT_ID] if len(places) else None
+    keep_to_slots(log_probs, None)
+    if theirs is not None:
+        missing = torch.from_numpy(wanted[places, None]) & ~slots_in(torch.from_numpy(tokens[places]))
+        keep_to_slots(theirs, missing.to(theirs.device))
+        log_probs[places, :, :FIRST_TEXT_ID] = theirs
 
 
 def _best(log_probs: Tensor, totals: Tensor, count: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

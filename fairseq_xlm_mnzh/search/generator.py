@@ -44,6 +44,8 @@ class SentenceLimitedBeamSearch(BeamSearch):
 class FastGenerator(SequenceGenerator):
     """Falls back on its parent for each option that the fast search lacks."""
 
+    nbest: int | None = None
+
     def __init__(self, *args: Any, int8: bool = False, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self._int8 = int8
@@ -62,7 +64,7 @@ class FastGenerator(SequenceGenerator):
             self._has_fallen_back = True
             return super().generate(models, sample, **kwargs)
         given, penalty = sample["net_input"], self.len_penalty if self.normalize_scores else 0
-        options = SearchOptions(self.beam_size, penalty, self.min_len, self.max_len_a, self.max_len_b)
+        options = SearchOptions(self.beam_size, penalty, self.min_len, self.max_len_a, self.max_len_b, self.nbest)
         languages = given["src_language"], given["tgt_language"]
         results = self._fast(given["src_tokens"], languages, given.get("allowed"), options)
         return [list(map(_hypothesis, found)) for found in results]

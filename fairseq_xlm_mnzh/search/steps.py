@@ -14,8 +14,9 @@ from ..modules.layer import Layer
 from ..modules.packing import Packing
 from ..modules.stack import Encoded, Stack
 from .products import Int8Product, Product
+from .seen import Seen, widened
 
-_FIRST_CAPACITY = 32  # steps; it doubles when they run out
+_FIRST_CAPACITY = 24  # steps; it doubles when they run out
 
 
 class _StepLayer:
@@ -38,18 +39,19 @@ class _StepLayer:
         self.own_output, self.cross_query, self.cross_input, self.cross_output, self.expand, self.contract = (
             product(linear.weight, linear.bias) for linear in linears
         )
-        self._position_keys = self._position_bias = torch.empty(0, 0, 0)
+        self._positions = torch.empty(0, 0)  # for each distance: its key, and then (v - u) times that
 
-    def position_scores(self, queries: Tensor, steps: int) -> Tensor:
-        """[n, H, K, steps], for `queries` [n, K, H, D / H] to which u has been added."""
+    def position_scores(self, queries: Tensor, distances: Tensor, farthest: int) -> Tensor:
+        """[n, H, K, keys], for `queries` [n, K, H, D / H] to which u has been added."""
         assert self.relative is not None
-        if steps > self._position_keys.size(2):
-            distances = torch.arange(max(2 * steps, _FIRST_CAPACITY), device=queries.device).flip(0)
-            table = sinusoids(distances, len(self.relative.w_r)).to(queries.dtype)
-            self._position_keys = self.relative.position_keys(table)
-            self._position_bias = (self.relative.v - self.relative.u) @ self._position_keys
-        by_head = queries.flatten(0, 1).transpose(0, 1)
-        scores = torch.baddbmm(self._position_bias[..., -steps:], by_head, self._position_keys[..., -steps:])
+        if farthest >= self._positions.size(-1):
+            table = sinusoids(
+                torch.arange(2 * farthest + _FIRST_CAPACITY, device=queries.device), len(self.relative.w_r)
+            )
+            keys = self.relative.position_keys(table.to(queries.dtype))
+            self._positions = torch.cat([keys, (self.relative.v - self.relative.u) @ keys], dim=1)
+        table = self._positions.gather(2, distances.expand(*self._positions.shape[:2], -1))
+        scores = torch.baddbmm(table[:, -1:], queries.flatten(0, 1).transpose(0, 1), table[:, :-1])
         return scores.unflatten(1, queries.shape[:2]).transpose(0, 1)
 
 
@@ -73,62 +75,53 @@ class Steps:
         self._step = 0
         packing = Packing(source.padding.shape, ~source.padding)
         packed = packing.pack(states)
-        # Both hold [n, keys, 2, H, D / H] for each layer.
-        self._source = [
-            packing.unpack(layer.cross_input(packed)).unflatten(2, (2, *self._head_shape)) for layer in decoder.layers
-        ]
-        self._own = [states.new_empty(len(states), _FIRST_CAPACITY * beam, 2, *self._head_shape) for _ in self._source]
-        self._source_bias = hiding(source.padding, states.dtype)[:, None, None]
+        self._source = [Seen(self._by_head(packing.unpack(layer.cross_input(packed)))) for layer in decoder.layers]
+        self._source_bias = widened(hiding(source.padding, states.dtype))[:, None, None]
+        nothing = states.new_empty(len(states), 0, 2, *self._head_shape)
+        self._own = [Seen(nothing, _FIRST_CAPACITY * beam) for _ in decoder.layers]
         self._itself = hiding(~torch.eye(beam, dtype=torch.bool, device=states.device), states.dtype)
-        # [n, K, keys]. The first step has one hypothesis and one key; each later step adds K keys.
-        self._ancestry = states.new_zeros(len(states), 1, 1)
+        # The first step has one hypothesis and one key. Each later step adds K keys.
+        self._ancestry = states.new_zeros(len(states), 1, 1)  # a bias, [n, K, keys]
+        self._distances = torch.zeros(1, dtype=torch.long, device=states.device)
+
+    def _by_head(self, projected: Tensor) -> Tensor:
+        return projected.unflatten(2, (-1, *self._head_shape))
 
     def states(self, tokens: Tensor) -> Tensor:
         """[n × K, D], after each hypothesis's latest token, [n, K]."""
-        stack, keys = self._decoder.stack, self._ancestry.size(2)
-        if keys > self._own[0].size(1):
-            self._own = [torch.cat([own, torch.empty_like(own)], dim=1) for own in self._own]
+        stack, heads = self._decoder.stack, self._head_shape[0]
+        source_bias = self._source_bias.expand(-1, heads, -1, -1).flatten(0, 1)
+        ancestry = widened(self._ancestry)[:, None].expand(-1, heads, -1, -1)
+        distances = functional.pad(self._distances, (0, ancestry.size(3) - len(self._distances)))
         x = stack.embeddings(tokens.view(-1, 1), self._language, torch.zeros_like(self._language), self._step)[:, 0]
         for step_layer, own, source in zip(self._decoder.layers, self._own, self._source, strict=True):
             layer = step_layer.layer
             projected = step_layer.own_input(layer.enter(x, layer.self_attention_norm))
-            projected = projected.view(*tokens.shape, 3, *self._head_shape)
-            own[:, keys - tokens.size(1) : keys] = projected[:, :, 1:]
-            mixed = _attend(projected[:, :, 0], own[:, :keys], self._own_bias(step_layer, projected[:, :, 0]))
+            projected = self._by_head(projected.unflatten(0, tokens.shape))
+            own.add(projected[:, :, 1:])
+            queries, bias = projected[:, :, 0], ancestry
+            if step_layer.relative is not None:
+                by_position = step_layer.position_scores(queries, distances, self._step)
+                bias = torch.add(bias, by_position, out=bias.new_empty(bias.shape))
+            mixed = own.attend(queries, bias.flatten(0, 1))
             x = layer.leave(step_layer.own_output(mixed).add_(x), layer.self_attention_norm)
             queries = step_layer.cross_query(layer.enter(x, layer.cross_attention_norm))
-            mixed = _attend(queries.view(*tokens.shape, *self._head_shape), source, self._source_bias)
+            mixed = source.attend(queries.view(*tokens.shape, *self._head_shape), source_bias)
             x = layer.leave(step_layer.cross_output(mixed).add_(x), layer.cross_attention_norm)
             hidden = functional.gelu(step_layer.expand(layer.enter(x, layer.feed_forward_norm)))
             x = layer.leave(step_layer.contract(hidden).add_(x), layer.feed_forward_norm)
         self._step += 1
         return stack.final_norm(x)
 
-    def _own_bias(self, layer: _StepLayer, queries: Tensor) -> Tensor:
-        if layer.relative is None:
-            return self._ancestry[:, None]
-        beam = len(self._itself)
-        by_key = layer.position_scores(queries, self._step + 1).repeat_interleave(beam, dim=3)[..., beam - 1 :]
-        return by_key + self._ancestry[:, None]
-
     def keep(self, sentences: list[int]) -> None:
         """Go on with these alone. Each is in its own place, or comes from beyond the last place."""
-        keys = self._ancestry.size(2)
-        moving = [*(own[:, :keys] for own in self._own), *self._source, self._source_bias, self._ancestry]
-        for place, sentence in enumerate(sentences):
-            for tensor in moving if place != sentence else ():
-                tensor[place] = tensor[sentence]
-        count = len(sentences)
-        self._own, self._source = [own[:count] for own in self._own], [source[:count] for source in self._source]
-        self._source_bias, self._ancestry = self._source_bias[:count], self._ancestry[:count]
+        moves = [(place, origin) for place, origin in enumerate(sentences) if place != origin]
+        for seen in self._own + self._source:
+            seen.keep(moves, len(sentences))
+        self._source_bias, self._ancestry = self._source_bias[sentences], self._ancestry[sentences]
 
     def branch(self, parents: Tensor) -> None:
         """`parents` [n, K] says which hypothesis each new one continues."""
         inherited = self._ancestry.gather(1, parents[:, :, None].expand(-1, -1, self._ancestry.size(2)))
         self._ancestry = torch.cat([inherited, self._itself.expand(len(parents), -1, -1)], dim=2)
-
-
-def _attend(queries: Tensor, seen: Tensor, bias: Tensor) -> Tensor:
-    keys, values = seen.permute(2, 0, 3, 1, 4)
-    mixed = functional.scaled_dot_product_attention(queries.transpose(1, 2), keys, values, attn_mask=bias)
-    return mixed.transpose(1, 2).reshape(queries.size(0) * queries.size(1), -1)
+        self._distances = functional.pad(self._distances + 1, (0, len(self._itself)))
