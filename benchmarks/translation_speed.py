@@ -98,7 +98,8 @@ def main() -> None:
     for name, (_, translations) in rounds[0].items():
         ratios = [runs[name].speed / runs["Stock transformer"].speed for runs in rounds]
         print(
-            f"| {name} | {statistics.median(runs[name].speed for runs in rounds):.0f} | {statistics.median(ratios):.2f}",
+            f"| {name} | {statistics.median(runs[name].speed for runs in rounds):.0f}",
+            f"{statistics.median(ratios):.2f}",
             ", ".join(f"{ratio:.2f}" for ratio in ratios),
             f"{Scorer('zh').score(translations, references)['bleu'].value:.2f}",
             f"{statistics.mean(map(len, translations)):.1f} |",

@@ -95,10 +95,11 @@ train() {
         { grep --line-buffered -E '\| (WARNING|train_inner|valid|fairseq_xlm_mnzh[a-z_.]*) \||done training' || true; }
 }
 
-# The mean validation BLEU of a checkpoint.
-validation_bleu() {
+# validation_score DATA CHECKPOINT
+# Its mean validation BLEU or, with no validation pairs, its round-trip score.
+validation_score() {
     quietly fairseq-validate "$1" "${PLUGIN[@]}" --task xlm_translation --path "$2" --log-format json |
-        sed -n 's/.*"valid_bleu": "\([0-9.]*\)".*/\1/p' | tail -n 1
+        sed -n -e 's/.*"valid_bleu": "\([0-9.]*\)".*/\1/p' -e 's/.*"valid_round_trip": "\([0-9.]*\)".*/\1/p' | tail -n 1
 }
 
 # finish_translator DATA FOLDER
@@ -106,12 +107,12 @@ validation_bleu() {
 finish_translator() {
     local data=$1 folder=$2 averaged best chosen=checkpoint_best.pt
     run mnzh average "$folder" --last 5 --out "$folder/checkpoint_average.pt"
-    averaged=$(validation_bleu "$data" "$folder/checkpoint_average.pt")
-    best=$(validation_bleu "$data" "$folder/checkpoint_best.pt")
+    averaged=$(validation_score "$data" "$folder/checkpoint_average.pt")
+    best=$(validation_score "$data" "$folder/checkpoint_best.pt")
     if awk -v averaged="$averaged" -v best="$best" 'BEGIN { exit !(averaged >= best) }'; then
         chosen=checkpoint_average.pt
     fi
-    echo "validation BLEU: ${averaged:-none} averaged, ${best:-none} best; model.pt is $chosen"
+    echo "validation score: ${averaged:-none} averaged, ${best:-none} best; model.pt is $chosen"
     run mnzh average "$folder/$chosen" --out "$folder/model.pt" >/dev/null # a copy, less the optimiser's state
 }
 

@@ -28,6 +28,7 @@ TASK_FLAGS = {
     "xlm_mlm": ["--tokens-per-sample", 25],
     "xlm_tlm": ["--tokens-per-sample", 25],
     "xlm_translation": [],
+    "xlm_unmt": ["--parallel-weight", 1, "--denoising-weight", "0:1,10:0"],
 }
 
 

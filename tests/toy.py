@@ -32,3 +32,19 @@ def write_lines(path, lines):
 
 def write_pairs(path, rows, columns=2):
     return write_lines(path, ("\t".join(row[:columns]) for row in rows))
+
+
+ANCHORS = "+=#*~|"
+TOPICS_MN = [[first + vowel + last for last in "лмн"] for first, vowel in zip("бгдзст", "аэиоуө", strict=True)]
+TOPICS_ZH = ["山水火", "木金土", "日月人", "马牛羊", "风雨天", "地云花"]
+
+
+def topical_sentences(count, seed):
+    """Rows of a few clauses. Each has the three words of a topic, in opposite orders, and at times the topic's sign,
+    which is all that the languages share."""
+    rng, rows = random.Random(seed), []
+    for _ in range(count):
+        clauses = [(topic, ANCHORS[topic] * (rng.random() < 0.8)) for topic in rng.sample(range(6), rng.choice([3, 4]))]
+        mongolian = " ".join(" ".join(TOPICS_MN[topic]) + sign for topic, sign in clauses)
+        rows.append((mongolian, "".join(TOPICS_ZH[topic][::-1] + sign for topic, sign in clauses)))
+    return list(dict.fromkeys(rows))

@@ -6,7 +6,7 @@ import sys
 from .. import __version__
 from ..errors import UserError
 from ..files import print_in_utf8
-from . import average, decode, encode, normalize, prepare, score, train_segmenter
+from . import align, average, decode, encode, normalize, prepare, score, train_segmenter
 
 SUBCOMMANDS = {
     "prepare": prepare,
@@ -14,6 +14,7 @@ SUBCOMMANDS = {
     "encode": encode,
     "decode": decode,
     "train-segmenter": train_segmenter,
+    "align": align,
     "score": score,
     "average": average,
 }

@@ -171,6 +171,14 @@ class PreparedFolder:
             self.file(f"{name}.idx")
         return [self.file(f"{name}.bin") for name in names]
 
+    def document_starts(self, corpora: list[Corpus], split: str) -> np.ndarray:
+        """Whether each row opens a document. In a corpus without documents, every row does."""
+        parts = [np.full(corpus.sizes[split], not corpus.has_documents) for corpus in corpora]
+        for corpus, starts in zip(corpora, parts, strict=True):
+            if corpus.has_documents:
+                starts[np.load(self.file(f"{corpus.name}/{split}.documents.npy"))[:-1]] = True
+        return np.concatenate(parts)
+
     def references(self, corpora: list[Corpus], split: str, language: str) -> list[str]:
         """The raw sentences of a validation or test split."""
         lines = []

@@ -1,5 +1,6 @@
 """Cross-entropy on the places that have a target: masked tokens, next tokens, or a translation."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -16,7 +17,7 @@ from . import tally
 
 
 class GroupedCrossEntropy(FairseqCriterion):
-    """Logs the perplexity of each of the task's `groups`."""
+    """Logs the perplexity of each group, and multiplies the loss by any `weight` that the batch has."""
 
     smoothing = 0.0
     logs_accuracy = False
@@ -26,21 +27,23 @@ class GroupedCrossEntropy(FairseqCriterion):
         target = sample["target"][scored]
         states = model(**sample["net_input"], scored=scored)
         loss, nll, correct = model.output_stack.losses(states, target, self.smoothing, self.logs_accuracy)
+        loss = loss * sample.get("weight", 1.0)
         # fairseq zeroes a dummy batch's loss in place, hence the copy.
         values = {"loss": loss.detach().clone(), "nll": nll, "scored": len(target)}
         if self.logs_accuracy:
             values["correct"] = correct
-        logging_output = tally.spread(values, sample["group"], self.task.groups)
+        logging_output = tally.spread(values, sample["group"], sample["groups"])
         logging_output.update(ntokens=sample["ntokens"], nsentences=sample["nsentences"])
         return loss, len(target), logging_output
 
     @classmethod
     def reduce_metrics(cls, logging_outputs: Sequence[Mapping[str, Any]]) -> None:
-        groups = tally.add_up(logging_outputs)
-        tally.log_figure("loss", groups, tally.bits("loss"), digits=3, priority=10)
+        tally.add_up(logging_outputs)
+        groups = tally.groups_with("scored", logging_outputs)
+        tally.log_figure("loss", groups, tally.ratio("loss", "scored", 1 / math.log(2)), digits=3, priority=10)
         tally.log_overall_and_by_group("ppl", groups, tally.perplexity)
         if cls.logs_accuracy:
-            tally.log_overall_and_by_group("acc", groups, tally.accuracy)
+            tally.log_overall_and_by_group("acc", groups, tally.ratio("correct", "scored", 100))
 
     @staticmethod
     def logging_outputs_can_be_summed() -> bool:

@@ -25,12 +25,15 @@ def spread(values: Mapping[str, Any], group: str, groups: Iterable[str]) -> dict
     }
 
 
-def add_up(logging_outputs: Sequence[Mapping[str, Any]]) -> list[str]:
-    """Add the grouped values to fairseq's hidden meters, and return the groups."""
-    keys = [key for key in logging_outputs[0] if ":" in key]
-    for key in keys:
-        metrics.log_scalar_sum(f"_{key}", float(sum(output[key] for output in logging_outputs)))
-    return list(dict.fromkeys(key.partition(":")[2] for key in keys))
+def add_up(logging_outputs: Sequence[Mapping[str, Any]]) -> None:
+    """Add the grouped values to fairseq's hidden meters."""
+    for key in logging_outputs[0]:
+        if ":" in key:
+            metrics.log_scalar_sum(f"_{key}", float(sum(output[key] for output in logging_outputs)))
+
+
+def groups_with(quantity: str, logging_outputs: Sequence[Mapping[str, Any]]) -> list[str]:
+    return [key.partition(":")[2] for key in logging_outputs[0] if key.startswith(f"{quantity}:")]
 
 
 def sums_over(meters: MetersDict, groups: Sequence[str]) -> Sums:
@@ -53,13 +56,9 @@ def log_overall_and_by_group(name: str, groups: Sequence[str], formula: Formula)
         log_figure(f"{name}_{group}", [group], formula, priority=21)
 
 
-def bits(quantity: str) -> Formula:
-    return lambda sums: sums(quantity) / sums("scored") / math.log(2) if sums("scored") else None
+def ratio(top: str, bottom: str, factor: float) -> Formula:
+    return lambda sums: factor * sums(top) / sums(bottom) if sums(bottom) else None
 
 
 def perplexity(sums: Sums) -> float | None:
     return math.exp(min(sums("nll") / sums("scored"), 100)) if sums("scored") else None
-
-
-def accuracy(sums: Sums) -> float | None:
-    return 100 * sums("correct") / sums("scored") if sums("scored") else None

@@ -26,7 +26,8 @@ class BatchLimits:
 
     def together(self) -> "BatchLimits":
         """The limits of all shards as one batch."""
-        return BatchLimits(*(limit and limit * self.shards for limit in (self.max_tokens, self.max_sentences)))
+        tokens, sentences = (limit and limit * self.shards for limit in (self.max_tokens, self.max_sentences))
+        return BatchLimits(tokens, sentences)
 
 
 class Part(NamedTuple):
@@ -37,6 +38,10 @@ class Part(NamedTuple):
 
     def of(self, rows: int) -> slice:
         return slice(-(-rows * self.number // self.total), -(-rows * (self.number + 1) // self.total))
+
+    def stream(self, name: str) -> str:
+        """The name under which its rows' memory is kept."""
+        return f"{name} {self.number}/{self.total}"
 
 
 class BatchSource(ABC):
@@ -85,12 +90,35 @@ class Split(FairseqDataset):
     def epoch(self, limits: BatchLimits, seed: int, number: int) -> "Epoch":
         if not self.training:
             plans = [(source, plan) for source in self.sources for plan in source.ordered_plans(limits)]
-            return Epoch(plans, (0, 0))  # whatever the seed, so that runs can be compared
-        rng = np.random.default_rng([seed, number])
+            return Epoch(plans, (0, 0), self.groups)  # whatever the seed, so that runs can be compared
+        return Epoch(self.draw(limits, (seed, number)), (seed, number), self.groups, limits.shards)
+
+    @property
+    def groups(self) -> list[str]:
+        return [source.name for source in self.sources]
+
+    def draw(self, limits: BatchLimits, seeds: tuple[int, ...], steps: int = 0) -> list[tuple[BatchSource, Any]]:
+        """A plan for each of `steps` updates or, by default, as many as one pass over all the sources takes."""
+        rng = np.random.default_rng(seeds)
         # An update is planned as one batch and then cut, so training depends on its size alone, not on the devices.
         passes, supplies = zip(*(s.training_plans(limits.together(), rng) for s in self.sources), strict=True)
-        draws = draw_sources(source_probabilities(self.sources, self.alpha), sum(passes), rng)
-        return Epoch([(self.sources[drawn], next(supplies[drawn])) for drawn in draws], (seed, number), limits.shards)
+        draws = draw_sources(source_probabilities(self.sources, self.alpha), steps or sum(passes), rng)
+        return [(self.sources[drawn], next(supplies[drawn])) for drawn in draws]
+
+
+class MixedSplit(Split):
+    """Gives each update a batch from the split of each term of the loss. The first sets the length of an epoch."""
+
+    def __init__(self, terms: dict[str, Split]) -> None:
+        super().__init__([source for split in terms.values() for source in split.sources], training=True)
+        self.terms = terms
+
+    def epoch(self, limits: BatchLimits, seed: int, number: int) -> "MixedEpoch":
+        epochs, steps = {}, 0
+        for salt, (term, split) in enumerate(self.terms.items(), 1):
+            plans = split.draw(limits, (seed, number, salt, 0, 1), steps)
+            epochs[term], steps = Epoch(plans, (seed, number, salt), self.groups, limits.shards), len(plans)
+        return MixedEpoch(epochs)
 
 
 class Epoch(FairseqDataset):
@@ -99,9 +127,12 @@ class Epoch(FairseqDataset):
     Loader workers get a new Epoch each time, so no `set_epoch` can miss them.
     """
 
-    def __init__(self, plans: list[tuple[BatchSource, Any]], seeds: tuple[int, int], parts: int = 1) -> None:
+    def __init__(
+        self, plans: list[tuple[BatchSource, Any]], seeds: tuple[int, ...], groups: list[str], parts: int = 1
+    ) -> None:
         self.plans = plans
         self.seeds = seeds
+        self.groups = groups  # figures are logged for all of them on every device
         self.parts = parts
 
     def __len__(self) -> int:
@@ -115,10 +146,22 @@ class Epoch(FairseqDataset):
     def _built(self, step: int, part: Part) -> Batch:
         source, plan = self.plans[step]
         batch = source.build(plan, np.random.default_rng([*self.seeds, step + 1]), part)
-        return batch and {"group": source.name, **batch}
+        return batch and {"group": source.name, "groups": self.groups, "step": step, **batch}
 
     def collater(self, batches: list[Batch]) -> Batch:
         return batches[0] if batches else {}
+
+
+class MixedEpoch(Epoch):
+    """An item is a batch for each term."""
+
+    def __init__(self, epochs: dict[str, Epoch]) -> None:
+        first = next(iter(epochs.values()))
+        super().__init__(first.plans, first.seeds, first.groups, first.parts)
+        self._epochs = epochs
+
+    def __getitem__(self, index: int) -> Batch:
+        return {term: epoch[index] for term, epoch in self._epochs.items()}
 
 
 def _unscored(batch: Batch) -> Batch:

@@ -1,7 +1,9 @@
 """Sentences and their translations, batched by length."""
 
 import logging
-from collections.abc import Iterator
+import random
+from collections.abc import Callable, Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +16,8 @@ from .masking import Masker
 from .tokens import TokenList, TokenStore, padded, shortened
 
 logger = logging.getLogger(__name__)
+
+Change = Callable[[list[int], list[int], random.Random], tuple[list[int], list[int]]]  # see noise.py
 
 
 class Side(NamedTuple):
@@ -29,9 +33,9 @@ class SortedByLength(BatchSource):
         self.most_tokens = most_tokens
         self._sizes = np.stack([side.sentences.sizes for side in sides if side.sentences is not None])
         too_long = self._sizes.max(axis=0) > most_tokens
-        self._rows = np.flatnonzero(~too_long) if training else np.arange(len(too_long))
-        super().__init__(name, len(self._rows))
-        if not len(self._rows):
+        self.rows = np.flatnonzero(~too_long) if training else np.arange(len(too_long))
+        super().__init__(name, len(self.rows))
+        if not len(self.rows):
             raise UserError(f"{name}: every pair is longer than {most_tokens} subwords. Raise --max-positions.")
         if too_long.any():
             logger.warning(
@@ -39,16 +43,20 @@ class SortedByLength(BatchSource):
                 f"subwords, and are {'skipped' if training else 'cut short'}. Raise --max-positions to use them."
             )
 
+    @cached_property
+    def mean_length(self) -> int:
+        return round(float(self._row_lengths(self._sizes[:, self.rows]).mean()))
+
     def ordered_plans(self, limits: BatchLimits) -> list[np.ndarray]:
-        return self._batches(self._rows, limits)
+        return self._batches(self.rows, limits)
 
     def training_plans(self, limits: BatchLimits, rng: np.random.Generator) -> tuple[int, Iterator[np.ndarray]]:
         def supply(batches: list[np.ndarray]) -> Iterator[np.ndarray]:
             while True:
                 yield from (batches[index] for index in rng.permutation(len(batches)))
-                batches = self._batches(rng.permutation(self._rows), limits)
+                batches = self._batches(rng.permutation(self.rows), limits)
 
-        first = self._batches(rng.permutation(self._rows), limits)
+        first = self._batches(rng.permutation(self.rows), limits)
         return len(first), supply(first)
 
     def _row_lengths(self, sizes: np.ndarray) -> np.ndarray:
@@ -76,12 +84,16 @@ class TranslationPairs(SortedByLength):
 
     references: list[str] | None = None  # the raw text of each target
     constraints: torch.Tensor | None = None  # a row for each sentence, for fairseq-interactive --constraints
+    changes: tuple[Change, ...] = ()
 
     def build(self, plan: np.ndarray, rng: np.random.Generator, part: Part) -> Batch:
-        if not len(plan := plan[part.of(len(plan))]):
+        own, (source, target) = part.of(len(plan)), self.sides
+        seeds, plan = rng.integers(1 << 62, size=len(plan))[own].tolist(), plan[own]
+        if not len(plan):
             return {}
-        source, target = self.sides
-        sources = self._read(source, plan)
+        sources, targets = self._read(source, plan), [] if target.sentences is None else self._read(target, plan)
+        for row, seed in enumerate(seeds if self.changes else ()):
+            sources[row], targets[row] = self._changed(sources[row], targets[row], random.Random(seed))
         batch: Batch = {
             "id": torch.from_numpy(plan),
             "net_input": {
@@ -94,8 +106,7 @@ class TranslationPairs(SortedByLength):
             "ntokens": sum(map(len, sources)),
             "nsentences": len(plan),
         }
-        if target.sentences is not None:
-            targets = self._read(target, plan)
+        if targets:
             # The end symbol opens the decoder's input, as it precedes each sentence of the causal LM's stream.
             batch["net_input"]["prev_output_tokens"] = padded([np.append(EOS, row[:-1]) for row in targets])
             batch.update(target=padded(targets), ntokens=sum(map(len, targets)))
@@ -104,6 +115,12 @@ class TranslationPairs(SortedByLength):
         if self.constraints is not None:
             batch["constraints"] = self.constraints[batch["id"]]
         return batch
+
+    def _changed(self, source: np.ndarray, target: np.ndarray, rng: random.Random) -> list[np.ndarray]:
+        pair = source[:-1].tolist(), target[:-1].tolist()
+        for change in self.changes:
+            pair = change(*pair, rng)
+        return [shortened(np.array([*side, EOS]), self.most_tokens) for side in pair]
 
 
 class JoinedPairs(SortedByLength):

@@ -1,6 +1,7 @@
 """Monolingual text as a stream of sentences joined by the end symbol, cut into windows."""
 
 import itertools
+import random
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -9,8 +10,10 @@ import torch
 
 from ..text.subwords import PAD
 from .batches import Batch, BatchLimits, BatchSource, Part
+from .code_switching import CodeSwitcher
 from .masking import Masker
 from .tokens import TokenStore, padded
+from .words import WordCutter, joined
 
 
 class Windows(NamedTuple):
@@ -34,6 +37,7 @@ class MaskedStream(Stream):
     def __init__(self, name: str, language: int, store: TokenStore, window: int, masker: Masker) -> None:
         super().__init__(name, language, store, window)
         self.masker = masker
+        self.switching: tuple[WordCutter, CodeSwitcher] | None = None
 
     def ordered_plans(self, limits: BatchLimits) -> list[Windows]:
         starts = np.arange(self.window_count) * self.window
@@ -52,7 +56,11 @@ class MaskedStream(Stream):
         return self._batch_count(limits), supply()
 
     def build(self, plan: Windows, rng: np.random.Generator, part: Part) -> Batch:
-        tokens = padded(list(map(self.store.span, plan.starts, plan.lengths)))
+        rows = list(map(self.store.span, plan.starts, plan.lengths))
+        if self.switching is not None:
+            (cutter, switcher), draws = self.switching, random.Random(int(rng.integers(1 << 62)))
+            rows = [np.array(joined(switcher(cutter(row.tolist()), draws))[: self.window]) for row in rows]
+        tokens = padded(rows)
         return self.masker.batch(tokens, rng, part, languages=torch.full((len(tokens), 1), self.language))
 
     def _batch_count(self, limits: BatchLimits) -> int:
@@ -96,7 +104,7 @@ class CausalStream(Stream):
             "net_input": {
                 "tokens": rows[:, :-1].contiguous(),
                 "languages": torch.full((len(rows), 1), self.language),
-                "stream": f"{self.name} {part.number}/{part.total}",
+                "stream": part.stream(self.name),
                 "segment": plan.segment,
             },
             "target": target,

@@ -31,6 +31,7 @@ class ModelRecord:
     stacks: dict[str, StackRecord]  # "encoder", "decoder" or both
     shared_embeddings: bool = False
     directions: list[list[str]] = field(default_factory=list)  # those that a translator was trained on
+    memory_length: int = 0  # the tokens of its document that a translator remembers
 
     def to_task_state(self) -> dict[str, Any]:
         return {RECORD_KEY: {"version": FORMAT_VERSION, **asdict(self)}}

@@ -68,6 +68,7 @@ class TransformerXLConfig(FairseqDataclass):
 
     init_encoder: Optional[str] = option(None, "start the encoder or masked LM from this LM checkpoint")
     init_decoder: Optional[str] = option(None, "start the decoder or causal LM from this LM checkpoint")
+    init_embeddings: Optional[str] = option(None, "start the other stacks' token tables from this folder of mnzh align")
 
 
 def stack_shape(cfg: TransformerXLConfig, role: str, vocabulary_size: int, language_count: int) -> StackShape:

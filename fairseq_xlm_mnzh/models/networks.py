@@ -1,5 +1,6 @@
 """The masked LM, the causal LM and the translator, as fairseq expects to call them."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -8,7 +9,8 @@ from fairseq.data import Dictionary
 from fairseq.models import BaseFairseqModel, FairseqEncoder, FairseqIncrementalDecoder
 from torch import Tensor
 
-from ..modules.memory import StreamMemories, remember
+from ..modules.documents import PairMemory, read_documents, read_pairs
+from ..modules.memory import Memory, StreamMemories
 from ..modules.shape import DropoutRates
 from ..modules.stack import DecodingCache, Encoded, Stack
 from ..text.subwords import PAD
@@ -25,6 +27,7 @@ class EncoderOutput:
     encoded: Encoded
     tgt_language: int
     allowed: Tensor | None  # [vocabulary]: the subwords that a search may choose
+    memory: Memory | None = None  # the decoder's
 
 
 class Encoder(FairseqEncoder):
@@ -39,12 +42,15 @@ class Encoder(FairseqEncoder):
         tgt_language: int,
         allowed: Tensor | None = None,
         src_lengths: Tensor | None = None,
+        memories: Mapping[Stack, PairMemory] | None = None,
     ) -> EncoderOutput:
-        states = self.stack(src_tokens, src_tokens.new_full((1, 1), src_language)).states
-        return EncoderOutput(Encoded(states, src_tokens == PAD), tgt_language, allowed)
+        memory = (memories or {}).get(self.stack, PairMemory())
+        states = self.stack(src_tokens, src_tokens.new_full((1, 1), src_language), memory=memory.encoder).states
+        return EncoderOutput(Encoded(states, src_tokens == PAD), tgt_language, allowed, memory.decoder)
 
     def reorder_encoder_out(self, encoder_out: EncoderOutput, new_order: Tensor) -> EncoderOutput:
-        return replace(encoder_out, encoded=Encoded(*(t.index_select(0, new_order) for t in encoder_out.encoded)))
+        encoded = Encoded(*(part.index_select(0, new_order) for part in encoder_out.encoded))
+        return replace(encoder_out, encoded=encoded, memory=encoder_out.memory and encoder_out.memory.rows(new_order))
 
     def max_positions(self) -> int:
         return self.stack.shape.max_positions
@@ -65,9 +71,11 @@ class Decoder(FairseqIncrementalDecoder):
         cache = None
         if incremental_state is not None:
             cache = incremental_state.setdefault("cache", DecodingCache(len(self.stack.layers)))
-            prev_output_tokens = prev_output_tokens[:, len(cache) :]
+            prev_output_tokens, cache.steps = prev_output_tokens[:, cache.steps :], prev_output_tokens.size(1)
         languages = prev_output_tokens.new_full((1, 1), encoder_out.tgt_language)
-        output = self.stack(prev_output_tokens, languages, source=encoder_out.encoded, cache=cache, align=self.align)
+        output = self.stack(
+            prev_output_tokens, languages, None, encoder_out.memory, encoder_out.encoded, cache, self.align
+        )
         logits = self.stack.logits(output.states)
         if encoder_out.allowed is not None:
             logits = logits.masked_fill(~encoder_out.allowed, -torch.inf)
@@ -88,6 +96,8 @@ class Network(BaseFairseqModel):
     def __init__(self, record: ModelRecord) -> None:
         super().__init__()
         self.record = record
+        self.memory_length = record.memory_length
+        self.training_memories = StreamMemories()
 
     def stack(self, role: str) -> Stack:
         return getattr(self, role).stack
@@ -122,8 +132,6 @@ class CausalLanguageModel(Network):
     def __init__(self, record: ModelRecord, dictionary: Dictionary, rates: DropoutRates) -> None:
         super().__init__(record)
         self.decoder = Decoder(dictionary, Stack(record.stacks["decoder"].shape, rates, causal=True, predicts=True))
-        self.memory_length = 0
-        self.training_memories = StreamMemories()
         self._evaluation_memories = StreamMemories()  # validating in mid-epoch must not disturb training
 
     def forward(
@@ -134,7 +142,7 @@ class CausalLanguageModel(Network):
         memories = self.training_memories if self.training else self._evaluation_memories
         memory = memories.before(stream, segment, tokens)
         output = stack(tokens, languages, memory=memory, wanted=scored)
-        memories.keep(stream, segment, remember(memory, output.layer_inputs, self.memory_length))
+        memories.keep(stream, segment, output.remembered(memory, self.memory_length))
         return self._output(output.states, scored)
 
 
@@ -150,12 +158,38 @@ class TranslationModel(Network):
         self.encoder = Encoder(dictionary, encoder)
         self.decoder = Decoder(dictionary, decoder)
 
-    def forward(self, prev_output_tokens: Tensor, scored: Tensor | None = None, **source: Any) -> Output | Tensor:
-        encoded = self.encoder(**source)
-        if scored is None:
-            return self.decoder(prev_output_tokens, encoded)
-        languages = prev_output_tokens.new_full((1, 1), encoded.tgt_language)
-        return self.decoder.stack(prev_output_tokens, languages, source=encoded.encoded, wanted=scored).states
+    @property
+    def stacks(self) -> tuple[Stack, Stack]:
+        return self.encoder.stack, self.decoder.stack
+
+    def forward(
+        self,
+        src_tokens: Tensor,
+        prev_output_tokens: Tensor,
+        src_language: int,
+        tgt_language: int,
+        src_lengths: Tensor | None = None,
+        scored: Tensor | None = None,
+        starts: Tensor | None = None,
+        stream: str = "",
+        segment: int | None = None,
+    ) -> Output | Tensor:
+        """`starts` marks the rows that open a document. Each other row follows the row above it or, given a
+        `segment`, the same row of the previous segment of this `stream`."""
+        tokens, languages = (src_tokens, prev_output_tokens), (src_language, tgt_language)
+        if starts is None:
+            states, _ = read_pairs(self.stacks, tokens, languages, PairMemory(), 0, scored)
+        elif segment is None:
+            states = read_documents(self.stacks, tokens, languages, starts, self.memory_length)
+            states = states if scored is None else states[scored]
+        else:
+            names = [f"{stream} {role}" for role in PairMemory._fields]
+            kept = (self.training_memories.before(name, segment, starts) for name in names)
+            earlier = PairMemory(*(memory and memory.forgetting(starts) for memory in kept))
+            states, later = read_pairs(self.stacks, tokens, languages, earlier, self.memory_length, scored)
+            for name, memory in zip(names, later, strict=True):
+                self.training_memories.keep(name, segment, memory)
+        return self._output(states, scored)
 
     def max_decoder_positions(self) -> int:
         return self.decoder.max_positions()

@@ -11,6 +11,7 @@ from omegaconf import OmegaConf
 
 from ..corpus.folder import PreparedFolder
 from ..errors import UserError
+from .aligned_embeddings import initialise_embeddings
 from .checkpoints import CAUSAL_LM, MASKED_LM, TRANSLATOR, Checkpoint, ModelRecord, StackRecord
 from .config import SIZES, TransformerXLConfig, check_same_shape, dropout_rates, stack_shape
 from .networks import NETWORKS, Network
@@ -96,11 +97,18 @@ def _continuing(record: ModelRecord, cfg: TransformerXLConfig, checkpoint: Check
     if saved.kind == TRANSLATOR and cfg.share_embeddings == ("no" if saved.shared_embeddings else "yes"):
         raise UserError(f"{checkpoint.path} was not trained with --share-embeddings {cfg.share_embeddings}. Drop it.")
     directions = saved.directions + [pair for pair in record.directions if pair not in saved.directions]
-    return replace(record, shared_embeddings=saved.shared_embeddings, directions=directions)
+    return replace(
+        record, shared_embeddings=saved.shared_embeddings, directions=directions, memory_length=saved.memory_length
+    )
 
 
 def _initialise(network: Network, cfg: TransformerXLConfig, request: ModelRequest) -> None:
     record = network.record
+    if cfg.init_embeddings and request.resuming is None:
+        fresh = [network.stack(role) for role in record.stacks if role not in _starts(cfg)]
+        if not fresh or (record.shared_embeddings and _starts(cfg)):
+            raise UserError("Every token table starts from a language model, so --init-embeddings has no use. Drop it.")
+        initialise_embeddings(fresh, Path(cfg.init_embeddings), request.folder)
     for role, path in _starts(cfg).items():
         if role not in record.stacks:
             raise UserError(f"A {record.kind} has no {role}. Use --init-{next(iter(record.stacks))} instead.")

@@ -71,14 +71,22 @@ def relative_distances(x: Tensor, positions: Tensor | None, past: int, causal: b
     return Distances(table, past + length, past + last - distances.clamp_(min=lowest), causal)
 
 
-def self_attention_bias(padding: Tensor, past: int, causal: bool, dtype: torch.dtype) -> Tensor | None:
+def self_attention_bias(
+    padding: Tensor, past: int, causal: bool, dtype: torch.dtype, memory_padding: Tensor | None = None
+) -> Tensor | None:
     """[B or 1, 1, T, past + T]: zero where a query may see a key, and -inf elsewhere. None if all see all."""
     steps = torch.arange(padding.size(1), device=padding.device)
     hidden = (steps[:, None] < steps)[None] if causal else None
-    if padding.any():  # a padded query still sees itself, so that no softmax is empty
+    has_gaps = memory_padding is not None and bool(memory_padding.any())
+    if has_gaps or padding.any():  # a padded query still sees itself, so that no softmax is empty
         padded = padding[:, None, :] & (steps[:, None] != steps)
         hidden = padded if hidden is None else padded | hidden
-    return None if hidden is None else torch.nn.functional.pad(hiding(hidden, dtype), (past, 0))[:, None]
+    if hidden is None:
+        return None
+    hidden = torch.nn.functional.pad(hidden, (past, 0))
+    if memory_padding is not None and has_gaps:
+        hidden[:, :, : memory_padding.size(1)] = memory_padding[:, None]
+    return hiding(hidden, dtype)[:, None]
 
 
 def hiding(hidden: Tensor, dtype: torch.dtype) -> Tensor:

@@ -1,20 +1,38 @@
-"""Transformer-XL's segment memory."""
+"""Transformer-XL's memory: of earlier segments of a stream, or of earlier sentences of a document."""
+
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
 
-# Each layer's inputs for the latest tokens, detached: [B, M, D] for each layer.
-Memory = list[Tensor]
-Kept = tuple[int, Memory | None]  # with the number of the segment that it follows
+
+class Memory(NamedTuple):
+    layers: list[Tensor]  # each layer's inputs for the latest tokens, detached: [B, M, D]
+    padding: Tensor  # [B, M]. It comes first, so that it adds nothing to any distance
+
+    def rows(self, chosen: Tensor | slice) -> "Memory":
+        return Memory([states[chosen] for states in self.layers], self.padding[chosen])
+
+    def forgetting(self, rows: Tensor) -> "Memory":
+        """Emptied where the mask `rows` [B] is true."""
+        return Memory(self.layers, self.padding | rows[:, None])
+
+    def to(self, device: torch.device | str) -> "Memory":
+        return Memory([states.to(device) for states in self.layers], self.padding.to(device))
 
 
-def remember(memory: Memory | None, inputs: list[Tensor], length: int) -> Memory | None:
-    """The memory after a segment whose layers had these inputs."""
-    if length == 0:
-        return None
-    if memory is not None and inputs[0].size(1) < length:
-        inputs = [torch.cat(pair, dim=1) for pair in zip(memory, inputs, strict=True)]
-    return [states[:, -length:].contiguous() for states in inputs]
+def remember(memory: Memory | None, new: Memory, length: int) -> Memory:
+    """The last `length` tokens of both."""
+    layers, padding = new
+    if memory is not None and (padding.size(1) < length or padding.any()):
+        layers = [torch.cat(pair, dim=1) for pair in zip(memory.layers, layers, strict=True)]
+        padding = torch.cat([memory.padding, padding], dim=1)
+    if not padding.any():
+        return Memory([states[:, -length:].contiguous() for states in layers], padding[:, -length:])
+    kept = min(length, max(1, int((~padding).sum(dim=1).max())))
+    rows = torch.arange(len(padding), device=padding.device)[:, None]
+    columns = (~padding).to(torch.uint8).argsort(dim=1, stable=True)[:, -kept:]
+    return Memory([states[rows, columns] for states in layers], padding[rows, columns])
 
 
 class StreamMemories:
@@ -24,14 +42,19 @@ class StreamMemories:
     """
 
     def __init__(self) -> None:
-        self.latest: dict[str, Kept] = {}
-        self.restored: dict[str, Kept] = {}  # from a checkpoint, which holds the streams of all devices
+        self._latest: dict[str, tuple[int, Memory | None]] = {}
+        self.restored: dict[str, Any] = {}  # the `state` of every device, from a checkpoint
 
     def before(self, stream: str, segment: int, rows: Tensor) -> Memory | None:
-        last_segment, memory = self.latest.get(stream) or self.restored.get(stream, (-1, None))
-        if memory is None or segment != last_segment + 1 or len(memory[0]) != len(rows):
-            return None
-        return [states.to(rows.device) for states in memory]
+        if stream not in self._latest and stream in self.restored:
+            saved_segment, *saved = self.restored[stream]
+            self.keep(stream, saved_segment, Memory(*saved).to(rows.device))
+        last_segment, memory = self._latest.get(stream, (-1, None))
+        return memory if memory and segment == last_segment + 1 and len(memory.padding) == len(rows) else None
 
     def keep(self, stream: str, segment: int, memory: Memory | None) -> None:
-        self.latest[stream] = (segment, memory)
+        self._latest[stream] = (segment, memory)
+
+    def state(self) -> dict[str, Any]:
+        """This device's streams, as plain objects that a checkpoint can hold."""
+        return {stream: (segment, *memory.to("cpu")) for stream, (segment, memory) in self._latest.items() if memory}

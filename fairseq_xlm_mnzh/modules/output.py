@@ -7,6 +7,7 @@ from torch import Tensor
 from torch.nn import functional
 
 _BLOCK_LOGITS, _FEWEST_BLOCK_ROWS = 1 << 20, 256  # to stay in the cache, and still make efficient products
+_GPU_ROWS = 8192  # a long document is validated as one batch
 
 
 class Losses(NamedTuple):
@@ -24,8 +25,11 @@ def output_losses(
     if states.is_cpu and states.dtype == torch.float32:
         wanted = torch.is_grad_enabled() and states.requires_grad
         return Losses(*_InBlocks.apply(states, table, bias, target, smoothing, counts_correct, wanted))
-    log_probs = functional.linear(states, table, bias).float().log_softmax(dim=1)
-    smoothed, plain, correct = _losses(log_probs, target[:, None], smoothing, counts_correct)
+    blocks = [
+        _losses(functional.linear(block, table, bias).float().log_softmax(dim=1), labels, smoothing, counts_correct)
+        for block, labels in zip(states.split(_GPU_ROWS), target[:, None].split(_GPU_ROWS), strict=True)
+    ]
+    smoothed, plain, correct = (torch.stack(parts).sum() for parts in zip(*blocks, strict=True))
     return Losses(smoothed, plain.detach(), correct)
 
 

@@ -12,7 +12,7 @@ from ..text.subwords import PAD
 from .embeddings import Embeddings
 from .geometry import hiding, relative_distances, self_attention_bias
 from .layer import Context, Layer, LayerCache, Source
-from .memory import Memory
+from .memory import Memory, remember
 from .output import Losses, output_losses
 from .packing import Packing
 from .shape import DropoutRates, StackShape
@@ -28,11 +28,14 @@ class StackOutput(NamedTuple):
     alignment: Tensor | None  # the last layer's cross-attention, [B, T, S]
     packed_inputs: list[Tensor]
     packing: Packing
+    padding: Tensor
 
-    @property
-    def layer_inputs(self) -> list[Tensor]:
-        """What a memory is made of: [B, T, D] for each layer."""
-        return [self.packing.unpack(states.detach()) for states in self.packed_inputs]
+    def remembered(self, earlier: Memory | None, length: int) -> Memory | None:
+        """The memory of `length` tokens after this pass."""
+        if length == 0:
+            return None
+        layers = [self.packing.unpack(states.detach()) for states in self.packed_inputs]
+        return remember(earlier, Memory(layers, self.padding), length)
 
 
 class DecodingCache:
@@ -40,9 +43,10 @@ class DecodingCache:
 
     def __init__(self, layers: int) -> None:
         self.layers = [LayerCache() for _ in range(layers)]
+        self.steps = 0
 
     def __len__(self) -> int:
-        """The number of tokens seen."""
+        """The number of tokens seen, with those of any memory."""
         own = self.layers[0].own
         return 0 if own is None else own.keys.size(2)
 
@@ -81,16 +85,18 @@ class Stack(nn.Module):
 
         `wanted` is a mask [B, T] of the tokens whose states are needed.
         """
-        if memory is not None and (cache is not None or not self.shape.is_relative):
-            raise ValueError("memory needs relative positions, and cannot be combined with a cache")
-        past = len(cache) if cache is not None else 0 if memory is None else memory[0].size(1)
+        if memory is not None and not self.shape.is_relative:
+            raise ValueError("memory needs relative positions")
+        past, memory_padding = (0, None) if memory is None else (memory.padding.size(1), memory.padding)
+        if cache is not None and len(cache):  # it has taken in the memory
+            past, memory = len(cache), None
         x, padding = self.embeddings(tokens, languages, positions, past), tokens == PAD
         packing = Packing(tokens.shape, ~padding if cache is None else None)
         contexts = [
             Context(
                 keys=packing,
                 queries=packing,
-                bias=self_attention_bias(padding, past, self.causal, x.dtype),
+                bias=self_attention_bias(padding, past, self.causal, x.dtype, memory_padding),
                 distances=relative_distances(x, positions, past, self.causal) if self.shape.is_relative else None,
                 source=source and _as_source(source, x.dtype),
             )
@@ -107,13 +113,13 @@ class Stack(nn.Module):
                 x,
                 context,
                 None if cache is None else cache.layers[index],
-                None if memory is None else memory[index],
+                None if memory is None else memory.layers[index],
                 align and index == len(self.layers) - 1,
             )
         x = self.final_norm(x)
         if not is_narrowed:
             x = packing.unpack(x) if wanted is None else _chosen(x, packing.pack(wanted))
-        return StackOutput(x, alignment, inputs, packing)
+        return StackOutput(x, alignment, inputs, packing, padding)
 
     def logits(self, states: Tensor) -> Tensor:
         return functional.linear(states, self.embeddings.tokens.weight, self.output_bias)

@@ -1,5 +1,6 @@
 """Glossary files, which can be in any format that pairs can."""
 
+import itertools
 import logging
 from collections.abc import Iterable, Sequence
 
@@ -8,7 +9,7 @@ from ..text.languages import is_mongolian
 from ..text.normalize import normalize, trim
 from ..text.scripts import TRADITIONAL, has_script
 from .entries import refuse_fault
-from .sources import ReadingOptions, parallel_source
+from .sources import ReadingOptions, Source, parallel_source
 
 logger = logging.getLogger(__name__)
 
@@ -20,15 +21,29 @@ def read_glossary(argument: str, languages: Sequence[str], source: str, target: 
         raise UserError(
             f"{glossary.name} has {' and '.join(glossary.languages)}. Give a glossary of {source} and {target}."
         )
-    rows = []
-    for entry in glossary.entries:
-        refuse_fault(entry)
-        if not entry.fault:
-            rows.append(entry.texts)
+    rows = _rows(glossary)
     entries = directed(rows, glossary.languages, source, target)
     if len(entries) < len(rows):
         logger.warning(f"{glossary.name}: {len(rows) - len(entries):,} entries have an empty side, and are not used")
     return entries
+
+
+def read_dictionary(argument: str, languages: Sequence[str]) -> dict[tuple[str, str], list[tuple[str, str]]]:
+    """The entries in every direction among those of the `languages` that the file has."""
+    dictionary = parallel_source(argument, ReadingOptions(languages))
+    rows = _rows(dictionary)
+    return {
+        pair: directed(rows, dictionary.languages, *pair) for pair in itertools.permutations(dictionary.languages, 2)
+    }
+
+
+def _rows(source: Source) -> list[list[str]]:
+    rows = []
+    for entry in source.entries:
+        refuse_fault(entry)
+        if not entry.fault:
+            rows.append(entry.texts)
+    return rows
 
 
 def directed(

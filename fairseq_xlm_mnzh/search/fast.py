@@ -8,9 +8,11 @@ import torch
 from torch import Tensor
 
 from ..errors import UserError
+from ..modules.documents import PairMemory
 from ..modules.stack import Encoded, Stack
 from ..text.subwords import EOS, FIRST_TEXT_ID, PAD
 from .beams import Beams, Found, SearchOptions
+from .documents import Memories
 from .products import in_int8
 from .slot_rule import keep_to_slots, slots_in
 from .steps import StepDecoder, Steps
@@ -53,24 +55,30 @@ class FastSearch:
 
     @torch.no_grad()
     def __init__(self, models: Sequence[tuple[Stack, Stack]], int8: bool = False) -> None:
-        self._encoders = [in_int8(encoder) if int8 else encoder for encoder, _ in models]
+        self._encoders = {encoder: in_int8(encoder) if int8 else encoder for encoder, _ in models}
         self._decoders = [StepDecoder(decoder, int8) for _, decoder in models]
         self._longest = min(decoder.shape.max_positions for _, decoder in models) - 1
         self._outputs: dict[bytes, _Outputs] = {}
 
     @torch.inference_mode()
     def __call__(
-        self, sources: Tensor, languages: tuple[int, int], allowed: Tensor | None, options: SearchOptions
+        self,
+        sources: Tensor,
+        languages: tuple[int, int],
+        allowed: Tensor | None,
+        options: SearchOptions,
+        memories: Memories | None = None,
     ) -> list[list[Found]]:
         """Each sentence's hypotheses, best first. `sources` is [n, S], and `allowed` a mask of the vocabulary."""
         outputs, device, padding = self._outputs_for(allowed, sources.device), sources.device, sources == PAD
         if not 0 < options.beam <= len(outputs.ids) // 2:
             raise UserError(f"--beam must lie between 1 and {len(outputs.ids) // 2} with this vocabulary.")
         language = sources.new_full((1, 1), languages[0])
-        decoding = [
-            Steps(decoder, Encoded(encoder(sources, language).states, padding), languages[1], options.beam)
-            for encoder, decoder in zip(self._encoders, self._decoders, strict=True)
-        ]
+        decoding = []
+        for (stack, encoder), decoder in zip(self._encoders.items(), self._decoders, strict=True):
+            memory = (memories or {}).get(stack, PairMemory())
+            encoded = Encoded(encoder(sources, language, memory=memory.encoder).states, padding)
+            decoding.append(Steps(decoder, encoded, languages[1], options.beam, memory.decoder))
         lengths = (~padding & (sources != EOS)).sum(dim=1)
         limits = (options.max_len_a * lengths + options.max_len_b).long().clamp(min=options.min_len)
         last_steps = limits.clamp(max=self._longest).cpu().numpy()

@@ -53,7 +53,7 @@ class FastGenerator(SequenceGenerator):
 
     @cached_property
     def _fast(self) -> FastSearch:
-        return FastSearch([(model.stack("encoder"), model.stack("decoder")) for model in self.model.models], self._int8)
+        return FastSearch([model.stacks for model in self.model.models], self._int8)
 
     def generate(self, models: Any, sample: dict[str, Any], **kwargs: Any) -> list[list[Hypothesis]]:
         if lacking := self._lacking(kwargs):
@@ -66,7 +66,7 @@ class FastGenerator(SequenceGenerator):
         given, penalty = sample["net_input"], self.len_penalty if self.normalize_scores else 0
         options = SearchOptions(self.beam_size, penalty, self.min_len, self.max_len_a, self.max_len_b, self.nbest)
         languages = given["src_language"], given["tgt_language"]
-        results = self._fast(given["src_tokens"], languages, given.get("allowed"), options)
+        results = self._fast(given["src_tokens"], languages, given.get("allowed"), options, given.get("memories"))
         return [list(map(_hypothesis, found)) for found in results]
 
     def _lacking(self, arguments: dict[str, Any]) -> str:

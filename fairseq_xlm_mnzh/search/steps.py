@@ -4,6 +4,9 @@ A sentence's hypotheses are the queries of one attention, so they share the enco
 every key stays where it was written, and a mask says which are each hypothesis's ancestors. Nothing is reordered.
 """
 
+import math
+from typing import cast
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -11,6 +14,7 @@ from torch.nn import functional
 from ..modules.attention import RelativeAttention
 from ..modules.geometry import hiding, sinusoids
 from ..modules.layer import Layer
+from ..modules.memory import Memory
 from ..modules.packing import Packing
 from ..modules.stack import Encoded, Stack
 from .products import Int8Product, Product
@@ -41,6 +45,13 @@ class _StepLayer:
         )
         self._positions = torch.empty(0, 0)  # for each distance: its key, and then (v - u) times that
 
+    def project(self, x: Tensor) -> Tensor:
+        """Queries, keys and values side by side, for inputs [n, any, D]."""
+        if not x.numel():
+            return x.repeat(1, 1, 3)
+        states = self.layer.enter(x.flatten(0, 1), self.layer.self_attention_norm)
+        return self.own_input(states).unflatten(0, x.shape[:2])
+
     def position_scores(self, queries: Tensor, distances: Tensor, farthest: int) -> Tensor:
         """[n, H, K, keys], for `queries` [n, K, H, D / H] to which u has been added."""
         assert self.relative is not None
@@ -61,13 +72,13 @@ class StepDecoder:
     def __init__(self, stack: Stack, int8: bool) -> None:
         self.stack = stack
         self.product = Int8Product if int8 else Product
-        self.layers = [_StepLayer(layer, self.product) for layer in stack.layers]
+        self.layers = [_StepLayer(cast(Layer, layer), self.product) for layer in stack.layers]
 
 
 class Steps:
     """The state of one batch."""
 
-    def __init__(self, decoder: StepDecoder, source: Encoded, language: int, beam: int) -> None:
+    def __init__(self, decoder: StepDecoder, source: Encoded, language: int, beam: int, memory: Memory | None) -> None:
         self._decoder = decoder
         states, shape = source.states, decoder.stack.shape
         self._head_shape = (shape.attention_heads, shape.embed_dim // shape.attention_heads)
@@ -77,15 +88,21 @@ class Steps:
         packed = packing.pack(states)
         self._source = [Seen(self._by_head(packing.unpack(layer.cross_input(packed)))) for layer in decoder.layers]
         self._source_bias = widened(hiding(source.padding, states.dtype))[:, None, None]
-        nothing = states.new_empty(len(states), 0, 2, *self._head_shape)
-        self._own = [Seen(nothing, _FIRST_CAPACITY * beam) for _ in decoder.layers]
+        memory = memory or Memory(
+            [states.new_empty(len(states), 0, shape.embed_dim)] * shape.layers, source.padding[:, :0]
+        )
+        self._own = [
+            Seen(self._by_head(layer.project(inputs))[:, :, 1:], _FIRST_CAPACITY * beam)
+            for layer, inputs in zip(decoder.layers, memory.layers, strict=True)
+        ]
         self._itself = hiding(~torch.eye(beam, dtype=torch.bool, device=states.device), states.dtype)
-        # The first step has one hypothesis and one key. Each later step adds K keys.
-        self._ancestry = states.new_zeros(len(states), 1, 1)  # a bias, [n, K, keys]
-        self._distances = torch.zeros(1, dtype=torch.long, device=states.device)
+        # After the memory's keys, the first step adds one, for its one hypothesis. Each later step adds K.
+        self._ancestry = functional.pad(hiding(memory.padding, states.dtype), (0, 1))[:, None]  # a bias, [n, K, keys]
+        self._remembered = memory.padding.size(1)
+        self._distances = torch.arange(self._remembered, -1, -1, device=states.device)
 
     def _by_head(self, projected: Tensor) -> Tensor:
-        return projected.unflatten(2, (-1, *self._head_shape))
+        return projected.unflatten(2, (projected.size(2) // math.prod(self._head_shape), *self._head_shape))
 
     def states(self, tokens: Tensor) -> Tensor:
         """[n × K, D], after each hypothesis's latest token, [n, K]."""
@@ -96,12 +113,11 @@ class Steps:
         x = stack.embeddings(tokens.view(-1, 1), self._language, torch.zeros_like(self._language), self._step)[:, 0]
         for step_layer, own, source in zip(self._decoder.layers, self._own, self._source, strict=True):
             layer = step_layer.layer
-            projected = step_layer.own_input(layer.enter(x, layer.self_attention_norm))
-            projected = self._by_head(projected.unflatten(0, tokens.shape))
+            projected = self._by_head(step_layer.project(x.unflatten(0, tokens.shape)))
             own.add(projected[:, :, 1:])
             queries, bias = projected[:, :, 0], ancestry
             if step_layer.relative is not None:
-                by_position = step_layer.position_scores(queries, distances, self._step)
+                by_position = step_layer.position_scores(queries, distances, self._remembered + self._step)
                 bias = torch.add(bias, by_position, out=bias.new_empty(bias.shape))
             mixed = own.attend(queries, bias.flatten(0, 1))
             x = layer.leave(step_layer.own_output(mixed).add_(x), layer.self_attention_norm)

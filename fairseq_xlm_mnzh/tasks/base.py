@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, List, Optional  # noqa: UP035
 
+import torch
 from fairseq import utils
 from fairseq.data import Dictionary
 from fairseq.dataclass import FairseqDataclass
@@ -52,7 +53,6 @@ class XlmTask(FairseqTask):
     kind: str
     criterion_name: str
     figures: tuple[str, ...] = ("ppl",)  # logged overall and for each group
-    groups: list[str]  # the names of all sources that any split can have
 
     def __init__(self, cfg: XlmConfig) -> None:
         super().__init__(cfg)
@@ -143,10 +143,23 @@ class XlmTask(FairseqTask):
 
     def gather_progress(self, model: Network) -> dict[str, Any]:
         """What else a checkpoint needs for training to go on exactly. Every device calls this together."""
-        return {}
+        own = model.training_memories.state()
+        each: list[Any] = [own]
+        if model.memory_length and torch.distributed.is_initialized():
+            each *= torch.distributed.get_world_size()
+            torch.distributed.all_gather_object(each, own)
+        newer = {stream: kept for theirs in each for stream, kept in theirs.items()}
+        return {"memories": model.training_memories.restored | newer}
 
     def restore_progress(self, model: Network, progress: dict[str, Any]) -> None:
-        pass
+        model.training_memories.restored = progress["memories"]
+
+    def set_memory_length(self, model: Network, length: int) -> None:
+        if length < 0:
+            raise UserError("--mem-len must be 0 or more.")
+        if length > 0 and not model.output_stack.shape.is_relative:
+            raise UserError("Memory needs relative positions. Give --mem-len 0, or drop --positions absolute.")
+        model.memory_length = length
 
     def optimizer_step(self, optimizer: Any, model: Network, update_num: int) -> None:
         if adam.can_fuse(optimizer):
@@ -173,23 +186,36 @@ class XlmTask(FairseqTask):
 
     def load_dataset(self, split: str, combine: bool = False, **kwargs: Any) -> None:
         # Of the callers that name the training split, only the trainer wants it sampled, and it alone combines.
-        training = split == self.cfg.train_subset and combine
-        sources = self.sources(split, training)
+        if split == self.cfg.train_subset and combine:
+            self.datasets[split] = self.training_split(split)
+            return
+        self.datasets[split] = Split(self._found(split, self.sources(split, False)))
+        for source in self.datasets[split].sources:
+            logger.info(f"{split} {source.name}: {source.sentences:,} sentences")
+        if self._selects_checkpoints:
+            self._check_best_metric(self.logged_figures(self.datasets[split].groups))
+
+    def _found(self, split: str, sources: Sequence[BatchSource]) -> Sequence[BatchSource]:
         if not sources:
             raise UserError(
                 f"{self.cfg.data} has no '{split}' text for this task. Splits are called {', '.join(SPLITS)}."
             )
-        shares = source_probabilities(sources, self.cfg.sampling_alpha)
-        for source, share in zip(sources, shares, strict=True):
-            drawn = f", {share:.1%} of the batches" if training else ""
-            logger.info(f"{split} {source.name}: {source.sentences:,} sentences{drawn}")
-        if self._selects_checkpoints and not training:
-            self._check_best_metric([source.name for source in sources])
-        self.datasets[split] = Split(sources, training, self.cfg.sampling_alpha)
+        return sources
 
-    def _check_best_metric(self, groups: list[str]) -> None:
+    def training_split(self, split: str) -> Split:
+        return self.sampled(split, self._found(split, self.sources(split, True)))
+
+    def sampled(self, label: str, sources: Sequence[BatchSource]) -> Split:
+        for source, share in zip(sources, source_probabilities(sources, self.cfg.sampling_alpha), strict=True):
+            logger.info(f"{label} {source.name}: {source.sentences:,} sentences, {share:.1%} of the batches")
+        return Split(sources, True, self.cfg.sampling_alpha)
+
+    def logged_figures(self, groups: Sequence[str]) -> list[str]:
+        """Those that can choose the best checkpoint, when validation has these groups."""
+        return ["loss", *self.figures, *(f"{figure}_{group}" for figure in self.figures for group in groups)]
+
+    def _check_best_metric(self, known: list[str]) -> None:
         """Otherwise a mistyped name fails only after the first epoch."""
-        known = ["loss", *self.figures, *(f"{figure}_{group}" for figure in self.figures for group in groups)]
         if self.cfg.best_checkpoint_metric not in known:
             raise UserError(
                 f"--best-checkpoint-metric {self.cfg.best_checkpoint_metric} is not logged. "

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Optional
 
-import torch
 from fairseq.tasks import register_task
 
 from ..data.batches import Batch, BatchSource, Split
@@ -26,38 +25,17 @@ class CausalConfig(LanguageModelConfig):
 @register_task("xlm_clm", dataclass=CausalConfig)
 class XlmCausalTask(LanguageModelTask):
     kind = CAUSAL_LM
+    view = "target"
     criterion_name = "xlm_causal_lm"
 
     def build_model(self, cfg: Any, from_checkpoint: bool = False) -> Network:
         model = super().build_model(cfg, from_checkpoint)
-        is_relative = model.stack("decoder").shape.is_relative
-        length = self.cfg.mem_len
-        if length is None:
-            length = self.cfg.tokens_per_sample if is_relative else 0
-        if length < 0:
-            raise UserError("--mem-len must be 0 or more.")
-        if length > 0 and not is_relative:
-            raise UserError("Memory needs relative positions. Give --mem-len 0, or drop --positions absolute.")
-        model.memory_length = length
+        default = self.cfg.tokens_per_sample if model.output_stack.shape.is_relative else 0
+        self.set_memory_length(model, default if self.cfg.mem_len is None else self.cfg.mem_len)
         return model
 
-    def gather_progress(self, model: Network) -> dict[str, Any]:
-        own = {
-            stream: (segment, memory and [states.cpu() for states in memory])
-            for stream, (segment, memory) in model.training_memories.latest.items()
-        }
-        each: list[Any] = [own]
-        if torch.distributed.is_initialized():
-            each *= torch.distributed.get_world_size()
-            torch.distributed.all_gather_object(each, own)
-        newer = {stream: kept for theirs in each for stream, kept in theirs.items()}
-        return {"memories": model.training_memories.restored | newer}
-
-    def restore_progress(self, model: Network, progress: dict[str, Any]) -> None:
-        model.training_memories.restored = progress["memories"]
-
     def sources(self, split: str, training: bool) -> Sequence[BatchSource]:
-        return [CausalStream(*stream) for stream in self.streams(split, "target")]
+        return [CausalStream(*stream) for stream in self.streams(split)]
 
     def eval_lm_dataloader(
         self, dataset: Split, batch_size: int | None = None, context_window: int = 0, **options: Any

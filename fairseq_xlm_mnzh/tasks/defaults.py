@@ -9,7 +9,7 @@ from ..errors import UserError
 from ..models.config import DEFAULT_ARCHITECTURE, SIZES
 
 PATIENCE = 10
-RISING_METRICS = ("acc", "bleu", "chrf")
+RISING_METRICS = ("acc", "bleu", "chrf", "retrieval", "round_trip")
 
 
 def is_training(args: Namespace) -> bool:

@@ -27,6 +27,9 @@ class GeneratingConfig(XlmConfig):
     source_lang: Optional[str] = option(None, "translate only from this language", argparse_alias="-s")
     target_lang: Optional[str] = option(None, "translate only into this language", argparse_alias="-t")
     all_subwords: bool = option(False, "let translations use any subword, not just the target language's")
+    mem_len: Optional[int] = option(
+        None, "tokens of its document that a sentence remembers (default: none in training, and then as trained)"
+    )
     int8: bool = option(False, "translate with 8-bit weights, which is faster on a CPU and slightly less exact")
     stock_search: bool = option(False, "use fairseq's own search, which finds the same translations more slowly")
     glossary: Optional[str] = option(None, "a file of terms and their translations, in place of the data folder's")

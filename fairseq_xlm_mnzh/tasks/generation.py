@@ -3,6 +3,7 @@
 import logging
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any
 
@@ -12,18 +13,22 @@ from fairseq import search, utils
 from torch import Tensor
 
 from ..data.batches import Batch, Split
+from ..data.documents import DocumentPairs
 from ..data.pairs import Side, TranslationPairs
 from ..data.tokens import TokenList, padded, shortened
 from ..errors import UserError
 from ..models.checkpoints import TRANSLATOR
+from ..models.networks import Network
+from ..modules.documents import trimmed
 from ..search.allowed import allowed_subwords
 from ..search.beams import MAX_LEN_A, MAX_LEN_B
+from ..search.documents import Memories, translate_documents
 from ..search.generator import FastGenerator, SentenceLimitedBeamSearch
 from ..search.hypotheses import Hypothesis, emptied, respelled
 from ..search.slot_rule import slots_in
 from ..text.direction import Direction, Prepared
 from ..text.pipeline import TextPipeline
-from ..text.subwords import EOS
+from ..text.subwords import EOS, PAD
 from .base import XlmTask
 from .directions import GeneratingConfig, asked_direction, build_direction
 
@@ -51,8 +56,21 @@ class GeneratingTask(XlmTask):
         super().__init__(cfg)
         for language in filter(None, (cfg.source_lang, cfg.target_lang)):
             self.folder.language_index(language)
+        self.memory_length = 0
         self._lines_read = 0
+        self._open_document: Memories = {}  # what fairseq-interactive has read since the last blank line
         self._directions: dict[tuple[str, str], Direction] = {}
+
+    def build_model(self, cfg: Any, from_checkpoint: bool = False) -> Network:
+        model = super().build_model(cfg, from_checkpoint)
+        trained = model.record.memory_length
+        self.memory_length = trained if self.cfg.mem_len is None else self.cfg.mem_len
+        self.set_memory_length(model, self.memory_length)
+        if not from_checkpoint:
+            self.record = model.record = replace(model.record, memory_length=self.memory_length)
+        elif self.memory_length and not trained:
+            raise UserError("This translator was trained without memory, and cannot use one. Drop --mem-len.")
+        return model
 
     def direction(self, source: str, target: str) -> Direction:
         if (source, target) not in self._directions:
@@ -108,7 +126,7 @@ class GeneratingTask(XlmTask):
         target = Side(self.folder.language_index(self.cfg.target_lang), None)
         pairs = TranslationPairs("input", (source, target), self.most_tokens, training=False)
         pairs.constraints = constraints
-        return Split([pairs])
+        return Split([DocumentPairs(pairs, np.zeros(pairs.sentences, dtype=bool)) if self.memory_length else pairs])
 
     def build_generator(self, models: Sequence[Any], args: Any, **kwargs: Any) -> Any:
         if not (self.cfg.stock_search or getattr(args, "print_alignment", None)):
@@ -126,6 +144,9 @@ class GeneratingTask(XlmTask):
     @cached_property
     def _allowed(self) -> Tensor:
         return torch.from_numpy(allowed_subwords(self.folder.pipeline.subwords.pieces, self.folder.counts()))
+
+    def allowed(self, language: int) -> Tensor | None:
+        return None if self.cfg.all_subwords else self._allowed[language]
 
     def inference_step(
         self,
@@ -154,29 +175,66 @@ class GeneratingTask(XlmTask):
         constraints: Tensor | None = None,
     ) -> list[list[Hypothesis]]:
         """The hypotheses for each row, best first. Their tokens spell the finished text."""
-        net_input = dict(sample["net_input"])
-        if "src_language" not in net_input:  # fairseq-interactive passes on nothing but tokens
-            net_input["src_language"] = self.folder.language_index(self.cfg.source_lang)
-            net_input["tgt_language"] = self.folder.language_index(self.cfg.target_lang)
+        given = dict(sample["net_input"])
+        tokens = given["src_tokens"]
+        if "src_language" not in given:  # fairseq-interactive passes on nothing but tokens
+            given["src_language"] = self.folder.language_index(self.cfg.source_lang)
+            given["tgt_language"] = self.folder.language_index(self.cfg.target_lang)
+            if self.memory_length:
+                is_blank = tokens[:, 0] == EOS
+                given["starts"] = is_blank | torch.nn.functional.pad(is_blank[:-1], (1, 0))
         if not hasattr(generator, "search"):  # --score-reference
-            return super().inference_step(generator, models, {**sample, "net_input": net_input})
+            return super().inference_step(generator, models, {**sample, "net_input": given})
 
-        direction = self.direction(*(self.folder.languages[net_input[f"{side}_language"]] for side in ("src", "tgt")))
-        given = net_input["src_tokens"]
+        languages = given["src_language"], given["tgt_language"]
+        direction = self.direction(*(self.folder.languages[language] for language in languages))
         # Encoding is lossless, so the tokens are all that is needed to find the sentence's terms.
-        prepared = [direction.prepare(self.folder.pipeline.decode(row)) for row in given.tolist()]
-        sources = [shortened(np.array([*sentence.ids, EOS]), self.most_tokens) for sentence in prepared]
-        net_input["src_tokens"] = padded(sources).to(given.device)
-        net_input["src_lengths"] = given.new_tensor([len(source) for source in sources])
-        generator.search.source_slots = slots_in(net_input["src_tokens"])
-        if not self.cfg.all_subwords and prefix_tokens is None and constraints is None:
-            net_input["allowed"] = self._allowed[net_input["tgt_language"]].to(given.device)
-        # Without the sample's ids, the search knows each sentence by its row.
-        results = super().inference_step(generator, models, {"net_input": net_input}, prefix_tokens, constraints)
+        prepared = [direction.prepare(self.folder.pipeline.decode(row)) for row in tokens.tolist()]
+        sources = padded([shortened(np.array([*sentence.ids, EOS]), self.most_tokens) for sentence in prepared])
+        sources = sources.to(tokens.device)
+        results: dict[int, list[Hypothesis]] = {}
+
+        def search(rows: Tensor, memories: Memories) -> list[Tensor]:
+            starts = [None if part is None else part[rows.to(part.device)] for part in (prefix_tokens, constraints)]
+            found = self._search(generator, models, trimmed(sources[rows]), languages, memories, *starts)
+            results.update(zip(rows.tolist(), found, strict=True))
+            return [best["tokens"] for best, *_ in found]
+
+        if "starts" in given:
+            stacks = [model.stacks for model in models]
+            carried = translate_documents(
+                search, stacks, sources, given["starts"], languages, self.memory_length, self._open_document
+            )
+            self._open_document = carried if prepared[-1].ids else {}
+        else:
+            search(torch.arange(len(sources)), {})
         return [
-            [self._finished(hypothesis, sentence, direction) for hypothesis in hypotheses[: generator.nbest]]
-            for hypotheses, sentence in zip(results, prepared, strict=True)
+            [self._finished(hypothesis, sentence, direction) for hypothesis in results[row][: generator.nbest]]
+            for row, sentence in enumerate(prepared)
         ]
+
+    def _search(
+        self,
+        generator: Any,
+        models: Sequence[Any],
+        sources: Tensor,
+        languages: tuple[int, int],
+        memories: Memories,
+        prefix_tokens: Tensor | None,
+        constraints: Tensor | None,
+    ) -> list[list[Hypothesis]]:
+        allowed = self.allowed(languages[1]) if prefix_tokens is None and constraints is None else None
+        net_input = {
+            "src_tokens": sources,
+            "src_lengths": (sources != PAD).sum(dim=1),
+            "src_language": languages[0],
+            "tgt_language": languages[1],
+            "allowed": None if allowed is None else allowed.to(sources.device),
+            "memories": memories,
+        }
+        generator.search.source_slots = slots_in(sources)
+        # Without the sample's ids, the search knows each sentence by its row.
+        return super().inference_step(generator, models, {"net_input": net_input}, prefix_tokens, constraints)
 
     def _finished(self, hypothesis: Hypothesis, sentence: Prepared, direction: Direction) -> Hypothesis:
         if not sentence.ids:

@@ -1,10 +1,17 @@
 """What the tasks that read monolingual streams share."""
 
-from collections.abc import Iterator
+import itertools
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from torch import Tensor
+
 from ..corpus.folder import View
+from ..criterions import tally
+from ..criterions.retrieval import retrieval_counts
+from ..data.batches import Batch
+from ..data.pairs import Side
 from ..data.tokens import TokenStore
 from ..errors import UserError
 from ..models.config import option
@@ -19,11 +26,14 @@ class LanguageModelConfig(XlmConfig):
 
 
 class LanguageModelTask(XlmTask):
+    view: View
+
     def __init__(self, cfg: LanguageModelConfig) -> None:
         super().__init__(cfg)
-        self.groups = list(self.languages)
         if cfg.tokens_per_sample < 2:
             raise UserError("--tokens-per-sample must be at least 2.")
+        pairs = itertools.combinations(self.languages, 2)
+        self._retrieval_pairs = {"-".join(pair): pair for pair in pairs if self.folder.parallel("valid", *pair)}
 
     def build_model(self, cfg: Any, from_checkpoint: bool = False) -> Network:
         model = super().build_model(cfg, from_checkpoint)
@@ -35,9 +45,35 @@ class LanguageModelTask(XlmTask):
             )
         return model
 
-    def streams(self, split: str, view: View) -> Iterator[tuple[str, int, TokenStore, int]]:
+    def text(self, split: str, language: str) -> TokenStore:
+        corpora = self.folder.monolingual(split, language, self.cfg.with_pair_text and split == "train")
+        return self.store(corpora, split, language, self.view)
+
+    def streams(self, split: str) -> Iterator[tuple[str, int, TokenStore, int]]:
         """The arguments of a `Stream`, for each language that has text in the split."""
-        for language in self.languages:
-            if corpora := self.folder.monolingual(split, language, self.cfg.with_pair_text and split == "train"):
-                store = self.store(corpora, split, language, view)
-                yield language, self.folder.language_index(language), store, self.cfg.tokens_per_sample
+        for code in self.languages:
+            if self.folder.monolingual(split, code):
+                yield code, self.folder.language_index(code), self.text(split, code), self.cfg.tokens_per_sample
+
+    def sides(self, split: str, pair: tuple[str, str]) -> tuple[Side, Side]:
+        corpora = self.folder.parallel(split, *pair)
+        first, second = (Side(self.folder.language_index(c), self.store(corpora, split, c, self.view)) for c in pair)
+        return first, second
+
+    def logged_figures(self, groups: Sequence[str]) -> list[str]:
+        retrieval = ["retrieval", *(f"retrieval_{name}" for name in self._retrieval_pairs)]
+        return super().logged_figures(groups) + (retrieval if self._retrieval_pairs else [])
+
+    def valid_step(self, sample: Batch, model: Any, criterion: Any) -> tuple[Tensor, int, dict[str, Any]]:
+        loss, sample_size, logging_output = super().valid_step(sample, model, criterion)
+        for name, pair in self._retrieval_pairs.items():
+            counts = {"retrieved": 0, "sought": 0}
+            if sample["step"] == 0:
+                counts = retrieval_counts(model.output_stack, self.sides("valid", pair))
+            logging_output |= tally.spread(counts, name, [name])
+        return loss, sample_size, logging_output
+
+    def reduce_metrics(self, logging_outputs: Sequence[Mapping[str, Any]], criterion: Any) -> None:
+        super().reduce_metrics(logging_outputs, criterion)
+        if pairs := tally.groups_with("sought", logging_outputs):
+            tally.log_overall_and_by_group("retrieval", pairs, tally.ratio("retrieved", "sought", 100))

@@ -4,21 +4,24 @@ import itertools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from fairseq.tasks import register_task
 
 from ..data.batches import BatchSource
 from ..data.masking import Masker, MaskingRates
-from ..data.pairs import JoinedPairs, Side
+from ..data.pairs import JoinedPairs
 from ..data.streams import MaskedStream
+from ..data.words import WordCutter
 from ..errors import UserError
 from ..models.checkpoints import MASKED_LM
 from ..models.config import option
 from .language_model import LanguageModelConfig, LanguageModelTask
+from .switching import SwitchingOptions, build_switchers
 
 
 @dataclass
-class MaskedConfig(LanguageModelConfig):
+class MaskedConfig(SwitchingOptions, LanguageModelConfig):
     mask_prob: float = option(0.15, "the share of tokens that are chosen and predicted")
     mask_proportions: str = option(
         "0.8,0.1,0.1", "the shares of chosen tokens that become the mask, become a random token, and stay"
@@ -45,6 +48,7 @@ def masking_rates(cfg: MaskedConfig) -> MaskingRates:
 @register_task("xlm_mlm", dataclass=MaskedConfig)
 class XlmMaskedTask(LanguageModelTask):
     kind = MASKED_LM
+    view = "source"
     criterion_name = "xlm_masked_lm"
     figures = ("ppl", "acc")
 
@@ -53,7 +57,14 @@ class XlmMaskedTask(LanguageModelTask):
         self.masker = Masker(self.folder.counts().sum(axis=0), masking_rates(cfg))
 
     def sources(self, split: str, training: bool) -> Sequence[BatchSource]:
-        return [MaskedStream(*stream, self.masker) for stream in self.streams(split, "source")]
+        streams = [MaskedStream(*stream, self.masker) for stream in self.streams(split)]
+        switchers = (
+            build_switchers(self.cfg, self.folder, self.languages, partial(self.text, split)) if training else {}
+        )
+        for stream in streams:
+            if stream.name in switchers:
+                stream.switching = WordCutter(self.folder.pipeline.subwords.pieces), switchers[stream.name]
+        return streams
 
 
 @dataclass
@@ -71,15 +82,11 @@ class XlmTranslationLanguageModelTask(XlmMaskedTask):
             raise UserError(f"{cfg.data} has no training pairs. Prepare it with --train, or use --task xlm_mlm.")
         if cfg.pair_weight <= 0:
             raise UserError("--pair-weight must be above 0. For no pairs at all, use --task xlm_mlm.")
-        self.groups += self.pairs
 
     def sources(self, split: str, training: bool) -> Sequence[BatchSource]:
         sources = list(super().sources(split, training))
         for name, pair in self.pairs.items():
-            if corpora := self.folder.parallel(split, *pair):
-                first, second = (
-                    Side(self.folder.language_index(code), self.store(corpora, split, code, "source")) for code in pair
-                )
-                sources.append(JoinedPairs(name, (first, second), self.most_tokens, training, self.masker))
+            if self.folder.parallel(split, *pair):
+                sources.append(JoinedPairs(name, self.sides(split, pair), self.most_tokens, training, self.masker))
                 sources[-1].weight = self.cfg.pair_weight
         return sources

@@ -1,28 +1,40 @@
 """xlm_translation: supervised translation, in every direction that has pairs or in the one asked for."""
 
 import itertools
+import logging
 from argparse import Namespace
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from pathlib import Path
+from typing import Any, Optional
 
 from fairseq.tasks import register_task
 from torch import Tensor
 
+from ..criterions import tally
+from ..criterions.collapse import CollapseSignals
 from ..criterions.text_scores import ValidationScores
-from ..data.batches import Batch, BatchSource
+from ..data.batches import Batch, BatchSource, Split
+from ..data.documents import DocumentPairs
 from ..data.pairs import Side, TranslationPairs
 from ..errors import UserError
 from ..models.config import option
 from ..search.beams import MAX_LEN_A, MAX_LEN_B
+from .back_translations import tagged_pairs
 from .directions import GeneratingConfig
 from .generation import GeneratingTask
+
+logger = logging.getLogger(__name__)
+
+MONOLINGUAL = "mono"  # a subset to generate from: the monolingual training text of the source language
 
 
 @dataclass
 class TranslationConfig(GeneratingConfig):
-    no_eval_bleu: bool = option(False, "do not translate the validation set for BLEU and chrF")
+    no_eval_bleu: bool = option(False, "do not translate the validation pairs for BLEU and chrF")
     eval_beam: int = option(1, "the beam size for validation BLEU and chrF")
+    back_translations: Optional[str] = option(None, "a folder of recipes/back_translate.sh, to train on with a tag")
+    pair_weight: float = option(1.0, "multiplies the chance that a batch holds real pairs, not --back-translations")
 
 
 @register_task("xlm_translation", dataclass=TranslationConfig)
@@ -36,13 +48,13 @@ class XlmTranslationTask(GeneratingTask):
             for source, target in itertools.permutations(self.languages, 2)
             if cfg.source_lang in (None, source) and cfg.target_lang in (None, target)
         }
-        self.groups = list(self._asked)
         self.directions = [list(pair) for pair in self._asked.values() if self.folder.parallel("train", *pair)]
-        if cfg.eval_beam < 1:
-            raise UserError("--eval-beam must be at least 1.")
+        if cfg.eval_beam < 1 or cfg.pair_weight <= 0:
+            raise UserError("--eval-beam must be at least 1, and --pair-weight above 0.")
         self.figures = ("ppl",) if cfg.no_eval_bleu else ("ppl", "bleu", "chrf")
-        self._scores = ValidationScores({name: target for name, (_, target) in self._asked.items()})
-        self._scored_directions: list[str] = []
+        targets = {name: target for name, (_, target) in self._asked.items()}
+        self.scores = ValidationScores(targets, {"bleu": "bleu", "chrf": "chrf"})
+        self.signals = CollapseSignals({name: self.folder.pipeline.languages[code] for name, code in targets.items()})
 
     @classmethod
     def default_best_metric(cls, args: Namespace) -> str:
@@ -52,35 +64,84 @@ class XlmTranslationTask(GeneratingTask):
         if not from_checkpoint and not self.directions:
             raise UserError(
                 f"{self.cfg.data} has no training pairs in the direction asked for. "
-                "Prepare it with --train, and check -s, -t and --langs."
+                "Prepare it with --train, and check -s, -t and --langs; or use --task xlm_unmt."
             )
         return super().build_model(cfg, from_checkpoint)
 
+    # Data.
+
     def sources(self, split: str, training: bool) -> Sequence[BatchSource]:
-        sources = []
-        for name, (source, target) in self._asked.items():
-            if corpora := self.folder.parallel(split, source, target, with_slots=training):
-                sides = (
-                    Side(self.folder.language_index(source), self.store(corpora, split, source, "source")),
-                    Side(self.folder.language_index(target), self.store(corpora, split, target, "target")),
-                )
-                sources.append(TranslationPairs(name, sides, self.most_tokens, training))
-                if split != "train":
-                    sources[-1].references = self.folder.references(corpora, split, target)
-        if not training:
-            self._scored_directions = [source.name for source in sources]
-        return sources
+        if split == MONOLINGUAL:
+            return [self._monolingual(name, *pair) for name, pair in self._asked.items()]
+        found = (self._pairs(name, split, *pair, training) for name, pair in self._asked.items())
+        sources = [source for source in found if source is not None]
+        if training and self.memory_length and not any(isinstance(source, DocumentPairs) for source in sources):
+            raise UserError(
+                f"{self.cfg.data} has no pairs in documents. Prepare them with document ids, or drop --mem-len."
+            )
+        return sources + (self._back_translations() if training and self.cfg.back_translations else [])
+
+    def _pairs(self, name: str, split: str, source: str, target: str, training: bool) -> BatchSource | None:
+        if not (corpora := self.folder.parallel(split, source, target, with_slots=training)):
+            return None
+        sides = (
+            Side(self.folder.language_index(source), self.store(corpora, split, source, "source")),
+            Side(self.folder.language_index(target), self.store(corpora, split, target, "target")),
+        )
+        pairs = TranslationPairs(name, sides, self.most_tokens, training)
+        if split != "train":
+            pairs.references = self.folder.references(corpora, split, target)
+        remembers = self.memory_length and any(corpus.has_documents for corpus in corpora)
+        batches = DocumentPairs(pairs, self.folder.document_starts(corpora, split)) if remembers else pairs
+        batches.weight = self.cfg.pair_weight
+        return batches
+
+    def _monolingual(self, name: str, source: str, target: str) -> BatchSource:
+        text = self.store(self.folder.monolingual("train", source), "train", source, "source")
+        sides = Side(self.folder.language_index(source), text), Side(self.folder.language_index(target), None)
+        return TranslationPairs(name, sides, self.most_tokens, training=False)
+
+    def _back_translations(self) -> list[BatchSource]:
+        path = Path(self.cfg.back_translations)
+        found = [
+            tagged_pairs(path, self.folder, f"tagged-{name}", *pair, self.most_tokens)
+            for name, pair in self._asked.items()
+        ]
+        if not any(found):
+            raise UserError(f"{path} has no back-translations for these directions. See recipes/back_translate.sh.")
+        return [pairs for pairs in found if pairs is not None]
+
+    # Validation.
+
+    def get_batch_iterator(self, dataset: Split, *args: Any, **kwargs: Any) -> Any:
+        self.signals.start()
+        return super().get_batch_iterator(dataset, *args, **kwargs)
+
+    def valid_loss(self, sample: Batch, model: Any, criterion: Any) -> tuple[Tensor, int, dict[str, Any]]:
+        return super().valid_step(sample, model, criterion)
 
     def valid_step(self, sample: Batch, model: Any, criterion: Any) -> tuple[Tensor, int, dict[str, Any]]:
-        loss, sample_size, logging_output = super().valid_step(sample, model, criterion)
-        if not self.cfg.no_eval_bleu and "references" in sample:
+        loss, sample_size, logging_output = self.valid_loss(sample, model, criterion)
+        if not self.cfg.no_eval_bleu:
             search = Namespace(beam=self.cfg.eval_beam, nbest=1, max_len_a=MAX_LEN_A, max_len_b=MAX_LEN_B)
             results = self.translate(self.build_generator([model], search), [model], sample)
-            hypotheses = [self.folder.pipeline.decode(best["tokens"].tolist()) for best, *_ in results]
-            logging_output.update(self._scores.logging_output(sample["group"], hypotheses, sample["references"]))
+            decode = self.folder.pipeline.decode
+            outputs = [decode(best["tokens"].tolist()) for best, *_ in results]
+            references = sample.get("references") or list(map(decode, sample["target"].tolist()))
+            sources = list(map(decode, sample["net_input"]["src_tokens"].tolist()))
+            logging_output |= self.scores.logging_output(sample["group"], outputs, references)
+            logging_output |= self.signals.logging_output(sample["group"], sources, outputs)
         return loss, sample_size, logging_output
 
     def reduce_metrics(self, logging_outputs: Sequence[Mapping[str, Any]], criterion: Any) -> None:
         super().reduce_metrics(logging_outputs, criterion)
-        if any(key.startswith("bleu") for key in logging_outputs[0]):
-            self._scores.log(self._scored_directions)
+        if tally.groups_with("outputs", logging_outputs):
+            self.log_validation(tally.groups_with("scored", logging_outputs))
+
+    def log_validation(self, groups: Sequence[str]) -> None:
+        self.scores.log(groups)
+        self.signals.log(groups)
+
+    def post_validate(self, model: Any, figures: Mapping[str, Any], meters: Any) -> None:
+        for warning in self.signals.warnings(figures):
+            logger.warning(warning)

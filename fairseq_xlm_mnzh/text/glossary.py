@@ -1,8 +1,10 @@
 """Finding a glossary's terms in a sentence, through endings, look-alike letters and slips of spelling."""
 
 import functools
+import gc
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
 from . import inflection
@@ -20,6 +22,7 @@ SHORT_STEM = 4  # up to this length, a stem with an ending is often another word
 SHORT_NAME, EVERYDAY_COUNT = 3, 3  # in lower case, so short a name is taken for a word that training saw so often
 _JOINERS = frozenset("-‐–·・•‧")  # Нью-Йорк and нью йорк are one name
 _BEFORE_LANGUAGE = re.compile(" (?:хэл(?:н|ээр|тэй|\\b)|бичи?г)")
+_PLAIN_WORDS = re.compile("[А-яЁёӨөҮү]+(?: [А-яЁёӨөҮү]+)*")  # normalising leaves these as they are
 
 Keys = tuple[str, ...]
 
@@ -43,6 +46,18 @@ def _term_tokens(normalized: str) -> list[Token]:
     return [token for token in tokens(normalized) if token.key not in _JOINERS]
 
 
+@contextmanager
+def _without_collecting() -> Iterator[None]:
+    """Beside torch, each collection walks a million objects, and building an index would set off several."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
 class Glossary:
     """One direction of a glossary. Of entries with the same term in the same case, the first holds."""
 
@@ -52,8 +67,9 @@ class Glossary:
         self._prefixes: set[Keys] = set()
         self._spellings: dict[str, str] = {}  # of each word of each term, by key
         self.overruled = 0
-        for term, translation in entries:
-            self._add(_Entry(normalize(term, language.code), translation))
+        with _without_collecting():
+            for term, translation in entries:
+                self._add(term, translation)
         self._readings = functools.lru_cache(maxsize=1 << 16)(self._find_readings)
         self._chinese = ChineseTerms(entry.term for entry in self._entries()) if is_chinese(language.code) else None
 
@@ -63,16 +79,21 @@ class Glossary:
     def _entries(self) -> Iterator[_Entry]:
         return (entry for entries in self._terms.values() for entry in entries.values())
 
-    def _add(self, entry: _Entry) -> None:
-        parts = _term_tokens(entry.term)
-        if not parts:
+    def _add(self, term: str, translation: str) -> None:
+        if _PLAIN_WORDS.fullmatch(term):  # most terms are, and a large glossary should not delay the first sentence
+            spellings = term.split(" ")
+            keys = tuple(map(str.lower, spellings))
+        else:
+            term = normalize(term, self._language.code)
+            parts = _term_tokens(term)
+            spellings, keys = [term[part.start : part.end] for part in parts], tuple(part.key for part in parts)
+        if not keys:
             return
-        keys = tuple([part.key for part in parts])
-        holding = self._terms.setdefault(keys, {}).setdefault(entry.term[0].isupper(), entry)
-        self.overruled += holding.translation != entry.translation
-        for length, part in enumerate(parts):
+        holding = self._terms.setdefault(keys, {}).setdefault(term[0].isupper(), _Entry(term, translation))
+        self.overruled += holding.translation != translation
+        for length, key in enumerate(keys):
             self._prefixes.add(keys[:length])
-            self._spellings.setdefault(part.key, entry.term[part.start : part.end])
+            self._spellings.setdefault(key, spellings[length])
 
     def find(self, normalized: str) -> list[Span]:
         """The terms in a sentence: the leftmost first, and of those the longest."""

@@ -15,7 +15,7 @@ BOS, PAD, EOS, UNK = range(4)
 # No text encodes to these. <bt> tags back-translated sources, and <phN> is a slot: see slots.py.
 SLOT_COUNT = 32
 RESERVED_SYMBOLS = ("<mask>", "<bt>", *(f"<ph{number}>" for number in range(SLOT_COUNT)))
-MASK = len(FAIRSEQ_SYMBOLS)
+MASK, BACK_TRANSLATED = len(FAIRSEQ_SYMBOLS), len(FAIRSEQ_SYMBOLS) + 1
 FIRST_TEXT_ID = len(FAIRSEQ_SYMBOLS) + len(RESERVED_SYMBOLS)
 FIRST_SLOT = FIRST_TEXT_ID - SLOT_COUNT
 BYTE_PIECES = tuple(f"<0x{byte:02X}>" for byte in range(256))

@@ -18,7 +18,7 @@ def test_two_processes_stay_identical_and_train_as_one_with_their_whole_batch(co
     flags = [*TASK_FLAGS[task], *LOGGING]
     alone = train(corpus.bin, task, tmp_path / "one", *flags, "--max-tokens", 600, "--max-update", 12)
     flags += ["--max-tokens", 150, "--update-freq", 2, "--num-workers", 1, "--checkpoint-activations"]
-    stops = [6, 12] if task in ("xlm_clm", "xlm_translation") else [12]
+    stops = [6, 12] if task in ("xlm_clm", "xlm_unmt") else [12]
     together = "".join(in_two_processes(corpus.bin, task, tmp_path, *flags, "--max-update", stop) for stop in stops)
 
     torch.testing.assert_close(*(torch.load(tmp_path / f"replica{rank}.pt") for rank in (0, 1)), atol=0, rtol=0)

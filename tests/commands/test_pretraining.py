@@ -108,3 +108,8 @@ def test_fairseq_train_sees_new_masks_in_each_epoch(corpus, tmp_path):
 def test_a_bad_option_is_refused_with_its_remedy(corpus, tmp_path, task, flags, message):
     with pytest.raises(UserError, match=message):
         started(corpus.bin, task, tmp_path, *flags)
+
+
+def test_retrieval_tells_a_cross_lingual_model_from_one_that_is_not(tlm, clm):
+    assert logged(tlm.log)[-1]["retrieval_mn-zh"] > 40
+    assert logged(clm.log)[-1]["retrieval"] < 10

@@ -8,9 +8,10 @@ from fairseq.optim.adam import Adam
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from fairseq_xlm_mnzh.modules.attention import RelativeAttention
+from fairseq_xlm_mnzh.modules.documents import PairMemory, read_documents, read_pairs
 from fairseq_xlm_mnzh.modules.dropout import Dropout
 from fairseq_xlm_mnzh.modules.geometry import relative_distances, self_attention_bias
-from fairseq_xlm_mnzh.modules.memory import StreamMemories, remember
+from fairseq_xlm_mnzh.modules.memory import Memory, StreamMemories
 from fairseq_xlm_mnzh.modules.output import output_losses
 from fairseq_xlm_mnzh.modules.packing import Packing
 from fairseq_xlm_mnzh.modules.shape import DropoutRates, StackShape
@@ -129,23 +130,39 @@ def test_segments_with_memory_equal_one_long_segment(variant):
     memory, pieces = None, []
     for segment in text.split([5, 3, 4], dim=1):
         output = stack(segment, LANGUAGE, memory=memory)
-        memory = remember(memory, output.layer_inputs, 12)
+        memory = output.remembered(memory, 12)
         pieces.append(output.states)
     close(torch.cat(pieces, dim=1), stack(text, LANGUAGE).states)
 
 
 def test_memory_keeps_the_latest_inputs_detached():
-    inputs = make_stack(causal=True)(tokens(2, 6), LANGUAGE).layer_inputs
-    for kept, given in zip(remember(None, inputs, 4), inputs, strict=True):
-        assert torch.equal(kept, given[:, 2:])
+    output = make_stack(causal=True)(tokens(2, 6), LANGUAGE)
+    for kept, given in zip(output.remembered(None, 4).layers, output.packed_inputs, strict=True):
+        assert torch.equal(kept, given.view(2, 6, -1)[:, 2:])
         assert not kept.requires_grad
-    assert remember(None, inputs, 0) is None
+    assert output.remembered(None, 0) is None
+
+
+@pytest.mark.parametrize("length", [3, 50])
+def test_documents_side_by_side_equal_each_alone_with_no_padding(length):
+    stacks = make_stack(causal=False), make_stack(causal=True, source_width=WIDTH)
+    starts = torch.tensor([1, 0, 1, 1, 0, 0, 0, 1, 0, 0]).bool()
+    sides = [[tokens(int(size)) for size in torch.randint(1, 8, (10,))] for _ in range(2)]
+    batch = tuple(torch.nn.utils.rnn.pad_sequence(side, True, PAD) for side in sides)
+    together = read_documents(stacks, batch, (0, 1), starts, length)
+    for row, (source, target) in enumerate(zip(*sides, strict=True)):
+        if starts[row]:
+            memory = PairMemory()
+        alone, memory = read_pairs(stacks, (source[None], target[None]), (0, 1), memory, length)
+        close(together[row, : len(target)], alone[0])
+    forgetful = read_documents(stacks, batch, (0, 1), torch.ones(10).bool(), length)
+    assert ((together - forgetful).abs().amax(dim=(1, 2)) < 1e-4).tolist() == starts.tolist()
 
 
 def test_a_memory_goes_only_to_the_next_segment_of_its_stream():
-    memories, memory = StreamMemories(), [torch.ones(1)]
+    memories, memory = StreamMemories(), Memory([torch.ones(1, 1, 1)], torch.zeros(1, 1).bool())
     memories.keep("mn", 4, memory)
-    assert memories.before("mn", 5, torch.ones(1)) == memory
+    assert memories.before("mn", 5, torch.ones(1)) is memory
     for stream, segment, rows in [("zh", 5, 1), ("mn", 4, 1), ("mn", 6, 1), ("mn", 0, 1), ("mn", 5, 2)]:
         assert memories.before(stream, segment, torch.ones(rows)) is None
 
@@ -198,7 +215,7 @@ def test_a_padded_batch_with_few_wanted_places_equals_its_rows_in_full(variant, 
 def test_recomputed_activations_give_the_same_gradients_under_dropout():
     stack = Stack(StackShape(50, 2, 2, WIDTH, 32, HEADS), DropoutRates(0.3, 0.3, 0.3), True, True, WIDTH)
     text, source = tokens(2, 6), Encoded(torch.randn(2, 4, WIDTH), torch.arange(4) >= torch.tensor([[4], [2]]))
-    memory, results, saved = [torch.randn(2, 3, WIDTH)] * 2, [], []
+    memory, results, saved = Memory([torch.randn(2, 3, WIDTH)] * 2, torch.eye(2, 3).bool()), [], []
     for stack.recomputes in (False, True):
         torch.manual_seed(1)
         saved.append([])

@@ -7,6 +7,7 @@ from fairseq.sequence_generator import SequenceGenerator
 
 from fairseq_xlm_mnzh.models.checkpoints import TRANSLATOR, ModelRecord, StackRecord
 from fairseq_xlm_mnzh.models.networks import TranslationModel
+from fairseq_xlm_mnzh.modules.documents import PairMemory, read_pairs
 from fairseq_xlm_mnzh.modules.shape import DropoutRates, StackShape
 from fairseq_xlm_mnzh.search.generator import FastGenerator, SentenceLimitedBeamSearch
 from fairseq_xlm_mnzh.search.slot_rule import slots_in
@@ -85,6 +86,14 @@ def test_options_act_as_in_fairseq(options):
 
 def test_ensembles_and_the_whole_vocabulary():
     assert_same([translator(), translator(norm="post")], sample(masked=False), beam_size=4)
+
+
+def test_a_memory_acts_as_in_fairseqs_search():
+    model, earlier, batch = translator(), sample()["net_input"]["src_tokens"], sample()
+    without = assert_same([model], batch, beam_size=3)
+    _, memory = read_pairs(model.stacks, (earlier, earlier.flip(0)), (0, 1), PairMemory(), 6)
+    batch["net_input"]["memories"] = {model.encoder.stack: memory}
+    assert assert_same([model], batch, beam_size=3) != without
 
 
 def test_long_output_outgrows_the_cache_and_stops_at_the_last_position():

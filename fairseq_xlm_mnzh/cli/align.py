@@ -1,0 +1,46 @@
+"""Put two languages' word vectors in one space, for --init-embeddings."""
+
+import argparse
+import dataclasses
+import json
+from pathlib import Path
+
+from . import options
+
+_NUMBERS = {
+    "--refinements": "rounds of Procrustes on mutual nearest neighbours (default: 5)",
+    "--dim": "the size of trained vectors; best the model's width (default: 256)",
+    "--epochs": "of fastText (default: 5, and up to 30 for little text)",
+    "--max-words": "read no more of each file (default: 200000)",
+    "--adversarial-steps": "(default: 5000)",
+    "--adversarial-runs": "of which the best is kept (default: 2)",
+    "--discriminator-width": "(default: 2048)",
+    "--seed": "(default: 1)",
+}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--data", type=Path, metavar="DIR", help="train fastText on this bin folder's subwords")
+    parser.add_argument("--source", type=Path, metavar="A.vec", help="or read these vectors")
+    parser.add_argument("--target", type=Path, metavar="B.vec", help="and map them to the space of these")
+    parser.add_argument("--from", dest="source_lang", metavar="LANG", help="the source's language")
+    parser.add_argument("--to", dest="target_lang", metavar="LANG", help="the target's language")
+    parser.add_argument("--out", required=True, type=Path, metavar="DIR", help="gets source.vec and target.vec")
+    parser.add_argument(
+        "--method",
+        choices=["procrustes", "self-learning", "adversarial", "concat"],
+        help="(default: procrustes with a dictionary, otherwise self-learning)",
+    )
+    parser.add_argument("--dictionary", metavar="FILE", help="pairs of words to fit the map to")
+    parser.add_argument("--evaluate", metavar="FILE", help="other pairs of words, to measure the result by")
+    for flag, text in _NUMBERS.items():
+        parser.add_argument(flag, type=int, metavar="N", help=text)
+    options.add_encoding(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    from ..embeddings.align import AlignOptions, align
+
+    names = [field.name for field in dataclasses.fields(AlignOptions)]
+    given = {name: value for name, value in vars(args).items() if name in names and value is not None}
+    print(json.dumps(align(AlignOptions(**given)), indent=2))

@@ -1,0 +1,1 @@
+"""Word vectors: training them, mapping two languages into one space, and measuring the result."""

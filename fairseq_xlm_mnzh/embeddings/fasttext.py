@@ -1,0 +1,66 @@
+"""fastText vectors for the subwords of a prepared folder, by gensim."""
+
+import sys
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+from fairseq.data.indexed_dataset import MMapIndexedDataset
+from gensim.models import FastText
+from gensim.models.callbacks import CallbackAny2Vec
+from tqdm import tqdm
+
+from ..corpus.folder import PreparedFolder
+from ..corpus.workers import usable_cores
+from ..errors import UserError
+from ..text.subwords import EOS
+from .vectors import Vectors
+
+LEAST_COUNT = 2
+_TOKENS_TO_READ, _FEWEST_EPOCHS, _MOST_EPOCHS = 2_000_000, 5, 30  # a small corpus is read more often
+_ONE_THREAD_BELOW = 2_000_000  # tokens; with one thread, the same seed gives the same vectors
+_CHUNK, _BUCKETS = 1 << 20, 100_000
+
+
+class _Progress(CallbackAny2Vec):
+    def __init__(self, label: str, epochs: int) -> None:
+        self.bar = tqdm(
+            desc=label, total=epochs, unit=" epochs", delay=2, mininterval=0.2 if sys.stderr.isatty() else 15
+        )
+
+    def on_epoch_end(self, model: FastText) -> None:
+        self.bar.update()
+
+
+def train_vectors(
+    folder: PreparedFolder, languages: Sequence[str], width: int, epochs: int | None, seed: int
+) -> Vectors:
+    """Skip-gram vectors from all the training text of these languages together."""
+    with tempfile.TemporaryDirectory() as scratch:
+        path = Path(scratch, "text")
+        with path.open("w", encoding="utf-8", newline="\n") as file:
+            tokens = sum(_write_text(folder, language, file) for language in languages)
+        epochs = epochs or int(np.clip(_TOKENS_TO_READ // tokens, _FEWEST_EPOCHS, _MOST_EPOCHS))
+        workers = 1 if tokens < _ONE_THREAD_BELOW else usable_cores()
+        model = FastText(
+            vector_size=width, sg=1, alpha=0.05, min_count=LEAST_COUNT, bucket=_BUCKETS, seed=seed, workers=workers
+        )
+        model.build_vocab(corpus_file=str(path))
+        if len(model.wv) < 2:
+            raise UserError(f"{folder.path} has too little text in {' and '.join(languages)}. Prepare it with more.")
+        progress = _Progress(f"fastText ({', '.join(languages)})", epochs)
+        model.train(corpus_file=str(path), total_words=model.corpus_total_words, epochs=epochs, callbacks=[progress])
+        progress.bar.close()
+    return Vectors(list(model.wv.index_to_key), model.wv.vectors)
+
+
+def _write_text(folder: PreparedFolder, language: str, file: IO[str]) -> int:
+    spelled = np.array([f"{piece} " for piece in folder.pipeline.subwords.pieces], dtype=object)
+    spelled[EOS], total = "\n", 0
+    for path in folder.token_files(folder.monolingual("train", language, with_pairs=True), "train", language, "source"):
+        tokens = np.memmap(path, MMapIndexedDataset.Index(str(path.with_suffix(".idx"))).dtype, "r")
+        file.writelines("".join(spelled[tokens[start : start + _CHUNK]]) for start in range(0, len(tokens), _CHUNK))
+        total += len(tokens)
+    return total

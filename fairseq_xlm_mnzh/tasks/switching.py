@@ -1,0 +1,41 @@
+"""The options of code-switching, and the switchers that are built from them."""
+
+import logging
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Optional
+
+from ..corpus.folder import PreparedFolder
+from ..data.code_switching import CodeSwitcher, code_switchers
+from ..data.tokens import TokenStore
+from ..errors import UserError
+from ..models.config import option
+from ..reading.glossaries import read_dictionary
+
+logger = logging.getLogger(__name__)
+
+_SAMPLE_TOKENS = 300_000  # of each language, in which translations are counted
+
+
+@dataclass
+class SwitchingOptions:
+    code_switch: Optional[str] = option(None, "a dictionary, by which words of the input are swapped for translations")
+    code_switch_chance: float = option(0.3, "the chance that a word in that dictionary is swapped")
+
+
+def build_switchers(
+    cfg: Any, folder: PreparedFolder, languages: Sequence[str], text: Callable[[str], TokenStore]
+) -> dict[str, CodeSwitcher]:
+    if not cfg.code_switch:
+        return {}
+    if not 0 <= cfg.code_switch_chance <= 1:
+        raise UserError("--code-switch-chance must lie between 0 and 1.")
+    entries = read_dictionary(cfg.code_switch, languages)
+    stores = {source: text(source) for source, _ in entries}
+    samples = {code: store.span(0, min(store.token_count, _SAMPLE_TOKENS)).tolist() for code, store in stores.items()}
+    built = code_switchers(entries, samples, folder.pipeline, cfg.code_switch_chance)
+    for language, (_, share) in built.items():
+        logger.info(f"--code-switch {cfg.code_switch} knows {share:.1%} of the words of the {language} text")
+    if not any(share for _, share in built.values()):
+        raise UserError(f"{cfg.code_switch}: none of its words is in the training text. Check its columns and scripts.")
+    return {language: switcher for language, (switcher, _) in built.items()}

@@ -1,0 +1,198 @@
+"""xlm_unmt: denoising and online back-translation of monolingual text, with whatever pairs there are if asked."""
+
+import itertools
+from argparse import Namespace
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from fairseq.tasks import register_task
+from torch import Tensor
+
+from ..corpus.folder import PreparedFolder, View
+from ..criterions.collapse import is_copy, is_in_wrong_script
+from ..criterions.text_scores import ValidationScores
+from ..data.batches import Batch, BatchSource, MixedSplit
+from ..data.noise import Noise, Slotting
+from ..data.pairs import Side, TranslationPairs
+from ..data.schedules import Schedule
+from ..data.tokens import TokenStore, padded, shortened
+from ..data.words import WordCutter
+from ..errors import UserError
+from ..models.config import option
+from ..search.beams import SearchOptions
+from ..search.fast import FastSearch
+from ..text.subwords import EOS, FIRST_TEXT_ID
+from .switching import SwitchingOptions, build_switchers
+from .translation import TranslationConfig, XlmTranslationTask
+
+DENOISING, BACK_TRANSLATION, PARALLEL = "denoising", "back_translation", "parallel"
+_LENGTH_FACTOR, _LENGTH_MARGIN = 1.3, 5
+
+
+@dataclass
+class UnsupervisedConfig(SwitchingOptions, TranslationConfig):
+    denoising_weight: str = option("0:1,100000:0.1,300000:0", "a weight, or UPDATE:WEIGHT points joined by lines")
+    back_translation_weight: str = option("1", "the same, for online back-translation")
+    parallel_weight: str = option("0", "the same, for the training pairs")
+    word_shuffle: float = option(3.0, "denoising sorts words by their place plus a random number up to this")
+    word_drop: float = option(0.1, "the share of words that denoising drops")
+    word_mask: float = option(0.1, "the share of words that denoising masks")
+    slot_chance: float = option(0.05, "the share of monolingual sentences that get slots, which carry glossary terms")
+    with_pair_text: bool = option(False, "add each language's side of the pairs to its monolingual files")
+
+
+@register_task("xlm_unmt", dataclass=UnsupervisedConfig)
+class XlmUnsupervisedTask(XlmTranslationTask):
+    """An update has a batch for each term whose weight is not zero."""
+
+    def __init__(self, cfg: UnsupervisedConfig) -> None:
+        super().__init__(cfg)
+        self._schedules = {
+            term: Schedule(getattr(cfg, f"{term}_weight"), f"--{term}-weight".replace("_", "-"))
+            for term in (DENOISING, BACK_TRANSLATION, PARALLEL)
+        }
+        if len(self.languages) < 2:
+            raise UserError("Translation needs two languages. Prepare the data with both, and check --langs.")
+        if cfg.word_shuffle < 0 or not all(0 <= x <= 1 for x in (cfg.word_drop, cfg.word_mask, cfg.slot_chance)):
+            raise UserError("--word-shuffle must be 0 or more, and --word-drop, --word-mask and --slot-chance 0 to 1.")
+        self._has_pairs = bool(self.directions)
+        self.directions = [list(pair) for pair in itertools.permutations(self.languages, 2)]
+        self._back = {f"back-{other}-{own}": (own, other) for own, other in self.directions}
+        self._round_trips = ValidationScores(
+            {name: own for name, (own, _) in self._back.items()}, {"round_trip": "chrf"}
+        )
+        self._length_factors: dict[tuple[int, int], float] = {}
+
+    @classmethod
+    def complete_arguments(cls, args: Namespace) -> None:
+        super().complete_arguments(args)
+        if hasattr(args, "max_update"):
+            if args.source_lang or args.target_lang:
+                raise UserError("Back-translation trains both directions. Drop -s and -t; --langs chooses languages.")
+            if args.ddp_backend in ("pytorch_ddp", "c10d"):  # it would share gradients after each term
+                args.ddp_backend = "legacy_ddp"
+
+    @classmethod
+    def default_best_metric(cls, args: Namespace) -> str:
+        folder = PreparedFolder(args.data)
+        has_pairs = any(folder.parallel("valid", *pair) for pair in itertools.combinations(folder.languages, 2))
+        return "bleu" if has_pairs and not args.no_eval_bleu else "round_trip"
+
+    # Data.
+
+    def _text(self, split: str, language: str, view: View = "source") -> TokenStore:
+        corpora = self.folder.monolingual(split, language, self.cfg.with_pair_text and split == "train")
+        return self.store(corpora, split, language, view)
+
+    def _to_itself(self, name: str, split: str, language: str, training: bool) -> TranslationPairs:
+        index = self.folder.language_index(language)
+        source, target = (Side(index, self._text(split, language, view)) for view in ("source", "target"))
+        return TranslationPairs(name, (source, target), self.most_tokens, training)
+
+    def sources(self, split: str, training: bool) -> Sequence[BatchSource]:
+        if training or self.cfg.source_lang:  # only translating takes -s
+            return super().sources(split, training)
+        sources = [] if self.cfg.no_eval_bleu else list(super().sources(split, training))
+        having = {name: own for name, (own, _) in self._back.items() if self.folder.monolingual(split, own)}
+        return sources + [self._to_itself(name, split, own, training) for name, own in having.items()]
+
+    def training_split(self, split: str) -> MixedSplit:
+        cfg, cutter = self.cfg, WordCutter(self.folder.pipeline.subwords.pieces)
+        switchers = build_switchers(cfg, self.folder, self.languages, lambda code: self._text(split, code))
+        back = [self._to_itself(name, split, own, True) for name, (own, _) in self._back.items()]
+        noisy = [self._to_itself(f"noisy-{language}", split, language, True) for language in self.languages]
+        for source in back + noisy:
+            source.changes = (Slotting(cutter, cfg.slot_chance),)
+        for language, source in zip(self.languages, noisy, strict=True):
+            source.changes += (Noise(cutter, cfg.word_shuffle, cfg.word_drop, cfg.word_mask, switchers.get(language)),)
+        lengths = {source.sides[0].language: source.mean_length for source in noisy}
+        self._length_factors = {(a, b): max(1, lengths[b] / lengths[a]) for a, b in itertools.permutations(lengths, 2)}
+
+        terms: dict[str, Sequence[BatchSource]] = {BACK_TRANSLATION: back, DENOISING: noisy}
+        if self._schedules[PARALLEL].is_used:
+            if not self._has_pairs:
+                raise UserError(
+                    f"{cfg.data} has no training pairs. Prepare it with --train, or drop --parallel-weight."
+                )
+            terms[PARALLEL] = self.sources(split, True)
+        used = {term: self.sampled(term, sources) for term, sources in terms.items() if self._schedules[term].is_used}
+        if not used:
+            raise UserError("Every weight is zero. Raise --back-translation-weight.")
+        return MixedSplit(used)
+
+    # Steps.
+
+    def train_step(
+        self, sample: Batch, model: Any, criterion: Any, optimizer: Any, update_num: int, ignore_grad: bool = False
+    ) -> tuple[Tensor, int, dict[str, Any]]:
+        weights = {term: self._schedules[term](update_num) for term in sample}
+        if not any(weights.values()):
+            raise UserError(f"Every weight is zero at update {update_num:,}. Lower --max-update, or raise a weight.")
+        total: Counter[str] = Counter()
+        scored = 0
+        for term, batch in sample.items():
+            if weights[term]:
+                if term == BACK_TRANSLATION:
+                    batch = self._back_translated(batch, model.eval())
+                batch = {**batch, "weight": weights[term]}
+                loss, size, output = super().train_step(batch, model, criterion, optimizer, update_num, ignore_grad)
+                total.update(output)
+                scored += size
+        return loss, scored, dict(total)
+
+    def _back_translated(self, batch: Batch, model: Any) -> Batch:
+        """The batch with each source replaced by its translation under the current weights."""
+        given, (_, other) = batch["net_input"], self._back[batch["group"]]
+        languages = given["src_language"], self.folder.language_index(other)
+        factor = _LENGTH_FACTOR * self._length_factors.get(languages, 1)
+        options = SearchOptions(beam=1, max_len_a=factor, max_len_b=_LENGTH_MARGIN)
+        found = FastSearch([model.stacks])(given["src_tokens"], languages, self.allowed(languages[1]), options)
+        sources = [shortened(self._as_source(best.tokens, other), self.most_tokens) for (best,) in found]
+        translated = {"src_tokens": padded(sources).to(given["src_tokens"].device), "src_language": languages[1]}
+        return {**batch, "net_input": {**given, **translated}}
+
+    def _as_source(self, tokens: np.ndarray, language: str) -> np.ndarray:
+        pipeline = self.folder.pipeline
+        if not pipeline.languages[language].has_source_view or (tokens[:-1] < FIRST_TEXT_ID).any():
+            return tokens
+        return np.array([*pipeline.encode(pipeline.decode(tokens.tolist()), language, as_source=True), EOS])
+
+    def valid_step(self, sample: Batch, model: Any, criterion: Any) -> tuple[Tensor, int, dict[str, Any]]:
+        if (name := sample["group"]) not in self._back:
+            loss, size, output = super().valid_step(sample, model, criterion)
+            return loss, size, self._round_trips.blank() | output
+        (own, other), pipeline = self._back[name], self.folder.pipeline
+        back = self._back_translated(sample, model.eval())
+        loss, size, output = self.valid_loss(back, model, criterion)
+        given = back["net_input"]
+        languages = given["src_language"], given["tgt_language"]
+        found = FastSearch([model.stacks])(given["src_tokens"], languages, self.allowed(languages[1]), SearchOptions(1))
+        originals, there = (list(map(pipeline.decode, t.tolist())) for t in (sample["target"], given["src_tokens"]))
+        # A copy comes back perfectly, so it counts as nothing.
+        returned = [
+            "" if is_copy(original, line) or is_in_wrong_script(line, pipeline.languages[other]) else again
+            for original, line, again in zip(
+                originals, there, (pipeline.decode(b.tokens) for (b,) in found), strict=True
+            )
+        ]
+        output |= self.signals.logging_output(f"{own}-{other}", originals, there)
+        return loss, size, self.scores.blank() | self._round_trips.logging_output(name, returned, originals) | output
+
+    def logged_figures(self, groups: Sequence[str]) -> list[str]:
+        trips, pairs = ([name for name in groups if (name in self._back) == wanted] for wanted in (True, False))
+        figures = [
+            "loss",
+            "ppl",
+            "round_trip",
+            *(f"{figure}_{name}" for name in trips for figure in ("ppl", "round_trip")),
+        ]
+        return list(dict.fromkeys(figures + (super().logged_figures(pairs) if pairs else [])))
+
+    def log_validation(self, groups: Sequence[str]) -> None:
+        trips = [name for name in groups if name in self._back]
+        self.scores.log([name for name in groups if name not in self._back])
+        self._round_trips.log(trips)
+        self.signals.log(list(dict.fromkeys("-".join(self._back.get(name, [name])) for name in groups)))

@@ -1,0 +1,56 @@
+#!/usr/bin/env bash
+set -euo pipefail
+
+usage() {
+    cat <<'END'
+Tagged back-translation: train a translator on the pairs, translate all the monolingual text with it once, and train a
+second on both. In the --out of recipes/pretrain_translate.sh, with the same options, it reuses that first translator.
+
+usage: recipes/back_translate.sh --langs mn,zh --train FILE... --mono mn=FILE zh=FILE --out DIR [options]
+
+  --encoder KIND      what each encoder starts from: tlm, mlm, clm or none (default: tlm)
+  --decoder KIND      what each decoder starts from (default: tlm)
+  --search "..."      options for fairseq-generate (default: --beam 5)
+  --second "..."      more options for fairseq-train, for the second translator alone
+END
+}
+
+# shellcheck source=stages.sh
+source "$(dirname "${BASH_SOURCE[0]}")/stages.sh"
+search="--beam 5" second=""
+read_options "encoder decoder search second" "$@"
+read -r -a search_options <<<"$search"
+read -r -a second_options <<<"$second"
+
+# back_translate SOURCE TARGET FOLDER OPTION...
+# Make sources for training SOURCE → TARGET, by translating TARGET's monolingual text.
+back_translate() {
+    local source=$1 target=$2 folder=$3
+    shift 3
+    quietly fairseq-generate "$data" "${PLUGIN[@]}" --task xlm_translation --path "$out/mt/model.pt" \
+        -s "$target" -t "$source" --gen-subset mono --results-path "$folder" "$@"
+    generated_lines "$folder/generate-mono.txt" D 3 >"$folder/translation.txt"
+    run mnzh encode --data "$data" --lang "$source" --source "$folder/translation.txt" >"$folder/subwords.$source"
+    rm -f "$out/back/dict.$source.txt" "$folder/generate-mono.txt"
+    quietly fairseq-preprocess "${PLUGIN[@]}" --only-source -s "$source" -t "$target" --srcdict "$data/dict.txt" \
+        --trainpref "$folder/subwords" --destdir "$out/back" >/dev/null
+}
+
+prepare_data
+pretrain_starts
+train_translator mt xlm_translation none
+test_translator mt "$out/test" supervised
+
+made=()
+while read -r source target <&4; do
+    has_pairs "$data" train "$source" "$target" || continue
+    made+=("back/$source-$target")
+    stage "$out/back/$source-$target" "$(made_from mt)" \
+        back_translate "$source" "$target" "$out/back/$source-$target" ${search_options[@]+"${search_options[@]}"}
+done 4< <(directions)
+made_from "${made[@]}" >"$out/back/finished"
+
+mt_options+=(${second_options[@]+"${second_options[@]}"})
+train_translator mt-back xlm_translation back --back-translations "$out/back"
+test_translator mt-back "$out/test-back" supervised
+conclude mt-back

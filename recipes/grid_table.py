@@ -1,0 +1,110 @@
+"""Write results.md, results.json and results.png for the cells of recipes/init_grid.sh that have finished."""
+
+import argparse
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from fairseq_xlm_mnzh.files import replacing_file
+from fairseq_xlm_mnzh.text.scores import BOOTSTRAP_SAMPLES, Scorer
+
+STARTS = ("random", "clm", "mlm")
+ORDER = ["pairs", *(f"{encoder}-{decoder}" for encoder in STARTS for decoder in STARTS), "emb", "tlm", "tlm-muse"]
+BASELINES = ("pairs", "random-random")
+METRICS = {"bleu": "BLEU", "chrf": "chrF"}
+
+Figures = dict[str, Any]
+
+
+def lines_of(path: Path) -> list[str]:
+    return path.read_bytes().decode().split("\n")[:-1]
+
+
+def resampled(folder: Path, language: str, metric: str) -> np.ndarray:
+    """The score, and then that of each bootstrap sample. Every run gets the same samples, so differences are paired."""
+    scorer, pairs = (
+        Scorer(language),
+        zip(*(lines_of(folder / f"{n}.txt") for n in ("translation", "reference")), strict=True),
+    )
+    rows = np.array([scorer.statistics(metric, [output], [reference]) for output, reference in pairs])
+    draws = np.random.default_rng(0).multinomial(len(rows), np.full(len(rows), 1 / len(rows)), BOOTSTRAP_SAMPLES)
+    return np.array(
+        [scorer.from_statistics(metric, sums) for sums in [rows.sum(axis=0).tolist(), *(draws @ rows).tolist()]]
+    )
+
+
+def with_interval(scores: np.ndarray) -> Figures:
+    low, high = np.percentile(scores[1:], [2.5, 97.5])
+    return {"score": round(float(scores[0]), 2), "interval": round(float(high - low) / 2, 2)}
+
+
+def direction_figures(cells: dict[str, list[Path]], source: str, target: str) -> dict[str, Figures]:
+    """Each cell's figures, as means over its seeds."""
+    name, figures = f"{source}-{target}", {}
+    samples = {
+        metric: {
+            cell: np.array([resampled(run / name, target, metric) for run in runs]) for cell, runs in cells.items()
+        }
+        for metric in METRICS
+    }
+    for cell, runs in cells.items():
+        perplexities = [float(json.loads((run / "figures.json").read_bytes())[f"test_ppl_{name}"]) for run in runs]
+        bleu = samples["bleu"][cell].mean(axis=0)
+        figures[cell] = {
+            **{metric: with_interval(samples[metric][cell].mean(axis=0)) for metric in METRICS},
+            "perplexity": round(float(np.mean(perplexities)), 1),
+            "bleu_by_seed": samples["bleu"][cell][:, 0].round(2).tolist(),
+            "bleu_over": {b: with_interval(bleu - samples["bleu"][b].mean(axis=0)) for b in BASELINES if b in cells},
+        }
+    return figures
+
+
+def table(direction: str, figures: dict[str, Figures]) -> str:
+    baselines = [cell for cell in BASELINES if cell in figures]
+    titles = [direction, *METRICS.values(), "Perplexity", *(f"BLEU over {cell}" for cell in baselines), "BLEU by seed"]
+    rows = [titles, ["---"] * len(titles)]
+    for cell, own in figures.items():
+        scores = ["{score:.1f} ± {interval:.1f}".format(**own[metric]) for metric in METRICS]
+        gains = ["{score:+.1f} ± {interval:.1f}".format(**own["bleu_over"][b]) * (b != cell) for b in baselines]
+        seeds = ", ".join(f"{score:.1f}" for score in own["bleu_by_seed"]) * (len(own["bleu_by_seed"]) > 1)
+        rows.append([cell, *scores, str(own["perplexity"]), *gains, seeds])
+    return "".join(f"| {' | '.join(row)} |\n" for row in rows)
+
+
+def plot(results: dict[str, dict[str, Figures]], path: Path) -> None:
+    figure = Figure(figsize=(11, 8), layout="constrained")
+    for row, (direction, figures) in zip(figure.subplots(2, 3, sharey=True), results.items(), strict=True):
+        for axes, (metric, title) in zip(row, METRICS.items(), strict=False):
+            scores, intervals = ([own[metric][part] for own in figures.values()] for part in ("score", "interval"))
+            axes.barh(list(figures), scores, xerr=intervals)
+            axes.set_title(f"{direction}: {title}")
+        row[2].barh(list(figures), [own["perplexity"] for own in figures.values()], color="tab:gray")
+        row[2].set_title(f"{direction}: perplexity (lower is better)")
+    figure.axes[0].invert_yaxis()
+    figure.savefig(path, format="png", dpi=90)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("out", type=Path)
+    parser.add_argument("languages", nargs=2)
+    args = parser.parse_args()
+    found = {cell: sorted(path.parent for path in args.out.glob(f"cells/{cell}/*/test/finished")) for cell in ORDER}
+    if not (cells := {cell: runs for cell, runs in found.items() if runs}):
+        raise SystemExit(f"error: {args.out} has no finished cell. Run recipes/init_grid.sh with more --cells.")
+    results = {"-".join(pair): direction_figures(cells, *pair) for pair in (args.languages, args.languages[::-1])}
+    text = "\n".join(table(direction, figures) for direction, figures in results.items())
+    text += "\nFigures are means over seeds. ± is half of a 95% bootstrap interval over test sentences.\n"
+    for name, content in (("results.md", text), ("results.json", json.dumps(results, indent=2) + "\n")):
+        with replacing_file(args.out / name) as temporary:
+            temporary.write_text(content, encoding="utf-8")
+    with replacing_file(args.out / "results.png") as temporary:
+        plot(results, temporary)
+    print(text)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,24 @@
+#!/usr/bin/env bash
+set -euo pipefail
+
+usage() {
+    cat <<'END'
+Train a translator on some pairs and on monolingual text: MLM + TLM, then the pairs, denoising and back-translation.
+
+usage: recipes/semi_supervised.sh --langs mn,zh --train FILE... --mono mn=FILE zh=FILE --out DIR [options]
+
+  --dictionary FILE   words and their translations, which are swapped into the input
+  --encoder KIND      what the encoder starts from: tlm, mlm, clm or none (default: tlm)
+  --decoder KIND      what the decoder starts from (default: tlm)
+END
+}
+
+# shellcheck source=stages.sh
+source "$(dirname "${BASH_SOURCE[0]}")/stages.sh"
+read_options "encoder decoder dictionary" "$@"
+
+prepare_data
+pretrain_starts
+train_translator mt xlm_unmt none --parallel-weight 1
+test_translator mt "$out/test"
+conclude mt
