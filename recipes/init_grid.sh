@@ -56,14 +56,14 @@ prepare_cell() {
     emb) align && input=vectors start=(--init-embeddings "$out/vectors") ;;
     tlm-muse)
         align
-        pretrain tlm-muse tlm vectors "${lm_preset[@]}" --init-embeddings "$out/vectors"
+        pretrain tlm-muse tlm vectors --init-embeddings "$out/vectors"
         encoder=$1 decoder=$1
         ;;
     pairs) ;;
     *)
         encoder=${1%-*} decoder=${1#*-}
         encoder=${encoder/random/none} decoder=${decoder/random/none}
-        pretrain_starts "${lm_preset[@]}"
+        pretrain_starts
         ;;
     esac
 }

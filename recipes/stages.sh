@@ -5,7 +5,7 @@
 source "$(dirname "${BASH_SOURCE[0]}")/lib.sh"
 
 out="" langs="" from="" to="" encoder=tlm decoder=tlm arch=transformer_xl_small seed=1 dictionary=""
-data_options=() lm_options=() mt_options=() languages=() results=()
+data_options=() lm_options=() mt_options=() lm_preset=() languages=() results=()
 
 shared_usage() {
     cat <<'END'
@@ -82,13 +82,14 @@ pretrain() {
     shift 3
     [[ $kind == clm || -z $dictionary ]] || set -- --code-switch "$dictionary" "$@"
     stage "$out/$name" "$(made_from data "$input")" \
-        train "$data" "$out/$name" --task "xlm_$kind" --arch "$arch" --seed "$seed" "$@" ${lm_options[@]+"${lm_options[@]}"}
+        train "$data" "$out/$name" --task "xlm_$kind" --arch "$arch" --seed "$seed" "$@" \
+        ${lm_preset[@]+"${lm_preset[@]}"} ${lm_options[@]+"${lm_options[@]}"}
 }
 
 # The language models that --encoder and --decoder name.
 pretrain_starts() {
-    [[ $encoder == none ]] || pretrain "$encoder" "$encoder" none "$@"
-    [[ $decoder == none || $decoder == "$encoder" ]] || pretrain "$decoder" "$decoder" none "$@"
+    [[ $encoder == none ]] || pretrain "$encoder" "$encoder" none
+    [[ $decoder == none || $decoder == "$encoder" ]] || pretrain "$decoder" "$decoder" none
 }
 
 # train_translator NAME TASK INPUT OPTION...

@@ -18,6 +18,7 @@ from fairseq import checkpoint_utils, options, utils
 from fairseq.distributed import utils as distributed_utils
 from fairseq.modules.transformer_layer import TransformerEncoderLayerBase
 from fairseq.tasks import TASK_REGISTRY
+from omegaconf import OmegaConf
 
 logger = logging.getLogger(__name__)
 
@@ -28,6 +29,7 @@ PLUGIN = __name__.partition(".")[0]
 def apply() -> None:
     _mend_hydra_plugin_scan()
     _allow_fairseq_objects_in_checkpoints()
+    _broadcast_settings_plainly()
     _turn_off_encoder_fast_path()
     _find_plugin_by_name()
     _let_tasks_choose_defaults()
@@ -66,6 +68,19 @@ def _allow_fairseq_objects_in_checkpoints() -> None:
 
     checkpoint_utils.load_checkpoint_to_cpu = allowing(checkpoint_utils.load_checkpoint_to_cpu)
     distributed_utils._broadcast_object_slow = allowing(distributed_utils._broadcast_object_slow)
+
+
+def _broadcast_settings_plainly() -> None:
+    """On resuming, the other devices are sent the checkpoint with its settings in objects that weights_only rejects."""
+    broadcast = distributed_utils.broadcast_object
+
+    @functools.wraps(broadcast)
+    def broadcast_plainly(obj: Any, *args: Any, **kwargs: Any) -> Any:
+        if isinstance(obj, dict) and OmegaConf.is_config(obj.get("cfg")):
+            obj = {**obj, "cfg": OmegaConf.to_container(obj["cfg"], enum_to_str=True)}
+        return broadcast(obj, *args, **kwargs)
+
+    distributed_utils.broadcast_object = broadcast_plainly
 
 
 def _turn_off_encoder_fast_path() -> None:

@@ -59,8 +59,9 @@ class TermFinder:
         counts: Counter[str] = Counter()
         start = 0
         while start < len(words):
-            key, start = self.find(words, start)
-            counts[key] += 1
+            key, stop = self.find(words, start)
+            counts[key] += words[start][0] >= FIRST_TEXT_ID
+            start = stop
         return counts
 
 
@@ -101,7 +102,7 @@ def code_switchers(
         terms = (term for (source, _), rows in entries.items() if source == language for term, _ in rows)
         finders[language] = TermFinder(terms, language, pieces)
         counts[language] = finders[language].count(WordCutter(pieces)(samples[language]))
-        shares[language] = 1 - counts[language][""] / counts[language].total()
+        shares[language] = 1 - counts[language][""] / max(1, counts[language].total())
     choices: dict[str, dict[str, tuple[list[Word], list[float]]]] = defaultdict(dict)
     for (source, target), rows in entries.items():
         for term, translation in rows:

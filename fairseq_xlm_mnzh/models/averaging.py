@@ -22,12 +22,12 @@ def choose_checkpoints(inputs: list[Path], last: int | None) -> list[Path]:
     if last is not None and last < 1:
         raise UserError(f"--last {last} would average nothing. Give 1 or more.")
     numbered = [path for path in inputs[0].iterdir() if _NUMBERED.fullmatch(path.name)]
-    if not numbered:
-        raise UserError(f"{inputs[0]} has no numbered checkpoint, such as checkpoint7.pt. Name the files instead.")
     by_update = {read_checkpoint(path).updates: path for path in numbered}
     # A run that stops in mid-epoch leaves its final weights under this name alone.
     if (final := inputs[0] / "checkpoint_last.pt").exists():
         by_update.setdefault(read_checkpoint(final).updates, final)
+    if not by_update:
+        raise UserError(f"{inputs[0]} has no numbered checkpoint, such as checkpoint7.pt. Name the files instead.")
     return [by_update[update] for update in sorted(by_update)[-(last or DEFAULT_COUNT) :]]
 
 

@@ -49,7 +49,9 @@ class BlockedAttention(torch.autograd.Function):
         mixed, weights = torch.empty_like(content), []
         for head, queries, seen, columns in context.blocks:
             scores = _by_key(position[head, queries] @ table[head, :, columns], seen)
-            scores = scores.contiguous() if bias is None else scores.contiguous().add_(bias[:, 0, queries, :seen])
+            scores = scores.clone(memory_format=torch.contiguous_format)
+            if bias is not None:
+                scores += bias[:, 0, queries, :seen]
             scores.baddbmm_(content[head, queries].transpose(0, 1), keys[head, :, :seen].mT, alpha=size**-0.5)
             weights.append(torch.softmax(scores, dim=2, out=scores))
             mixed[head, queries] = torch.bmm(scores, values[head, :, :seen]).transpose(0, 1)
@@ -66,8 +68,8 @@ class BlockedAttention(torch.autograd.Function):
         for (head, queries, seen, columns), weights in zip(context.blocks, all_weights, strict=True):
             of_block, its_table = of_mixed[head, queries].transpose(0, 1), table[head, :, columns]
             of_values[head, :, :seen].baddbmm_(weights.mT, of_block)
-            of_scores = torch.bmm(of_block, values[head, :, :seen].mT).mul_(weights)
-            of_scores.addcmul_(weights, of_scores.sum(dim=2, keepdim=True), value=-1)
+            of_weights = torch.bmm(of_block, values[head, :, :seen].mT)
+            of_scores = torch.ops.aten._softmax_backward_data(of_weights, weights, 2, weights.dtype)
             torch.mul(torch.bmm(of_scores, keys[head, :, :seen]).transpose(0, 1), scale, out=of_content[head, queries])
             of_keys[head, :, :seen].baddbmm_(of_scores.mT, content[head, queries].transpose(0, 1), alpha=scale)
 

@@ -14,7 +14,7 @@ from fairseq.dataclass import FairseqDataclass
 from fairseq.tasks import FairseqTask
 from omegaconf import II, MISSING
 
-from ..compat.allocator import keep_freed_memory
+from ..compat.allocator import freeze_imports, keep_freed_memory
 from ..corpus.folder import DICTIONARY, SPLITS, Corpus, PreparedFolder, View
 from ..criterions.cross_entropy import GroupedCrossEntropy
 from ..data.batches import BatchLimits, BatchSource, Split, source_probabilities
@@ -57,6 +57,7 @@ class XlmTask(FairseqTask):
     def __init__(self, cfg: XlmConfig) -> None:
         super().__init__(cfg)
         keep_freed_memory()
+        freeze_imports()
         self.folder = PreparedFolder(cfg.data)
         languages = parse_languages(cfg.langs) if cfg.langs else self.folder.languages
         self.languages = sorted(languages, key=self.folder.language_index)

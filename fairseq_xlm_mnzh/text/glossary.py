@@ -1,10 +1,8 @@
 """Finding a glossary's terms in a sentence, through endings, look-alike letters and slips of spelling."""
 
 import functools
-import gc
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
 from typing import NamedTuple
 
 from . import inflection
@@ -46,18 +44,6 @@ def _term_tokens(normalized: str) -> list[Token]:
     return [token for token in tokens(normalized) if token.key not in _JOINERS]
 
 
-@contextmanager
-def _without_collecting() -> Iterator[None]:
-    """Beside torch, each collection walks a million objects, and building an index would set off several."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
-
-
 class Glossary:
     """One direction of a glossary. Of entries with the same term in the same case, the first holds."""
 
@@ -67,9 +53,8 @@ class Glossary:
         self._prefixes: set[Keys] = set()
         self._spellings: dict[str, str] = {}  # of each word of each term, by key
         self.overruled = 0
-        with _without_collecting():
-            for term, translation in entries:
-                self._add(term, translation)
+        for term, translation in entries:
+            self._add(term, translation)
         self._readings = functools.lru_cache(maxsize=1 << 16)(self._find_readings)
         self._chinese = ChineseTerms(entry.term for entry in self._entries()) if is_chinese(language.code) else None
 

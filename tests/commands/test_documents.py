@@ -33,7 +33,7 @@ def stories(tmp_path_factory):
     options = [
         w
         for name, rows in splits.items()
-        for w in (f"--{name}", f"mn,zh,document={toy.write_pairs(root / f'{name}.tsv', rows, 3)}")
+        for w in (f"--{name}", f"mn,zh,doc={toy.write_pairs(root / f'{name}.tsv', rows, 3)}")
     ]
     run("mnzh", "prepare", "--langs", "mn,zh", *options, "--slot-share", 0, "--out", root)
     log = train(root / "bin", "xlm_translation", root / "with", *FLAGS, "--max-update", 400, "--mem-len", 8)
