@@ -18,7 +18,7 @@ from measuring import PLUGIN, Command, measure, output_of
 from prepare_scale import write_corpus
 
 PAIRS, LINES_A_LANGUAGE, SEED_ROWS = 1_260_000, 2_500_000, 30_000
-TASKS = ["xlm_clm", "xlm_mlm", "xlm_tlm", "xlm_translation"]
+TASKS = ["xlm_clm", "xlm_mlm", "xlm_tlm", "xlm_translation", "xlm_unmt"]
 
 
 def prepare_seed(out: Path) -> Path:

@@ -76,7 +76,7 @@ def logged(log, tag="valid"):
 
 
 def _number(value):
-    return None if value == "None" else float(value)
+    return None if value in (None, "None") else float(value)
 
 
 def output_lines(output, kind="D"):
