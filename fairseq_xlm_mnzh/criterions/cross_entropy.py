@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import torch
 from fairseq.criterions import FairseqCriterion, register_criterion
 from fairseq.dataclass import FairseqDataclass
 from torch import Tensor
@@ -12,6 +13,7 @@ from torch import Tensor
 from ..data.batches import Batch
 from ..errors import UserError
 from ..models.config import option
+from ..modules.output import Objective
 from ..text.subwords import PAD
 from . import tally
 
@@ -19,18 +21,21 @@ from . import tally
 class GroupedCrossEntropy(FairseqCriterion):
     """Logs the perplexity of each group, and multiplies the loss by any `weight` that the batch has."""
 
-    smoothing = 0.0
-    logs_accuracy = False
+    objective = Objective()
 
     def forward(self, model: Any, sample: Batch, reduce: bool = True) -> tuple[Tensor, int, dict[str, Any]]:
-        scored = sample["target"] != PAD
+        scored, given = sample["target"] != PAD, sample["net_input"]
         target = sample["target"][scored]
-        states = model(**sample["net_input"], scored=scored)
-        loss, nll, correct = model.output_stack.losses(states, target, self.smoothing, self.logs_accuracy)
+        objective = self.objective if model.training else self.objective._replace(agreement=0.0)
+        states = model(**given, scored=scored)[None]
+        if objective.agreement:  # the second pass has other dropout, and so a memory of its own
+            twin = {**given, "stream": f"{given['stream']} twin"} if "stream" in given else given
+            states = torch.cat([states, model(**twin, scored=scored)[None]])
+        loss, nll, correct = model.output_stack.losses(states, target, objective)
         loss = loss * sample.get("weight", 1.0)
         # fairseq zeroes a dummy batch's loss in place, hence the copy.
         values = {"loss": loss.detach().clone(), "nll": nll, "scored": len(target)}
-        if self.logs_accuracy:
+        if objective.counts_correct:
             values["correct"] = correct
         logging_output = tally.spread(values, sample["group"], sample["groups"])
         logging_output.update(ntokens=sample["ntokens"], nsentences=sample["nsentences"])
@@ -42,7 +47,7 @@ class GroupedCrossEntropy(FairseqCriterion):
         groups = tally.groups_with("scored", logging_outputs)
         tally.log_figure("loss", groups, tally.ratio("loss", "scored", 1 / math.log(2)), digits=3, priority=10)
         tally.log_overall_and_by_group("ppl", groups, tally.perplexity)
-        if cls.logs_accuracy:
+        if cls.objective.counts_correct:
             tally.log_overall_and_by_group("acc", groups, tally.ratio("correct", "scored", 100))
 
     @staticmethod
@@ -57,7 +62,7 @@ class LanguageModelCriterionConfig(FairseqDataclass):
 
 @register_criterion("xlm_masked_lm", dataclass=LanguageModelCriterionConfig)
 class XlmMaskedCriterion(GroupedCrossEntropy):
-    logs_accuracy = True
+    objective = Objective(counts_correct=True)
 
 
 @register_criterion("xlm_causal_lm", dataclass=LanguageModelCriterionConfig)
@@ -68,12 +73,13 @@ class XlmCausalCriterion(GroupedCrossEntropy):
 @dataclass
 class TranslationCriterionConfig(FairseqDataclass):
     label_smoothing: float = option(0.1, "the share of each label that is spread over the vocabulary")
+    r_drop: float = option(0.0, "R-Drop: run each batch twice, and penalise the passes' divergence with this weight")
 
 
 @register_criterion("xlm_translation", dataclass=TranslationCriterionConfig)
 class XlmTranslationCriterion(GroupedCrossEntropy):
-    def __init__(self, task: Any, label_smoothing: float) -> None:
+    def __init__(self, task: Any, label_smoothing: float, r_drop: float) -> None:
         super().__init__(task)
-        if not 0 <= label_smoothing < 1:
-            raise UserError("--label-smoothing must be at least 0 and below 1.")
-        self.smoothing = label_smoothing
+        if not 0 <= label_smoothing < 1 or r_drop < 0:
+            raise UserError("--label-smoothing must be at least 0 and below 1, and --r-drop 0 or more.")
+        self.objective = Objective(label_smoothing, agreement=r_drop)

@@ -30,6 +30,7 @@ class SortedByLength(BatchSource):
 
     def __init__(self, name: str, sides: tuple[Side, Side], most_tokens: int, training: bool) -> None:
         self.sides = sides
+        self._repeats: np.ndarray | None = None
         self.most_tokens = most_tokens
         self._sizes = np.stack([side.sentences.sizes for side in sides if side.sentences is not None])
         too_long = self._sizes.max(axis=0) > most_tokens
@@ -43,6 +44,20 @@ class SortedByLength(BatchSource):
                 f"subwords, and are {'skipped' if training else 'cut short'}. Raise --max-positions to use them."
             )
 
+    def weigh_rows(self, weights: np.ndarray) -> None:
+        """Each row is to come this many times in a pass, on average."""
+        self._repeats = weights[self.rows]
+        self.sentences = int(self._repeats.sum())
+        if not self.sentences:
+            raise UserError(f"{self.name}: the weights leave no pair to train on. Raise one of --corpus-weights.")
+
+    def _one_pass(self, rng: np.random.Generator) -> np.ndarray:
+        if self._repeats is None:
+            return rng.permutation(self.rows)
+        order = rng.permutation(len(self.rows))
+        marks = np.floor(np.cumsum(self._repeats[order]) + rng.random()).astype(np.int64)
+        return rng.permutation(np.repeat(self.rows[order], np.diff(marks, prepend=0)))
+
     @cached_property
     def mean_length(self) -> int:
         return round(float(self._row_lengths(self._sizes[:, self.rows]).mean()))
@@ -54,9 +69,9 @@ class SortedByLength(BatchSource):
         def supply(batches: list[np.ndarray]) -> Iterator[np.ndarray]:
             while True:
                 yield from (batches[index] for index in rng.permutation(len(batches)))
-                batches = self._batches(rng.permutation(self.rows), limits)
+                batches = self._batches(self._one_pass(rng), limits)
 
-        first = self._batches(rng.permutation(self.rows), limits)
+        first = self._batches(self._one_pass(rng), limits)
         return len(first), supply(first)
 
     def _row_lengths(self, sizes: np.ndarray) -> np.ndarray:

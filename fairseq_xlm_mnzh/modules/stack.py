@@ -13,7 +13,7 @@ from .embeddings import Embeddings
 from .geometry import hiding, relative_distances, self_attention_bias
 from .layer import Context, Layer, LayerCache, Source
 from .memory import Memory, remember
-from .output import Losses, output_losses
+from .output import Losses, Objective, output_losses
 from .packing import Packing
 from .shape import DropoutRates, StackShape
 
@@ -124,9 +124,9 @@ class Stack(nn.Module):
     def logits(self, states: Tensor) -> Tensor:
         return functional.linear(states, self.embeddings.tokens.weight, self.output_bias)
 
-    def losses(self, states: Tensor, target: Tensor, smoothing: float, counts_correct: bool = False) -> Losses:
+    def losses(self, states: Tensor, target: Tensor, objective: Objective) -> Losses:
         assert self.output_bias is not None
-        return output_losses(states, self.embeddings.tokens.weight, self.output_bias, target, smoothing, counts_correct)
+        return output_losses(states, self.embeddings.tokens.weight, self.output_bias, target, objective)
 
 
 def _as_source(encoded: Encoded, dtype: torch.dtype) -> Source:

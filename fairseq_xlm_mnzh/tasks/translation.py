@@ -5,6 +5,7 @@ import logging
 from argparse import Namespace
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Optional
 
@@ -16,11 +17,13 @@ from ..criterions.collapse import CollapseSignals
 from ..criterions.text_scores import ValidationScores
 from ..data.batches import Batch, BatchSource, Split
 from ..data.documents import DocumentPairs
-from ..data.pairs import Side, TranslationPairs
+from ..data.pairs import Change, Side, TranslationPairs
+from ..data.subword_sampling import SubwordSampling
 from ..errors import UserError
 from ..models.config import option
 from ..search.beams import MAX_LEN_A, MAX_LEN_B
 from .back_translations import tagged_pairs
+from .corpus_weights import row_weights
 from .directions import GeneratingConfig
 from .generation import GeneratingTask
 
@@ -35,6 +38,10 @@ class TranslationConfig(GeneratingConfig):
     eval_beam: int = option(1, "the beam size for validation BLEU and chrF")
     back_translations: Optional[str] = option(None, "a folder of recipes/back_translate.sh, to train on with a tag")
     pair_weight: float = option(1.0, "multiplies the chance that a batch holds real pairs, not --back-translations")
+    subword_sampling: float = option(0.0, "the chance that a subword of a training sentence is cut in two")
+    corpus_weights: Optional[str] = option(
+        None, "how often each file of pairs is read, such as a.tsv=3,b.tmx=0.5; or valid, to match the validation set"
+    )
 
 
 @register_task("xlm_translation", dataclass=TranslationConfig)
@@ -51,6 +58,8 @@ class XlmTranslationTask(GeneratingTask):
         self.directions = [list(pair) for pair in self._asked.values() if self.folder.parallel("train", *pair)]
         if cfg.eval_beam < 1 or cfg.pair_weight <= 0:
             raise UserError("--eval-beam must be at least 1, and --pair-weight above 0.")
+        if not 0 <= cfg.subword_sampling < 1:
+            raise UserError("--subword-sampling must be at least 0 and below 1.")
         self.figures = ("ppl",) if cfg.no_eval_bleu else ("ppl", "bleu", "chrf")
         targets = {name: target for name, (_, target) in self._asked.items()}
         self.scores = ValidationScores(targets, {"bleu": "bleu", "chrf": "chrf"})
@@ -69,6 +78,11 @@ class XlmTranslationTask(GeneratingTask):
         return super().build_model(cfg, from_checkpoint)
 
     # Data.
+
+    @cached_property
+    def training_changes(self) -> tuple[Change, ...]:
+        chance = self.cfg.subword_sampling
+        return (SubwordSampling(self.folder.pipeline.subwords.pieces, chance),) if chance else ()
 
     def sources(self, split: str, training: bool) -> Sequence[BatchSource]:
         if split == MONOLINGUAL:
@@ -92,6 +106,12 @@ class XlmTranslationTask(GeneratingTask):
         if split != "train":
             pairs.references = self.folder.references(corpora, split, target)
         remembers = self.memory_length and any(corpus.has_documents for corpus in corpora)
+        if training:
+            pairs.changes = self.training_changes
+        if training and self.cfg.corpus_weights:
+            if remembers:
+                raise UserError("With memory, documents are read whole and once. Drop --corpus-weights or --mem-len.")
+            pairs.weigh_rows(row_weights(self.cfg.corpus_weights, self.folder, corpora, (source, target)))
         batches = DocumentPairs(pairs, self.folder.document_starts(corpora, split)) if remembers else pairs
         batches.weight = self.cfg.pair_weight
         return batches
@@ -109,6 +129,8 @@ class XlmTranslationTask(GeneratingTask):
         ]
         if not any(found):
             raise UserError(f"{path} has no back-translations for these directions. See recipes/back_translate.sh.")
+        for pairs in filter(None, found):
+            pairs.changes += self.training_changes
         return [pairs for pairs in found if pairs is not None]
 
     # Validation.

@@ -1,10 +1,11 @@
 """xlm_unmt: denoising and online back-translation of monolingual text, with whatever pairs there are if asked."""
 
 import itertools
+import random
 from argparse import Namespace
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,7 @@ from ..criterions.collapse import is_copy, is_in_wrong_script
 from ..criterions.text_scores import ValidationScores
 from ..data.batches import Batch, BatchSource, MixedSplit
 from ..data.noise import Noise, Slotting
-from ..data.pairs import Side, TranslationPairs
+from ..data.pairs import Change, Side, TranslationPairs
 from ..data.schedules import Schedule
 from ..data.tokens import TokenStore, padded, shortened
 from ..data.words import WordCutter
@@ -40,6 +41,7 @@ class UnsupervisedConfig(SwitchingOptions, TranslationConfig):
     word_shuffle: float = option(3.0, "denoising sorts words by their place plus a random number up to this")
     word_drop: float = option(0.1, "the share of words that denoising drops")
     word_mask: float = option(0.1, "the share of words that denoising masks")
+    back_translation_noise: bool = option(False, "give back-translations the noise of denoising too")
     slot_chance: float = option(0.05, "the share of monolingual sentences that get slots, which carry glossary terms")
     with_pair_text: bool = option(False, "add each language's side of the pairs to its monolingual files")
 
@@ -65,6 +67,7 @@ class XlmUnsupervisedTask(XlmTranslationTask):
             {name: own for name, (own, _) in self._back.items()}, {"round_trip": "chrf"}
         )
         self._length_factors: dict[tuple[int, int], float] = {}
+        self._back_changes: tuple[Change, ...] = ()
 
     @classmethod
     def complete_arguments(cls, args: Namespace) -> None:
@@ -106,8 +109,10 @@ class XlmUnsupervisedTask(XlmTranslationTask):
         noisy = [self._to_itself(f"noisy-{language}", split, language, True) for language in self.languages]
         for source in back + noisy:
             source.changes = (Slotting(cutter, cfg.slot_chance),)
+        noise = Noise(cutter, cfg.word_shuffle, cfg.word_drop, cfg.word_mask)
         for language, source in zip(self.languages, noisy, strict=True):
-            source.changes += (Noise(cutter, cfg.word_shuffle, cfg.word_drop, cfg.word_mask, switchers.get(language)),)
+            source.changes += (replace(noise, switcher=switchers.get(language)), *self.training_changes)
+        self._back_changes = (*[noise] * cfg.back_translation_noise, *self.training_changes)
         lengths = {source.sides[0].language: source.mean_length for source in noisy}
         self._length_factors = {(a, b): max(1, lengths[b] / lengths[a]) for a, b in itertools.permutations(lengths, 2)}
 
@@ -136,21 +141,26 @@ class XlmUnsupervisedTask(XlmTranslationTask):
         for term, batch in sample.items():
             if weights[term]:
                 if term == BACK_TRANSLATION:
-                    batch = self._back_translated(batch, model.eval())
+                    batch = self._back_translated(batch, model.eval(), self._back_changes, update_num)
                 batch = {**batch, "weight": weights[term]}
                 loss, size, output = super().train_step(batch, model, criterion, optimizer, update_num, ignore_grad)
                 total.update(output)
                 scored += size
         return loss, scored, dict(total)
 
-    def _back_translated(self, batch: Batch, model: Any) -> Batch:
+    def _back_translated(self, batch: Batch, model: Any, changes: Sequence[Change] = (), update: int = 0) -> Batch:
         """The batch with each source replaced by its translation under the current weights."""
         given, (_, other) = batch["net_input"], self._back[batch["group"]]
         languages = given["src_language"], self.folder.language_index(other)
         factor = _LENGTH_FACTOR * self._length_factors.get(languages, 1)
         options = SearchOptions(beam=1, max_len_a=factor, max_len_b=_LENGTH_MARGIN)
         found = FastSearch([model.stacks])(given["src_tokens"], languages, self.allowed(languages[1]), options)
-        sources = [shortened(self._as_source(best.tokens, other), self.most_tokens) for (best,) in found]
+        sources = []
+        for row, (best,) in zip(batch["id"].tolist(), found, strict=True):
+            ids, rng = self._as_source(best.tokens, other)[:-1].tolist(), random.Random(update << 32 | row)
+            for change in changes:
+                ids, _ = change(ids, [], rng)
+            sources.append(shortened(np.array([*ids, EOS]), self.most_tokens))
         translated = {"src_tokens": padded(sources).to(given["src_tokens"].device), "src_language": languages[1]}
         return {**batch, "net_input": {**given, **translated}}
 

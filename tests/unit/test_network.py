@@ -12,7 +12,7 @@ from fairseq_xlm_mnzh.modules.documents import PairMemory, read_documents, read_
 from fairseq_xlm_mnzh.modules.dropout import Dropout
 from fairseq_xlm_mnzh.modules.geometry import relative_distances, self_attention_bias
 from fairseq_xlm_mnzh.modules.memory import Memory, StreamMemories
-from fairseq_xlm_mnzh.modules.output import output_losses
+from fairseq_xlm_mnzh.modules.output import Objective, output_losses
 from fairseq_xlm_mnzh.modules.packing import Packing
 from fairseq_xlm_mnzh.modules.shape import DropoutRates, StackShape
 from fairseq_xlm_mnzh.modules.stack import DecodingCache, Encoded, Stack
@@ -240,7 +240,7 @@ def test_the_path_of_a_gpu_gives_the_same_states_and_gradients(causal, monkeypat
         mixed = stack(text, LANGUAGE).states
     for half in (mixed, stack.half()(text, LANGUAGE).states):
         torch.testing.assert_close(half.float(), on_cpu, atol=0.05, rtol=0.05)
-    stack.losses(half.flatten(0, 1), text.flatten(), 0.1).smoothed.backward()
+    stack.losses(half.flatten(0, 1)[None], text.flatten(), Objective(0.1)).smoothed.backward()
     assert all(weight.grad.isfinite().all() for weight in stack.parameters())
 
 
@@ -277,12 +277,27 @@ def test_the_loss_and_its_gradients_equal_torchs(smoothing, dtype):
     inputs = [torch.randn(size, dtype=dtype, requires_grad=True) for size in ((600, 8), (5000, 8), (5000,))]
     logits = torch.nn.functional.linear(*inputs).float()
     target = torch.where(torch.arange(600) < 100, logits.argmax(dim=1), tokens(600))
-    loss, nll, correct = output_losses(*inputs, target, smoothing, counts_correct=True)
+    loss, nll, correct = output_losses(inputs[0][None], *inputs[1:], target, Objective(smoothing, True))
     expected = torch.nn.functional.cross_entropy(logits, target, reduction="sum", label_smoothing=smoothing)
     close(loss, expected)
     close(nll, torch.nn.functional.cross_entropy(logits, target, reduction="sum"))
     assert correct == (logits.argmax(dim=1) == target).sum()
     close(*(torch.autograd.grad(total / 10, inputs) for total in (loss, expected)))
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.float64], ids=["in blocks", "as on a GPU"])
+def test_r_drop_is_the_mean_cross_entropy_and_the_symmetric_divergence(dtype):
+    inputs = [torch.randn(size, dtype=dtype, requires_grad=True) for size in ((2, 300, 8), (5000, 8), (5000,))]
+    functional, target = torch.nn.functional, tokens(300)
+    first, second = functional.linear(*inputs).float().log_softmax(dim=2)
+    expected = sum(
+        functional.cross_entropy(own, target, reduction="sum", label_smoothing=0.1)
+        + 3 / 2 * functional.kl_div(own, other, reduction="sum", log_target=True)
+        for own, other in ((first, second), (second, first))
+    )
+    loss = output_losses(*inputs, target, Objective(0.1, agreement=3)).smoothed
+    close(loss, expected / 2)
+    close(*(torch.autograd.grad(total / 100, inputs) for total in (loss, expected / 2)))
 
 
 def test_the_fused_step_is_fairseqs():
