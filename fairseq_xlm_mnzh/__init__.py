@@ -7,4 +7,18 @@ from .compat import hook
 
 __version__ = "0.1.0"
 
+__all__ = ["Translator"]
+
+TYPE_CHECKING = False  # importing typing would slow the start of every Python process
+if TYPE_CHECKING:
+    from .inference.translator import Translator
+
 hook.install()
+
+
+def __getattr__(name: str) -> object:
+    if name != "Translator":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from .inference.translator import Translator
+
+    return Translator

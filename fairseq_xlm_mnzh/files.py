@@ -29,6 +29,24 @@ def replacing_file(path: Path) -> Iterator[Path]:
 
 
 @contextmanager
+def replacing_folder(path: Path) -> Iterator[Path]:
+    """Yield a scratch folder, which takes the place of `path` if the block succeeds."""
+    path = path.resolve()
+    scratch, old = (path.with_name(f".{path.name}.{state}") for state in ("partial", "old"))
+    for leftover in (scratch, old):
+        shutil.rmtree(leftover, ignore_errors=True)
+    scratch.mkdir(parents=True)
+    try:
+        yield scratch
+        if path.exists():
+            path.rename(old)
+        scratch.rename(path)
+        shutil.rmtree(old, ignore_errors=True)
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
+
+
+@contextmanager
 def replacing_entries(folder: Path, names: list[str]) -> Iterator[Path]:
     """Yield a scratch folder, whose entries `names` replace those in `folder` if the block succeeds.
 

@@ -86,6 +86,14 @@ def clm(corpus):
 
 
 @pytest.fixture(scope="session")
+def model_folder(corpus, translator):
+    folder = corpus.root / "exported"
+    command = ["mnzh", "export", translator.folder, "--data", corpus.bin, "--summary", "A <b>toy</b>."]
+    made_once(folder, lambda: run(*command, "--out", folder / "model"))
+    return folder / "model"
+
+
+@pytest.fixture(scope="session")
 def translator(corpus, tlm, clm):
     starts = ["--init-encoder", tlm.best, "--init-decoder", clm.best]
     return trained(corpus, "mt", "xlm_translation", "--max-epoch", 10, *starts)

@@ -1,7 +1,6 @@
 """Put two languages' word vectors in one space, for --init-embeddings."""
 
 import argparse
-import dataclasses
 import json
 from pathlib import Path
 
@@ -33,6 +32,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--dictionary", metavar="FILE", help="pairs of words to fit the map to")
     parser.add_argument("--evaluate", metavar="FILE", help="other pairs of words, to measure the result by")
+    parser.add_argument("--similarity", type=Path, metavar="FILE", help="pairs of words with ratings, to measure it by")
+    parser.add_argument("--model", type=Path, metavar="CHECKPOINT", help="take this model's token table, with --data")
+    parser.add_argument("--words", action="store_true", help="write the whole words of --data, not its subwords")
     for flag, text in _NUMBERS.items():
         parser.add_argument(flag, type=int, metavar="N", help=text)
     options.add_encoding(parser)
@@ -41,6 +43,5 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from ..embeddings.align import AlignOptions, align
 
-    names = [field.name for field in dataclasses.fields(AlignOptions)]
-    given = {name: value for name, value in vars(args).items() if name in names and value is not None}
+    given = options.given_fields(AlignOptions, args)
     print(json.dumps(align(AlignOptions(**given)), indent=2))

@@ -6,9 +6,26 @@ import sys
 from .. import __version__
 from ..errors import UserError
 from ..files import print_in_utf8
-from . import align, average, decode, encode, normalize, prepare, score, train_segmenter
+from . import (
+    align,
+    average,
+    classify,
+    decode,
+    encode,
+    export,
+    normalize,
+    prepare,
+    report,
+    score,
+    serve,
+    train_segmenter,
+    translate,
+    tune,
+)
 
 SUBCOMMANDS = {
+    "translate": translate,
+    "serve": serve,
     "prepare": prepare,
     "normalize": normalize,
     "encode": encode,
@@ -17,6 +34,10 @@ SUBCOMMANDS = {
     "align": align,
     "score": score,
     "average": average,
+    "tune": tune,
+    "export": export,
+    "classify": classify,
+    "report": report,
 }
 
 

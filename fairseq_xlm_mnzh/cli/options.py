@@ -1,12 +1,17 @@
 """What several subcommands share."""
 
 import argparse
+import dataclasses
 from collections.abc import Callable
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from ..errors import UserError
 from ..reading.decoding import STANDARD_INPUT, display_name, read_lines
 from ..text.suffixes import CONVENTIONS
+
+if TYPE_CHECKING:
+    from ..inference.translator import Translator
 
 
 def add_encoding(parser: argparse.ArgumentParser) -> None:
@@ -27,6 +32,41 @@ def add_suffixes(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--suffixes", choices=CONVENTIONS, default="nnbsp", help="what attaches a traditional suffix (default: nnbsp)"
     )
+
+
+def add_checkpoint(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("checkpoint", type=Path, metavar="CHECKPOINT", help="or a --save-dir, for its best")
+    parser.add_argument("--data", required=True, type=Path, metavar="DIR", help="the bin folder that it was trained on")
+
+
+def add_translator(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--model", type=Path, metavar="DIR", help="a folder of mnzh export (default: the package's own)"
+    )
+    parser.add_argument("--data", type=Path, metavar="DIR", help="with this bin folder, --model is a checkpoint")
+    parser.add_argument("--beam", type=int, default=5, metavar="N", help="(default: 5)")
+    glossaries = parser.add_mutually_exclusive_group()
+    glossaries.add_argument("--glossary", default=True, metavar="FILE", help="terms to use in place of the model's own")
+    glossaries.add_argument("--no-glossary", dest="glossary", action="store_false", help="use none")
+    parser.add_argument(
+        "--suffixes", choices=CONVENTIONS, help="what attaches a traditional suffix (default: as trained)"
+    )
+    parser.add_argument("--no-memory", action="store_true", help="translate each sentence alone, even if it has memory")
+    parser.add_argument("--int8", action="store_true", help="faster on a CPU, and slightly less exact")
+    parser.add_argument("--device", default="cpu", help="cpu, cuda or cuda:N (default: cpu)")
+
+
+def load_translator(args: argparse.Namespace) -> "Translator":
+    from ..inference.translator import Translator
+
+    choices = {name: getattr(args, name) for name in ("data", "device", "int8", "glossary", "suffixes")}
+    return Translator.load(args.model, **choices)
+
+
+def given_fields(kind: Any, args: argparse.Namespace) -> dict[str, Any]:
+    """The options that the user gave, of those that the dataclass `kind` has."""
+    names = [field.name for field in dataclasses.fields(kind)]
+    return {name: value for name, value in vars(args).items() if name in names and value is not None}
 
 
 def filter_lines(args: argparse.Namespace, convert: Callable[[str], str]) -> None:

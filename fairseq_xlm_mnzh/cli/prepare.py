@@ -1,7 +1,6 @@
 """Turn raw text into the folder that fairseq's commands train on."""
 
 import argparse
-import dataclasses
 from pathlib import Path
 
 from ..corpus.cleaning import MOST_RATIO, OPTIONAL_REASONS
@@ -17,9 +16,12 @@ _LISTS = {
     "--test": ("CORPUS", "test pairs (default: held out from the training pairs)"),
     "--mono": ("LANG=FILE", "monolingual text: a sentence or paragraph a line, and a blank line between documents"),
     "--glossary": ("CORPUS", "terms and their translations, to train on and to use when translating"),
+    "--labelled-train": ("LANG=FILE", "sentences, or pairs of sentences in one language, with a label each"),
+    "--labelled-valid": ("LANG=FILE", "the same, to validate on (default: held out from those)"),
+    "--labelled-test": ("LANG=FILE", "the same, to test on"),
     "--segmenter": (
         "LANG=KIND",
-        "none or kytea:MODEL; for Chinese also characters, jieba or jieba:DICTIONARY "
+        "none or kytea:MODEL; for Chinese also characters, jieba, jieba:DICTIONARY, or auto to choose by size "
         "(default: characters for Chinese, otherwise none)",
     ),
 }
@@ -41,6 +43,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--slot-share", type=float, help="examples that teach the glossary's slots, for each pair (default: 0.2)"
     )
+    parser.add_argument(
+        "--vocabulary",
+        metavar="SOURCE",
+        help="an earlier bin folder, so that its models fit this one; or hf:NAME or a folder, for --init-encoder",
+    )
     parser.add_argument("--vocab-size", type=int, metavar="N", help="the most pieces (default: by the corpus's size)")
     parser.add_argument(
         "--alpha",
@@ -55,7 +62,6 @@ def run(args: argparse.Namespace) -> None:
     from ..corpus.report import format_report
     from ..text.languages import parse_languages
 
-    names = [field.name for field in dataclasses.fields(PrepareOptions)]
-    given = {name: value for name, value in vars(args).items() if name in names and value is not None}
+    given = options.given_fields(PrepareOptions, args)
     print(format_report(prepare(PrepareOptions(languages=parse_languages(args.langs), **given))))
     print(f"wrote {args.out / 'bin'}")

@@ -1,9 +1,6 @@
 """The prepared folder, bin/. It is the only path that fairseq's commands get, so it holds everything."""
 
-import functools
-import hashlib
 import json
-from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Literal
@@ -11,11 +8,7 @@ from typing import Literal
 import numpy as np
 
 from ..errors import UserError
-from ..text.pipeline import Language, TextPipeline
-from ..text.segmenters import Segmenter
-from ..text.subwords import Subwords
-from ..text.words import Words
-from .segmenter_choice import load_segmenter
+from .text_files import COUNTS, TextFiles, TextSettings
 
 FORMAT = "fairseq_xlm_mnzh data"
 FORMAT_VERSION = 1
@@ -23,13 +16,14 @@ SPLITS = ("train", "valid", "test")
 
 MANIFEST = "manifest.json"
 DICTIONARY = "dict.txt"
-SUBWORDS = "subwords.model"
-COUNTS = "counts.npy"
+SOURCE_COUNTS = "source_counts.npy"
 
 # Encoders and the masked LM read the source view. Decoders and the causal LM read the target view.
 View = Literal["source", "target"]
 # The kinds of corpus. Examples of slots are made from the training pairs, and only the translator reads them.
 TEXT, GLOSSARY, SLOTS = "text", "glossary", "slots"
+# Sentences to classify. Where they come in pairs, the next corpus holds the second of each.
+LABELLED, SECOND = "labelled", "second sentences"
 
 
 @dataclass(frozen=True)
@@ -42,18 +36,7 @@ class Corpus:
     sizes: dict[str, int]  # rows in each split that it has
     has_documents: bool
     kind: str
-
-
-@dataclass(frozen=True)
-class TextSettings:
-    source_view: bool  # whether that view has files of its own
-    scripts: list[str]
-    suffixes: str
-    segmenter: str
-    segmenter_hash: str  # of its dictionary or model, or "" if it has none
-
-    def language(self, code: str, segmenter: Callable[[], Segmenter | None], words: Callable[[], Words]) -> Language:
-        return Language(code, segmenter, words, self.source_view, self.scripts, self.suffixes)
+    has_labels: bool = False
 
 
 @dataclass(frozen=True)
@@ -77,69 +60,26 @@ def references_name(corpus: str, split: str, language: str) -> str:
     return f"{corpus}/{split}.{language}.txt"
 
 
-def words_name(language: str) -> str:
-    return f"words.{language}.json"
-
-
-def segmenter_name(language: str) -> str:
-    return f"segmenter.{language}"
+def labels_name(corpus: str, split: str) -> str:
+    return f"{corpus}/{split}.labels"
 
 
 def glossary_name(corpus: str) -> str:
     return f"{corpus}/entries.tsv"
 
 
-class PreparedFolder:
+class PreparedFolder(TextFiles):
     """Read access to a prepared folder."""
 
+    remedy = "Copy the whole folder again, or rerun mnzh prepare"
+
     def __init__(self, path: str | Path) -> None:
-        self.path = Path(path)
-        self.manifest = _read_manifest(self.path)
-        self.languages = self.manifest.languages
-        languages = {
-            code: settings.language(
-                code, functools.partial(self._segmenter, code), functools.partial(self._words, code)
-            )
-            for code, settings in self.manifest.text.items()
-        }
-        try:
-            self.pipeline = TextPipeline(Subwords(self.file(SUBWORDS).read_bytes()), languages)
-        except RuntimeError:
-            raise self.damaged(SUBWORDS, "cannot be read") from None
-        if self.pipeline.subwords.fingerprint != self.manifest.vocabulary_hash:
-            raise self.damaged(SUBWORDS, "is not the vocabulary that the folder was prepared with")
+        self.manifest = _read_manifest(Path(path))
+        super().__init__(Path(path), self.manifest.text, self.manifest.vocabulary_hash)
 
-    def _segmenter(self, language: str) -> Segmenter | None:
-        settings, name = self.manifest.text[language], segmenter_name(language)
-        if (
-            settings.segmenter_hash
-            and hashlib.sha256(self.file(name).read_bytes()).hexdigest() != settings.segmenter_hash
-        ):
-            raise self.damaged(name, "is not the one that the folder was prepared with")
-        return load_segmenter(settings.segmenter, self.path / name)
-
-    def _words(self, language: str) -> Words:
-        try:
-            return Words.from_json(self.file(words_name(language)).read_bytes())
-        except (ValueError, KeyError):
-            raise self.damaged(words_name(language), "cannot be read") from None
-
-    def file(self, name: str) -> Path:
-        if not (self.path / name).is_file():
-            raise self.damaged(name, "is missing")
-        return self.path / name
-
-    def damaged(self, name: str, fault: str) -> UserError:
-        return UserError(f"{self.path / name} {fault}. Copy the whole folder again, or rerun mnzh prepare.")
-
-    def language_index(self, language: str) -> int:
-        if language not in self.languages:
-            raise UserError(f"{self.path} has no language '{language}'. Use {' or '.join(self.languages)}.")
-        return self.languages.index(language)
-
-    def counts(self) -> np.ndarray:
-        """How often each piece occurs in each language's training text: [languages, vocabulary]."""
-        return np.load(self.file(COUNTS))
+    def source_counts(self) -> np.ndarray:
+        """Those of the source view, where its subwords are others."""
+        return self.counts(SOURCE_COUNTS if self.pipeline.is_imported else COUNTS)
 
     def parallel(self, split: str, first: str, second: str, with_slots: bool = False) -> list[Corpus]:
         having = [c for c in self.manifest.corpora if split in c.sizes and {first, second} <= set(c.languages)]
@@ -164,7 +104,7 @@ class PreparedFolder:
 
     def token_files(self, corpora: list[Corpus], split: str, language: str, view: View) -> list[Path]:
         """The .bin file of each corpus. Its .idx file lies beside it."""
-        if not self.manifest.text[language].source_view:
+        if not self.pipeline.has_source_view(language):
             view = "target"
         names = [tokens_name(corpus.name, split, language, view) for corpus in corpora]
         for name in names:
@@ -181,13 +121,14 @@ class PreparedFolder:
 
     def references(self, corpora: list[Corpus], split: str, language: str) -> list[str]:
         """The raw sentences of a validation or test split."""
-        lines = []
-        for corpus in corpora:
-            name = references_name(corpus.name, split, language)
-            found = self._lines(name)
-            if len(found) != corpus.sizes[split]:
-                raise self.damaged(name, f"has {len(found)} lines, not {corpus.sizes[split]}")
-            lines += found
+        return [line for c in corpora for line in self._rows(references_name(c.name, split, language), c.sizes[split])]
+
+    def labels(self, corpus: Corpus, split: str) -> list[str]:
+        return self._rows(labels_name(corpus.name, split), corpus.sizes[split])
+
+    def _rows(self, name: str, count: int) -> list[str]:
+        if len(lines := self._lines(name)) != count:
+            raise self.damaged(name, f"has {len(lines)} lines, not {count}")
         return lines
 
 

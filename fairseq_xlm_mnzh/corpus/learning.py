@@ -8,16 +8,18 @@ from pathlib import Path
 import numpy as np
 
 from ..progress import shown
+from ..text.imported import JointSubwords
 from ..text.languages import is_chinese
 from ..text.pipeline import Language
 from ..text.scripts import TRADITIONAL
 from ..text.subwords import Subwords
 from ..text.words import Words, spellings_in
-from . import folder, vocabulary
+from . import vocabulary
 from .cleaning import is_own_script
-from .folder import TextSettings
+from .published import PublishedVocabulary
 from .segmenter_choice import SegmenterChoice, load_segmenter
 from .spool import TRAIN, Spool
+from .text_files import TextSettings, segmenter_name, words_name
 
 VOCABULARY_SENTENCES = 300_000  # of each language; more costs time and memory, and changes few pieces
 LEAST_SCRIPT_SHARE = 0.02  # of a language's lines; a model learns nothing of a rarer script
@@ -32,6 +34,7 @@ def learn_language(
 ) -> tuple[Language, TextSettings]:
     """Work out a language's settings, and write the files that go with them."""
     having = training_spools(spools, code)
+    segmenter = segmenter.for_size(sum(spool.size(TRAIN) for spool in having))
     lines = sum((spool.surveys[code].scripts for spool in having), Counter[str]())
     conventions = sum((spool.surveys[code].conventions for spool in having), Counter[str]())
     common = [script for script, count in lines.most_common() if count >= LEAST_SCRIPT_SHARE * lines.total()]
@@ -48,8 +51,8 @@ def learn_language(
         for text in shown(spool.sentences(code, spool.splits == TRAIN), label, spool.size(TRAIN)):
             spellings.update(spellings_in(text))
     words = Words.from_spellings(spellings)
-    (bin_folder / folder.words_name(code)).write_bytes(words.to_json())
-    segmenter_path = bin_folder / folder.segmenter_name(code)
+    (bin_folder / words_name(code)).write_bytes(words.to_json())
+    segmenter_path = bin_folder / segmenter_name(code)
     if segmenter.content:
         segmenter_path.write_bytes(segmenter.content)
     return settings.language(
@@ -58,19 +61,33 @@ def learn_language(
 
 
 def learn_subwords(
-    spools: Sequence[Spool], languages: dict[str, Language], size: int | None, alpha: float, seed: int
+    spools: Sequence[Spool],
+    languages: dict[str, Language],
+    size: int | None,
+    alpha: float,
+    seed: int,
+    published: PublishedVocabulary | None = None,
 ) -> Subwords:
     rng = np.random.default_rng(seed)
     sizes = {code: sum(spool.size(TRAIN) for spool in training_spools(spools, code)) for code in languages}
+    shares = {code: min(1.0, VOCABULARY_SENTENCES / size) for code, size in sizes.items()}
     characters = 0.0
 
-    def sample(code: str) -> Iterator[list[str]]:
-        nonlocal characters
-        share = min(1.0, VOCABULARY_SENTENCES / sizes[code])
+    def sample(code: str) -> Iterator[str]:
         for spool in training_spools(spools, code):
-            for text in spool.sentences(code, spool.sample(share, rng)):
-                characters += len(text) / share
-                yield languages[code].units(text)
+            yield from spool.sentences(code, spool.sample(shares[code], rng))
 
-    chunks = vocabulary.weighted_chunks({code: sample(code) for code in sizes}, sizes, alpha)
-    return vocabulary.learn_vocabulary(chunks, size, round(characters))
+    def units(code: str) -> Iterator[list[str]]:
+        nonlocal characters
+        for text in sample(code):
+            characters += len(text) / shares[code]
+            yield languages[code].units(text)
+
+    chunks = vocabulary.weighted_chunks({code: units(code) for code in sizes}, sizes, alpha)
+    subwords = vocabulary.learn_vocabulary(chunks, size, round(characters))
+    if published is None:
+        return subwords
+    sources = (languages[code].source_view(text) for code in sizes for text in sample(code))
+    return JointSubwords(
+        subwords.model, published.trimmed(shown(sources, f"trimming the vocabulary of {published.name}"))
+    )

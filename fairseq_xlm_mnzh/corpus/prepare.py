@@ -13,12 +13,14 @@ import numpy as np
 
 from ..errors import UserError
 from ..files import replacing_entries
+from ..reading.labelled import labelled_sources
 from ..reading.sources import ReadingOptions, Source, monolingual_source, parallel_source
 from ..text.pipeline import TextPipeline
 from . import cleaning, slot_examples, vocabulary
 from .cleaning import Cleaner
-from .folder import GLOSSARY, MANIFEST, TEXT, Manifest
+from .folder import GLOSSARY, LABELLED, MANIFEST, SECOND, TEXT, Manifest, PreparedFolder
 from .learning import learn_language, learn_subwords
+from .published import PublishedVocabulary, is_published
 from .report import Report, build_report
 from .segmenter_choice import choose_segmenters
 from .splitting import assign_splits, drop_duplicates
@@ -46,6 +48,10 @@ class PrepareOptions:
     vocab_size: int | None = None
     alpha: float = 0.5
     seed: int = 1
+    vocabulary: str | None = None
+    labelled_train: Sequence[str] = ()
+    labelled_valid: Sequence[str] = ()
+    labelled_test: Sequence[str] = ()
 
 
 def prepare(options: PrepareOptions) -> Report:
@@ -54,22 +60,25 @@ def prepare(options: PrepareOptions) -> Report:
     sources = _sources(options)
     _check_sources(options, sources)
     segmenters = choose_segmenters(options.segmenter, options.languages, options.encoding)
+    lender = _vocabulary_lender(options)
     with replacing_entries(options.out, _OUTPUTS) as scratch:
         (bin_folder := scratch / "bin").mkdir()
-        spools, glossaries = _clean_and_split(sources, options, scratch)
-        everything = spools + glossaries
-        learned = {code: learn_language(code, everything, segmenters[code], bin_folder) for code in options.languages}
-        languages = {code: language for code, (language, _) in learned.items()}
-        print("learning the vocabulary", file=sys.stderr, flush=True)
-        subwords = learn_subwords(everything, languages, options.vocab_size, options.alpha, options.seed)
-
-        writer = FolderWriter(scratch, TextPipeline(subwords, languages))
+        everything = _clean_and_split(sources, options, scratch)
+        if isinstance(lender, PreparedFolder):
+            lender.copy_text_files(bin_folder)
+            writer, settings = FolderWriter(scratch, lender.pipeline, lender), lender.manifest.text
+        else:
+            learned = {c: learn_language(c, everything, segmenters[c], bin_folder) for c in options.languages}
+            languages = {code: language for code, (language, _) in learned.items()}
+            settings = {code: its_settings for code, (_, its_settings) in learned.items()}
+            print("learning the vocabulary", file=sys.stderr, flush=True)
+            subwords = learn_subwords(everything, languages, options.vocab_size, options.alpha, options.seed, lender)
+            writer = FolderWriter(scratch, TextPipeline(subwords, languages))
         for spool in everything:
             writer.add(spool)
-        _add_slot_examples(writer, spools, options)
+        _add_slot_examples(writer, [spool for spool in everything if spool.kind == TEXT], options)
         writer.finish()
-        settings = {code: its_settings for code, (_, its_settings) in learned.items()}
-        Manifest(options.languages, subwords.fingerprint, settings, writer.corpora).save(bin_folder)
+        Manifest(options.languages, writer.pipeline.subwords.fingerprint, settings, writer.corpora).save(bin_folder)
 
         write_dropped(scratch / "dropped.tsv", everything)
         report = build_report(everything, writer.lengths, bin_folder)
@@ -93,11 +102,29 @@ def _sources(options: PrepareOptions) -> list[_Given]:
         (GLOSSARY, options.glossary, parallel_source, TRAIN),
     ]
     reading = ReadingOptions(options.languages, options.encoding, options.labels)
-    return [
+    given = [
         _Given(f"{name}-{number}", find(argument, reading), split, GLOSSARY if name == GLOSSARY else TEXT)
         for name, arguments, find, split in kinds
         for number, argument in enumerate(arguments, 1)
     ]
+    labelled = {TRAIN: options.labelled_train, VALID: options.labelled_valid, TEST: options.labelled_test}
+    for number, (split, argument) in enumerate(((s, a) for s, arguments in labelled.items() for a in arguments), 1):
+        first, *others = labelled_sources(argument, reading)
+        given.append(_Given(f"{LABELLED}-{number}", first, split, LABELLED))
+        given += [_Given(f"{LABELLED}-{number}-second", second, split, SECOND) for second in others]
+    return given
+
+
+def _vocabulary_lender(options: PrepareOptions) -> PreparedFolder | PublishedVocabulary | None:
+    if options.vocabulary is None or is_published(options.vocabulary):
+        return None if options.vocabulary is None else PublishedVocabulary(options.vocabulary)
+    folder = PreparedFolder(options.vocabulary)
+    if options.languages != folder.languages or options.vocab_size or options.segmenter:
+        raise UserError(
+            f"--vocabulary {folder.path} brings its own languages, size and segmenters. "
+            f"Give --langs {','.join(folder.languages)}, and no --vocab-size or --segmenter."
+        )
+    return folder
 
 
 def _check_numbers(options: PrepareOptions) -> None:
@@ -127,19 +154,24 @@ def _check_sources(options: PrepareOptions, sources: list[_Given]) -> None:
             raise UserError(f"{output} holds other files and would be replaced. Choose another --out.")
 
 
-def _clean_and_split(sources: list[_Given], options: PrepareOptions, scratch: Path) -> tuple[list[Spool], list[Spool]]:
+def _clean_and_split(sources: list[_Given], options: PrepareOptions, scratch: Path) -> list[Spool]:
     cleaner = Cleaner(options.keep, options.max_ratio)
     # A term may be an abbreviation, or a name that stays in Latin letters.
     lenient = replace(cleaner, keep=cleaning.OPTIONAL_REASONS)
     everything = [
-        Spool(name, source, split, scratch, lenient if kind == GLOSSARY else cleaner, kind)
+        Spool(name, source, split, scratch, cleaner if kind == TEXT else lenient, kind)
         for name, source, split, kind in sources
     ]
     spools, glossaries = ([spool for spool in everything if spool.kind == kind] for kind in (TEXT, GLOSSARY))
+    labelled = [
+        [first, *(second for second in everything[place + 1 : place + 2] if second.kind == SECOND)]
+        for place, first in enumerate(everything)
+        if first.kind == LABELLED
+    ]
     if cleaning.DUPLICATE not in options.keep:
-        drop_duplicates(everything)
-    assign_splits(spools, options.seed, glossaries)
-    return spools, glossaries
+        drop_duplicates(spools + glossaries)
+    assign_splits(spools, options.seed, glossaries, labelled)
+    return everything
 
 
 def _add_slot_examples(writer: FolderWriter, spools: list[Spool], options: PrepareOptions) -> None:

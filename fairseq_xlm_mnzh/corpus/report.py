@@ -23,12 +23,13 @@ _RARE = 5
 
 def build_report(spools: Sequence[Spool], lengths: Lengths, bin_folder: Path) -> Report:
     folder = PreparedFolder(bin_folder)
-    counts = folder.counts()
+    counts = folder.counts()[:, : folder.pipeline.subwords.own_count]
     used = counts[:, FIRST_TEXT_ID + len(BYTE_PIECES) :]
     report = {
         "corpora": [_corpus(spool, folder, lengths) for spool in spools],
         "slot_examples": sum(corpus.sizes["train"] for corpus in folder.manifest.corpora if corpus.kind == SLOTS),
         "vocabulary_size": counts.shape[1],
+        "imported_subwords": len(folder.pipeline.subwords.pieces) - counts.shape[1],
         "rare_subwords": int((used.sum(axis=0) < _RARE).sum()),
         "languages": {
             code: _language(code, [spool for spool in spools if code in spool.languages], folder, lengths, its_counts)
@@ -93,6 +94,8 @@ def _shared(first: np.ndarray, second: np.ndarray) -> Report:
 def format_report(report: Report) -> str:
     lines = [line for corpus in report["corpora"] for line in _corpus_lines(corpus)]
     lines.append(f"vocabulary: {report['vocabulary_size']:,} pieces; {report['slot_examples']:,} examples of slots")
+    if report["imported_subwords"]:
+        lines.append(f"  and {report['imported_subwords']:,} more of the public model's, for the encoder alone")
     for code, facts in report["languages"].items():
         convention = f", suffixes mostly after {facts['suffixes']}" if facts["suffixes"] else ""
         lines.append(

@@ -17,6 +17,8 @@ from ..text.normalize import normalize
 from ..text.segmenters import CHARACTERS, JIEBA, KYTEA, NONE, Segmenter
 
 DEFAULT_FOR_CHINESE = CHARACTERS
+BY_SIZE = "auto"
+SENTENCES_FOR_WORDS = 500_000  # with fewer, most Chinese words are too rare to learn
 
 
 class SegmenterChoice(NamedTuple):
@@ -27,6 +29,11 @@ class SegmenterChoice(NamedTuple):
     def fingerprint(self) -> str:
         return hashlib.sha256(self.content).hexdigest() if self.content else ""
 
+    def for_size(self, sentences: int) -> "SegmenterChoice":
+        if self.kind != BY_SIZE:
+            return self
+        return SegmenterChoice(JIEBA if sentences >= SENTENCES_FOR_WORDS else CHARACTERS)
+
 
 def choose_segmenters(
     arguments: Sequence[str], languages: Sequence[str], encoding: str | None
@@ -36,11 +43,11 @@ def choose_segmenters(
     for argument in arguments:
         language, _, rest = argument.partition("=")
         kind, _, name = rest.partition(":")
-        kinds = (NONE, KYTEA, CHARACTERS, JIEBA) if is_chinese(language) else (NONE, KYTEA)
+        kinds = (NONE, KYTEA, CHARACTERS, JIEBA, BY_SIZE) if is_chinese(language) else (NONE, KYTEA)
         if language not in languages or kind not in kinds or (bool(name) != (kind == KYTEA) and kind != JIEBA):
             raise UserError(
                 f"--segmenter {argument}: give a language of --langs and one of {NONE} or {KYTEA}:MODEL, "
-                f"or for Chinese also {CHARACTERS}, {JIEBA} or {JIEBA}:DICTIONARY, as in zh={JIEBA}."
+                f"or for Chinese also {BY_SIZE}, {CHARACTERS}, {JIEBA} or {JIEBA}:DICTIONARY, as in zh={JIEBA}."
             )
         path = Path(name).expanduser()
         content = b"" if not name else _kytea_model(path) if kind == KYTEA else _dictionary(path, language, encoding)

@@ -8,7 +8,7 @@ import numpy as np
 from ..errors import UserError
 from .cleaning import DUPLICATE, HELD_OUT
 from .folder import SPLITS
-from .spool import TEST, TRAIN, VALID, Spool
+from .spool import DROPPED, TEST, TRAIN, VALID, Spool
 
 HELD_OUT_SHARE = 0.05
 MOST_HELD_OUT = 2000
@@ -28,8 +28,13 @@ def drop_duplicates(spools: Sequence[Spool]) -> None:
             spool.drop(_mask(spool, own[repeats]), DUPLICATE)
 
 
-def assign_splits(spools: Sequence[Spool], seed: int, glossaries: Sequence[Spool] = ()) -> None:
-    """Hold out pairs for each split that was not given, and always some monolingual text."""
+def assign_splits(
+    spools: Sequence[Spool], seed: int, glossaries: Sequence[Spool] = (), labelled: Sequence[Sequence[Spool]] = ()
+) -> None:
+    """Hold out pairs for each split that was not given, and always some monolingual text.
+
+    Each item of `labelled` holds a spool for each sentence of its examples.
+    """
     rng = np.random.default_rng(seed)
     given = {(frozenset(spool.languages), spool.given_split) for spool in spools}
     groups = _training_groups(spools)
@@ -43,15 +48,36 @@ def assign_splits(spools: Sequence[Spool], seed: int, glossaries: Sequence[Spool
 
     pairs = [spool for spool in [*spools, *glossaries] if spool.is_parallel]
     monolingual = [spool for spool in spools if not spool.is_parallel]
-    _drop_held_out_sentences(pairs, pairs)
-    _return_sentences_of_training_pairs(monolingual, pairs)
-    _drop_held_out_sentences(monolingual, spools)
+    examples = _split_labelled(labelled, rng)
+    _drop_held_out_sentences(pairs + examples, pairs + examples)
+    _keep_together(labelled)
+    _return_sentences_of_training_pairs(monolingual, pairs + examples)
+    _drop_held_out_sentences(monolingual, [*spools, *examples])
     for group in groups.values():
         if not any(spool.size(TRAIN) for spool in group):
             raise UserError(
                 f"{group[0].source.name}: nothing is left to train on once validation and test sentences are "
                 "kept out. Give more text, and validation and test files that differ from it."
             )
+
+
+def _split_labelled(labelled: Sequence[Sequence[Spool]], rng: np.random.Generator) -> list[Spool]:
+    """A language that is given no validation examples has some held out."""
+    _keep_together(labelled)
+    validated = {first.languages for first, *_ in labelled if first.given_split == VALID}
+    for first, *others in labelled:
+        if first.given_split == TRAIN and first.languages not in validated:
+            _hold_out([first], [VALID], rng)
+            for second in others:
+                second.splits = first.splits.copy()
+    return [spool for sentences in labelled for spool in sentences]
+
+
+def _keep_together(labelled: Sequence[Sequence[Spool]]) -> None:
+    for sentences in labelled:
+        reasons = np.max([spool.reasons for spool in sentences], axis=0)
+        for spool in sentences:
+            spool.reasons, spool.splits[reasons > 0] = reasons.copy(), DROPPED
 
 
 def _training_groups(spools: Sequence[Spool]) -> dict[frozenset[str], list[Spool]]:

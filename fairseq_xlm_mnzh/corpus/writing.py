@@ -2,9 +2,9 @@
 
 import itertools
 from array import array
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..progress import shown
+from ..text.imported import JointSubwords
 from ..text.normalize import trim
 from ..text.pipeline import TextPipeline
 from ..text.slots import Slotted
@@ -19,26 +20,32 @@ from ..text.subwords import FAIRSEQ_SYMBOLS, FIRST_TEXT_ID
 from . import folder
 from .binarize import binarize
 from .cleaning import DUPLICATE, HELD_OUT
-from .folder import GLOSSARY, SLOTS, SPLITS, Corpus, View
+from .folder import GLOSSARY, SLOTS, SPLITS, Corpus, PreparedFolder, View
 from .spool import REASONS, TRAIN, Spool
+from .text_files import COUNTS, IMPORTED, SUBWORDS
 from .workers import in_chunks
 
 
 class FolderWriter:
     """Fills root/text and root/bin."""
 
-    def __init__(self, root: Path, pipeline: TextPipeline) -> None:
+    def __init__(self, root: Path, pipeline: TextPipeline, earlier: PreparedFolder | None = None) -> None:
+        """`earlier` is a folder whose vocabulary is used again. Its counts go on, so that no piece is barred anew."""
         self._root = root
         self.pipeline = pipeline
         self._names: list[str] = []
-        self._counts = {language: Counter[int]() for language in pipeline.languages}
+        shape = len(pipeline.languages), len(pipeline.subwords.pieces)
+        self._counts: dict[View, np.ndarray] = {
+            "source": earlier.source_counts() if earlier else np.zeros(shape, np.int64),
+            "target": earlier.counts() if earlier else np.zeros(shape, np.int64),
+        }
         self.corpora: list[Corpus] = []
         self.lengths: dict[tuple[str, str, str], np.ndarray] = {}  # by corpus, split and language
 
     def add(self, spool: Spool) -> None:
         sizes = {SPLITS[split]: spool.size(split) for split in range(len(SPLITS)) if spool.size(split)}
         corpus = Corpus(spool.name, spool.source.name, list(spool.languages), sizes, spool.has_documents, spool.kind)
-        self._start(corpus)
+        self._start(replace(corpus, has_labels=spool.has_labels))
         if spool.kind == GLOSSARY:
             self._write_entries(spool)
         for split, size in sizes.items():
@@ -48,8 +55,11 @@ class FolderWriter:
                 label = f"encoding {spool.source.name} ({language})"
                 sentences = shown(spool.sentences(language, chosen), label, total=size)
                 counts = self._write_subwords(spool.name, split, language, sentences)
-                if split == SPLITS[TRAIN]:
-                    self._counts[language] += counts
+                for view, own in counts.items() if split == SPLITS[TRAIN] else ():
+                    self._row(view, language)[:] += own
+
+    def _row(self, view: View, language: str) -> np.ndarray:
+        return self._counts[view][list(self.pipeline.languages).index(language)]
 
     def add_slot_examples(
         self, name: str, languages: Sequence[str], examples: Sequence[tuple[Slotted, Slotted]]
@@ -58,13 +68,17 @@ class FolderWriter:
         for side, language in enumerate(languages):
             used = self._write_subwords(name, "train", language, (example[side] for example in examples))
             # An ending may be a piece of its own only after a slot, and a piece with no count is never written.
-            self._counts[language] |= Counter(index for index in used if index >= FIRST_TEXT_ID)
+            row = self._row("target", language)[FIRST_TEXT_ID:]
+            np.maximum(row, used["target"][FIRST_TEXT_ID:], out=row)
 
     def finish(self) -> None:
         bin_folder, subwords = self._root / "bin", self.pipeline.subwords
-        counts = np.array([[seen[index] for index in range(len(subwords.pieces))] for seen in self._counts.values()])
-        (bin_folder / folder.SUBWORDS).write_bytes(subwords.model)
-        np.save(bin_folder / folder.COUNTS, counts)
+        counts = self._counts["target"]
+        (bin_folder / SUBWORDS).write_bytes(subwords.model)
+        np.save(bin_folder / COUNTS, counts)
+        if isinstance(subwords, JointSubwords):
+            (bin_folder / IMPORTED).write_bytes(subwords.imported.to_json())
+            np.save(bin_folder / folder.SOURCE_COUNTS, self._counts["source"])
         entries = list(zip(subwords.pieces, counts.sum(axis=0).tolist(), strict=True))
         # fairseq adds its own four symbols, and rejects a file that repeats them.
         _write_lines(bin_folder / folder.DICTIONARY, (f"{piece} {n}" for piece, n in entries[len(FAIRSEQ_SYMBOLS) :]))
@@ -89,46 +103,47 @@ class FolderWriter:
             _, starts = np.unique(spool.documents[chosen], return_index=True)
             np.save(bin_folder / spool.name / f"{split}.documents.npy", np.append(starts, chosen.sum()))
         if spool.has_labels:
-            _write_lines(
-                bin_folder / spool.name / f"{split}.labels", (trim(label) for label, _ in spool.as_given(chosen))
-            )
+            labels = (trim(label) for label, _ in spool.as_given(chosen))
+            _write_lines(bin_folder / folder.labels_name(spool.name, split), labels)
         for side, language in enumerate(spool.languages if split != SPLITS[TRAIN] else ()):
             references = (trim(texts[side]) for _, texts in spool.as_given(chosen))
             _write_lines(bin_folder / folder.references_name(spool.name, split, language), references)
 
     def _write_subwords(
         self, corpus: str, split: str, language: str, sentences: Iterable[str | Slotted]
-    ) -> Counter[int]:
-        """Write each view of the sentences, and return how often the target view uses each piece."""
-        views: list[View] = ["source", "target"] if self.pipeline.languages[language].has_source_view else ["target"]
+    ) -> dict[View, np.ndarray]:
+        """Write each view of the sentences, and return how often it uses each piece."""
+        views: list[View] = ["source", "target"] if self.pipeline.has_source_view(language) else ["target"]
         names = [folder.tokens_name(corpus, split, language, view) for view in views]
-        counts: Counter[int] = Counter()
+        counts = np.zeros((len(views), len(self.pipeline.subwords.pieces)), np.int64)
         lengths = array("i")
         with ExitStack() as stack:
             files = [stack.enter_context((self._root / "text" / name).open("wb")) for name in names]
             for _, encoded in in_chunks(partial(_encode, self.pipeline, language, views), sentences):
                 for file, lines in zip(files, encoded.lines, strict=True):
                     file.write(lines)
-                counts.update(encoded.counts)
+                counts += encoded.counts
                 lengths.extend(encoded.lengths)
         self._names += names
         self.lengths[corpus, split, language] = np.array(lengths)
-        return counts
+        return dict(zip(views, counts, strict=True))
 
 
 class _Encoded(NamedTuple):
     lines: list[bytes]  # for each view
-    counts: Counter[int]  # of the last view, as are the lengths
-    lengths: list[int]
+    counts: np.ndarray  # [views, vocabulary]
+    lengths: list[int]  # in the last view
 
 
 def _encode(pipeline: TextPipeline, language: str, views: list[View], sentences: list[str | Slotted]) -> _Encoded:
     slotted = [Slotted([sentence], []) if isinstance(sentence, str) else sentence for sentence in sentences]
-    lines = []
+    lines, counts = [], []
     for view in views:
         rows = [sentence.encode(pipeline, language, as_source=view == "source") for sentence in slotted]
         lines.append("".join(pipeline.to_pieces(ids) + "\n" for ids in rows).encode())
-    return _Encoded(lines, Counter(itertools.chain.from_iterable(rows)), list(map(len, rows)))
+        used = np.fromiter(itertools.chain.from_iterable(rows), np.int64)
+        counts.append(np.bincount(used, minlength=len(pipeline.subwords.pieces)))
+    return _Encoded(lines, np.array(counts), list(map(len, rows)))
 
 
 def write_dropped(path: Path, spools: Sequence[Spool]) -> None:

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from ..data.pairs import Side
-from ..data.tokens import padded, shortened
+from ..modules.rows import padded, shortened
 from ..modules.stack import Stack
 from ..text.subwords import PAD
 

@@ -10,10 +10,11 @@ import numpy as np
 import torch
 
 from ..errors import UserError
+from ..modules.rows import padded, shortened
 from ..text.subwords import EOS
 from .batches import Batch, BatchLimits, BatchSource, Part
 from .masking import Masker
-from .tokens import TokenList, TokenStore, padded, shortened
+from .tokens import TokenList, TokenStore
 
 logger = logging.getLogger(__name__)
 

@@ -8,11 +8,12 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
+from ..modules.rows import padded
 from ..text.subwords import PAD
 from .batches import Batch, BatchLimits, BatchSource, Part
 from .code_switching import CodeSwitcher
 from .masking import Masker
-from .tokens import TokenStore, padded
+from .tokens import TokenStore
 from .words import WordCutter, joined
 
 

@@ -4,6 +4,7 @@ import itertools
 import random
 from collections.abc import Sequence
 
+from ..text.pipeline import TextPipeline
 from ..text.subwords import BYTE_PIECES, FIRST_TEXT_ID
 from .noise import Pair
 
@@ -26,14 +27,15 @@ def merge_table(pieces: Sequence[str]) -> dict[int, tuple[int, int]]:
 
 
 class SubwordSampling:
-    """Each piece of either side is cut with this `chance`, and so is each of its halves."""
+    """Each piece is cut with this `chance`, and so is each of its halves. A public model's input stays as it is."""
 
-    def __init__(self, pieces: Sequence[str], chance: float) -> None:
-        self._halves = merge_table(pieces)
+    def __init__(self, pipeline: TextPipeline, chance: float) -> None:
+        self._halves = merge_table(pipeline.subwords.pieces[: pipeline.subwords.own_count])
+        self._cuts_sources = not pipeline.is_imported
         self._chance = chance
 
     def __call__(self, source: list[int], target: list[int], rng: random.Random) -> Pair:
-        return self.cut(source, rng), self.cut(target, rng)
+        return self.cut(source, rng) if self._cuts_sources else source, self.cut(target, rng)
 
     def cut(self, ids: Sequence[int], rng: random.Random) -> list[int]:
         found = []

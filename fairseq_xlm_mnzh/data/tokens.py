@@ -5,12 +5,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import torch
 from fairseq.data.indexed_dataset import MMapIndexedDataset
-from torch import Tensor
 
 from ..errors import UserError
-from ..text.subwords import EOS, PAD
 
 
 class TokenStore:
@@ -72,15 +69,3 @@ def _open(path: Path) -> tuple[np.ndarray, np.ndarray]:
     if len(tokens) != sizes.sum(dtype=np.int64):
         raise damaged
     return tokens, sizes
-
-
-def shortened(sentence: np.ndarray, most: int) -> np.ndarray:
-    return sentence if len(sentence) <= most else np.append(sentence[: most - 1], EOS)
-
-
-def padded(rows: Sequence[np.ndarray], filler: int = PAD) -> Tensor:
-    """[B, longest], filled on the right."""
-    table = np.full((len(rows), max(map(len, rows))), filler, dtype=np.int64)
-    for index, row in enumerate(rows):
-        table[index, : len(row)] = row
-    return torch.from_numpy(table)

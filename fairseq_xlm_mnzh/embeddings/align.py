@@ -13,14 +13,17 @@ from torch import Tensor
 from ..corpus.folder import PreparedFolder
 from ..errors import UserError
 from ..files import replacing_entries
-from ..text.subwords import SPACE_MARK
+from ..text.subwords import FIRST_TEXT_ID, SPACE_MARK
 from .adversarial import adversarial_mapping, first_mappings
 from .dictionaries import Lexicon, WordPairs, evaluate, read_word_pairs
 from .mapping import mean_cosine, procrustes, refined
+from .model_table import table_vectors
 from .self_learning import guess_by_similarities, self_learned
+from .similarity import correlations, read_ratings
 from .vectors import SOURCE_FILE, TARGET_FILE, Vectors, read_vectors
 
 PROCRUSTES, SELF_LEARNING, ADVERSARIAL, CONCAT = "procrustes", "self-learning", "adversarial", "concat"
+MODEL = "model"
 REPORT = "report.json"
 _FEWEST_IDENTICAL = 5
 
@@ -36,6 +39,9 @@ class AlignOptions:
     method: str | None = None
     dictionary: str | None = None
     evaluate: str | None = None
+    similarity: Path | None = None
+    model: Path | None = None
+    words: bool = False
     refinements: int = 5
     dim: int = 256
     epochs: int | None = None
@@ -49,13 +55,14 @@ class AlignOptions:
 
 def align(options: AlignOptions) -> dict[str, Any]:
     """Write source.vec, target.vec and report.json under `options.out`."""
-    method = options.method or (PROCRUSTES if options.dictionary else SELF_LEARNING)
+    method = options.method or (MODEL if options.model else PROCRUSTES if options.dictionary else SELF_LEARNING)
     _check(options, method)
+    ratings = read_ratings(options.similarity, options.encoding) if options.similarity else None
     torch.manual_seed(options.seed)
     source, target = _read(options) if options.data is None else _train(options, options.data, method)
     report: dict[str, Any] = {"method": method, "words": [len(side.vectors.words) for side in (source, target)]}
     tested = read_word_pairs(options.evaluate, source, target) if options.evaluate else None
-    if method != CONCAT:
+    if method not in (CONCAT, MODEL):
         source, target = (replace(side, vectors=side.vectors.centred()) for side in (source, target))
         known = read_word_pairs(options.dictionary, source, target) if options.dictionary else None
         mapping, facts = _best_mapping(source, target, known, method, options)
@@ -63,6 +70,15 @@ def align(options: AlignOptions) -> dict[str, Any]:
         report |= facts
     if tested is not None:
         report["evaluation"] = evaluate(tested, source, target)
+    if ratings is not None:
+        report["similarity"] = correlations(ratings, str(options.similarity), source, target)
+    if options.words and options.data is not None:
+        from .whole_words import whole_words
+
+        source, target = (
+            whole_words(side, PreparedFolder(options.data), options.max_words) for side in (source, target)
+        )
+        report["words"] = [len(side.vectors.words) for side in (source, target)]
     with replacing_entries(options.out, [REPORT, TARGET_FILE, SOURCE_FILE]) as scratch:
         source.vectors.write(scratch / SOURCE_FILE)
         target.vectors.write(scratch / TARGET_FILE)
@@ -76,8 +92,10 @@ def _check(options: AlignOptions, method: str) -> None:
         raise UserError("Give --data to train vectors, or else both --source and --target to read them.")
     if bool(options.dictionary) != (method == PROCRUSTES):
         raise UserError("--dictionary goes with --method procrustes, and with no other.")
-    if method == CONCAT and options.data is None:
-        raise UserError("--method concat trains on the text of both languages. Give --data.")
+    if (method in (CONCAT, MODEL) or options.words) and options.data is None:
+        raise UserError("--method concat, --model and --words need the text of both languages. Give --data.")
+    if options.model and options.method:
+        raise UserError("A model's vectors are in one space already. Drop --method or --model.")
     sizes = (
         options.dim - 1,
         options.max_words - 1,
@@ -118,12 +136,16 @@ def _train(options: AlignOptions, data: Path, method: str) -> tuple[Lexicon, Lex
     if given[0] == given[1] is not None or (None in given and len(others) != given.count(None)):
         raise UserError(f"{data} has {', '.join(folder.languages)}. Name two of them with --from and --to.")
     languages = [code or others.pop(0) for code in given]
-    counts = folder.counts()[[folder.language_index(code) for code in languages]]
-    if method == CONCAT:
-        both, pieces = (
-            train_vectors(folder, languages, options.dim, options.epochs, options.seed).centred(),
-            folder.pipeline.subwords.pieces,
-        )
+    counts = folder.source_counts()[[folder.language_index(code) for code in languages]]
+    if method in (CONCAT, MODEL):
+        pieces = folder.pipeline.subwords.pieces
+        if options.model:
+            table = table_vectors(options.model, folder)
+            used = np.flatnonzero(counts.sum(axis=0)[: len(table.words)] >= LEAST_COUNT)
+            used = used[used >= FIRST_TEXT_ID]
+            both = Vectors([pieces[index] for index in used], table.matrix[used]).centred()
+        else:
+            both = train_vectors(folder, languages, options.dim, options.epochs, options.seed).centred()
         own = [
             [pieces[i] for i in np.argsort(-row, kind="stable") if row[i] >= LEAST_COUNT and pieces[i] in both.index]
             for row in counts

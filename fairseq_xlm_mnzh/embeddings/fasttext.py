@@ -2,7 +2,7 @@
 
 import sys
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import IO
 
@@ -57,10 +57,19 @@ def train_vectors(
 
 
 def _write_text(folder: PreparedFolder, language: str, file: IO[str]) -> int:
+    total = 0
+    for sentence in training_sentences(folder, language):
+        file.write(f"{sentence}\n")
+        total += sentence.count(" ") + 1
+    return total
+
+
+def training_sentences(folder: PreparedFolder, language: str) -> Iterator[str]:
+    """As subwords, each followed by a space."""
     spelled = np.array([f"{piece} " for piece in folder.pipeline.subwords.pieces], dtype=object)
-    spelled[EOS], total = "\n", 0
+    spelled[EOS], rest = "\n", ""
     for path in folder.token_files(folder.monolingual("train", language, with_pairs=True), "train", language, "source"):
         tokens = np.memmap(path, MMapIndexedDataset.Index(str(path.with_suffix(".idx"))).dtype, "r")
-        file.writelines("".join(spelled[tokens[start : start + _CHUNK]]) for start in range(0, len(tokens), _CHUNK))
-        total += len(tokens)
-    return total
+        for start in range(0, len(tokens), _CHUNK):
+            *sentences, rest = (rest + "".join(spelled[tokens[start : start + _CHUNK]])).split("\n")
+            yield from sentences

@@ -1,1 +1,1 @@
-"""transformer_xl: its options and sizes, its three networks, and its checkpoints."""
+"""transformer_xl: its options and sizes, its networks, and its checkpoints."""

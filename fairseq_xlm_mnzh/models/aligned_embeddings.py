@@ -30,13 +30,14 @@ def initialise_embeddings(stacks: Sequence[Stack], path: Path, folder: PreparedF
                 break
     if not found:
         raise UserError(f"{path} has no vector for any subword of {folder.path}. Run mnzh align on that folder.")
-    counts, ids = folder.counts().sum(axis=0), list(found)
+    counts, ids = folder.source_counts().sum(axis=0), list(found)
     share = counts[ids].sum() / counts.sum()
     logger.info(f"--init-embeddings {path}: {len(ids):,} of {len(counts):,} subwords, {share:.1%} of the text")
     for stack in stacks:
         vectors = _resized(np.stack(list(found.values())), stack.shape.embed_dim)
+        own = [index for index in ids if index < stack.shape.vocabulary_size]
         with torch.no_grad():  # a fresh row's length is about 1 too
-            stack.embeddings.tokens.weight[ids] = torch.from_numpy(unit(vectors)).float()
+            stack.embeddings.tokens.weight[own] = torch.from_numpy(unit(vectors[: len(own)])).float()
 
 
 def _resized(matrix: np.ndarray, width: int) -> np.ndarray:

@@ -6,8 +6,7 @@ from pathlib import Path
 import torch
 
 from ..errors import UserError
-from ..files import replacing_file
-from .checkpoints import RECORD_KEY, read_checkpoint
+from .checkpoints import RECORD_KEY, read_checkpoint, write_checkpoint
 
 DEFAULT_COUNT = 5
 _NUMBERED = re.compile(r"checkpoint(\d+|_\d+_\d+)\.pt")
@@ -53,6 +52,4 @@ def average_checkpoints(paths: list[Path], out: Path) -> None:
         weights[name] = by_address[tensor.data_ptr()]
     state = {key: value for key, value in last.state.items() if key != "last_optimizer_state"}
     state["extra_state"] = {key: value for key, value in state["extra_state"].items() if key != RECORD_KEY}
-    out.parent.mkdir(parents=True, exist_ok=True)
-    with replacing_file(out) as temporary, temporary.open("wb") as file:
-        torch.save({**state, "model": weights}, file)
+    write_checkpoint({**state, "model": weights}, out)

@@ -7,13 +7,15 @@ from typing import Any
 
 import torch
 
+from ..corpus.folder import PreparedFolder
 from ..errors import UserError
+from ..files import replacing_file
 from ..modules.shape import StackShape
 
 FORMAT_VERSION = 1
 RECORD_KEY = "fairseq_xlm_mnzh"  # within fairseq's "task_state"
 
-MASKED_LM, CAUSAL_LM, TRANSLATOR = "masked LM", "causal LM", "translator"
+MASKED_LM, CAUSAL_LM, TRANSLATOR, CLASSIFIER = "masked LM", "causal LM", "translator", "classifier"
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,10 @@ class ModelRecord:
     shared_embeddings: bool = False
     directions: list[list[str]] = field(default_factory=list)  # those that a translator was trained on
     memory_length: int = 0  # the tokens of its document that a translator remembers
+    length_penalties: dict[str, float] = field(default_factory=dict)  # by direction, such as mn-zh, once tuned
+    labels: list[str] = field(default_factory=list)  # a classifier's
+    pooling: str = "first"  # which of a sentence's states it reads
+    sentences: int = 1  # in each of its examples
 
     def to_task_state(self) -> dict[str, Any]:
         return {RECORD_KEY: {"version": FORMAT_VERSION, **asdict(self)}}
@@ -52,6 +58,14 @@ class ModelRecord:
             for role, stack in fields["stacks"].items()
         }
         return cls(**fields)
+
+    def length_penalty(self, source: str, target: str) -> float:
+        return self.length_penalties.get(f"{source}-{target}", 1.0)
+
+    def check_use(self, name: str, kind: str, folder: PreparedFolder) -> None:
+        self.check_text(name, folder.manifest.vocabulary_hash, folder.languages, str(folder.path))
+        if self.kind != kind:
+            raise UserError(f"{name} is a {self.kind}, and this needs a {kind}. Check the path, and any --task.")
 
     def check_text(self, name: str, vocabulary_hash: str, languages: list[str], other: str) -> None:
         """Refuse another vocabulary, or other languages, from the place called `other`."""
@@ -81,6 +95,23 @@ class Checkpoint:
     @property
     def updates(self) -> int:
         return self.state["optimizer_history"][-1]["num_updates"]
+
+
+def chosen_checkpoint(path: Path) -> Path:
+    """The file itself or, of a --save-dir, the recipes' model.pt or else the best checkpoint."""
+    names = ("model.pt", "checkpoint_best.pt", "checkpoint_last.pt")
+    return next((path / name for name in names if (path / name).is_file()), path)
+
+
+def write_checkpoint(state: dict[str, Any], path: Path) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with replacing_file(path) as temporary, temporary.open("wb") as file:
+        torch.save(state, file)
+
+
+def replace_record(path: Path, record: ModelRecord) -> None:
+    state = read_checkpoint(path).state
+    write_checkpoint({**state, "task_state": state["task_state"] | record.to_task_state()}, path)
 
 
 def read_checkpoint(path: str | Path) -> Checkpoint:

@@ -66,7 +66,10 @@ class TransformerXLConfig(FairseqDataclass):
     activation_dropout: float = option(0.0, "dropout inside the feed-forward block")
     checkpoint_activations: bool = option(False, "recompute each layer in the backward pass, to save memory")
 
-    init_encoder: Optional[str] = option(None, "start the encoder or masked LM from this LM checkpoint")
+    init_encoder: Optional[str] = option(
+        None, "start the encoder or masked LM from this LM checkpoint, or from XLM-R: hf:NAME or a folder"
+    )
+    frozen_layers: int = option(0, "leave the encoder's embeddings and this many of its first layers as they start")
     init_decoder: Optional[str] = option(None, "start the decoder or causal LM from this LM checkpoint")
     init_embeddings: Optional[str] = option(None, "start the other stacks' token tables from this folder of mnzh align")
 

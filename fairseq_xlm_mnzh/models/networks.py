@@ -1,4 +1,4 @@
-"""The masked LM, the causal LM and the translator, as fairseq expects to call them."""
+"""The masked LM, the causal LM, the translator and the classifier, as fairseq expects to call them."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -9,12 +9,14 @@ from fairseq.data import Dictionary
 from fairseq.models import BaseFairseqModel, FairseqEncoder, FairseqIncrementalDecoder
 from torch import Tensor
 
+from ..modules.classifier import ClassifierHead
 from ..modules.documents import PairMemory, read_documents, read_pairs
 from ..modules.memory import Memory, StreamMemories
 from ..modules.shape import DropoutRates
 from ..modules.stack import DecodingCache, Encoded, Stack
 from ..text.subwords import PAD
-from .checkpoints import CAUSAL_LM, MASKED_LM, TRANSLATOR, ModelRecord
+from .checkpoints import CAUSAL_LM, CLASSIFIER, MASKED_LM, TRANSLATOR, ModelRecord
+from .stacks import translator_stacks
 
 # Every network returns (logits, extras). Given the mask `scored`, it returns the states of its true places instead.
 Output = tuple[Tensor, dict[str, Any]]
@@ -149,12 +151,7 @@ class CausalLanguageModel(Network):
 class TranslationModel(Network):
     def __init__(self, record: ModelRecord, dictionary: Dictionary, rates: DropoutRates) -> None:
         super().__init__(record)
-        encoder = Stack(record.stacks["encoder"].shape, rates, causal=False, predicts=False)
-        decoder = Stack(
-            record.stacks["decoder"].shape, rates, causal=True, predicts=True, source_width=encoder.shape.embed_dim
-        )
-        if record.shared_embeddings:
-            decoder.embeddings.tokens = encoder.embeddings.tokens
+        encoder, decoder = translator_stacks(record, rates)
         self.encoder = Encoder(dictionary, encoder)
         self.decoder = Decoder(dictionary, decoder)
 
@@ -195,4 +192,20 @@ class TranslationModel(Network):
         return self.decoder.max_positions()
 
 
-NETWORKS = {MASKED_LM: MaskedLanguageModel, CAUSAL_LM: CausalLanguageModel, TRANSLATOR: TranslationModel}
+class ClassificationModel(Network):
+    def __init__(self, record: ModelRecord, dictionary: Dictionary, rates: DropoutRates) -> None:
+        super().__init__(record)
+        shape = record.stacks["encoder"].shape
+        self.encoder = Encoder(dictionary, Stack(shape, rates, causal=False, predicts=False))
+        self.head = ClassifierHead(shape.embed_dim, len(record.labels), record.pooling, rates.residual)
+
+    def forward(self, tokens: Tensor, language: int) -> Tensor:
+        return self.head(self.encoder.stack, tokens, language)
+
+
+NETWORKS = {
+    MASKED_LM: MaskedLanguageModel,
+    CAUSAL_LM: CausalLanguageModel,
+    TRANSLATOR: TranslationModel,
+    CLASSIFIER: ClassificationModel,
+}

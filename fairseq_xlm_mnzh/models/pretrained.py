@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from ..errors import UserError
 from ..modules.stack import Stack
-from .checkpoints import TRANSLATOR, ModelRecord, read_checkpoint
+from .checkpoints import CAUSAL_LM, MASKED_LM, ModelRecord, read_checkpoint
 from .config import check_same_shape
 
 logger = logging.getLogger(__name__)
@@ -16,13 +16,15 @@ def initialise_stack(stack: Stack, role: str, path: str, record: ModelRecord, da
     """Copy every weight that the LM at `path` has into the `role` stack of the model that `record` describes."""
     name = f"--init-{role} {path}"
     checkpoint = read_checkpoint(path)
-    if checkpoint.record.kind == TRANSLATOR:
+    if checkpoint.record.kind not in (MASKED_LM, CAUSAL_LM):
         raise UserError(
-            f"{name} is a translator. Give a checkpoint of xlm_mlm, xlm_tlm or xlm_clm, "
-            "or go on from a translator with --finetune-from-model."
+            f"{name} is a {checkpoint.record.kind}. Give a checkpoint of xlm_mlm, xlm_tlm or xlm_clm, "
+            "or go on from it with --finetune-from-model."
         )
     checkpoint.record.check_text(name, record.stacks[role].vocabulary_hash, record.languages, data)
     ((saved_role, saved),) = checkpoint.record.stacks.items()
+    if saved.shape.vocabulary_size != stack.shape.vocabulary_size:
+        raise UserError(f"{name}: with a public model's subwords, start an encoder from MLM and a decoder from CLM.")
     check_same_shape(name, saved.shape, stack.shape, role)
 
     offered = {key.removeprefix(f"{saved_role}.stack."): value for key, value in checkpoint.weights.items()}

@@ -10,17 +10,29 @@ from fairseq.models import BaseFairseqModel, register_model, register_model_arch
 from omegaconf import OmegaConf
 
 from ..corpus.folder import PreparedFolder
+from ..corpus.published import is_published
 from ..errors import UserError
+from ..modules.shape import StackShape
 from .aligned_embeddings import initialise_embeddings
-from .checkpoints import CAUSAL_LM, MASKED_LM, TRANSLATOR, Checkpoint, ModelRecord, StackRecord
+from .checkpoints import (
+    CAUSAL_LM,
+    CLASSIFIER,
+    MASKED_LM,
+    TRANSLATOR,
+    Checkpoint,
+    ModelRecord,
+    StackRecord,
+    read_checkpoint,
+)
 from .config import SIZES, TransformerXLConfig, check_same_shape, dropout_rates, stack_shape
 from .networks import NETWORKS, Network
 from .pretrained import initialise_stack
+from .published import import_encoder, published_shape
 
 logger = logging.getLogger(__name__)
 
 NAME = "transformer_xl"
-ROLES = {MASKED_LM: ("encoder",), CAUSAL_LM: ("decoder",), TRANSLATOR: ("encoder", "decoder")}
+ROLES = {MASKED_LM: ("encoder",), CAUSAL_LM: ("decoder",), TRANSLATOR: ("encoder", "decoder"), CLASSIFIER: ("encoder",)}
 
 
 @dataclass(frozen=True)
@@ -29,7 +41,7 @@ class ModelRequest:
 
     kind: str
     folder: PreparedFolder
-    directions: list[list[str]] = field(default_factory=list)
+    facts: dict[str, Any] = field(default_factory=dict)  # the fields of its record that the task decides
     loading: ModelRecord | None = None  # the checkpoint being loaded for use, which decides the shape
     resuming: Checkpoint | None = None  # the checkpoint that training goes on from, which must fit the options
 
@@ -51,6 +63,7 @@ class TransformerXL(BaseFairseqModel):
             network.stack(role).recomputes = cfg.checkpoint_activations
         if request.loading is None:
             _initialise(network, cfg, request)
+            _freeze(network, cfg.frozen_layers)
         return network
 
 
@@ -61,25 +74,38 @@ def _starts(cfg: TransformerXLConfig) -> dict[str, str]:
 
 def _describe(cfg: TransformerXLConfig, request: ModelRequest) -> ModelRecord:
     folder = request.folder
-    sizes = len(folder.pipeline.subwords.pieces), len(folder.languages)
     stacks = {
-        role: StackRecord(stack_shape(cfg, role, *sizes), folder.manifest.vocabulary_hash)
-        for role in ROLES[request.kind]
+        role: StackRecord(_shape(cfg, role, request), folder.manifest.vocabulary_hash) for role in ROLES[request.kind]
     }
-    record = ModelRecord(request.kind, folder.languages, stacks, directions=request.directions)
+    record = ModelRecord(request.kind, folder.languages, stacks, **request.facts)
     if request.resuming is not None:
         return _continuing(record, cfg, request.resuming)
     return replace(record, shared_embeddings=request.kind == TRANSLATOR and _shares_embeddings(cfg, record))
 
 
+def _shape(cfg: TransformerXLConfig, role: str, request: ModelRequest) -> StackShape:
+    """An encoder that comes from a public model, at first or second hand, has that model's shape."""
+    folder, start = request.folder, _starts(cfg).get(role)
+    if start and is_published(start) and role == "decoder":
+        raise UserError(f"{start} is an encoder. Give it to --init-encoder.")
+    if start and is_published(start) and request.resuming is None:
+        return published_shape(start, folder, cfg.encoder_layers)
+    earlier = request.resuming or (read_checkpoint(start) if start else None)
+    if earlier and role in earlier.record.stacks and earlier.record.stacks[role].shape.imported:
+        return earlier.record.stacks[role].shape
+    subwords = folder.pipeline.subwords
+    size = len(subwords.pieces) if role == "encoder" else subwords.own_count
+    return stack_shape(cfg, role, size, len(folder.languages))
+
+
 def _shares_embeddings(cfg: TransformerXLConfig, record: ModelRecord) -> bool:
     starts = _starts(cfg)
-    same_width = len({stack.shape.embed_dim for stack in record.stacks.values()}) == 1
+    same_width = len({(stack.shape.vocabulary_size, stack.shape.embed_dim) for stack in record.stacks.values()}) == 1
     files = {Path(path).resolve() for path in starts.values()}
     if cfg.share_embeddings == "auto":
-        return same_width and (not starts or (len(starts), len(files)) == (2, 1))
+        return same_width and not cfg.frozen_layers and (not starts or (len(starts), len(files)) == (2, 1))
     if cfg.share_embeddings == "yes" and (not same_width or len(files) > 1):
-        cause = "start from different checkpoints" if same_width else "have different widths"
+        cause = "start from different checkpoints" if same_width else "have different widths or subwords"
         raise UserError(f"Encoder and decoder {cause}, so they cannot share a table. Drop --share-embeddings yes.")
     return cfg.share_embeddings == "yes"
 
@@ -96,6 +122,8 @@ def _continuing(record: ModelRecord, cfg: TransformerXLConfig, checkpoint: Check
         check_same_shape(str(checkpoint.path), saved.stacks[role].shape, stack.shape, role)
     if saved.kind == TRANSLATOR and cfg.share_embeddings == ("no" if saved.shared_embeddings else "yes"):
         raise UserError(f"{checkpoint.path} was not trained with --share-embeddings {cfg.share_embeddings}. Drop it.")
+    if (saved.labels, saved.pooling, saved.sentences) != (record.labels, record.pooling, record.sentences):
+        raise UserError(f"{checkpoint.path} has other labels, examples or --pooling. Choose another --save-dir.")
     directions = saved.directions + [pair for pair in record.directions if pair not in saved.directions]
     return replace(
         record, shared_embeddings=saved.shared_embeddings, directions=directions, memory_length=saved.memory_length
@@ -112,12 +140,22 @@ def _initialise(network: Network, cfg: TransformerXLConfig, request: ModelReques
     for role, path in _starts(cfg).items():
         if role not in record.stacks:
             raise UserError(f"A {record.kind} has no {role}. Use --init-{next(iter(record.stacks))} instead.")
-        if request.resuming is None:
+        if request.resuming is None and is_published(path):
+            import_encoder(network.stack(role), path, request.folder)
+        elif request.resuming is None:
             initialise_stack(network.stack(role), role, path, record, str(request.folder.path))
         else:
             logger.info(f"--init-{role} is not read, since training goes on from {request.resuming.path}")
     if record.kind == TRANSLATOR:
         logger.info(f"encoder and decoder have {'one token table' if record.shared_embeddings else 'two token tables'}")
+
+
+def _freeze(network: Network, layers: int) -> None:
+    if layers:
+        record = network.record
+        if "encoder" not in record.stacks or not 0 < layers <= record.stacks["encoder"].shape.layers:
+            raise UserError("--frozen-layers must lie between 0 and the number of the encoder's layers.")
+        network.stack("encoder").freeze(layers, keeps_states=record.kind != MASKED_LM)  # whose input is ever new
 
 
 for _architecture in SIZES:

@@ -14,7 +14,9 @@ class Embeddings(nn.Module):
         self.scale = width**0.5 if shape.scale_embedding else 1.0
         self.tokens = _table(shape.vocabulary_size, width, width**-0.5)
         self.languages = _table(shape.language_count, width, 0.5 * width**-0.5)
-        self.positions = None if shape.is_relative else _table(shape.max_positions, width, 0.5 * width**-0.5)
+        self.positions = (
+            None if shape.is_relative else _table(shape.max_positions + shape.imported, width, 0.5 * width**-0.5)
+        )
         self.norm = nn.LayerNorm(width, shape.norm_eps) if shape.embedding_norm else nn.Identity()
         self.dropout = Dropout(dropout)
 

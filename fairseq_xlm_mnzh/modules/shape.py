@@ -17,6 +17,7 @@ class StackShape:
     embedding_norm: bool = False
     norm_eps: float = 1e-5
     scale_embedding: bool = True
+    imported: bool = False  # as in XLM-R, <s> opens every row, and the output layer has a hidden layer
 
     @property
     def is_relative(self) -> bool:

@@ -8,8 +8,10 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torch.utils.checkpoint import checkpoint
 
-from ..text.subwords import PAD
+from ..text.subwords import BOS, PAD
+from .attention import linear
 from .embeddings import Embeddings
+from .frozen import FrozenStates
 from .geometry import hiding, relative_distances, self_attention_bias
 from .layer import Context, Layer, LayerCache, Source
 from .memory import Memory, remember
@@ -69,6 +71,25 @@ class Stack(nn.Module):
         self.layers = nn.ModuleList(Layer(shape, rates, source_width) for _ in range(shape.layers))
         self.final_norm = nn.LayerNorm(shape.embed_dim, shape.norm_eps) if shape.norm == "pre" else nn.Identity()
         self.output_bias = nn.Parameter(torch.zeros(shape.vocabulary_size)) if predicts else None
+        self.output_hidden = nn.Sequential()
+        if predicts and shape.imported:
+            width = shape.embed_dim
+            self.output_hidden = nn.Sequential(linear(width, width), nn.GELU(), nn.LayerNorm(width, shape.norm_eps))
+        self._frozen_layers = 0
+        self._frozen_states: FrozenStates | None = None
+
+    def freeze(self, layers: int, keeps_states: bool) -> None:
+        """The embeddings and the first `layers` get no dropout and no gradient."""
+        self._frozen_layers, self._frozen_states = layers, FrozenStates() if keeps_states else None
+        for module in (self.embeddings, *self.layers[:layers]):
+            module.requires_grad_(False)
+        self.train(self.training)
+
+    def train(self, mode: bool = True) -> "Stack":
+        super().train(mode)
+        for module in (self.embeddings, *self.layers[: self._frozen_layers]) if self._frozen_layers else ():
+            module.eval()
+        return self
 
     def forward(
         self,
@@ -85,12 +106,38 @@ class Stack(nn.Module):
 
         `wanted` is a mask [B, T] of the tokens whose states are needed.
         """
+        if not self.shape.imported:
+            return self.run(tokens, languages, positions, memory, source, cache, align, wanted)
+        languages = languages if languages.size(1) == 1 else torch.cat([languages[:, :1], languages], dim=1)
+        positions = None if positions is None else functional.pad(positions + 1, (1, 0))
+        wanted = None if wanted is None else functional.pad(wanted, (1, 0))
+        output = self.run(functional.pad(tokens, (1, 0), value=BOS), languages, positions, wanted=wanted)
+        return output if wanted is not None else output._replace(states=output.states[:, 1:])
+
+    def run(
+        self,
+        tokens: Tensor,
+        languages: Tensor,
+        positions: Tensor | None = None,
+        memory: Memory | None = None,
+        source: Encoded | None = None,
+        cache: DecodingCache | None = None,
+        align: bool = False,
+        wanted: Tensor | None = None,
+        depth: int | None = None,
+    ) -> StackOutput:
+        """The same, on the tokens just as they are. With a `depth`, the states are that layer's inputs."""
         if memory is not None and not self.shape.is_relative:
             raise ValueError("memory needs relative positions")
         past, memory_padding = (0, None) if memory is None else (memory.padding.size(1), memory.padding)
         if cache is not None and len(cache):  # it has taken in the memory
             past, memory = len(cache), None
-        x, padding = self.embeddings(tokens, languages, positions, past), tokens == PAD
+        padding, first = tokens == PAD, 0
+        if self._frozen_states is None or depth is not None:
+            x = self.embeddings(tokens, languages, positions, past)
+        else:
+            first = self._frozen_layers
+            x = self._frozen_states(tokens, int(languages), lambda rows: self.run(rows, languages, depth=first).states)
         packing = Packing(tokens.shape, ~padding if cache is None else None)
         contexts = [
             Context(
@@ -102,11 +149,12 @@ class Stack(nn.Module):
             )
         ] * len(self.layers)
         x = packing.pack(x)
-        is_narrowed = wanted is not None and 0 < 2 * int(wanted.sum()) < len(x)
+        is_narrowed = wanted is not None and first < len(self.layers) and 0 < 2 * int(wanted.sum()) < len(x)
         if wanted is not None and is_narrowed:
             contexts[-1] = contexts[-1].narrowed(wanted)
         inputs, alignment = [], None
-        for index, (layer, context) in enumerate(zip(self.layers, contexts, strict=True)):
+        for index in range(len(self.layers))[first:depth]:
+            layer, context = self.layers[index], contexts[index]
             inputs.append(x)
             run = partial(checkpoint, layer, use_reentrant=False) if self.recomputes and x.requires_grad else layer
             x, alignment = run(
@@ -116,17 +164,19 @@ class Stack(nn.Module):
                 None if memory is None else memory.layers[index],
                 align and index == len(self.layers) - 1,
             )
-        x = self.final_norm(x)
+        x = self.final_norm(x) if depth is None else x
         if not is_narrowed:
             x = packing.unpack(x) if wanted is None else _chosen(x, packing.pack(wanted))
         return StackOutput(x, alignment, inputs, packing, padding)
 
     def logits(self, states: Tensor) -> Tensor:
-        return functional.linear(states, self.embeddings.tokens.weight, self.output_bias)
+        return functional.linear(self.output_hidden(states), self.embeddings.tokens.weight, self.output_bias)
 
     def losses(self, states: Tensor, target: Tensor, objective: Objective) -> Losses:
         assert self.output_bias is not None
-        return output_losses(states, self.embeddings.tokens.weight, self.output_bias, target, objective)
+        return output_losses(
+            self.output_hidden(states), self.embeddings.tokens.weight, self.output_bias, target, objective
+        )
 
 
 def _as_source(encoded: Encoded, dtype: torch.dtype) -> Source:

@@ -2,6 +2,7 @@
 
 import itertools
 import logging
+import re
 from collections.abc import Iterable, Sequence
 
 from ..errors import UserError
@@ -28,6 +29,12 @@ def read_glossary(argument: str, languages: Sequence[str], source: str, target: 
     return entries
 
 
+def read_glossary_rows(argument: str, languages: Sequence[str]) -> tuple[list[str], list[list[str]]]:
+    """Its languages and its rows, with no tab or line end inside a cell."""
+    glossary = parallel_source(argument, ReadingOptions(languages))
+    return list(glossary.languages), [[re.sub("[\t\r\n]", " ", cell) for cell in row] for row in _rows(glossary)]
+
+
 def read_dictionary(argument: str, languages: Sequence[str]) -> dict[tuple[str, str], list[tuple[str, str]]]:
     """The entries in every direction among those of the `languages` that the file has."""
     dictionary = parallel_source(argument, ReadingOptions(languages))
@@ -44,6 +51,14 @@ def _rows(source: Source) -> list[list[str]]:
         if not entry.fault:
             rows.append(entry.texts)
     return rows
+
+
+def saved_entries(
+    glossaries: Iterable[tuple[Sequence[str], Iterable[Sequence[str]]]], source: str, target: str
+) -> list[tuple[str, str]]:
+    """The entries from `source` to `target`, of those of the (languages, rows) that have both."""
+    having = [(languages, rows) for languages, rows in glossaries if {source, target} <= set(languages)]
+    return [entry for languages, rows in having for entry in directed(rows, languages, source, target)]
 
 
 def directed(

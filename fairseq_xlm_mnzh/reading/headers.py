@@ -21,7 +21,7 @@ _WORDS = {
     SOURCE: "source src original term msgid эх 原文 源语言 源文 术语",
     TARGET: "target tgt trg translation reference ref msgstr орчуулга 译文 目标语言 翻译",
     "number": "id no index key дугаар 序号 编号",
-    "text": "text sentence",
+    "text": "text sentence premise hypothesis",
     "note": "note notes comment remark тайлбар 备注",
 }
 _MEANINGS = {word: meaning for meaning, words in _WORDS.items() for word in words.split()}

@@ -51,8 +51,8 @@ def parallel_source(argument: str, options: ReadingOptions) -> Source:
         raise UserError(f"{argument}: pairs need two languages, as in mn,zh=FILE or mn=FILE,zh=FILE.")
     if Path(name).is_file():
         source = Source(name, [Path(name)], options)
-        source.languages, entries = _file_entries(Path(name), named, declared, 2, source)
-        source.entries = _with_side_files(entries, Path(name.removesuffix(".gz")).with_suffix(""), source)
+        source.languages, entries = file_entries(Path(name), named, declared, 2, source)
+        source.entries = with_side_files(entries, Path(name.removesuffix(".gz")).with_suffix(""), source)
         return source
     found = {code: path for code in named if (path := _aligned_file(name, code))}
     if len(found) < (len(named) if declared else 2):
@@ -71,7 +71,7 @@ def monolingual_source(argument: str, options: ReadingOptions) -> Source:
     if declared is None or len(named) != 1:
         raise UserError(f"--mono {argument}: name the file's one language, as in --mono {options.languages[0]}={name}")
     source = Source(name, [Path(name)], options)
-    source.languages, entries = _file_entries(Path(name), named, declared if len(declared) > 1 else None, 1, source)
+    source.languages, entries = file_entries(Path(name), named, declared if len(declared) > 1 else None, 1, source)
     source.entries = _in_documents(entries)
     return source
 
@@ -104,7 +104,7 @@ def _aligned_file(prefix: str, language: str) -> Path | None:
     return next(filter(Path.is_file, (Path(f"{prefix}.{language}{ending}") for ending in _ALIGNED_ENDINGS)), None)
 
 
-def _file_entries(
+def file_entries(
     path: Path, languages: Sequence[str], declared: Sequence[str] | None, least: int, source: Source
 ) -> tuple[tuple[str, ...], Iterator[Entry]]:
     """The languages and rows of a file. Sheets that lack the languages of the first usable one are counted."""
@@ -141,11 +141,11 @@ def _aligned(name: str, files: dict[str, Path], prefix: Path | None, options: Re
     sides = [usable_tables(path, [code], None, 1, source)[0] for code, path in files.items()]
     source.entries = joined(name, sides, source.languages, source.notes)
     if prefix is not None:
-        source.entries = _with_side_files(source.entries, prefix, source)
+        source.entries = with_side_files(source.entries, prefix, source)
     return source
 
 
-def _with_side_files(entries: Iterator[Entry], prefix: Path, source: Source) -> Iterator[Entry]:
+def with_side_files(entries: Iterator[Entry], prefix: Path, source: Source) -> Iterator[Entry]:
     """PREFIX.docid and PREFIX.label, where they exist, have a line for each row."""
     for field, extension in (("document", _DOCUMENT_FILE), ("label", source.options.label_extension.lstrip("."))):
         path = Path(f"{prefix}.{extension}")

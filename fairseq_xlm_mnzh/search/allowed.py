@@ -17,6 +17,7 @@ def allowed_subwords(pieces: list[str], counts: np.ndarray) -> np.ndarray:
 
     Digits, Latin letters and bytes are always in, so that names and numbers can be copied.
     """
+    counts = counts[:, : len(pieces)]
     rates = counts / counts.sum(axis=1, keepdims=True)
     neutral = np.array([bool(_NEUTRAL.fullmatch(piece)) for piece in pieces])
     allowed = (counts > 0) & (neutral | (rates >= STRAY_RATIO * rates.max(axis=0)))

@@ -1,9 +1,11 @@
 """What all tasks share: the data folder, batching, and the checks on checkpoints."""
 
+import copy
 import logging
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any, List, Optional  # noqa: UP035
 
@@ -74,9 +76,13 @@ class XlmTask(FairseqTask):
     def source_dictionary(self) -> Dictionary:
         return self.dictionary
 
-    @property
+    @cached_property
     def target_dictionary(self) -> Dictionary:
-        return self.dictionary
+        """Without the pieces that only a public model's encoder reads."""
+        own, count = copy.copy(self.dictionary), self.folder.pipeline.subwords.own_count
+        own.symbols, own.count = own.symbols[:count], own.count[:count]
+        own.indices = {symbol: index for index, symbol in enumerate(own.symbols)}
+        return own
 
     # The command line: compat.runtime calls these two.
 
@@ -91,7 +97,7 @@ class XlmTask(FairseqTask):
         if getattr(args, "path", None):  # later on, fairseq no longer says which file it is loading
             folder = PreparedFolder(args.data)
             for path in utils.split_paths(args.path):
-                cls._check_fit(read_checkpoint(path).record, path, folder)
+                read_checkpoint(path).record.check_use(path, cls.kind, folder)
         elif not defaults.is_training(args):
             raise UserError("There is no model to run. Give --path CHECKPOINT.")
 
@@ -101,28 +107,28 @@ class XlmTask(FairseqTask):
 
     # Models and checkpoints.
 
-    @classmethod
-    def _check_fit(cls, record: ModelRecord, name: str, folder: PreparedFolder) -> None:
-        record.check_text(name, folder.manifest.vocabulary_hash, folder.languages, str(folder.path))
-        if record.kind != cls.kind:
-            raise UserError(f"{name} is a {record.kind}, and this task needs a {cls.kind}. Check --task and --path.")
-
     def state_dict(self) -> dict[str, Any]:
         return {} if self.record is None else self.record.to_task_state()
 
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
         """fairseq calls this just before it builds the model of a checkpoint."""
         self._loading = ModelRecord.from_task_state(state_dict, "The checkpoint")
-        self._check_fit(self._loading, "The checkpoint", self.folder)
+        self._loading.check_use("The checkpoint", self.kind, self.folder)
 
     def build_model(self, cfg: Any, from_checkpoint: bool = False) -> Network:
         loading, resuming = (self._loading, None) if from_checkpoint else (None, self._resumed_checkpoint())
-        self.model_request = ModelRequest(self.kind, self.folder, self.directions, loading, resuming)
+        self.model_request = ModelRequest(
+            self.kind, self.folder, {} if loading else self.model_facts(), loading, resuming
+        )
         model = super().build_model(cfg, from_checkpoint)
         self.model_request = None  # so that the checkpoint's file is let go
         self.record = model.record
         self._selects_checkpoints = not from_checkpoint
         return model
+
+    def model_facts(self) -> dict[str, Any]:
+        """The fields of a new model's record that the task decides."""
+        return {"directions": self.directions}
 
     def _resumed_checkpoint(self) -> Checkpoint | None:
         """The file that fairseq will load over the new model. It builds the model first, and does not say."""
@@ -158,7 +164,7 @@ class XlmTask(FairseqTask):
     def set_memory_length(self, model: Network, length: int) -> None:
         if length < 0:
             raise UserError("--mem-len must be 0 or more.")
-        if length > 0 and not model.output_stack.shape.is_relative:
+        if length > 0 and not all(stack.shape.is_relative for stack in model.record.stacks.values()):
             raise UserError("Memory needs relative positions. Give --mem-len 0, or drop --positions absolute.")
         model.memory_length = length
 

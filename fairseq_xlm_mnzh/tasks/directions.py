@@ -10,7 +10,7 @@ from ..corpus.folder import SLOTS, PreparedFolder
 from ..errors import UserError
 from ..models.checkpoints import read_checkpoint
 from ..models.config import option
-from ..reading.glossaries import directed, read_glossary
+from ..reading.glossaries import read_glossary, saved_entries
 from ..text.direction import Direction
 from ..text.glossary import Glossary
 from ..text.suffixes import CONVENTIONS
@@ -56,8 +56,7 @@ def _glossary_entries(cfg: GeneratingConfig, folder: PreparedFolder, source: str
         return []
     if cfg.glossary:
         return read_glossary(cfg.glossary, folder.languages, source, target)
-    saved = [(languages, rows) for languages, rows in folder.glossaries() if {source, target} <= set(languages)]
-    return [entry for languages, rows in saved for entry in directed(rows, languages, source, target)]
+    return saved_entries(folder.glossaries(), source, target)
 
 
 def asked_direction(path: str, source: str | None, target: str | None) -> tuple[str, str]:

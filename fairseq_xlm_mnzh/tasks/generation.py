@@ -15,11 +15,12 @@ from torch import Tensor
 from ..data.batches import Batch, Split
 from ..data.documents import DocumentPairs
 from ..data.pairs import Side, TranslationPairs
-from ..data.tokens import TokenList, padded, shortened
+from ..data.tokens import TokenList
 from ..errors import UserError
-from ..models.checkpoints import TRANSLATOR
+from ..models.checkpoints import TRANSLATOR, read_checkpoint
 from ..models.networks import Network
 from ..modules.documents import trimmed
+from ..modules.rows import padded, shortened
 from ..search.allowed import allowed_subwords
 from ..search.beams import MAX_LEN_A, MAX_LEN_B
 from ..search.documents import Memories, translate_documents
@@ -67,6 +68,8 @@ class GeneratingTask(XlmTask):
         self.memory_length = trained if self.cfg.mem_len is None else self.cfg.mem_len
         self.set_memory_length(model, self.memory_length)
         if not from_checkpoint:
+            if self.memory_length and getattr(cfg, "frozen_layers", 0):
+                raise UserError("Frozen layers keep no memory. Drop --mem-len or --frozen-layers.")
             self.record = model.record = replace(model.record, memory_length=self.memory_length)
         elif self.memory_length and not trained:
             raise UserError("This translator was trained without memory, and cannot use one. Drop --mem-len.")
@@ -81,7 +84,7 @@ class GeneratingTask(XlmTask):
     def set_command_defaults(cls, parser: ArgumentParser, architecture: str | None) -> None:
         super().set_command_defaults(parser, architecture)
         if parser.get_default("beam") is not None:
-            parser.set_defaults(scoring="xlm_text", max_len_a=MAX_LEN_A, max_len_b=MAX_LEN_B)
+            parser.set_defaults(scoring="xlm_text", max_len_a=MAX_LEN_A, max_len_b=MAX_LEN_B, lenpen=None)
 
     @classmethod
     def complete_arguments(cls, args: Namespace) -> None:
@@ -95,6 +98,8 @@ class GeneratingTask(XlmTask):
             raise UserError("--beam must be at least 1, and --min-len between 0 and --max-len-b.")
         for path in utils.split_paths(args.path):
             args.source_lang, args.target_lang = asked_direction(path, args.source_lang, args.target_lang)
+            if args.lenpen is None:
+                args.lenpen = read_checkpoint(path).record.length_penalty(args.source_lang, args.target_lang)
 
     def build_tokenizer(self, args: Any) -> None:
         return None
@@ -137,13 +142,13 @@ class GeneratingTask(XlmTask):
         generator.nbest = getattr(args, "nbest", None)
         if type(getattr(generator, "search", None)) is search.BeamSearch:
             limits = generator.max_len_a, generator.max_len_b, generator.min_len
-            generator.search = SentenceLimitedBeamSearch(self.dictionary, *limits)
+            generator.search = SentenceLimitedBeamSearch(self.target_dictionary, *limits)
             generator.should_set_src_lengths = True
         return generator
 
     @cached_property
     def _allowed(self) -> Tensor:
-        return torch.from_numpy(allowed_subwords(self.folder.pipeline.subwords.pieces, self.folder.counts()))
+        return torch.from_numpy(allowed_subwords(self.target_dictionary.symbols, self.folder.counts()))
 
     def allowed(self, language: int) -> Tensor | None:
         return None if self.cfg.all_subwords else self._allowed[language]

@@ -54,7 +54,7 @@ class XlmMaskedTask(LanguageModelTask):
 
     def __init__(self, cfg: MaskedConfig) -> None:
         super().__init__(cfg)
-        self.masker = Masker(self.folder.counts().sum(axis=0), masking_rates(cfg))
+        self.masker = Masker(self.folder.source_counts().sum(axis=0), masking_rates(cfg))
 
     def sources(self, split: str, training: bool) -> Sequence[BatchSource]:
         streams = [MaskedStream(*stream, self.masker) for stream in self.streams(split)]

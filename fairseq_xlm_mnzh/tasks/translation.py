@@ -82,7 +82,7 @@ class XlmTranslationTask(GeneratingTask):
     @cached_property
     def training_changes(self) -> tuple[Change, ...]:
         chance = self.cfg.subword_sampling
-        return (SubwordSampling(self.folder.pipeline.subwords.pieces, chance),) if chance else ()
+        return (SubwordSampling(self.folder.pipeline, chance),) if chance else ()
 
     def sources(self, split: str, training: bool) -> Sequence[BatchSource]:
         if split == MONOLINGUAL:

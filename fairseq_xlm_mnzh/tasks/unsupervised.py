@@ -19,10 +19,11 @@ from ..data.batches import Batch, BatchSource, MixedSplit
 from ..data.noise import Noise, Slotting
 from ..data.pairs import Change, Side, TranslationPairs
 from ..data.schedules import Schedule
-from ..data.tokens import TokenStore, padded, shortened
+from ..data.tokens import TokenStore
 from ..data.words import WordCutter
 from ..errors import UserError
 from ..models.config import option
+from ..modules.rows import padded, shortened
 from ..search.beams import SearchOptions
 from ..search.fast import FastSearch
 from ..text.subwords import EOS, FIRST_TEXT_ID
@@ -166,7 +167,7 @@ class XlmUnsupervisedTask(XlmTranslationTask):
 
     def _as_source(self, tokens: np.ndarray, language: str) -> np.ndarray:
         pipeline = self.folder.pipeline
-        if not pipeline.languages[language].has_source_view or (tokens[:-1] < FIRST_TEXT_ID).any():
+        if not pipeline.has_source_view(language) or (tokens[:-1] < FIRST_TEXT_ID).any():
             return tokens
         return np.array([*pipeline.encode(pipeline.decode(tokens.tolist()), language, as_source=True), EOS])
 

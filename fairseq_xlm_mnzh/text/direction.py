@@ -9,7 +9,7 @@ from .glossary import Glossary
 from .literals import LITERAL
 from .pipeline import TextPipeline
 from .scripts import LATIN, main_script
-from .slots import Slotted, fill_slots, protected_spans
+from .slots import LITERAL_KIND, Slotted, fill_slots, protected_spans
 from .subwords import SLOT_COUNT
 from .suffixes import in_convention
 
@@ -18,9 +18,17 @@ logger = logging.getLogger(__name__)
 _MOST_WARNINGS = 5  # of each kind
 
 
+class Term(NamedTuple):
+    """A glossary term that a sentence holds."""
+
+    source: str
+    translation: str
+
+
 class Prepared(NamedTuple):
     ids: list[int]
     values: list[str]  # of the slots, in order
+    terms: list[Term]
 
 
 class Direction:
@@ -41,15 +49,19 @@ class Direction:
         self._warned: Counter[str] = Counter()
 
     def check_script(self, normalized: str, place: str) -> None:
+        if fault := self.script_fault(normalized):
+            self._warn("script", f"{place} is {fault}")
+
+    def script_fault(self, normalized: str) -> str:
         known = self.pipeline.languages[self.source].scripts
         script = main_script(LITERAL.sub(" ", normalized))
         is_a_name = script == LATIN and len(normalized.split()) < 3
-        if script is not None and script not in known and not is_a_name:
-            self._warn(
-                "script",
-                f"{place} is in {script} script, but the model was trained on {self.source} in "
-                f"{' and '.join(known)} script. Its translation will be meaningless.",
-            )
+        if script is None or script in known or is_a_name:
+            return ""
+        return (
+            f"in {script} script, but the model was trained on {self.source} in "
+            f"{' and '.join(known)} script. Its translation will be meaningless."
+        )
 
     def prepare(self, normalized: str) -> Prepared:
         """A sentence as the encoder is to read it."""
@@ -60,7 +72,8 @@ class Direction:
             )
         spans = spans[:SLOT_COUNT]
         ids = Slotted.of(normalized, spans).encode(self.pipeline, self.source, as_source=True)
-        return Prepared(ids, [span.value for span in spans])
+        terms = [Term(normalized[span.start : span.end], span.value) for span in spans if span.kind != LITERAL_KIND]
+        return Prepared(ids, [span.value for span in spans], terms)
 
     def finish(self, ids: Sequence[int], values: Sequence[str]) -> str:
         """The text of a translation."""

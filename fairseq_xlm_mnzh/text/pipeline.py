@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from .imported import JointSubwords
 from .languages import is_chinese
 from .normalize import normalize
 from .segmenters import Segmenter
@@ -47,11 +48,22 @@ class TextPipeline:
         self.subwords = subwords
         self.languages = languages
 
-    def encode(self, text: str, language: str, as_source: bool = False) -> list[int]:
-        normalized = normalize(text, language)
-        return self.split(self.languages[language].source_view(normalized) if as_source else normalized, language)
+    @property
+    def is_imported(self) -> bool:
+        """Whether sources are cut into a public model's subwords."""
+        return isinstance(self.subwords, JointSubwords)
 
-    def split(self, normalized: str, language: str, starts_sentence: bool = True) -> list[int]:
+    def has_source_view(self, language: str) -> bool:
+        return self.is_imported or self.languages[language].has_source_view
+
+    def encode(self, text: str, language: str, as_source: bool = False) -> list[int]:
+        return self.split(normalize(text, language), language, as_source=as_source)
+
+    def split(self, normalized: str, language: str, starts_sentence: bool = True, as_source: bool = False) -> list[int]:
+        if as_source:
+            normalized = self.languages[language].source_view(normalized)
+            if isinstance(self.subwords, JointSubwords):
+                return self.subwords.split_source(" " * (starts_sentence and bool(normalized)) + normalized)
         return self.subwords.split_units(self.languages[language].units(normalized, starts_sentence))
 
     def decode(self, ids: Iterable[int]) -> str:

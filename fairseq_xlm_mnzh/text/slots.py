@@ -15,6 +15,7 @@ from .pipeline import TextPipeline
 from .subwords import FIRST_SLOT, FIRST_TEXT_ID, SLOT_COUNT, join_pieces
 from .suffixes import NNBSP
 
+LITERAL_KIND = "literal"
 _ALPHANUMERIC_PAIR = re.compile("[A-Za-z0-9]{2}")
 
 
@@ -22,7 +23,7 @@ def literal_spans(normalized: str) -> list[Span]:
     spans = []
     for match in LITERAL.finditer(normalized):
         ending, end = inflection.hyphenated_ending(normalized, match.end())
-        spans.append(Span(match.start(), end, match[0], ending, "literal"))
+        spans.append(Span(match.start(), end, match[0], ending, LITERAL_KIND))
     return spans
 
 
@@ -52,10 +53,9 @@ class Slotted:
         return cls([*texts, ending + normalized[start:]], list(slots[: len(spans)]))
 
     def encode(self, pipeline: TextPipeline, language: str, as_source: bool = False) -> list[int]:
-        texts = list(map(pipeline.languages[language].source_view, self.texts)) if as_source else self.texts
-        ids = pipeline.split(texts[0], language)
-        for slot, text in zip(self.slots, texts[1:], strict=True):
-            ids += [FIRST_SLOT + slot, *pipeline.split(text, language, starts_sentence=False)]
+        ids = pipeline.split(self.texts[0], language, as_source=as_source)
+        for slot, text in zip(self.slots, self.texts[1:], strict=True):
+            ids += [FIRST_SLOT + slot, *pipeline.split(text, language, starts_sentence=False, as_source=as_source)]
         return ids
 
 

@@ -25,9 +25,13 @@ CONNECTOR = "\u202f"
 SPACE_MARK, CONNECTOR_MARK = "\u2581", "\u2040"
 # Where text holds a stand-in itself, it travels as bytes. So does other whitespace, which no piece holds.
 _LITERAL_MARKS = re.compile(f"([{SPACE_MARK}{CONNECTOR_MARK}])")
-_WORD = re.compile(" [^ ]*|[^ ]+")
+words_of = re.compile(" [^ ]*|[^ ]+").findall
 _BYTE_OF_PIECE = {piece: bytes([byte]) for byte, piece in enumerate(BYTE_PIECES)}
 _SYMBOLS = frozenset(FAIRSEQ_SYMBOLS + RESERVED_SYMBOLS)
+
+
+def is_symbol(piece: str) -> bool:
+    return piece in _SYMBOLS or piece in _BYTE_OF_PIECE
 
 
 def marked_parts(text: str) -> list[str]:
@@ -51,6 +55,7 @@ class Subwords:
         self.model = model
         self._processor = sentencepiece.SentencePieceProcessor(model_proto=model)
         self.pieces: list[str] = [self._processor.id_to_piece(i) for i in range(len(self._processor))]
+        self.own_count = len(self.pieces)  # those of the model; a subclass may add more
         self._split_word = functools.lru_cache(maxsize=1 << 20)(self._split_afresh)
 
     @property
@@ -63,7 +68,7 @@ class Subwords:
 
     def split_units(self, units: Sequence[str]) -> list[int]:
         # No piece holds a space but at its start, so each word can be split once and remembered.
-        words = [word for unit in units for word in (_WORD.findall(unit) if " " in unit else (unit,))]
+        words = [word for unit in units for word in (words_of(unit) if " " in unit else (unit,))]
         return list(itertools.chain.from_iterable(map(self._split_word, words)))
 
     def _split_afresh(self, text: str) -> list[int]:

@@ -1,0 +1,24 @@
+"""Label each line with a model of xlm_classification, and print the label and its probability."""
+
+import argparse
+from pathlib import Path
+
+from ..reading.decoding import display_name, read_lines
+from . import options
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    options.add_filter_arguments(parser, needs_data=True)
+    parser.add_argument("--model", required=True, type=Path, metavar="CHECKPOINT", help="or a --save-dir, for its best")
+
+
+def run(args: argparse.Namespace) -> None:
+    from ..corpus.folder import PreparedFolder
+    from ..inference.classifier import Classifier
+    from ..models.checkpoints import chosen_checkpoint
+    from ..progress import shown
+
+    classifier = Classifier(chosen_checkpoint(args.model), PreparedFolder(args.data))
+    labels = classifier.label_lines(read_lines(args.file, args.encoding), args.lang, display_name(args.file))
+    for found in shown(labels, "labelling", unit="lines"):
+        print("{}\t{:.4f}".format(*found) if found else "")

@@ -1,0 +1,29 @@
+"""Translate text, a line for each line."""
+
+import argparse
+from pathlib import Path
+
+from ..reading.decoding import STANDARD_INPUT
+from . import options
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", nargs="?", default=STANDARD_INPUT, metavar="FILE", help="(default: standard input)")
+    parser.add_argument("--from", dest="source", metavar="LANG", help="(default: by each line's script)")
+    parser.add_argument("--to", dest="target", metavar="LANG", help="(default: the other language)")
+    parser.add_argument("--out", type=Path, metavar="FILE", help="written once whole (default: standard output)")
+    options.add_translator(parser)
+    parser.add_argument("--nbest", type=int, metavar="N", help="print N candidates a line, as: line, score, text")
+    parser.add_argument("--json", action="store_true", help="print an object a line, with scores and glossary terms")
+    parser.add_argument("--lenpen", type=float, help="above 1 favours longer output (default: the model's own)")
+    parser.add_argument("--buffer", type=int, metavar="N", help="lines to read ahead (default: 1000; at a terminal, 1)")
+    options.add_encoding(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    from ..inference.streaming import Layout, translate_file
+
+    search = {"beam": args.beam, "nbest": 1 if args.nbest is None else args.nbest, "length_penalty": args.lenpen}
+    search |= {"source": args.source, "target": args.target, "memory": not args.no_memory}
+    layout = Layout.JSON if args.json else Layout.TEXT if args.nbest is None else Layout.CANDIDATES
+    translate_file(options.load_translator(args), args.file, args.out, args.encoding, layout, args.buffer, search)

@@ -1,0 +1,49 @@
+"""Labelling raw text with a checkpoint of xlm_classification."""
+
+import itertools
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import numpy as np
+
+from ..corpus.folder import PreparedFolder
+from ..errors import UserError
+from ..models.checkpoints import CLASSIFIER, read_checkpoint
+from ..models.stacks import load_part
+from ..modules.classifier import ClassifierHead
+from ..modules.rows import joined_within, padded
+from ..modules.shape import DropoutRates
+from ..modules.stack import Stack
+from ..text.subwords import EOS
+
+_BATCH = 32
+
+
+class Classifier:
+    def __init__(self, path: Path, data: PreparedFolder) -> None:
+        checkpoint = read_checkpoint(path)
+        self._data, self._record = data, checkpoint.record
+        self._record.check_use(str(path), CLASSIFIER, data)
+        shape = self._record.stacks["encoder"].shape
+        self._encoder = Stack(shape, DropoutRates(), causal=False, predicts=False)
+        self._head = ClassifierHead(shape.embed_dim, len(self._record.labels), self._record.pooling, 0.0)
+        load_part(self._encoder, checkpoint.weights, "encoder.stack.", str(path))
+        load_part(self._head, checkpoint.weights, "head.", str(path))
+
+    def label_lines(self, lines: Iterable[str], language: str, name: str) -> Iterator[tuple[str, float] | None]:
+        """Each line's label and its probability, or None if it is blank. `name` is that of the lines' file."""
+        index, numbered = self._data.language_index(language), enumerate(lines, 1)
+        while batch := list(itertools.islice(numbered, _BATCH)):
+            rows = [self._row(line, language, f"{name}, line {number}") for number, line in batch if line.strip()]
+            best = self._head(self._encoder, padded(rows), index).softmax(dim=1).max(dim=1) if rows else None
+            found = zip(best.indices.tolist(), best.values.tolist(), strict=True) if best else iter(())
+            for _, line in batch:
+                label, probability = next(found) if line.strip() else (None, 0.0)
+                yield None if label is None else (self._record.labels[label], probability)
+
+    def _row(self, line: str, language: str, place: str) -> np.ndarray:
+        sentences = line.split("\t") if self._record.sentences > 1 else [line]
+        if len(sentences) != self._record.sentences:
+            raise UserError(f"{place}: this model labels pairs. Give two sentences, with one tab between.")
+        encoded = [np.array([*self._data.pipeline.encode(text, language, as_source=True), EOS]) for text in sentences]
+        return joined_within(encoded, self._encoder.shape.max_positions - 1)

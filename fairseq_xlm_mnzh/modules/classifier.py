@@ -1,0 +1,26 @@
+"""A label from an encoder's states."""
+
+import torch
+from torch import Tensor, nn
+
+from ..text.subwords import BOS, EOS, PAD
+from .attention import linear
+from .dropout import Dropout
+from .stack import Stack
+
+
+class ClassifierHead(nn.Module):
+    """`pooling` is "first", for the state of an opening symbol as in XLM, or "mean"."""
+
+    def __init__(self, width: int, labels: int, pooling: str, dropout: float) -> None:
+        super().__init__()
+        self.pooling = pooling
+        self.dropout = Dropout(dropout)
+        self.output = linear(width, labels, gain=0.1)
+
+    def forward(self, encoder: Stack, tokens: Tensor, language: int) -> Tensor:
+        """[B, labels]. Rows get the symbol that came before each sentence in pretraining."""
+        tokens = nn.functional.pad(tokens, (1, 0), value=BOS if encoder.shape.imported else EOS)
+        states = encoder.run(tokens, tokens.new_full((1, 1), language)).states  # zero at padding
+        lengths = torch.count_nonzero(tokens != PAD, dim=1)[:, None]
+        return self.output(self.dropout(states[:, 0] if self.pooling == "first" else states.sum(dim=1) / lengths))

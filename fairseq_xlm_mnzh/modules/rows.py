@@ -1,0 +1,27 @@
+"""Sentences of ids as the rows of a batch."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ..text.subwords import EOS, PAD
+
+
+def shortened(sentence: np.ndarray, most: int) -> np.ndarray:
+    return sentence if len(sentence) <= most else np.append(sentence[: most - 1], EOS)
+
+
+def joined_within(sentences: Sequence[np.ndarray], most: int) -> np.ndarray:
+    """One sentence or two as a row. The longer gives way first."""
+    limit = most if len(sentences) == 1 else max(most // 2, most - min(map(len, sentences)))
+    return np.concatenate([shortened(sentence, limit) for sentence in sentences])
+
+
+def padded(rows: Sequence[np.ndarray], filler: int = PAD) -> Tensor:
+    """[B, longest], filled on the right."""
+    table = np.full((len(rows), max(map(len, rows))), filler, dtype=np.int64)
+    for index, row in enumerate(rows):
+        table[index, : len(row)] = row
+    return torch.from_numpy(table)

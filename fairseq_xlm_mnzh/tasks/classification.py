@@ -1,0 +1,119 @@
+"""xlm_classification: label sentences or pairs of sentences, in the languages trained on and in the others."""
+
+import logging
+from argparse import ArgumentParser, Namespace
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Optional
+
+import numpy as np
+from fairseq.dataclass import ChoiceEnum
+from fairseq.tasks import register_task
+
+from ..corpus.folder import SECOND, Corpus
+from ..criterions.classification import NAME
+from ..data.batches import BatchSource
+from ..data.examples import FIRST_LABEL, UNKNOWN_LABEL, LabelledExamples
+from ..data.pairs import Side
+from ..data.words import WordCutter
+from ..errors import UserError
+from ..models.checkpoints import CLASSIFIER
+from ..models.config import option
+from ..text.languages import parse_languages
+from ..text.subwords import PAD
+from .base import XlmConfig, XlmTask
+from .switching import SwitchingOptions, build_switchers
+
+logger = logging.getLogger(__name__)
+
+Pooling: Any = ChoiceEnum(["first", "mean"])
+_MOST_LABELS = 10_000
+_RATE_SHARE, _WARMUP_UPDATES = 0.2, 100  # tuning wants less than the size's own rate
+
+
+@dataclass
+class ClassificationConfig(SwitchingOptions, XlmConfig):
+    train_langs: Optional[str] = option(None, "train on these languages alone, and validate on all (default: all)")
+    pooling: Pooling = option("first", "read the first state of the last layer, as XLM does, or the mean of them")
+
+
+@register_task(NAME, dataclass=ClassificationConfig)
+class XlmClassificationTask(XlmTask):
+    kind = CLASSIFIER
+    criterion_name = NAME
+    figures = ("acc",)
+
+    def __init__(self, cfg: ClassificationConfig) -> None:
+        super().__init__(cfg)
+        self._trained = parse_languages(cfg.train_langs) if cfg.train_langs else self.languages
+        for language in self._trained:
+            self.folder.language_index(language)
+
+    @classmethod
+    def set_command_defaults(cls, parser: ArgumentParser, architecture: str | None) -> None:
+        super().set_command_defaults(parser, architecture)
+        if parser.get_default("max_update") is not None:
+            parser.set_defaults(lr=[_RATE_SHARE * parser.get_default("lr")[0]], warmup_updates=_WARMUP_UPDATES)
+
+    @classmethod
+    def default_best_metric(cls, args: Namespace) -> str:
+        """A language that is to be tested without training must not choose the checkpoint."""
+        trained = parse_languages(args.train_langs) if args.train_langs else []
+        return f"acc_{trained[0]}" if trained else "acc"
+
+    def _corpora(self, split: str, language: str) -> list[tuple[Corpus, Corpus | None]]:
+        """Each corpus of labelled sentences, with that of their second sentences."""
+        corpora = self.folder.manifest.corpora
+        return [
+            (corpus, next((later for later in corpora[place + 1 : place + 2] if later.kind == SECOND), None))
+            for place, corpus in enumerate(corpora)
+            if corpus.has_labels and corpus.kind != SECOND and split in corpus.sizes and language in corpus.languages
+        ]
+
+    def model_facts(self) -> dict[str, Any]:
+        found = [pair for language in self._trained for pair in self._corpora("train", language)]
+        labels = sorted({label for corpus, _ in found for label in self.folder.labels(corpus, "train")} - {""})
+        if not 1 < len(labels) <= _MOST_LABELS:
+            raise UserError(
+                f"{self.cfg.data} has {len(labels):,} labels in its training text of {' and '.join(self._trained)}. "
+                f"Prepare it with --labelled-train, or with labels beside the pairs: 2 to {_MOST_LABELS:,} of them."
+            )
+        return {"labels": labels, "pooling": str(self.cfg.pooling), "sentences": 1 if found[0][1] is None else 2}
+
+    def sources(self, split: str, training: bool) -> Sequence[BatchSource]:
+        languages = [code for code in (self._trained if training else self.languages) if self._corpora(split, code)]
+        sources = [self._examples(split, language) for language in languages]
+        if training and self.cfg.code_switch:
+            cutter = WordCutter(self.folder.pipeline.subwords.pieces)
+            switchers = build_switchers(
+                self.cfg,
+                self.folder,
+                self.languages,
+                lambda code: self.store(self.folder.monolingual(split, code), split, code, "source"),
+            )
+            for source in sources:
+                if switcher := switchers.get(source.name):
+                    source.switching = cutter, switcher
+        return sources
+
+    def _examples(self, split: str, language: str) -> LabelledExamples:
+        assert self.record is not None
+        found, index = self._corpora(split, language), self.folder.language_index(language)
+        for corpus, second in found:
+            if (1 if second is None else 2) != self.record.sentences:
+                raise UserError(
+                    f"{corpus.origin} does not have {self.record.sentences} sentence(s) an example, as the first "
+                    "training file does. Prepare single sentences and pairs of them in separate folders."
+                )
+        firsts, seconds = [first for first, _ in found], [second for _, second in found if second]
+        sides = (
+            Side(index, self.store(firsts, split, language, "source")),
+            Side(index, self.store(seconds, split, language, "source") if seconds else None),
+        )
+        ids = {"": PAD} | {label: place for place, label in enumerate(self.record.labels, FIRST_LABEL)}
+        labels = [label for corpus in firsts for label in self.folder.labels(corpus, split)]
+        targets = np.array([ids.get(label, UNKNOWN_LABEL) for label in labels])
+        for target, fate in ((PAD, "no label, and are left out"), (UNKNOWN_LABEL, "a new label, and count as wrong")):
+            if count := int((targets == target).sum()):
+                logger.warning(f"{split} {language}: {count:,} of {len(targets):,} rows have {fate}")
+        return LabelledExamples(language, sides, targets, self.most_tokens - 1)
