@@ -9,13 +9,11 @@ from filelock import FileLock
 from hypothesis import settings
 
 import toy
-from running import REPOSITORY, run, train
+from running import QUICKLY, REPOSITORY, run, train
 
 settings.register_profile("seeded", derandomize=True, max_examples=300, deadline=None, database=None)
 settings.load_profile("seeded")
 torch.set_num_threads(1)
-
-QUICKLY = ["--lr", "4e-3", "--warmup-updates", "50", "--max-tokens", "600"]
 
 
 @pytest.fixture(scope="session")

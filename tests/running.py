@@ -23,6 +23,7 @@ MICRO = ["--arch", "transformer_xl_tiny"] + [
     word for role in ("encoder", "decoder") for word in (f"--{role}-embed-dim", "64", f"--{role}-ffn-embed-dim", "128")
 ]
 
+QUICKLY = ["--lr", "4e-3", "--warmup-updates", "50", "--max-tokens", "600"]
 TASK_FLAGS = {
     "xlm_clm": ["--tokens-per-sample", 25],
     "xlm_mlm": ["--tokens-per-sample", 25],

@@ -10,12 +10,11 @@ import ctranslate2
 import pytest
 
 import toy
-from conftest import QUICKLY
 from fairseq_xlm_mnzh import Translator
 from fairseq_xlm_mnzh.errors import UserError
 from fairseq_xlm_mnzh.models.checkpoints import read_checkpoint
 from fairseq_xlm_mnzh.text.scores import Scorer
-from running import ENVIRONMENT, interactive, output_lines, refusal, run, train
+from running import ENVIRONMENT, QUICKLY, interactive, output_lines, refusal, run, train
 
 
 @pytest.fixture(scope="module")

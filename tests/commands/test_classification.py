@@ -1,0 +1,107 @@
+"""xlm_classification, mnzh classify, and preparing labelled files."""
+
+import json
+
+import pytest
+
+import toy
+from fairseq_xlm_mnzh.corpus.folder import PreparedFolder
+from fairseq_xlm_mnzh.errors import UserError
+from fairseq_xlm_mnzh.reading.labelled import labelled_sources
+from fairseq_xlm_mnzh.reading.sources import ReadingOptions
+from running import PLUGIN, QUICKLY, logged, refusal, run, train, train_command
+
+
+def topic(row):
+    return "有" if {"山", "水", "火"} & set(row[1]) else "none"
+
+
+def labelled_files(root, corpus, make):
+    """Training examples in Chinese alone, and validation examples in both languages."""
+    files = [("train", "zh", 1, corpus.train), ("valid", "zh", 1, corpus.valid), ("valid", "mn", 0, corpus.valid)]
+    options = ["--langs", "mn,zh", *corpus.options, "--vocabulary", corpus.bin, "--out", root]
+    for split, language, side, rows in files:
+        path = toy.write_pairs(root / f"{split}.{language}.tsv", make(rows, side), columns=3)
+        options += [f"--labelled-{split}", f"{language}={path}"]
+    run("mnzh", "prepare", *options)
+    return root / "bin"
+
+
+def test_a_classifier_tuned_on_chinese_labels_mongolian(corpus, tlm, tmp_path):
+    data = labelled_files(tmp_path, corpus, lambda rows, side: [(row[side], topic(row)) for row in rows])
+    flags = ["--init-encoder", tlm.best, "--train-langs", "zh", "--pooling", "mean", "--max-tokens", 300]
+    last = logged(train(data, "xlm_classification", tmp_path / "run", *flags, "--lr", "1e-3", "--max-update", 300))[-1]
+    assert last["best_acc_zh"] > 95
+    assert last["acc_mn"] > 75  # chance is 60
+
+    best, lines = tmp_path / "run/checkpoint_best.pt", [row[0] for row in corpus.valid]
+    command = ["mnzh", "classify", "--data", data, "--model", best, "--lang", "mn"]
+    blank, *labels = (line.split("\t")[0] for line in run(*command, stdin="\n".join(["", *lines])).stdout.splitlines())
+    validating = ["fairseq-validate", data, *PLUGIN, "--task", "xlm_classification", "--path", best]
+    (figures,) = logged(run(*validating, "--log-format", "json").stdout)
+    assert (blank, sum(map(str.__eq__, labels, map(topic, corpus.valid)))) == ("", figures["acc_mn"])
+    assert "has 0 labels" in refusal(*train_command(corpus.bin, "xlm_classification", tmp_path / "other"))
+
+
+def test_pairs_of_sentences_are_learned_and_stay_together(corpus, tmp_path):
+    def make(rows, side):
+        pairs = [(first[side], second[side], topic(second)) for first, second in zip(rows, rows[1:], strict=False)]
+        extra = [("", rows[0][1], "有"), (rows[1][1], corpus.test[0][1], "有")] if rows is corpus.train else []
+        return [("premise", "hypothesis", "label"), *extra, *pairs]
+
+    data = labelled_files(tmp_path, corpus, make)
+    reports = {one["name"]: one for one in json.loads((tmp_path / "report.json").read_text())["corpora"]}
+    for name in ("labelled-1", "labelled-1-second"):
+        assert reports[name]["dropped"] == {"header or title": 1, "empty": 1, "held-out": 1}
+    flags = ["--train-langs", "zh", *QUICKLY, "--max-update", 300, "--validate-interval", 99]
+    assert logged(train(data, "xlm_classification", tmp_path / "run", *flags))[-1]["acc_zh"] > 85
+    command = ["mnzh", "classify", "--data", data, "--model", tmp_path / "run", "--lang", "zh"]
+    assert run(*command, stdin="木金土\t山水火\n山水火\t木金土").stdout.split()[::2] == ["有", "none"]
+    assert "line 2: this model labels pairs" in refusal(*command, stdin="山\t水\n火")
+
+
+def test_pretraining_text_loses_the_labelled_test_sentences(corpus, tmp_path):
+    rows = [(row[0], topic(row)) for row in corpus.train[:7]]
+    options = ["--labelled-test", f"mn={toy.write_pairs(tmp_path / 'test.tsv', rows)}", "--out", tmp_path]
+    run("mnzh", "prepare", "--langs", "mn,zh", *corpus.options, *options)
+    assert PreparedFolder(tmp_path / "bin").parallel("train", "mn", "zh")[0].sizes == {"train": 2993}
+
+
+ROWS = [
+    ("天很蓝", "天是蓝的", "yes"),
+    ("他来了", "他没来", "no"),
+    ("雨停了", "还在下雨", "no"),
+    ("灯亮着", "有光", "yes"),
+]
+
+
+@pytest.mark.parametrize(
+    ("name", "columns", "header", "line"),
+    [
+        ("a.tsv", "zh", "", "{0}\t{1}\t{2}"),
+        ("a.tsv", "zh", "", "{2}\t{0}\t{1}"),
+        ("a.csv", "zh", "id;premise;hypo;label\n", "7;{0};{1};{2}"),
+        ("a.tsv", "_,zh,zh,_,label", "", "注\t{0}\t{1}\t注\t{2}"),
+        ("a.jsonl", "zh", "", '{{"label1": "no", "gold_label": "{2}", "sentence1": "{0}", "sentence2": "{1}"}}'),
+        (
+            "xnli.tsv",
+            "zh",
+            "language\tgold_label\tsentence1\tsentence2\tsentence1_tokenized\n",
+            "en\tyes\tIt is.\tIt was.\tIt is .\nzh\t{2}\t{0}\t{1}\t{0}",
+        ),
+    ],
+)
+def test_labelled_files_are_read_in_their_usual_layouts(name, columns, header, line, tmp_path):
+    (tmp_path / name).write_text(header + "".join(line.format(*row) + "\n" for row in ROWS))
+    sources = labelled_sources(f"{columns}={tmp_path / name}", ReadingOptions(["mn", "zh"]))
+    firsts, seconds = ([entry for entry in source.entries if not entry.fault] for source in sources)
+    assert [(*one.texts, *two.texts, one.label) for one, two in zip(firsts, seconds, strict=True)] == ROWS
+
+
+@pytest.mark.parametrize(
+    ("content", "message"), [("天\t地\n人\t马\n", "not clear which columns"), ("text\tlabel\n天\ta\n地\t\n", "line 3")]
+)
+def test_an_unclear_labelled_file_is_refused(content, message, tmp_path):
+    (tmp_path / "a.tsv").write_text(content)
+    with pytest.raises(UserError, match=message):
+        list(labelled_sources(f"zh={tmp_path / 'a.tsv'}", ReadingOptions(["zh"]))[0].entries)
