@@ -7,13 +7,12 @@ source "$(dirname "${BASH_SOURCE[0]}")/lib.sh"
 
 [[ ${1-} == --out && -n ${2-} ]] || die "usage: recipes/demo.sh --out DIR"
 corpus=$2/corpus
-python=$(dirname "$(command -v mnzh)")/python
 
 build_corpus() {
     # The wheels are only read, so the Python that they ask for does not matter.
-    run "$python" -m pip download --quiet --no-deps --only-binary :all: --ignore-requires-python --require-hashes \
+    run "$PYTHON" -m pip download --quiet --no-deps --only-binary :all: --ignore-requires-python --require-hashes \
         --requirement "$REPOSITORY/recipes/demo-wheels.txt" --dest "$corpus/wheels"
-    run "$python" "$REPOSITORY/recipes/demo_corpus.py" "$corpus/wheels" "$corpus"
+    run "$PYTHON" "$REPOSITORY/recipes/demo_corpus.py" "$corpus/wheels" "$corpus"
 }
 
 stage "$corpus" "$(cksum <"$REPOSITORY/recipes/demo-wheels.txt")" build_corpus

@@ -1,4 +1,4 @@
-"""Write results.md, results.json and results.png for the cells of recipes/init_grid.sh that have finished."""
+"""Write results.md, results.json and results.png for the cells of an experiment that have finished."""
 
 import argparse
 import json
@@ -11,9 +11,6 @@ from matplotlib.figure import Figure
 from fairseq_xlm_mnzh.files import replacing_file
 from fairseq_xlm_mnzh.text.scores import BOOTSTRAP_SAMPLES, Scorer
 
-STARTS = ("random", "clm", "mlm")
-ORDER = ["pairs", *(f"{encoder}-{decoder}" for encoder in STARTS for decoder in STARTS), "emb", "tlm", "tlm-muse"]
-BASELINES = ("pairs", "random-random")
 METRICS = {"bleu": "BLEU", "chrf": "chrF"}
 
 Figures = dict[str, Any]
@@ -41,7 +38,9 @@ def with_interval(scores: np.ndarray) -> Figures:
     return {"score": round(float(scores[0]), 2), "interval": round(float(high - low) / 2, 2)}
 
 
-def direction_figures(cells: dict[str, list[Path]], source: str, target: str) -> dict[str, Figures]:
+def direction_figures(
+    cells: dict[str, list[Path]], baselines: list[str], source: str, target: str
+) -> dict[str, Figures]:
     """Each cell's figures, as means over its seeds."""
     name, figures = f"{source}-{target}", {}
     samples = {
@@ -57,13 +56,12 @@ def direction_figures(cells: dict[str, list[Path]], source: str, target: str) ->
             **{metric: with_interval(samples[metric][cell].mean(axis=0)) for metric in METRICS},
             "perplexity": round(float(np.mean(perplexities)), 1),
             "bleu_by_seed": samples["bleu"][cell][:, 0].round(2).tolist(),
-            "bleu_over": {b: with_interval(bleu - samples["bleu"][b].mean(axis=0)) for b in BASELINES if b in cells},
+            "bleu_over": {b: with_interval(bleu - samples["bleu"][b].mean(axis=0)) for b in baselines},
         }
     return figures
 
 
-def table(direction: str, figures: dict[str, Figures]) -> str:
-    baselines = [cell for cell in BASELINES if cell in figures]
+def table(direction: str, figures: dict[str, Figures], baselines: list[str]) -> str:
     titles = [direction, *METRICS.values(), "Perplexity", *(f"BLEU over {cell}" for cell in baselines), "BLEU by seed"]
     rows = [titles, ["---"] * len(titles)]
     for cell, own in figures.items():
@@ -75,8 +73,9 @@ def table(direction: str, figures: dict[str, Figures]) -> str:
 
 
 def plot(results: dict[str, dict[str, Figures]], path: Path) -> None:
-    figure = Figure(figsize=(11, 8), layout="constrained")
-    for row, (direction, figures) in zip(figure.subplots(2, 3, sharey=True), results.items(), strict=True):
+    figure = Figure(figsize=(11, 4 * len(results)), layout="constrained")
+    rows = figure.subplots(len(results), 3, sharey=True, squeeze=False)
+    for row, (direction, figures) in zip(rows, results.items(), strict=True):
         for axes, (metric, title) in zip(row, METRICS.items(), strict=False):
             scores, intervals = ([own[metric][part] for own in figures.values()] for part in ("score", "interval"))
             axes.barh(list(figures), scores, xerr=intervals)
@@ -90,13 +89,16 @@ def plot(results: dict[str, dict[str, Figures]], path: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("out", type=Path)
-    parser.add_argument("languages", nargs=2)
+    parser.add_argument("--directions", nargs="+", required=True, metavar="'SOURCE TARGET'")
+    parser.add_argument("--cells", type=str.split, required=True, help="in the table's order")
+    parser.add_argument("--baselines", type=str.split, required=True, help="cells to give each cell's gain over")
     args = parser.parse_args()
-    found = {cell: sorted(path.parent for path in args.out.glob(f"cells/{cell}/*/test/finished")) for cell in ORDER}
+    found = {cell: sorted(p.parent for p in args.out.glob(f"cells/{cell}/*/test/finished")) for cell in args.cells}
     if not (cells := {cell: runs for cell, runs in found.items() if runs}):
-        raise SystemExit(f"error: {args.out} has no finished cell. Run recipes/init_grid.sh with more --cells.")
-    results = {"-".join(pair): direction_figures(cells, *pair) for pair in (args.languages, args.languages[::-1])}
-    text = "\n".join(table(direction, figures) for direction, figures in results.items())
+        raise SystemExit(f"error: {args.out} has no finished cell. Run the recipe with more --cells.")
+    baselines = [cell for cell in args.baselines if cell in cells]
+    results = {"-".join(pair): direction_figures(cells, baselines, *pair) for pair in map(str.split, args.directions)}
+    text = "\n".join(table(direction, figures, baselines) for direction, figures in results.items())
     text += "\nFigures are means over seeds. ± is half of a 95% bootstrap interval over test sentences.\n"
     for name, content in (("results.md", text), ("results.json", json.dumps(results, indent=2) + "\n")):
         with replacing_file(args.out / name) as temporary:

@@ -14,17 +14,13 @@ usage: recipes/init_grid.sh --preset cpu --langs mn,zh --train FILE... --mono mn
 END
 }
 
-# shellcheck source=stages.sh
-source "$(dirname "${BASH_SOURCE[0]}")/stages.sh"
-preset=cpu seeds="" arch=""
-cells="$(echo {random,clm,mlm}-{random,clm,mlm}) emb tlm tlm-muse pairs"
-all_cells=" $cells "
+# shellcheck source=cells.sh
+source "$(dirname "${BASH_SOURCE[0]}")/cells.sh"
+preset=cpu arch=""
+all_cells="pairs $(echo {random,clm,mlm}-{random,clm,mlm}) emb tlm tlm-muse"
+cells=$all_cells
 read_options "preset cells seeds" "$@"
-[[ ${#languages[@]} == 2 ]] || die "The grid takes two languages, not $langs."
-[[ ${seeds:=$seed} =~ ^[0-9\ ]+$ ]] || die "--seeds takes numbers with spaces between, not '$seeds'."
-for cell in $cells; do
-    [[ $all_cells == *" $cell "* ]] || die "There is no cell '$cell'. Choose from:$all_cells"
-done
+check_cells "$all_cells"
 
 case $preset in
 paper)
@@ -37,7 +33,9 @@ paper)
 cpu)
     : "${arch:=transformer_xl_tiny}"
     width=128
-    lm_preset=()
+    lm_preset=(--cpu-bf16 --tokens-per-sample 48 --with-pair-text --lr 3e-3 --max-update 4000 --patience 3
+        --validate-interval 3 --save-interval 3)
+    masked_preset=(--mask-prob 0.3)
     mt_preset=()
     unmt_preset=() pairs_preset=()
     ;;
@@ -68,14 +66,7 @@ prepare_cell() {
     esac
 }
 
-# Perplexity on the test pairs.
-test_perplexity() {
-    quietly fairseq-validate "$data" "${PLUGIN[@]}" --task xlm_translation --path "$1/model.pt" --valid-subset test \
-        --log-format json | sed -n 's/.* | test | //p' >"$1/test/figures.json"
-}
-
-prepare_data
-has_pairs "$data" test "${languages[@]}" || die "The grid is scored on test pairs. Give --test FILE."
+prepare_scored_data
 if has_pairs "$data" train "${languages[@]}"; then
     unmt_preset+=(--parallel-weight 1)
 fi
@@ -91,12 +82,8 @@ for cell in $cells; do
         task=xlm_unmt start+=(${unmt_preset[@]+"${unmt_preset[@]}"})
     fi
     for own_seed in $seeds; do
-        name=cells/$cell/seed$own_seed
         # Two language models have two token tables, so to be tied alike, no cell shares one.
-        seed=$own_seed train_translator "$name" "$task" "$input" --share-embeddings no "${mt_preset[@]}" \
-            ${start[@]+"${start[@]}"}
-        test_translator "$name" "$out/$name/test"
-        stage "$out/$name/test" "$(made_from "$name")" test_perplexity "$out/$name"
+        seed=$own_seed run_cell "$cell" "$task" "$input" --share-embeddings no "${mt_preset[@]}" ${start[@]+"${start[@]}"}
     done
 done
-run "$(dirname "$(command -v mnzh)")/python" "$REPOSITORY/recipes/grid_table.py" "$out" "${languages[@]}"
+write_cells_table "$all_cells" "pairs random-random"

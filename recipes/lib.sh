@@ -16,6 +16,8 @@ die() {
 }
 
 command -v mnzh >/dev/null || die "mnzh is not installed. Run 'make install', or activate its environment."
+# shellcheck disable=SC2034 # for the recipes
+PYTHON=$(dirname "$(command -v mnzh)")/python
 
 # Print a command as it could be typed.
 quoted() {
@@ -114,6 +116,16 @@ finish_translator() {
     fi
     echo "validation score: ${averaged:-none} averaged, ${best:-none} best; model.pt is $chosen"
     run mnzh average "$folder/$chosen" --out "$folder/model.pt" >/dev/null # a copy, less the optimiser's state
+}
+
+# write_table FILE TITLES ROW...
+# Write a Markdown table and print it. The titles and each row have " | " between their cells.
+write_table() {
+    local file=$1 titles=$2
+    shift 2
+    printf '| %s |\n' "$titles" "$(printf '%s' "$titles" | tr -cd '|' | sed 's/|/--- | /g')---" "$@" >"$file.partial"
+    mv "$file.partial" "$file"
+    cat "$file"
 }
 
 # has_pairs DATA SPLIT SOURCE TARGET

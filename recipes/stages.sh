@@ -5,7 +5,7 @@
 source "$(dirname "${BASH_SOURCE[0]}")/lib.sh"
 
 out="" langs="" from="" to="" encoder=tlm decoder=tlm arch=transformer_xl_small seed=1 dictionary=""
-data_options=() lm_options=() mt_options=() lm_preset=() languages=() results=()
+data_options=() lm_options=() mt_options=() lm_preset=() masked_preset=() languages=() results=()
 
 shared_usage() {
     cat <<'END'
@@ -24,9 +24,10 @@ END
 }
 
 # read_options "NAME..." ARGUMENT...
-# Each NAME is an option of this recipe alone, and sets the variable of that name. Unknown options go to mnzh prepare.
+# Each NAME is an option of this recipe alone, and sets the variable of that name, with _ for -.
+# Unknown options go to mnzh prepare.
 read_options() {
-    local own=" out langs arch seed $1 " words kind language
+    local own=" out langs arch seed $1 " split_up name kind language
     shift
     while (($#)); do
         case $1 in
@@ -43,9 +44,9 @@ read_options() {
             ;;
         --lm-updates) lm_options+=(--max-update "$2") ;;
         --mt-updates) mt_options+=(--max-update "$2") ;;
-        --lm-args) read -r -a words <<<"$2" && lm_options+=(${words[@]+"${words[@]}"}) ;;
-        --mt-args) read -r -a words <<<"$2" && mt_options+=(${words[@]+"${words[@]}"}) ;;
-        *) printf -v "${1#--}" %s "$2" ;;
+        --lm-args) read -r -a split_up <<<"$2" && lm_options+=(${split_up[@]+"${split_up[@]}"}) ;;
+        --mt-args) read -r -a split_up <<<"$2" && mt_options+=(${split_up[@]+"${split_up[@]}"}) ;;
+        *) name=${1#--} && printf -v "${name//-/_}" %s "$2" ;;
         esac
         shift 2
     done
@@ -58,6 +59,14 @@ read_options() {
         [[ " ${languages[*]} " == *" $language "* ]] || die "--from and --to take one of $langs, not '$language'."
     done
     data=$out/data/bin
+}
+
+# check_choices OPTION "GIVEN..." "KNOWN..."
+check_choices() {
+    local choice
+    for choice in $2; do
+        [[ " $3 " == *" $choice "* ]] || die "$1 has no '$choice'. Choose from: $3"
+    done
 }
 
 # made_from NAME...
@@ -81,6 +90,7 @@ pretrain() {
     local name=$1 kind=$2 input=$3
     shift 3
     [[ $kind == clm || -z $dictionary ]] || set -- --code-switch "$dictionary" "$@"
+    [[ $kind == clm ]] || set -- "$@" ${masked_preset[@]+"${masked_preset[@]}"}
     stage "$out/$name" "$(made_from data "$input")" \
         train "$data" "$out/$name" --task "xlm_$kind" --arch "$arch" --seed "$seed" "$@" \
         ${lm_preset[@]+"${lm_preset[@]}"} ${lm_options[@]+"${lm_options[@]}"}

@@ -1,6 +1,11 @@
 """A toy corpus and models trained on it, made once through the real commands."""
 
+import os
 import random
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -9,11 +14,27 @@ from filelock import FileLock
 from hypothesis import settings
 
 import toy
-from running import QUICKLY, REPOSITORY, run, train
+import warm
+from running import COLD, ENVIRONMENT, QUICKLY, REPOSITORY, run, train
 
 settings.register_profile("seeded", derandomize=True, max_examples=300, deadline=None, database=None)
 settings.load_profile("seeded")
 torch.set_num_threads(1)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def warm_commands():
+    if sys.platform != "linux":  # where forking after these imports is known to be safe
+        yield
+        return
+    with tempfile.TemporaryDirectory() as folder, warm.listen(Path(folder)) as listener:
+        command = [sys.executable, "-u", warm.__file__, str(listener.fileno())]
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        with subprocess.Popen(command, env=COLD, pass_fds=[listener.fileno()], **pipes) as server:
+            listener.close()  # so that callers fail at once if the server does
+            ENVIRONMENT["PATH"] = f"{folder}{os.pathsep}{COLD['PATH']}"
+            yield
+            server.kill()
 
 
 @pytest.fixture(scope="session")

@@ -12,13 +12,14 @@ from fairseq.dataclass.utils import convert_namespace_to_omegaconf
 
 REPOSITORY = Path(__file__).parent.parent
 PLUGIN = ["--user-dir", "fairseq_xlm_mnzh"]
-ENVIRONMENT = {
-    **os.environ,
+COLD = {
+    **{name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"},
     "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
     "OMP_NUM_THREADS": "1",  # models this small gain nothing from more
     "GLOO_SOCKET_IFNAME": "lo" if sys.platform == "linux" else "lo0",
     "CUDA_VISIBLE_DEVICES": "",
 }
+ENVIRONMENT = dict(COLD)  # conftest.py puts the stand-ins of warm.py on its PATH
 MICRO = ["--arch", "transformer_xl_tiny"] + [
     word for role in ("encoder", "decoder") for word in (f"--{role}-embed-dim", "64", f"--{role}-ffn-embed-dim", "128")
 ]
@@ -33,13 +34,13 @@ TASK_FLAGS = {
 }
 
 
-def run(*command, stdin="", cwd=None, check=True):
+def run(*command, stdin="", cwd=None, check=True, env=ENVIRONMENT):
     result = subprocess.run(
         list(map(str, command)),
         input=stdin.encode(),
         capture_output=True,
         cwd=cwd,
-        env=ENVIRONMENT,
+        env=env,
         timeout=900,
     )
     result.stdout, result.stderr = result.stdout.decode(), result.stderr.decode()

@@ -1,6 +1,7 @@
 """Fixes that are applied as soon as fairseq is imported. None changes what already worked."""
 
 import argparse
+import copy
 import functools
 import importlib
 import logging
@@ -13,6 +14,7 @@ from typing import Any
 
 import hydra
 import numpy as np
+import omegaconf
 import torch
 from fairseq import checkpoint_utils, options, utils
 from fairseq.distributed import utils as distributed_utils
@@ -28,6 +30,7 @@ PLUGIN = __name__.partition(".")[0]
 @functools.cache
 def apply() -> None:
     _mend_hydra_plugin_scan()
+    _copy_settings_alone()
     _allow_fairseq_objects_in_checkpoints()
     _broadcast_settings_plainly()
     _turn_off_encoder_fast_path()
@@ -47,6 +50,24 @@ def _mend_hydra_plugin_scan() -> None:
 
     plugins: Any = importlib.import_module("hydra.core.plugins")
     plugins.pkgutil = SimpleNamespace(walk_packages=walk_packages)
+
+
+def _copy_settings_alone() -> None:
+    """omegaconf 2.0 copies a whole configuration with each of its parts, which costs every command seconds."""
+    if not omegaconf.__version__.startswith("2.0."):
+        return
+
+    def copy_node(self: Any, memo: dict[int, Any]) -> Any:
+        node = object.__new__(type(self))
+        vars(node).update(copy.deepcopy({**vars(self), "_parent": None}, memo), _parent=self._parent)
+        content = vars(node).get("_content")
+        for child in content.values() if isinstance(content, dict) else content if isinstance(content, list) else ():
+            if isinstance(child, omegaconf.Node):
+                vars(child)["_parent"] = node
+        return node
+
+    for kind in (omegaconf.DictConfig, omegaconf.ListConfig, *omegaconf.ValueNode.__subclasses__()):
+        kind.__deepcopy__ = copy_node  # type: ignore[assignment, method-assign]
 
 
 def _allow_fairseq_objects_in_checkpoints() -> None:

@@ -85,6 +85,15 @@ class PreparedFolder(TextFiles):
         having = [c for c in self.manifest.corpora if split in c.sizes and {first, second} <= set(c.languages)]
         return [corpus for corpus in having if with_slots or corpus.kind != SLOTS]
 
+    def labelled(self, split: str, language: str) -> list[tuple[Corpus, Corpus | None]]:
+        """Each corpus of labelled sentences, with that of their second sentences."""
+        corpora = self.manifest.corpora
+        return [
+            (corpus, next((later for later in corpora[place + 1 : place + 2] if later.kind == SECOND), None))
+            for place, corpus in enumerate(corpora)
+            if corpus.has_labels and corpus.kind != SECOND and split in corpus.sizes and language in corpus.languages
+        ]
+
     def glossaries(self) -> list[tuple[list[str], list[list[str]]]]:
         """The languages and the entries of each glossary that was given to prepare."""
         return [

@@ -26,7 +26,7 @@ def _about_pairs(corpora: list[Mapping[str, Any]], report: Mapping[str, Any]) ->
     if train and valid < 200:
         yield f"There are only {valid:,} validation pairs, so the choice of the best checkpoint is partly luck."
     for pair, shared in report["shared_subwords"].items():
-        if not train and shared["share_of_text"] < 0.2:
+        if not train and report["languages"] and shared["share_of_text"] < 0.2:
             yield f"{pair} has no pairs and few subwords in common, so nothing ties the two together. Add some pairs."
 
 
@@ -40,7 +40,7 @@ def _about_corpus(corpus: Mapping[str, Any], languages: Mapping[str, Any]) -> It
         yield f"In {origin} the lengths of the two sides are unrelated. Check that its rows are aligned."
     for code, side in corpus["sides"].items():
         script = next(iter(side["scripts"]))
-        if "train" not in corpus["sizes"] and kept and script not in languages[code]["scripts"]:
+        if "train" not in corpus["sizes"] and kept and code in languages and script not in languages[code]["scripts"]:
             yield f"The {code} of {origin} is in {script}, and the training text is not. Its scores will be near zero."
 
 

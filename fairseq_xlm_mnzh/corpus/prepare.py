@@ -141,7 +141,9 @@ def _check_numbers(options: PrepareOptions) -> None:
 
 def _check_sources(options: PrepareOptions, sources: list[_Given]) -> None:
     training = [given.source for given in sources if given.split == TRAIN and given.kind == TEXT]
-    for language in options.languages:
+    # Labelled text can do with an earlier folder's vocabulary, and no other text.
+    borrows = options.labelled_train and options.vocabulary is not None and not is_published(options.vocabulary)
+    for language in () if borrows else options.languages:
         if not any(language in source.languages for source in training):
             raise UserError(
                 f"There is no training text in {language}. "

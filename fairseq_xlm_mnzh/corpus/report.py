@@ -34,6 +34,7 @@ def build_report(spools: Sequence[Spool], lengths: Lengths, bin_folder: Path) ->
         "languages": {
             code: _language(code, [spool for spool in spools if code in spool.languages], folder, lengths, its_counts)
             for code, its_counts in zip(folder.languages, counts, strict=True)
+            if any(code in spool.languages and spool.kind == TEXT and spool.size(TRAIN) for spool in spools)
         },
         "shared_subwords": {
             f"{folder.languages[i]}-{folder.languages[j]}": _shared(used[i], used[j])

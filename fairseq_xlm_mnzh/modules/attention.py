@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from .bf16 import Linear
 from .blocked_attention import BLOCK_QUERIES, BlockedAttention
 from .geometry import Distances
 from .packing import Packing
@@ -22,8 +23,8 @@ class KeysValues(NamedTuple):
         return KeysValues(self.keys.index_select(0, order), self.values.index_select(0, order))
 
 
-def linear(inputs: int, outputs: int, gain: float = 1.0) -> nn.Linear:
-    layer = nn.Linear(inputs, outputs)
+def linear(inputs: int, outputs: int, gain: float = 1.0) -> Linear:
+    layer = Linear(inputs, outputs)
     nn.init.xavier_uniform_(layer.weight, gain)
     nn.init.zeros_(layer.bias)
     return layer

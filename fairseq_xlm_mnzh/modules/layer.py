@@ -70,6 +70,7 @@ class Layer(nn.Module):
             self.cross_attention = Attention(width, heads, rates.attention, source_width)
             self.cross_attention_norm = nn.LayerNorm(width, shape.norm_eps)
         self.expand = linear(width, shape.ffn_embed_dim)
+        self.expand.widens = False
         self.contract = linear(shape.ffn_embed_dim, width)
         self.feed_forward_norm = nn.LayerNorm(width, shape.norm_eps)
 

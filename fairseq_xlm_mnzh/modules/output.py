@@ -22,6 +22,7 @@ class Objective(NamedTuple):
     smoothing: float = 0.0  # the share of each label that is spread over the vocabulary
     counts_correct: bool = False
     agreement: float = 0.0  # R-Drop's α: the weight of the divergence between two passes
+    in_bf16: bool = False  # the products, on a CPU
 
 
 def output_losses(states: Tensor, table: Tensor, bias: Tensor, target: Tensor, objective: Objective) -> Losses:
@@ -79,9 +80,11 @@ class _InBlocks(torch.autograd.Function):
         totals = [states.new_zeros(()), states.new_zeros(()), target.new_zeros(())]
         context.passes = passes = len(states)
         step = max(_FEWEST_BLOCK_ROWS, _BLOCK_LOGITS // len(table)) // passes
+        if objective.in_bf16:
+            states, table = states.bfloat16(), table.bfloat16()
         for start in range(0, len(target), step):
             block, labels = states[:, start : start + step].flatten(0, 1), target[start : start + step]
-            rows = torch.addmm(bias, block, table.T)
+            rows = bias + block @ table.T if objective.in_bf16 else torch.addmm(bias, block, table.T)
             by_pass = torch.log_softmax(rows, dim=1, out=rows).unflatten(0, (passes, -1))
             for total, part in zip(totals, _cross_entropy(by_pass, labels, objective), strict=True):
                 total += part
@@ -94,9 +97,13 @@ class _InBlocks(torch.autograd.Function):
                 rows.scatter_add_(
                     1, labels.repeat(passes)[:, None], rows.new_full((len(rows), 1), objective.smoothing - 1)
                 )
-                of_states[:, start : start + step] = (rows @ table).unflatten(0, (passes, -1))
-                of_table.addmm_(rows.T, block)
                 of_bias += rows.sum(dim=0)
+                if objective.in_bf16:
+                    rows = rows.bfloat16()
+                    of_table += rows.T @ block
+                else:
+                    of_table.addmm_(rows.T, block)
+                of_states[:, start : start + step] = (rows @ table).unflatten(0, (passes, -1))
         context.mark_non_differentiable(*totals[1:])
         return tuple(totals)
 

@@ -10,6 +10,7 @@ from torch.utils.checkpoint import checkpoint
 
 from ..text.subwords import BOS, PAD
 from .attention import linear
+from .bf16 import Linear
 from .embeddings import Embeddings
 from .frozen import FrozenStates
 from .geometry import hiding, relative_distances, self_attention_bias
@@ -75,6 +76,7 @@ class Stack(nn.Module):
         if predicts and shape.imported:
             width = shape.embed_dim
             self.output_hidden = nn.Sequential(linear(width, width), nn.GELU(), nn.LayerNorm(width, shape.norm_eps))
+        self._in_bf16 = False
         self._frozen_layers = 0
         self._frozen_states: FrozenStates | None = None
 
@@ -84,6 +86,12 @@ class Stack(nn.Module):
         for module in (self.embeddings, *self.layers[:layers]):
             module.requires_grad_(False)
         self.train(self.training)
+
+    def train_in_bf16(self) -> None:
+        self._in_bf16 = True
+        for module in self.layers.modules():
+            if isinstance(module, Linear):
+                module.in_bf16 = True
 
     def train(self, mode: bool = True) -> "Stack":
         super().train(mode)
@@ -174,6 +182,7 @@ class Stack(nn.Module):
 
     def losses(self, states: Tensor, target: Tensor, objective: Objective) -> Losses:
         assert self.output_bias is not None
+        objective = objective._replace(in_bf16=self._in_bf16 and self.training)
         return output_losses(
             self.output_hidden(states), self.embeddings.tokens.weight, self.output_bias, target, objective
         )

@@ -27,6 +27,8 @@ from ..models.checkpoints import Checkpoint, ModelRecord, read_checkpoint
 from ..models.config import option
 from ..models.networks import Network
 from ..models.transformer_xl import ModelRequest
+from ..modules.bf16 import cpu_has_bf16
+from ..modules.stack import Stack
 from ..text.languages import parse_languages
 from . import adam, defaults
 
@@ -38,7 +40,9 @@ class XlmConfig(FairseqDataclass):
     data: str = field(default=MISSING, metadata={"help": "the bin folder that mnzh prepare wrote"})
     langs: Optional[str] = option(None, "use only these of the folder's languages, such as mn,zh")
     sampling_alpha: float = option(0.7, "a batch's language or pair is drawn by its sentences to this power")
+    cpu_bf16: bool = option(False, "train with matrix products in bfloat16, if this CPU has instructions for them")
 
+    cpu: bool = II("common.cpu")
     train_subset: str = II("dataset.train_subset")
     update_freq: List[int] = II("optimization.update_freq")  # noqa: UP006
     save_dir: str = II("checkpoint.save_dir")
@@ -124,7 +128,17 @@ class XlmTask(FairseqTask):
         self.model_request = None  # so that the checkpoint's file is let go
         self.record = model.record
         self._selects_checkpoints = not from_checkpoint
+        if self.cfg.cpu_bf16 and not from_checkpoint:
+            self._train_in_bf16(model)
         return model
+
+    def _train_in_bf16(self, model: Network) -> None:
+        if not cpu_has_bf16() or (torch.cuda.is_available() and not self.cfg.cpu):
+            logger.info("--cpu-bf16 has no effect: training is not on a CPU with AVX-512 BF16")
+            return
+        for module in model.modules():
+            if isinstance(module, Stack):
+                module.train_in_bf16()
 
     def model_facts(self) -> dict[str, Any]:
         """The fields of a new model's record that the task decides."""

@@ -10,7 +10,6 @@ import numpy as np
 from fairseq.dataclass import ChoiceEnum
 from fairseq.tasks import register_task
 
-from ..corpus.folder import SECOND, Corpus
 from ..criterions.classification import NAME
 from ..data.batches import BatchSource
 from ..data.examples import FIRST_LABEL, UNKNOWN_LABEL, LabelledExamples
@@ -61,17 +60,8 @@ class XlmClassificationTask(XlmTask):
         trained = parse_languages(args.train_langs) if args.train_langs else []
         return f"acc_{trained[0]}" if trained else "acc"
 
-    def _corpora(self, split: str, language: str) -> list[tuple[Corpus, Corpus | None]]:
-        """Each corpus of labelled sentences, with that of their second sentences."""
-        corpora = self.folder.manifest.corpora
-        return [
-            (corpus, next((later for later in corpora[place + 1 : place + 2] if later.kind == SECOND), None))
-            for place, corpus in enumerate(corpora)
-            if corpus.has_labels and corpus.kind != SECOND and split in corpus.sizes and language in corpus.languages
-        ]
-
     def model_facts(self) -> dict[str, Any]:
-        found = [pair for language in self._trained for pair in self._corpora("train", language)]
+        found = [pair for language in self._trained for pair in self.folder.labelled("train", language)]
         labels = sorted({label for corpus, _ in found for label in self.folder.labels(corpus, "train")} - {""})
         if not 1 < len(labels) <= _MOST_LABELS:
             raise UserError(
@@ -81,7 +71,9 @@ class XlmClassificationTask(XlmTask):
         return {"labels": labels, "pooling": str(self.cfg.pooling), "sentences": 1 if found[0][1] is None else 2}
 
     def sources(self, split: str, training: bool) -> Sequence[BatchSource]:
-        languages = [code for code in (self._trained if training else self.languages) if self._corpora(split, code)]
+        languages = [
+            code for code in (self._trained if training else self.languages) if self.folder.labelled(split, code)
+        ]
         sources = [self._examples(split, language) for language in languages]
         if training and self.cfg.code_switch:
             cutter = WordCutter(self.folder.pipeline.subwords.pieces)
@@ -98,7 +90,7 @@ class XlmClassificationTask(XlmTask):
 
     def _examples(self, split: str, language: str) -> LabelledExamples:
         assert self.record is not None
-        found, index = self._corpora(split, language), self.folder.language_index(language)
+        found, index = self.folder.labelled(split, language), self.folder.language_index(language)
         for corpus, second in found:
             if (1 if second is None else 2) != self.record.sentences:
                 raise UserError(

@@ -35,7 +35,7 @@ def split_sentences(line: str) -> list[str]:
 
 
 def split_to_fit(sentence: str, fits: Callable[[str], bool]) -> Iterator[str]:
-    """Halve it, at the pause or else the space nearest to its middle, until each piece fits."""
+    """Halve it, at the pause or else the space nearest to its middle, until each piece fits. Literals stay whole."""
     if len(sentence) < 2 or fits(sentence):
         yield sentence
         return
@@ -44,5 +44,8 @@ def split_to_fit(sentence: str, fits: Callable[[str], bool]) -> Iterator[str]:
         [found.end() for found in pause.finditer(sentence, quarter, len(sentence) - quarter - 1)] for pause in _PAUSES
     )
     cut = min(next(filter(None, places), [middle]), key=lambda place: abs(place - middle))
+    for found in LITERAL.finditer(sentence):
+        if found.start() < cut < found.end() and found.group() != sentence:
+            cut = found.start() or found.end()
     yield from split_to_fit(sentence[:cut], fits)
     yield from split_to_fit(sentence[cut:], fits)

@@ -1,5 +1,6 @@
 """xlm_classification, mnzh classify, and preparing labelled files."""
 
+import itertools
 import json
 
 import pytest
@@ -45,7 +46,7 @@ def test_a_classifier_tuned_on_chinese_labels_mongolian(corpus, tlm, tmp_path):
 
 def test_pairs_of_sentences_are_learned_and_stay_together(corpus, tmp_path):
     def make(rows, side):
-        pairs = [(first[side], second[side], topic(second)) for first, second in zip(rows, rows[1:], strict=False)]
+        pairs = [(first[side], second[side], topic(second)) for first, second in itertools.pairwise(rows)]
         extra = [("", rows[0][1], "有"), (rows[1][1], corpus.test[0][1], "有")] if rows is corpus.train else []
         return [("premise", "hypothesis", "label"), *extra, *pairs]
 

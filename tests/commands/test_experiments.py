@@ -60,4 +60,4 @@ def test_the_grid_ties_cells_alike_resumes_and_writes_its_table(options, tmp_pat
     assert figures["perplexity"] > 1
     assert (tmp_path / "results.md").read_text() in again.stdout
     assert (tmp_path / "results.png").read_bytes().startswith(b"\x89PNG")
-    assert "There is no cell 'bert'" in refusal(*command, "--cells", "bert")
+    assert "--cells has no 'bert'" in refusal(*command, "--cells", "bert")

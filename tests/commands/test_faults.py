@@ -9,7 +9,7 @@ import pytest
 import torch
 
 from fairseq_xlm_mnzh.models.checkpoints import read_checkpoint
-from running import ENVIRONMENT, TASK_FLAGS, interactive, output_lines, refusal, run, train_command, translate_command
+from running import COLD, TASK_FLAGS, interactive, output_lines, refusal, run, train_command, translate_command
 
 # Several epochs, with dropout, loader workers, and checkpoints in mid-epoch and at its end.
 BUSY = ["--dropout", 0.1, "--max-tokens", 2000, "--update-freq", 2, "--num-workers", 1, "--warmup-updates", 5]
@@ -19,7 +19,7 @@ BUSY += ["--save-interval-updates", 3, "--validate-after-updates", 0, "--max-val
 def killed(command, is_due, delay=0.0):
     """Run the command until `delay` after its log is due, and then kill it with all its workers."""
     streams = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
-    with subprocess.Popen(list(map(str, command)), env=ENVIRONMENT, start_new_session=True, **streams) as process:
+    with subprocess.Popen(list(map(str, command)), env=COLD, start_new_session=True, **streams) as process:
         log = ""
         while not is_due(log) and (line := process.stdout.readline()):
             log += line.decode()
@@ -60,7 +60,8 @@ def test_a_full_disk_leaves_the_last_checkpoint_whole(corpus, clm, tmp_path):
     saved = (clm.folder / "checkpoint_last.pt").read_bytes()
     (tmp_path / "checkpoint_last.pt").write_bytes(saved)
     command = train_command(corpus.bin, "xlm_clm", tmp_path, "--tokens-per-sample", 32, "--max-tokens", 600)
-    assert "could not be written (File too large)" in refusal(*with_a_full_disk(200, *command, "--max-update", 122))
+    message = refusal(*with_a_full_disk(200, *command, "--max-update", 122), env=COLD)
+    assert "could not be written (File too large)" in message
     assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == {"checkpoint_last.pt": saved}
 
 

@@ -123,9 +123,9 @@ def test_ctranslate2_gives_the_same_greedy_output(corpus, shape, tmp_path):
         lines = [row[side] for row in corpus.test]
         pieces = [pipeline.to_pieces(pipeline.encode(line, source, as_source=True)).split() for line in lines]
         theirs = ctranslate2.Translator(str(tmp_path / f"out/ctranslate2/{source}-{target}"), intra_threads=1)
-        found = [
-            pipeline.from_pieces(" ".join(one.hypotheses[0])) for one in theirs.translate_batch(pieces, beam_size=1)
-        ]
+        # Our limit on length, which an undertrained model may reach.
+        results = [theirs.translate_batch([p], beam_size=1, max_decoding_length=4 * len(p) + 24) for p in pieces]
+        found = [pipeline.from_pieces(" ".join(one.hypotheses[0])) for (one,) in results]
         assert len(set(found)) > 20
         assert found == ours.translate(lines, source, target, beam=1)
 

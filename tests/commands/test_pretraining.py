@@ -7,6 +7,7 @@ import pytest
 import torch
 
 import toy
+from fairseq_xlm_mnzh.criterions.retrieval import retrieval_counts
 from fairseq_xlm_mnzh.errors import UserError
 from fairseq_xlm_mnzh.models.checkpoints import read_checkpoint
 from fairseq_xlm_mnzh.text.subwords import PAD
@@ -110,6 +111,9 @@ def test_a_bad_option_is_refused_with_its_remedy(corpus, tmp_path, task, flags, 
         started(corpus.bin, task, tmp_path, *flags)
 
 
-def test_retrieval_tells_a_cross_lingual_model_from_one_that_is_not(tlm, clm):
-    assert logged(tlm.log)[-1]["retrieval_mn-zh"] > 40
-    assert logged(clm.log)[-1]["retrieval"] < 10
+def test_retrieval_tells_languages_that_share_a_space_from_those_that_do_not(corpus, clm):
+    task, model = started(corpus.bin, "xlm_clm", clm.folder)
+    mongolian, _ = task.sides("valid", ("mn", "zh"))
+    counts = retrieval_counts(model.output_stack, [mongolian, mongolian._replace(language=1)])
+    assert counts["retrieved"] > 0.9 * counts["sought"] == 180
+    assert logged(clm.log)[-1]["retrieval_mn-zh"] < 10

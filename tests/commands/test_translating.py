@@ -120,7 +120,7 @@ def test_different_models_are_not_averaged(translator, tlm, tmp_path):
 def test_a_missing_direction_or_a_wrong_model_is_explained(corpus, three_languages, translator, tlm):
     for data, checkpoint, flags, message in [
         (corpus.bin, translator.best, [], "Give -s mn -t zh, or -s zh -t mn"),
-        (corpus.bin, tlm.best, MN_ZH, "is a masked LM, and this task needs a translator"),
+        (corpus.bin, tlm.best, MN_ZH, "is a masked LM, and this needs a translator"),
         (three_languages, translator.best, MN_ZH, "has a different vocabulary"),
     ]:
         assert message in refusal(*translate_command("fairseq-interactive", data, checkpoint, *flags))

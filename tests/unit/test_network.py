@@ -310,3 +310,19 @@ def test_the_fused_step_is_fairseqs():
         stock.step()
     close(ours, theirs)
     close(fused.state_dict()["state"], stock.state_dict()["state"])
+
+
+@pytest.mark.parametrize("agreement", [0.0, 2.0])
+def test_bf16_training_has_nearly_the_gradients_of_fp32_and_leaves_inference_exact(agreement):
+    stack, rows, target = make_stack(True).train(), tokens(5, 9), tokens(45)
+
+    def gradients():
+        states = stack(rows, LANGUAGE).states.flatten(0, 1)
+        passes = torch.stack([states, states.roll(1, 0)]) if agreement else states[None]
+        loss = stack.losses(passes, target, Objective(0.1, agreement=agreement)).smoothed
+        return torch.cat([part.flatten() for part in torch.autograd.grad(loss, list(stack.parameters()))])
+
+    exact, states = gradients(), stack(rows, LANGUAGE).states
+    stack.train_in_bf16()
+    assert 1e-4 < (gradients() - exact).norm() / exact.norm() < 0.03
+    assert torch.equal(stack.eval()(rows, LANGUAGE).states, states)

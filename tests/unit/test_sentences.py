@@ -38,6 +38,7 @@ def test_pieces_fit_and_lose_nothing(line, most):
 def test_a_long_sentence_is_cut_at_a_pause_and_never_before_a_suffix():
     assert next(split_to_fit("нэг хоёр, гурав дөрөв тав", lambda text: len(text) < 20)) == "нэг хоёр, "
     assert next(split_to_fit("ᠮᠣᠷᠢ ᠨᠣᠮ\u202fᠤᠨᠤᠨᠤᠨᠤ", lambda text: len(text) < 13)) == "ᠮᠣᠷᠢ "
+    assert list(split_to_fit("山水12:30火木", lambda text: len(text) < 8)) == ["山水", "12:30火木"]
 
 
 @given(st.lists(st.lists(st.integers(-50, 0), min_size=1, max_size=3), min_size=1, max_size=5), st.integers(1, 4))

@@ -1,0 +1,39 @@
+# shellcheck shell=bash
+# What experiments share that train one translator in several ways, their cells, and compare them on the test set.
+
+# shellcheck source=stages.sh
+source "$(dirname "${BASH_SOURCE[0]}")/stages.sh"
+
+cells="" seeds=""
+
+# check_cells "KNOWN..."
+check_cells() {
+    [[ ${#languages[@]} == 2 ]] || die "This experiment takes two languages, not $langs."
+    [[ ${seeds:=$seed} =~ ^[0-9\ ]+$ ]] || die "--seeds takes numbers with spaces between, not '$seeds'."
+    check_choices --cells "$cells" "$1"
+}
+
+prepare_scored_data() {
+    prepare_data
+    has_pairs "$data" test "${languages[@]}" || die "The cells are scored on test pairs. Give --test FILE."
+}
+
+test_perplexity() {
+    quietly fairseq-validate "$data" "${PLUGIN[@]}" --task xlm_translation --path "$1/model.pt" --valid-subset test \
+        --no-eval-bleu --log-format json | sed -n 's/.* | test | //p' >"$1/test/figures.json"
+}
+
+# run_cell CELL TASK INPUT OPTION...
+run_cell() {
+    local name=cells/$1/seed$seed
+    train_translator "$name" "${@:2}"
+    test_translator "$name" "$out/$name/test"
+    stage "$out/$name/test" "$(made_from "$name")" test_perplexity "$out/$name"
+}
+
+# write_cells_table "CELL..." "BASELINE..."
+write_cells_table() {
+    local direction all=()
+    while read -r direction; do all+=("$direction"); done < <(directions)
+    run "$PYTHON" "$REPOSITORY/recipes/grid_table.py" "$out" --cells "$1" --baselines "$2" --directions "${all[@]}"
+}

@@ -1,0 +1,107 @@
+#!/usr/bin/env bash
+set -euo pipefail
+
+usage() {
+    cat <<'END'
+Train classifiers on one language's labels and test them on another's, beside translate-train and translate-test.
+
+usage: recipes/classification.sh --langs mn,zh --from zh --to mn --train FILE... --out DIR [options]
+
+The labels come from --labelled-train, --labelled-valid and --labelled-test, or from files beside the pairs (--labels).
+
+  --from L, --to L    the language whose labels are learned, and the one that is tested
+  --methods "..."     which to run (default: all): none, mlm and tlm, the starts of a classifier; and translate-train
+                      and translate-test, which start from tlm
+  --model DIR         a model folder to translate with, both ways (default: train a translator on the pairs)
+  --classifier-args "..."
+                      more options for fairseq-train when training a classifier
+END
+}
+
+# shellcheck source=stages.sh
+source "$(dirname "${BASH_SOURCE[0]}")/stages.sh"
+all_methods="none mlm tlm translate-train translate-test"
+methods=$all_methods model="" classifier_args=""
+read_options "from to methods model classifier-args" "$@"
+[[ -n $from && -n $to && $from != "$to" ]] || die "Give two different languages as --from and --to."
+check_choices --methods "$methods" "$all_methods"
+read -r -a classifier_options <<<"$classifier_args"
+known=$from tested=$to from="" to="" # the translator has both directions
+
+# train_classifier NAME START DATA_STAGE LANGUAGE
+train_classifier() {
+    local start=()
+    [[ $2 == none ]] || { pretrain "$2" "$2" none && start=(--init-encoder "$out/$2/checkpoint_best.pt"); }
+    stage "$out/classifiers/$1" "$(made_from "$3" "$2")" \
+        train "$out/$3/bin" "$out/classifiers/$1" --task xlm_classification --arch "$arch" --seed "$seed" \
+        --train-langs "$4" ${start[@]+"${start[@]}"} ${classifier_options[@]+"${classifier_options[@]}"}
+}
+
+# translate_text SOURCE TARGET SPLIT...
+translate_text() {
+    local source=$1 target=$2 split
+    mkdir -p "$out/text/$source-$target"
+    for split in "${@:3}"; do
+        run mnzh translate "$out/text/$source/$split.txt" "${translator[@]}" --from "$source" --to "$target" \
+            --no-memory --out "$out/text/$source-$target/$split.txt"
+        paste "$out/text/$source-$target/$split.txt" "$out/text/$source/$split.label" >"$out/text/$source-$target/$split.tsv"
+    done
+}
+
+translated() {
+    local inputs
+    if [[ -n $model ]]; then
+        translator=(--model "$model") inputs=$(checksums "$model/weights.safetensors")
+    else
+        pretrain_starts
+        train_translator mt xlm_translation none
+        translator=(--model "$out/mt/model.pt" --data "$data") inputs=$(made_from mt)
+    fi
+    stage "$out/text/$1-$2" "$inputs $(made_from "text/$1")" translate_text "$@"
+}
+
+# A folder on the same vocabulary, whose only labels are those of the translated examples.
+prepare_translated() {
+    local folder=$out/text/$known-$tested columns=$tested
+    ! grep -q $'\t' "$out/text/$known/train.txt" || columns+=,$tested
+    run mnzh prepare --langs "$langs" --vocabulary "$data" --out "$out/data-translated" \
+        --labelled-train "$columns,label=$folder/train.tsv" --labelled-valid "$columns,label=$folder/valid.tsv"
+}
+
+# accuracy CLASSIFIER TEXT_FOLDER LANGUAGE LABELS_LANGUAGE
+# The percentage of the test set that it gets right, and half of its 95% interval.
+accuracy() {
+    run mnzh classify "$out/text/$2/test.txt" --data "$data" --model "$out/classifiers/$1" --lang "$3" | cut -f 1 |
+        paste - "$out/text/$4/test.label" |
+        awk -F '\t' '$1 "" == $2 "" { right++ } END { p = right / NR; printf "%.1f ± %.1f", 100 * p, 196 * sqrt(p * (1 - p) / NR) }'
+}
+
+prepare_data
+for language in "$known" "$tested"; do
+    stage "$out/text/$language" "$(made_from data)" \
+        run "$PYTHON" "$REPOSITORY/recipes/labelled_text.py" "$data" "$language" "$out/text/$language"
+done
+rows=()
+for method in $methods; do
+    at_home=""
+    case $method in
+    translate-train)
+        translated "$known" "$tested" train valid
+        stage "$out/data-translated" "$(made_from "text/$known-$tested")" prepare_translated
+        train_classifier "$method" tlm data-translated "$tested"
+        abroad=$(accuracy "$method" "$tested" "$tested" "$tested")
+        ;;
+    translate-test)
+        translated "$tested" "$known" test
+        train_classifier tlm tlm data "$known"
+        abroad=$(accuracy tlm "$tested-$known" "$known" "$tested")
+        ;;
+    *)
+        train_classifier "$method" "$method" data "$known"
+        at_home=$(accuracy "$method" "$known" "$known" "$known")
+        abroad=$(accuracy "$method" "$tested" "$tested" "$tested")
+        ;;
+    esac
+    rows+=("$method | $at_home | $abroad")
+done
+write_table "$out/results.md" "Method | Accuracy on $known | Accuracy on $tested" "${rows[@]}"

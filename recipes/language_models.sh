@@ -1,0 +1,58 @@
+#!/usr/bin/env bash
+set -euo pipefail
+
+usage() {
+    cat <<'END'
+One language's perplexity under causal LMs that train on it alone and with the others, all on one vocabulary.
+
+usage: recipes/language_models.sh --langs mn,zh,en --mono mn=FILE zh=FILE en=FILE --out DIR [options]
+
+  --for LANG          the language to measure (default: the first). It is trained alone, with each other one, and with all
+  --memory "..."      lengths of memory to train and test with, such as "0 128" (default: one window)
+END
+}
+
+# shellcheck source=stages.sh
+source "$(dirname "${BASH_SOURCE[0]}")/stages.sh"
+for="" memory=window
+read_options "for memory" "$@"
+measured=${for:-${languages[0]}}
+check_choices --for "$measured" "${languages[*]}"
+[[ $memory =~ ^(window|[0-9\ ]+)$ ]] || die "--memory takes numbers with spaces between, not '$memory'."
+
+# test_perplexity FOLDER OPTION...
+test_perplexity() {
+    local folder=$1
+    shift
+    mkdir -p "$folder/test"
+    run fairseq-eval-lm "$data" "${PLUGIN[@]}" --task xlm_clm --path "$folder/checkpoint_best.pt" --langs "$measured" \
+        --gen-subset test "$@" 2>&1 | tee "$folder/test/eval.log" | { grep -v '| INFO |' >&2 || true; }
+}
+
+mixtures=("$measured") everything=$measured
+for language in "${languages[@]}"; do
+    [[ $language == "$measured" ]] || { mixtures+=("$measured,$language") && everything+=,$language; }
+done
+((${#languages[@]} < 3)) || mixtures+=("$everything")
+
+# A model is tested on windows as long as those that it was trained on.
+window=()
+previous=""
+for word in ${lm_options[@]+"${lm_options[@]}"}; do
+    [[ $previous != --tokens-per-sample ]] || window=("$previous" "$word")
+    [[ $word != --tokens-per-sample=* ]] || window=("$word")
+    previous=$word
+done
+
+prepare_data
+rows=()
+for mixture in "${mixtures[@]}"; do
+    for length in $memory; do
+        name=clm/${mixture//,/+}-$length own=(${window[@]+"${window[@]}"})
+        [[ $length == window ]] || own+=(--mem-len "$length")
+        pretrain "$name" clm none --langs "$mixture" --best-checkpoint-metric "ppl_$measured" ${own[@]+"${own[@]}"}
+        stage "$out/$name/test" "$(made_from "$name")" test_perplexity "$out/$name" ${own[@]+"${own[@]}"}
+        rows+=("${mixture//,/ + } | $length | $(sed -n 's/.*Perplexity: //p' "$out/$name/test/eval.log")")
+    done
+done
+write_table "$out/results.md" "Trained on | Memory | Test perplexity of $measured" "${rows[@]}"
