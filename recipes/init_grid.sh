@@ -33,11 +33,14 @@ paper)
 cpu)
     : "${arch:=transformer_xl_tiny}"
     width=128
-    lm_preset=(--cpu-bf16 --tokens-per-sample 48 --with-pair-text --lr 3e-3 --max-update 4000 --patience 3
+    lm_preset=(--cpu-bf16 --tokens-per-sample 48 --with-pair-text --lr 3e-3 --max-update 3000 --patience 3
         --validate-interval 3 --save-interval 3)
     masked_preset=(--mask-prob 0.3)
-    mt_preset=()
-    unmt_preset=() pairs_preset=()
+    mt_preset=(--cpu-bf16 --lr 5e-3 --lr-scheduler xlm_linear --warmup-updates 100 --weight-decay 0.05 --max-tokens 600
+        --max-tokens-valid 3000 --validate-interval 9999 --save-interval-updates 0 --no-epoch-checkpoints)
+    unmt_preset=(--max-update 1200 --subword-sampling 0.05 --denoising-weight "0:1,300:1,400:0"
+        --back-translation-weight "0:0,300:0,400:1")
+    pairs_preset=(--max-update 2800 --subword-sampling 0.1 --dropout 0.3)
     ;;
 *) die "--preset takes paper or cpu, not '$preset'." ;;
 esac

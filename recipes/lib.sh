@@ -107,14 +107,16 @@ validation_score() {
 # finish_translator DATA FOLDER
 # Write FOLDER/model.pt: the average of the last checkpoints or the best single one, whichever validates better.
 finish_translator() {
-    local data=$1 folder=$2 averaged best chosen=checkpoint_best.pt
-    run mnzh average "$folder" --last 5 --out "$folder/checkpoint_average.pt"
-    averaged=$(validation_score "$data" "$folder/checkpoint_average.pt")
-    best=$(validation_score "$data" "$folder/checkpoint_best.pt")
-    if awk -v averaged="$averaged" -v best="$best" 'BEGIN { exit !(averaged >= best) }'; then
-        chosen=checkpoint_average.pt
+    local data=$1 folder=$2 averaged best chosen=checkpoint_best.pt kept=("$2"/checkpoint*[0-9].pt)
+    if ((${#kept[@]} > 1)); then
+        run mnzh average "$folder" --last 5 --out "$folder/checkpoint_average.pt"
+        averaged=$(validation_score "$data" "$folder/checkpoint_average.pt")
+        best=$(validation_score "$data" "$folder/checkpoint_best.pt")
+        if awk -v averaged="$averaged" -v best="$best" 'BEGIN { exit !(averaged >= best) }'; then
+            chosen=checkpoint_average.pt
+        fi
+        echo "validation score: ${averaged:-none} averaged, ${best:-none} best; model.pt is $chosen"
     fi
-    echo "validation score: ${averaged:-none} averaged, ${best:-none} best; model.pt is $chosen"
     run mnzh average "$folder/$chosen" --out "$folder/model.pt" >/dev/null # a copy, less the optimiser's state
 }
 

@@ -16,6 +16,8 @@ from .masking import Masker
 from .tokens import TokenStore
 from .words import WordCutter, joined
 
+_FEWEST_SCORED_WINDOWS = 50  # in a lane. Its first has no memory, so short lanes would raise the perplexity
+
 
 class Windows(NamedTuple):
     starts: np.ndarray
@@ -78,7 +80,7 @@ class CausalStream(Stream):
     """
 
     def ordered_plans(self, limits: BatchLimits) -> list[Windows]:
-        edges, segments = self._lanes(limits)
+        edges, segments = self._lanes(limits, _FEWEST_SCORED_WINDOWS)
         plans = []
         for segment in range(segments):
             starts = edges[:-1] + segment * self.window
@@ -113,9 +115,9 @@ class CausalStream(Stream):
             "nsentences": len(rows),
         }
 
-    def _lanes(self, limits: BatchLimits) -> tuple[np.ndarray, int]:
+    def _lanes(self, limits: BatchLimits, fewest_windows: int = 1) -> tuple[np.ndarray, int]:
         """The edges of the lanes, and how many windows the longest one takes."""
-        rows = min(limits.rows(self.window), -(-self.window_count // limits.shards))
+        rows = min(limits.rows(self.window), -(-self.window_count // (limits.shards * fewest_windows)))
         lanes = rows * limits.shards
         edges = np.arange(lanes + 1) * self.store.token_count // lanes
         return edges, -(-int(np.diff(edges).max()) // self.window)

@@ -42,7 +42,6 @@ class UnsupervisedConfig(SwitchingOptions, TranslationConfig):
     word_shuffle: float = option(3.0, "denoising sorts words by their place plus a random number up to this")
     word_drop: float = option(0.1, "the share of words that denoising drops")
     word_mask: float = option(0.1, "the share of words that denoising masks")
-    back_translation_noise: bool = option(False, "give back-translations the noise of denoising too")
     slot_chance: float = option(0.05, "the share of monolingual sentences that get slots, which carry glossary terms")
     with_pair_text: bool = option(False, "add each language's side of the pairs to its monolingual files")
 
@@ -68,7 +67,6 @@ class XlmUnsupervisedTask(XlmTranslationTask):
             {name: own for name, (own, _) in self._back.items()}, {"round_trip": "chrf"}
         )
         self._length_factors: dict[tuple[int, int], float] = {}
-        self._back_changes: tuple[Change, ...] = ()
 
     @classmethod
     def complete_arguments(cls, args: Namespace) -> None:
@@ -113,7 +111,6 @@ class XlmUnsupervisedTask(XlmTranslationTask):
         noise = Noise(cutter, cfg.word_shuffle, cfg.word_drop, cfg.word_mask)
         for language, source in zip(self.languages, noisy, strict=True):
             source.changes += (replace(noise, switcher=switchers.get(language)), *self.training_changes)
-        self._back_changes = (*[noise] * cfg.back_translation_noise, *self.training_changes)
         lengths = {source.sides[0].language: source.mean_length for source in noisy}
         self._length_factors = {(a, b): max(1, lengths[b] / lengths[a]) for a, b in itertools.permutations(lengths, 2)}
 
@@ -142,7 +139,7 @@ class XlmUnsupervisedTask(XlmTranslationTask):
         for term, batch in sample.items():
             if weights[term]:
                 if term == BACK_TRANSLATION:
-                    batch = self._back_translated(batch, model.eval(), self._back_changes, update_num)
+                    batch = self._back_translated(batch, model.eval(), self.training_changes, update_num)
                 batch = {**batch, "weight": weights[term]}
                 loss, size, output = super().train_step(batch, model, criterion, optimizer, update_num, ignore_grad)
                 total.update(output)

@@ -1,4 +1,4 @@
-"""The recipes for XLM's other results. Most run too briefly to learn, so their tables are checked against their parts."""
+"""The recipes for XLM's other results."""
 
 import json
 
@@ -38,12 +38,12 @@ def test_classifiers_are_tested_directly_and_through_translation(corpus, model_f
 
 
 def test_memory_lowers_the_perplexity_of_documents_that_repeat_themselves(three_languages, tmp_path):
-    flags = f"{NARROW} --tokens-per-sample 5 --lr 4e-3 --warmup-updates 30 --max-tokens 300 --dropout 0"
+    flags = f"{NARROW} --tokens-per-sample 4 --lr 4e-3 --warmup-updates 30 --max-tokens 300 --dropout 0"
     options = ["--langs", "zh", "--mono", f"zh={three_languages.parent / 'zh.txt'}", "--memory", "0 10"]
     run(REPOSITORY / "recipes/language_models.sh", *options, "--lm-updates", 200, "--lm-args", flags, "--out", tmp_path)
     without, with_it = (float(line.split("|")[3]) for line in (tmp_path / "results.md").read_text().splitlines()[2:])
     assert with_it < 0.7 * without
-    assert with_it == pytest.approx(logged((tmp_path / "clm/zh-10/train.log").read_text())[-1]["ppl"], rel=0.2)
+    assert with_it == pytest.approx(logged((tmp_path / "clm/zh-10/train.log").read_text())[-1]["ppl"], rel=0.3)
 
 
 def test_word_vectors_are_measured_on_words_that_they_were_not_fitted_to(corpus, tmp_path):

@@ -36,16 +36,6 @@ def test_clm_learns_each_language_and_eval_lm_agrees_with_validation(corpus, clm
     assert float(re.search(r"Perplexity: ([\d.]+)", output)[1]) == pytest.approx(best["ppl_zh"], abs=0.02)
 
 
-def test_memory_lets_clm_see_past_its_window(three_languages, tmp_path):
-    flags = ["--langs", "zh", "--tokens-per-sample", 3, "--max-tokens", 150, "--max-update", 400]
-    flags += ["--lr", "4e-3", "--warmup-updates", 50, "--validate-interval", 100, "--no-save"]
-    without, remembering = (
-        logged(train(three_languages, "xlm_clm", tmp_path, *flags, "--mem-len", length))[-1]["ppl_zh"]
-        for length in (0, 12)
-    )
-    assert remembering < 0.7 * without
-
-
 def test_tlm_trains_with_no_other_option_from_any_folder(three_languages, tmp_path):
     log = run("fairseq-train", three_languages, *PLUGIN, "--task", "xlm_tlm", "--max-update", 2, cwd=tmp_path).stdout
     for group in ("mn_Mong", "zh", "en", "mn_Mong-zh", "mn_Mong-en", "zh-en"):

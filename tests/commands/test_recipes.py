@@ -7,6 +7,7 @@ from zipfile import ZipFile
 import polib
 
 from running import MICRO, REPOSITORY, refusal, run
+from serving import browser_page
 
 RECIPE = REPOSITORY / "recipes/pretrain_translate.sh"
 
@@ -33,6 +34,14 @@ def test_the_recipe_runs_skips_what_is_finished_and_resumes_the_rest(corpus, tmp
     assert "was made from other options or inputs" in refusal(*command, "--seed", 2)
 
     (out / "mt/finished").unlink()  # as a kill would have left it
+    (results / "translation.txt").write_text("<script>alert(1)</script>\n" * 100)
+    run("mnzh", "report", out)
+    with browser_page() as page:
+        page.goto((out / "report.html").as_uri())
+        text = page.locator("body").inner_text()
+        assert page.locator("img, svg").count() > 3
+    assert all(part in text for part in ("3,000 train", score.splitlines()[0], "<script>alert(1)", corpus.test[0][1]))
+
     resumed = run(*command)
     assert "tlm is finished: skipped" in resumed.stderr
     assert "is not read, since training goes on from" in resumed.stdout

@@ -1,0 +1,52 @@
+"""Sentences a second from mnzh serve with 32 clients on loopback, beside the same model on one batch, in turn."""
+
+import argparse
+import json
+import statistics
+import subprocess
+import time
+import urllib.request
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+
+from fairseq_xlm_mnzh.inference.translator import Translator
+from fairseq_xlm_mnzh.reading.decoding import read_lines
+
+CLIENTS = 32
+
+
+def ask(address: str, text: str) -> str:
+    request = urllib.request.Request(f"{address}/translate", json.dumps({"q": text}).encode())
+    with urllib.request.urlopen(request) as response:
+        return json.load(response)["translatedText"]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("file", type=Path, help="a sentence a line; what follows a tab is left out")
+    parser.add_argument("--model", type=Path, help="a model folder (default: the package's own)")
+    parser.add_argument("--rounds", type=int, default=3)
+    args = parser.parse_args()
+    texts = [line.partition("\t")[0] for line in read_lines(args.file)]
+    translator, ratios = Translator.load(args.model), []
+    command = ["mnzh", "serve", "--port", "0", *(["--model", str(args.model)] if args.model else [])]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server, ThreadPoolExecutor(CLIENTS) as clients:
+        try:
+            assert server.stdout is not None
+            address = server.stdout.readline().split()[-1]
+            for _ in range(args.rounds):
+                start = time.monotonic()
+                expected = translator.translate(texts)
+                middle = time.monotonic()
+                answers = list(clients.map(partial(ask, address), texts))
+                batch, served = len(texts) / (middle - start), len(texts) / (time.monotonic() - middle)
+                ratios.append(served / batch)
+                print(f"batch {batch:.0f}/s, served {served:.0f}/s, {sum(map(str.__ne__, expected, answers))} differ")
+        finally:
+            server.terminate()
+    print(f"The server has {statistics.median(ratios):.2f} of the batch's throughput.")
+
+
+if __name__ == "__main__":
+    main()
