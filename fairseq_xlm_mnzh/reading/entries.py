@@ -69,7 +69,8 @@ class Entries:
     def _has_spilled(self, cells: list[str]) -> bool:
         """Whether a separator inside a sentence has pushed text past the last column."""
         beyond = headers.filled(cells[self._width :]) if self.table.columns is None else []
-        return any(not self._scripts or main_script(cell) in self._scripts for cell in beyond)
+        takes_any = not self._scripts or self._label == self._width - 1  # a label has no script to tell it by
+        return any(takes_any or main_script(cell) in self._scripts for cell in beyond)
 
     def _without_blank_rows(self) -> Iterator[Row]:
         for row in self.table.rows:

@@ -72,7 +72,8 @@ def _columns(path: Path, language: str, options: ReadingOptions) -> list[str]:
         )
     roles = {index: headers.DOCUMENT for index, name in enumerate(names) if name in _LANGUAGE_COLUMNS}
     roles |= {label: headers.LABEL, **dict.fromkeys(sentences, language)}
-    return [roles.get(index, SKIP) for index in range(len(cells))]
+    usual_width = Counter(len(row.cells) for row in data).most_common(1)[0][0]
+    return [roles.get(index, SKIP) for index in range(max(usual_width, max(roles) + 1))]
 
 
 def _is_text(cells: Sequence[str], language: str) -> bool:

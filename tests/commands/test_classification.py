@@ -100,6 +100,12 @@ def test_labelled_files_are_read_in_their_usual_layouts(name, columns, header, l
     assert [(*one.texts, *two.texts, one.label) for one, two in zip(firsts, seconds, strict=True)] == ROWS
 
 
+def test_a_tab_in_a_sentence_never_makes_a_label_of_its_rest(tmp_path):
+    (tmp_path / "a.tsv").write_text("text\tlabel\n天\tsky\ta\n地\tb\n人\ta\n")
+    _, first, *others = labelled_sources(f"zh={tmp_path / 'a.tsv'}", ReadingOptions(["zh"]))[0].entries
+    assert (first.fault, [entry.label for entry in others]) == ("too many columns", ["b", "a"])
+
+
 @pytest.mark.parametrize(
     ("content", "message"), [("天\t地\n人\t马\n", "not clear which columns"), ("text\tlabel\n天\ta\n地\t\n", "line 3")]
 )

@@ -34,6 +34,10 @@ def test_the_recipe_runs_skips_what_is_finished_and_resumes_the_rest(corpus, tmp
     assert "was made from other options or inputs" in refusal(*command, "--seed", 2)
 
     (out / "mt/finished").unlink()  # as a kill would have left it
+    resumed = run(*command)
+    assert "tlm is finished: skipped" in resumed.stderr
+    assert "is not read, since training goes on from" in resumed.stdout
+
     (results / "translation.txt").write_text("<script>alert(1)</script>\n" * 100)
     run("mnzh", "report", out)
     with browser_page() as page:
@@ -41,10 +45,6 @@ def test_the_recipe_runs_skips_what_is_finished_and_resumes_the_rest(corpus, tmp
         text = page.locator("body").inner_text()
         assert page.locator("img, svg").count() > 3
     assert all(part in text for part in ("3,000 train", score.splitlines()[0], "<script>alert(1)", corpus.test[0][1]))
-
-    resumed = run(*command)
-    assert "tlm is finished: skipped" in resumed.stderr
-    assert "is not read, since training goes on from" in resumed.stdout
 
 
 def test_the_recipe_trains_on_several_devices(corpus, tmp_path):

@@ -7,11 +7,12 @@ import numpy as np
 import pytest
 import torch
 from fairseq.data import Dictionary
-from fairseq_xlm_mnzh.search.beam import LATE_SLOT_PENALTY, SentenceLimitedBeamSearch, slots_in
 
 import toy
 from fairseq_xlm_mnzh.corpus.slot_examples import slot_examples
+from fairseq_xlm_mnzh.search.generator import SentenceLimitedBeamSearch
 from fairseq_xlm_mnzh.search.hypotheses import respelled
+from fairseq_xlm_mnzh.search.slot_rule import LATE_SLOT_PENALTY, slots_in
 from fairseq_xlm_mnzh.text.direction import Direction
 from fairseq_xlm_mnzh.text.glossary import Glossary
 from fairseq_xlm_mnzh.text.inflection import attach
