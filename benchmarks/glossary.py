@@ -58,9 +58,9 @@ def translate(args: argparse.Namespace, lines: list[str], *flags: str | Path) ->
     command = ["fairseq-interactive", args.data, "--user-dir", "fairseq_xlm_mnzh", "--task", "xlm_translation"]
     command += ["--path", args.model, "-s", "mn", "-t", "zh", "--buffer-size", "2000", "--batch-size", "64", *flags]
     start = time.monotonic()
-    result = subprocess.run(
-        command, input="\n".join(lines) + "\n", stdout=subprocess.PIPE, encoding="utf-8", check=True
-    )
+    result = subprocess.run(command, input="\n".join(lines) + "\n", capture_output=True, encoding="utf-8")
+    if result.returncode:
+        raise SystemExit(result.stderr[-3000:])
     seconds = time.monotonic() - start
     return [line.split("\t")[2] for line in result.stdout.split("\n") if line.startswith("D-")], seconds
 

@@ -9,7 +9,7 @@ import stock
 from fairseq_xlm_mnzh.corpus.folder import PreparedFolder
 from measuring import PLUGIN, Command, output_of
 
-WARM_UP = 20  # updates, which are not timed
+WARM_UP = 10  # updates, which are not timed
 
 
 def tokens_a_second(command: Command, updates: int, out: Path) -> float:
@@ -25,7 +25,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", required=True, type=Path, help="a bin folder of mn and zh")
     parser.add_argument("--out", required=True, type=Path, help="a folder to work in")
-    parser.add_argument("--updates", type=int, default=40)
+    parser.add_argument("--updates", type=int, default=20)
     parser.add_argument("--rounds", type=int, default=3)
     args = parser.parse_args()
     ours: Command = ["fairseq-train", args.data, *PLUGIN]
@@ -36,13 +36,17 @@ def main() -> None:
         "xlm_translation": ([*theirs, *stock.TRANSLATOR, *pairs], [*ours, "--task", "xlm_translation", *pairs]),
         "xlm_mlm": ([*theirs, *stock.MASKED_LM, *windows], [*ours, "--task", "xlm_mlm", "--langs", "mn", *windows]),
     }
-    print("| Task | Stock tokens/s | Ours | Ratio | Each round |\n|---|---|---|---|---|", flush=True)
-    for name, commands in contests.items():
-        rounds = [[tokens_a_second(c, args.updates, args.out) for c in commands] for _ in range(args.rounds)]
-        speeds = " | ".join(f"{statistics.median(column):,.0f}" for column in zip(*rounds, strict=True))
-        ratios = [fast / slow for slow, fast in rounds]
-        listed = ", ".join(f"{ratio:.2f}" for ratio in ratios)
-        print(f"| `{name}` | {speeds} | {statistics.median(ratios):.2f} | {listed} |", flush=True)
+    print("| Task | Model | Tokens/s | Ratio | Each round |\n|---|---|---|---|---|", flush=True)
+    for task, (stock_command, command) in contests.items():
+        commands = {"Stock": stock_command, "Ours": command, "Ours, `--cpu-bf16`": [*command, "--cpu-bf16"]}
+        rounds = [
+            {name: tokens_a_second(own, args.updates, args.out) for name, own in commands.items()}
+            for _ in range(args.rounds)
+        ]
+        for name in commands:
+            speed, ratios = statistics.median(run[name] for run in rounds), [run[name] / run["Stock"] for run in rounds]
+            listed = ", ".join(f"{ratio:.2f}" for ratio in ratios)
+            print(f"| `{task}` | {name} | {speed:,.0f} | {statistics.median(ratios):.2f} | {listed} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -20,7 +20,7 @@ prepare_scored_data() {
 
 test_perplexity() {
     quietly fairseq-validate "$data" "${PLUGIN[@]}" --task xlm_translation --path "$1/model.pt" --valid-subset test \
-        --no-eval-bleu --log-format json | sed -n 's/.* | test | //p' >"$1/test/figures.json"
+        --log-format json | sed -n 's/.* | test | //p' >"$1/test/figures.json"
 }
 
 # run_cell CELL TASK INPUT OPTION...

@@ -66,8 +66,9 @@ def _copy_settings_alone() -> None:
                 vars(child)["_parent"] = node
         return node
 
-    for kind in (omegaconf.DictConfig, omegaconf.ListConfig, *omegaconf.ValueNode.__subclasses__()):
-        kind.__deepcopy__ = copy_node  # type: ignore[assignment, method-assign]
+    kinds: list[Any] = [omegaconf.DictConfig, omegaconf.ListConfig, *omegaconf.ValueNode.__subclasses__()]
+    for kind in kinds:
+        kind.__deepcopy__ = copy_node
 
 
 def _allow_fairseq_objects_in_checkpoints() -> None:

@@ -55,11 +55,12 @@ class Glossary:
         self.overruled = 0
         for term, translation in entries:
             self._add(term, translation)
+        self._size = sum(map(len, self._terms.values()))  # every test of `if glossary` asks for it
         self._readings = functools.lru_cache(maxsize=1 << 16)(self._find_readings)
         self._chinese = ChineseTerms(entry.term for entry in self._entries()) if is_chinese(language.code) else None
 
     def __len__(self) -> int:
-        return sum(map(len, self._terms.values()))
+        return self._size
 
     def _entries(self) -> Iterator[_Entry]:
         return (entry for entries in self._terms.values() for entry in entries.values())
