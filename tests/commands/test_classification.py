@@ -28,11 +28,11 @@ def labelled_files(root, corpus, make):
     return root / "bin"
 
 
-def test_a_classifier_tuned_on_switched_chinese_labels_mongolian(corpus, tlm, tmp_path):
+def test_a_classifier_tuned_on_switched_chinese_labels_mongolian(corpus, tmp_path):
     data = labelled_files(tmp_path, corpus, lambda rows, side: [(row[side], topic(row)) for row in rows])
-    flags = ["--init-encoder", tlm.best, "--train-langs", "zh", "--pooling", "mean", "--max-tokens", 300]
+    flags = ["--train-langs", "zh", "--pooling", "mean", "--max-tokens", 300, "--code-switch-chance", 0.6]
     flags += ["--code-switch", toy.write_pairs(tmp_path / "words.tsv", zip(toy.WORDS_MN, toy.WORDS_ZH, strict=True))]
-    last = logged(train(data, "xlm_classification", tmp_path / "run", *flags, "--lr", "1e-3", "--max-update", 300))[-1]
+    last = logged(train(data, "xlm_classification", tmp_path / "run", *flags, "--lr", "2e-3", "--max-update", 250))[-1]
     assert last["best_acc_zh"] > 95
     assert last["acc_mn"] > 75  # chance is 60
 

@@ -110,7 +110,7 @@ def test_a_traditional_suffix_is_fitted_to_the_term(term, written, expected):
 
 def test_each_value_comes_out_once_whatever_the_model_wrote(pipeline):
     direction = Direction(pipeline, "mn", "zh", Glossary(ENTRIES, pipeline.languages["mn"]))
-    ids, values = direction.prepare("Японд 3 %s")
+    ids, values, _ = direction.prepare("Японд 3 %s")
     assert ([index for index in ids if index < FIRST_TEXT_ID], values) == (
         [*range(FIRST_SLOT, FIRST_SLOT + 3)],
         ["日本", "3", "%s"],
