@@ -11,6 +11,7 @@ usage: recipes/init_grid.sh --preset cpu --langs mn,zh --train FILE... --mono mn
   --cells "..."       which to run (default: all). A cell is ENCODER-DECODER, each random, clm or mlm; emb, for aligned
                       vectors alone; tlm; tlm-muse; or pairs, for the pairs alone from a random start
   --seeds "..."       the translators' seeds (default: that of --seed). Language models are trained once
+  --dictionary FILE   words and their translations, which are swapped into the input of masked LMs and of denoising
 END
 }
 
@@ -19,7 +20,7 @@ source "$(dirname "${BASH_SOURCE[0]}")/cells.sh"
 preset=cpu arch=""
 all_cells="pairs $(echo {random,clm,mlm}-{random,clm,mlm}) emb tlm tlm-muse"
 cells=$all_cells
-read_options "preset cells seeds" "$@"
+read_options "preset cells seeds dictionary" "$@"
 check_cells "$all_cells"
 
 case $preset in
@@ -72,6 +73,8 @@ prepare_cell() {
 prepare_scored_data
 if has_pairs "$data" train "${languages[@]}"; then
     unmt_preset+=(--parallel-weight 1)
+elif [[ $preset == cpu ]]; then
+    unmt_preset+=(--denoising-weight "0:1,1200:0.3") # with no pairs, it is all that holds the model to real text
 fi
 for cell in $cells; do
     if [[ $cell =~ ^(tlm|pairs) ]] && ! has_pairs "$data" train "${languages[@]}"; then
