@@ -47,7 +47,7 @@ def _description(model: Model, facts: Facts) -> list[list[str]]:
     shapes = [
         [
             role.title(),
-            f"{s.layers} layers of width {s.embed_dim}, {s.positions} positions, {s.vocabulary_size:,} subwords",
+            f"depth {s.layers}, width {s.embed_dim}, {s.positions} positions, {s.vocabulary_size:,} subwords",
         ]
         for role, s in ((role, stack.shape) for role, stack in model.record.stacks.items())
     ]
@@ -56,7 +56,7 @@ def _description(model: Model, facts: Facts) -> list[list[str]]:
         *shapes,
         ["Weights", f"{parameters:,}, stored in {facts['precision']}"],
         ["Document memory", f"{model.record.memory_length} subwords" if model.record.memory_length else "none"],
-        ["Glossary", f"{sum(len(rows) for _, rows in model.glossaries):,} entries"],
+        ["Glossary entries", f"{sum(len(rows) for _, rows in model.glossaries):,}"],
         ["Made by", f"fairseq_xlm_mnzh {facts['made_by']}"],
     ]
 
