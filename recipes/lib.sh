@@ -57,6 +57,13 @@ stage() {
     fi
 }
 
+# cheap_stage FOLDER FILE COMMAND...
+# A stage that is made again without asking when FILE is newer.
+cheap_stage() {
+    [[ $1/finished -nt $2 ]] || rm -f "$1/finished"
+    stage "$1" "" "${@:3}"
+}
+
 # A checksum of each file that the arguments name, and of those beside it that hold its other side, documents or labels.
 # They name files as FILE, PREFIX, LABEL=FILE, LANG=KIND:FILE or LANG=FILE,LANG=FILE.
 checksums() {

@@ -4,7 +4,7 @@
 # shellcheck source=lib.sh
 source "$(dirname "${BASH_SOURCE[0]}")/lib.sh"
 
-out="" langs="" from="" to="" encoder=tlm decoder=tlm arch=transformer_xl_small seed=1 dictionary=""
+out="" langs="" from="" to="" encoder=tlm decoder=tlm arch=transformer_xl_small seed=1 dictionary="" devices=""
 data_options=() lm_options=() mt_options=() lm_preset=() masked_preset=() languages=() results=()
 
 shared_usage() {
@@ -40,7 +40,8 @@ read_options() {
         case $1 in
         --devices)
             [[ $2 =~ ^[1-9][0-9]*$ ]] || die "--devices takes a number from 1 up, not '$2'."
-            lm_options+=(--distributed-world-size "$2") && mt_options+=(--distributed-world-size "$2")
+            devices=$2
+            lm_options+=(--distributed-world-size "$devices") && mt_options+=(--distributed-world-size "$devices")
             ;;
         --lm-updates) lm_options+=(--max-update "$2") ;;
         --mt-updates) mt_options+=(--max-update "$2") ;;
@@ -102,9 +103,9 @@ pretrain_starts() {
     [[ $decoder == none || $decoder == "$encoder" ]] || pretrain "$decoder" "$decoder" none
 }
 
-# train_translator NAME TASK INPUT OPTION...
-# It starts from the stages $encoder and $decoder, and ends as NAME/model.pt.
-train_translator() {
+# train_stage NAME TASK INPUT OPTION...
+# Train a translator that starts from the stages $encoder and $decoder.
+train_stage() {
     local name=$1 task=$2 input=$3
     shift 3
     local start=(--task "$task" --arch "$arch" --seed "$seed" --dropout 0.2 ${from:+-s "$from"} ${to:+-t "$to"})
@@ -113,7 +114,12 @@ train_translator() {
     [[ $task != xlm_unmt || -z $dictionary ]] || start+=(--code-switch "$dictionary")
     stage "$out/$name" "$(made_from data "$encoder" "$decoder" "$input")" \
         train "$data" "$out/$name" "${start[@]}" "$@" ${mt_options[@]+"${mt_options[@]}"}
-    [[ -f $out/$name/model.pt ]] || finish_translator "$data" "$out/$name"
+}
+
+# The same, ending as NAME/model.pt.
+train_translator() {
+    train_stage "$@"
+    [[ -f $out/$1/model.pt ]] || finish_translator "$data" "$out/$1"
 }
 
 # Each direction that --from and --to allow, as a line SOURCE TARGET.
@@ -136,9 +142,7 @@ test_translator() {
         has_pairs "$data" test "$source" "$target" || continue
         [[ -z ${3:-} ]] || has_pairs "$data" train "$source" "$target" || continue
         folder=$2/$source-$target
-        # Test results are cheap, so those of an earlier model.pt are made again without asking.
-        [[ $folder/finished -nt $model ]] || rm -f "$folder/finished"
-        stage "$folder" "" evaluate "$data" "$model" "$source" "$target" "$folder"
+        cheap_stage "$folder" "$model" evaluate "$data" "$model" "$source" "$target" "$folder"
         results+=("$folder")
     done 4< <(directions)
 }

@@ -2,6 +2,7 @@
 
 import logging
 import math
+import re
 from pathlib import Path
 
 import numpy as np
@@ -18,13 +19,22 @@ _SAMPLE_TOKENS, _ROUNDS, _SMOOTHING = 2_000_000, 50, 0.1
 
 def row_weights(option: str, folder: PreparedFolder, corpora: list[Corpus], pair: tuple[str, str]) -> np.ndarray:
     """How many times each row of the `corpora` comes in one pass, on average."""
-    weights = _like_validation(folder, corpora, pair) if option == LIKE_VALIDATION else _given(option, folder)
+    if (strength := _strength(option)) is None:
+        weights = _given(option, folder)
+    else:
+        weights = {name: 1 + strength * (own - 1) for name, own in like_validation(folder, corpora, pair).items()}
     each = np.array([weights.get(corpus.name, 1.0) for corpus in corpora])
     sizes = np.array([corpus.sizes["train"] for corpus in corpora])
     for corpus, weight, size in zip(corpora, each, sizes, strict=True):
         share = weight * size / max(1, each @ sizes)
         logger.info(f"{'-'.join(pair)}: {corpus.origin} has weight {weight:.3g}, and {share:.1%} of the rows")
     return np.repeat(each, sizes)
+
+
+def _strength(option: str) -> float | None:
+    """How far to go towards the validation set's mixture, if the option asks for that."""
+    found = re.fullmatch(rf"{LIKE_VALIDATION}(?::(0?\.\d+|0|1|1\.0+))?", option)
+    return found and float(found[1] or 1)
 
 
 def _given(option: str, folder: PreparedFolder) -> dict[str, float]:
@@ -40,14 +50,14 @@ def _given(option: str, folder: PreparedFolder) -> dict[str, float]:
         if len(named) != 1 or not 0 <= weight < math.inf:
             known = ", ".join(f"{corpus.name} ({corpus.origin})" for corpus in corpora)
             raise UserError(
-                f"--corpus-weights {item}: give {LIKE_VALIDATION}, or NAME=WEIGHT with a weight from 0 up, "
-                f"for one of {known}."
+                f"--corpus-weights {item}: give {LIKE_VALIDATION}, {LIKE_VALIDATION}:SHARE with a share from 0 to 1, "
+                f"or NAME=WEIGHT with a weight from 0 up, for one of {known}."
             )
         weights[named[0].name] = weight
     return weights
 
 
-def _like_validation(folder: PreparedFolder, corpora: list[Corpus], pair: tuple[str, str]) -> dict[str, float]:
+def like_validation(folder: PreparedFolder, corpora: list[Corpus], pair: tuple[str, str]) -> dict[str, float]:
     """Each corpus gets the share of validation pairs that its subword frequencies explain. Slots keep their share."""
     if not (valid := folder.parallel("valid", *pair)):
         raise UserError(f"{folder.path} has no validation pairs of {'-'.join(pair)}. Give --corpus-weights by name.")

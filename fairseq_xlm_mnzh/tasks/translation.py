@@ -40,7 +40,9 @@ class TranslationConfig(GeneratingConfig):
     pair_weight: float = option(1.0, "multiplies the chance that a batch holds real pairs, not --back-translations")
     subword_sampling: float = option(0.0, "the chance that a subword of a training sentence is cut in two")
     corpus_weights: Optional[str] = option(
-        None, "how often each file of pairs is read, such as a.tsv=3,b.tmx=0.5; or valid, to match the validation set"
+        None,
+        "how often each file of pairs is read, such as a.tsv=3,b.tmx=0.5; or valid, to match the validation set; "
+        "or valid:0.5, to go half of the way",
     )
 
 

@@ -1,0 +1,234 @@
+"""Fit the training of recipes/best.sh to a corpus, a machine and a time. It writes each stage's options to a file."""
+
+import argparse
+import itertools
+import sys
+import time
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+import torch
+
+from fairseq_xlm_mnzh.corpus.folder import Corpus, PreparedFolder
+from fairseq_xlm_mnzh.data.tokens import TokenStore
+from fairseq_xlm_mnzh.errors import UserError
+from fairseq_xlm_mnzh.files import replacing_folder
+from fairseq_xlm_mnzh.models.config import SIZES
+from fairseq_xlm_mnzh.modules.bf16 import cpu_has_bf16
+from fairseq_xlm_mnzh.tasks.corpus_weights import like_validation
+
+
+class Shape(NamedTuple):
+    arch: str
+    layers: int
+    width: int
+    feed_forward: int
+    lr: float
+    fewest_tokens: int  # in the corpus
+
+    def weights(self) -> int:
+        """Those of both stacks' layers."""
+        return self.layers * self.width * (12 * self.width + 4 * self.feed_forward)
+
+    def options(self) -> list[object]:
+        sizes = {"layers": self.layers, "embed-dim": self.width, "ffn-embed-dim": self.feed_forward}
+        own = [(f"--{role}-{name}", size) for role in ("encoder", "decoder") for name, size in sizes.items()]
+        return ["--arch", self.arch, *itertools.chain(*own)]
+
+
+SHAPES = [
+    Shape("transformer_xl_tiny", 2, 128, 512, 5e-3, 0),
+    Shape("transformer_xl_small", 3, 192, 512, 3e-3, 20_000),
+    Shape("transformer_xl_small", 3, 256, 1024, 2e-3, 100_000),
+    Shape("transformer_xl_base", 6, 512, 2048, 7e-4, 2_000_000),
+    Shape("transformer_xl", 6, 1024, 4096, 3e-4, 50_000_000),
+]
+TOKENS_PER_WEIGHT = 2.0  # a model that would read fewer loses to a smaller one
+PASSES_FOR_DROPOUT = {0: 0.05, 8: 0.1, 20: 0.2, 60: 0.3}
+PASSES_FOR_SAMPLING, PASSES_FOR_R_DROP, PASSES_FOR_MONOLINGUAL, MOST_PASSES = 15, 50, 150, 1000
+WANTED_UPDATES, FEWEST_BATCH_TOKENS, MOST_BATCH_TOKENS = 10_000, 600, 8192
+PRETRAINING_SHARE, IN_DOMAIN_SHARE, VALIDATION_SHARE = 0.2, 0.4, 0.03
+LEAST_TRAINING_SECONDS = 10
+
+
+class Machine(NamedTuple):
+    flops: float  # a second, that training reaches on each device
+    seconds_per_layer: float  # that an update takes however small it is
+    devices: int
+    options: list[object]
+
+    def tokens_per_second(self, shape: Shape, vocabulary: int, batch: int) -> float:
+        arithmetic = 6 * (shape.weights() + shape.width * vocabulary) * batch / self.flops
+        return self.devices * batch / (arithmetic + 2 * shape.layers * self.seconds_per_layer)
+
+
+class Task(NamedTuple):
+    """Sizes are in target tokens, summed over the directions."""
+
+    directions: int
+    vocabulary: int
+    train: int
+    in_domain: int  # the worth of the training pairs, when they are weighted like the validation set
+    valid: int
+    test: int
+    monolingual: int  # of the language that has least, or 0 if back-translation is not possible
+
+
+@dataclass
+class Plan:
+    summary: str
+    stages: dict[str, list[object]] = field(default_factory=dict)
+
+
+def measure_machine(devices: int | None) -> Machine:
+    """Training reaches a fairly steady share of the rate of one large product."""
+    if torch.cuda.is_available():
+        rate = _product_rate(torch.randn(8192, 1024, device="cuda", dtype=torch.float16))
+        return Machine(0.25 * rate, 3e-3, devices or torch.cuda.device_count(), ["--fp16"])
+    rate = _product_rate(torch.randn(1024, 256)) * (1.4 if cpu_has_bf16() else 1) / (devices or 1)
+    return Machine(0.6 * rate, 5e-3, devices or 1, ["--cpu-bf16"])
+
+
+def _product_rate(rows: torch.Tensor) -> float:
+    weight, times = rows[:1024].T.contiguous(), []
+    for _ in range(60):
+        start = time.perf_counter()
+        (rows @ weight)[0, 0].item()
+        times.append(time.perf_counter() - start)
+    return 2 * rows.numel() * weight.size(1) / sorted(times)[len(times) // 2]
+
+
+def measure_task(data: PreparedFolder, source: str | None, target: str | None) -> Task:
+    def tokens(corpora: list[Corpus], split: str, language: str) -> int:
+        return TokenStore(data.token_files(corpora, split, language, "target")).token_count if corpora else 0
+
+    asked = [
+        (a, b) for a, b in itertools.permutations(data.languages, 2) if source in (None, a) and target in (None, b)
+    ]
+    if not (directions := [pair for pair in asked if data.parallel("train", *pair)]):
+        raise UserError(f"{data.path} has no training pairs in this direction. Give --train, or see unsupervised.sh.")
+    train, valid, test = (
+        sum(tokens(data.parallel(split, *pair), split, pair[1]) for pair in directions)
+        for split in ("train", "valid", "test")
+    )
+    in_domain = 0.0
+    for pair in directions:
+        corpora = data.parallel("train", *pair)
+        weights = like_validation(data, corpora, pair) if data.parallel("valid", *pair) else {}
+        sized = [(weights.get(corpus.name, 1.0), tokens([corpus], "train", pair[1])) for corpus in corpora]
+        in_domain += sum(w * size for w, size in sized) ** 2 / sum(w**2 * size for w, size in sized)  # Kish's size
+    alone = (
+        tokens([corpus for corpus in data.monolingual("train", code) if len(corpus.languages) == 1], "train", code)
+        for code in data.languages
+    )
+    monolingual = 0 if source or target else min(alone)
+    return Task(len(directions), len(data.pipeline.subwords.pieces), train, round(in_domain), valid, test, monolingual)
+
+
+def _batch_tokens(tokens: float, devices: int) -> int:
+    return int(min(max(tokens / WANTED_UPDATES / devices, FEWEST_BATCH_TOKENS), MOST_BATCH_TOKENS)) // 50 * 50
+
+
+def _finishing_seconds(task: Task, speed: float) -> float:
+    """For starting each command, choosing the model and its length penalty, and scoring it."""
+    return 35 + 10 * task.directions + 3 * (task.valid + task.test) / speed
+
+
+def _training_budget(task: Task, machine: Machine, shape: Shape, seconds: float) -> tuple[float, float, int]:
+    """The seconds that are left for training, its tokens a second, and the tokens of a batch."""
+    rough = machine.tokens_per_second(shape, task.vocabulary, MOST_BATCH_TOKENS)
+    batch = _batch_tokens(min(rough * seconds, MOST_PASSES * task.train), machine.devices)
+    speed = machine.tokens_per_second(shape, task.vocabulary, batch)
+    left = 0.99 * seconds - _finishing_seconds(task, speed / machine.devices)
+    return min(left, MOST_PASSES * task.train / speed), speed, batch
+
+
+def _choose_shape(task: Task, machine: Machine, seconds: float) -> Shape:
+    def is_affordable(shape: Shape) -> bool:
+        left, speed, _ = _training_budget(task, machine, shape, seconds)
+        return task.train >= shape.fewest_tokens and left * speed >= TOKENS_PER_WEIGHT * shape.weights()
+
+    return max(filter(is_affordable, SHAPES), key=Shape.weights, default=SHAPES[0])
+
+
+def make_plan(task: Task, machine: Machine, seconds: float) -> Plan:
+    shape = _choose_shape(task, machine, seconds)
+    left, speed, batch = _training_budget(task, machine, shape, seconds)
+    is_short, left = left < LEAST_TRAINING_SECONDS, max(left, LEAST_TRAINING_SECONDS)
+    is_mixed = task.in_domain < 0.8 * task.train
+    passes = left * speed / ((task.train + task.in_domain) / 2)
+    uses_text = passes >= PASSES_FOR_MONOLINGUAL and task.monolingual * task.directions >= task.train
+    r_drop = passes >= PASSES_FOR_R_DROP and not uses_text
+    dropout = PASSES_FOR_DROPOUT[max(least for least in PASSES_FOR_DROPOUT if least <= passes / (1 + 2 * r_drop))]
+    shared = [*shape.options(), *machine.options, "--max-tokens", batch, "--max-tokens-valid", 3000]
+    shared += ["--lr-scheduler", "xlm_linear", "--weight-decay", 0.05, "--no-epoch-checkpoints"]
+    shared += ["--validate-interval", 10**6, "--save-interval", 10**6]
+    regular = [
+        "--dropout",
+        dropout,
+        "--r-drop",
+        2 * r_drop,
+        "--subword-sampling",
+        0.05 * (passes >= PASSES_FOR_SAMPLING),
+    ]
+
+    def schedule(share: float, cost: int, lr: float, warmup: float = 1.0) -> list[object]:
+        """`cost` is that of an update, in plain ones."""
+        updates = share * left * speed / (batch * machine.devices * cost)
+        validations = min(max(VALIDATION_SHARE * share * left * speed / max(1, task.valid), 4), 40)
+        warmup *= min(SIZES[shape.arch].warmup_updates, updates / 12)
+        hours, interval = round(share * left / 3600, 5), max(1, round(updates / validations))
+        timing = ["--stop-time-hours", hours, "--save-interval-updates", interval]
+        return [*timing, "--lr", f"{lr:.3g}", "--warmup-updates", round(warmup)]
+
+    plan = Plan(
+        f"{shape.layers} + {shape.layers} layers of width {shape.width}, for {left / 60:.1f} minutes: "
+        f"about {passes / (1 + r_drop):.0f} passes over the pairs, at dropout {dropout}"
+        + ", with R-Drop" * r_drop
+        + ", with pretraining and back-translation" * uses_text
+        + ", ending on the pairs most like the validation set" * is_mixed
+        + ". The time is too short to keep to" * is_short
+    )
+    cost, share, task_options = 1 + r_drop, 1.0, ["--task", "xlm_translation"]
+    if uses_text:
+        cost, share = 3, 1 - PRETRAINING_SHARE
+        masking = ["--mask-prob", 0.3, "--tokens-per-sample", 64, "--with-pair-text"]
+        plan.stages["tlm"] = [*shared, *schedule(PRETRAINING_SHARE, 1, 0.6 * shape.lr), *masking]
+        turn = max(4, round(share * left * speed / (batch * machine.devices * cost) / 4))
+        task_options = ["--task", "xlm_unmt", "--parallel-weight", "1"]
+        task_options += ["--denoising-weight", f"0:1,{turn}:1,{turn * 4 // 3}:0"]
+        task_options += ["--back-translation-weight", f"0:0,{turn}:0,{turn * 4 // 3}:1"]
+    first = [*shared, *regular, *task_options]
+    if not is_mixed:
+        plan.stages["mt"] = [*first, *schedule(share, cost, shape.lr)]
+        return plan
+    general = schedule(share * (1 - IN_DOMAIN_SHARE), cost, shape.lr)
+    plan.stages["general"] = [*first, *general, "--final-lr-share", IN_DOMAIN_SHARE, "--corpus-weights", "valid:0.5"]
+    ending = schedule(share * IN_DOMAIN_SHARE, 1 + r_drop, IN_DOMAIN_SHARE * shape.lr, warmup=0.2)
+    plan.stages["mt"] = [*shared, *regular, *ending, "--corpus-weights", "valid:0.9"]
+    return plan
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--seconds", type=float, required=True, help="that are left of the time")
+    parser.add_argument("--from", dest="source")
+    parser.add_argument("--to", dest="target")
+    parser.add_argument("--devices", type=int)
+    parser.add_argument("--out", type=Path, required=True)
+    args = parser.parse_args()
+    try:
+        task = measure_task(PreparedFolder(args.data), args.source, args.target)
+    except UserError as error:
+        sys.exit(f"error: {error}")
+    plan = make_plan(task, measure_machine(args.devices), args.seconds)
+    with replacing_folder(args.out) as folder:
+        (folder / "summary.txt").write_text(f"{plan.summary}.\n", encoding="utf-8")
+        for name, options in plan.stages.items():
+            (folder / f"{name}.options").write_text(" ".join(map(str, options)) + "\n", encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main()
