@@ -27,7 +27,8 @@ def row_weights(option: str, folder: PreparedFolder, corpora: list[Corpus], pair
     sizes = np.array([corpus.sizes["train"] for corpus in corpora])
     for corpus, weight, size in zip(corpora, each, sizes, strict=True):
         share = weight * size / max(1, each @ sizes)
-        logger.info(f"{'-'.join(pair)}: {corpus.origin} has weight {weight:.3g}, and {share:.1%} of the rows")
+        name = "the set of slot examples" if corpus.kind == SLOTS else corpus.origin
+        logger.info(f"{'-'.join(pair)}: {name} has weight {weight:.3g}, and {share:.1%} of the rows")
     return np.repeat(each, sizes)
 
 
