@@ -60,6 +60,11 @@ def align(options: AlignOptions) -> dict[str, Any]:
     ratings = read_ratings(options.similarity, options.encoding) if options.similarity else None
     torch.manual_seed(options.seed)
     source, target = _read(options) if options.data is None else _train(options, options.data, method)
+    if options.words and options.data is not None:
+        from .whole_words import whole_words
+
+        folder = PreparedFolder(options.data)
+        source, target = (whole_words(side, folder, options.max_words) for side in (source, target))
     report: dict[str, Any] = {"method": method, "words": [len(side.vectors.words) for side in (source, target)]}
     tested = read_word_pairs(options.evaluate, source, target) if options.evaluate else None
     if method not in (CONCAT, MODEL):
@@ -72,13 +77,6 @@ def align(options: AlignOptions) -> dict[str, Any]:
         report["evaluation"] = evaluate(tested, source, target)
     if ratings is not None:
         report["similarity"] = correlations(ratings, str(options.similarity), source, target)
-    if options.words and options.data is not None:
-        from .whole_words import whole_words
-
-        source, target = (
-            whole_words(side, PreparedFolder(options.data), options.max_words) for side in (source, target)
-        )
-        report["words"] = [len(side.vectors.words) for side in (source, target)]
     with replacing_entries(options.out, [REPORT, TARGET_FILE, SOURCE_FILE]) as scratch:
         source.vectors.write(scratch / SOURCE_FILE)
         target.vectors.write(scratch / TARGET_FILE)

@@ -20,11 +20,12 @@ from .vectors import Vectors, unit
 
 @dataclass(frozen=True)
 class Lexicon:
-    """One language's vectors. With a `pipeline` they are those of subwords."""
+    """One language's vectors. With a `pipeline` they are those of its subwords, or of whole words as it spells them."""
 
     vectors: Vectors
     language: str
     pipeline: TextPipeline | None = None
+    has_whole_words: bool = False
 
     def rows(self, word: str) -> tuple[int, ...]:
         """Those of a word, or of all its subwords. There are none if any is missing."""
@@ -32,7 +33,8 @@ class Lexicon:
         for form in (word, normalize(word, self.language), word.lower()):
             keys = [form]
             if self.pipeline is not None:
-                keys = self.pipeline.to_pieces(self.pipeline.encode(form, self.language, as_source=True)).split()
+                pieces = self.pipeline.to_pieces(self.pipeline.encode(form, self.language, as_source=True))
+                keys = [self.pipeline.from_pieces(pieces).strip(" ")] if self.has_whole_words else pieces.split()
             if keys and all(key in index for key in keys):
                 return tuple(index[key] for key in keys)
         return ()

@@ -1,5 +1,6 @@
 """fastText vectors for the subwords of a prepared folder, by gensim."""
 
+import logging
 import sys
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -22,6 +23,8 @@ LEAST_COUNT = 2
 _TOKENS_TO_READ, _FEWEST_EPOCHS, _MOST_EPOCHS = 2_000_000, 5, 30  # a small corpus is read more often
 _ONE_THREAD_BELOW = 2_000_000  # tokens; with one thread, the same seed gives the same vectors
 _CHUNK, _BUCKETS = 1 << 20, 100_000
+
+logging.getLogger("gensim").setLevel(logging.WARNING)  # importing fairseq turns on every library's INFO
 
 
 class _Progress(CallbackAny2Vec):

@@ -19,4 +19,4 @@ def whole_words(lexicon: Lexicon, folder: PreparedFolder, most: int) -> Lexicon:
     common = (word for word, count in counts.most_common() if count >= LEAST_COUNT and word[:1].isalpha())
     found = [(word, rows) for word in common if " " not in word and (rows := lexicon.rows(word))][:most]
     vectors = Vectors([word for word, _ in found], lexicon.means([rows for _, rows in found]).numpy())
-    return Lexicon(vectors, lexicon.language)
+    return Lexicon(vectors, lexicon.language, folder.pipeline, has_whole_words=True)
