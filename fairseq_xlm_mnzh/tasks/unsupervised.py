@@ -1,10 +1,11 @@
 """xlm_unmt: denoising and online back-translation of monolingual text, with whatever pairs there are if asked."""
 
 import itertools
+import logging
 import random
 from argparse import Namespace
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -30,8 +31,11 @@ from ..text.subwords import EOS, FIRST_TEXT_ID
 from .switching import SwitchingOptions, build_switchers
 from .translation import TranslationConfig, XlmTranslationTask
 
+logger = logging.getLogger(__name__)
+
 DENOISING, BACK_TRANSLATION, PARALLEL = "denoising", "back_translation", "parallel"
 _LENGTH_FACTOR, _LENGTH_MARGIN = 1.3, 5
+_CHANCE_BLEU = 2  # fluent sentences of the right kind reach about half of this, whatever they say
 
 
 @dataclass
@@ -188,6 +192,14 @@ class XlmUnsupervisedTask(XlmTranslationTask):
         ]
         output |= self.signals.logging_output(f"{own}-{other}", originals, there)
         return loss, size, self.scores.blank() | self._round_trips.logging_output(name, returned, originals) | output
+
+    def post_validate(self, model: Any, figures: Mapping[str, Any], meters: Any) -> None:
+        super().post_validate(model, figures, meters)
+        if figures.get("bleu", _CHANCE_BLEU) < _CHANCE_BLEU:
+            logger.warning(
+                f"BLEU is {figures['bleu']:.1f}: however fluent the output is, it does not translate the input. "
+                "That is normal early on. If it lasts, nothing ties the languages together: add pairs or --code-switch."
+            )
 
     def logged_figures(self, groups: Sequence[str]) -> list[str]:
         trips, pairs = ([name for name in groups if (name in self._back) == wanted] for wanted in (True, False))

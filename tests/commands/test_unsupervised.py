@@ -75,6 +75,13 @@ def test_a_model_that_only_copies_is_named_as_such_and_earns_nothing(unsupervise
     assert logged(log)[-1]["round_trip"] < 10
 
 
+def test_output_that_translates_nothing_is_named_as_such(corpus, tmp_path):
+    flags = ["--back-translation-weight", 0, "--with-pair-text", "--max-update", 1]
+    assert re.search(
+        "WARNING .* does not translate the input", train(corpus.bin, "xlm_unmt", tmp_path, *NARROW.split(), *flags)
+    )
+
+
 def test_bad_weights_are_explained(unsupervised, tmp_path):
     command = train_command(unsupervised.data, "xlm_unmt", tmp_path)
     assert "UPDATE:WEIGHT points in rising order" in refusal(*command, "--denoising-weight", "5:1,2:0")
