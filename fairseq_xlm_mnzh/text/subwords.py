@@ -56,6 +56,8 @@ class Subwords:
         self._processor = sentencepiece.SentencePieceProcessor(model_proto=model)
         self.pieces: list[str] = [self._processor.id_to_piece(i) for i in range(len(self._processor))]
         self.own_count = len(self.pieces)  # those of the model; a subclass may add more
+        # With no piece for it, the connector must travel as its own bytes, and not as those of its stand-in.
+        self._connector = CONNECTOR_MARK if CONNECTOR_MARK in self.pieces else CONNECTOR
         self._split_word = functools.lru_cache(maxsize=1 << 20)(self._split_afresh)
 
     @property
@@ -77,5 +79,5 @@ class Subwords:
             if index % 2:
                 ids += [FIRST_TEXT_ID + byte for byte in part.encode()]
             else:
-                ids += self._processor.encode(part)
+                ids += self._processor.encode(part.replace(CONNECTOR_MARK, self._connector))
         return ids

@@ -25,6 +25,11 @@ def segmenters(tmp_path_factory):
     return {"none": None, "characters": Characters(), "jieba": Jieba(), "kytea": Kytea(model)}
 
 
+@pytest.fixture(scope="module")
+def cyrillic_pipeline():
+    return learned_pipeline({"mn": ["сайн байна уу", "өглөөний мэнд"]})
+
+
 @pytest.mark.parametrize("kind", ["none", "characters", "jieba", "kytea"])
 @given(text=UNTIDY_TEXT, language=st.sampled_from(["mn", "zh", "en"]))
 @example(text="\u202fᠤᠨ  ᠨᠣᠮ\u202f\u202f𠀀𠀁", language="mn")
@@ -59,6 +64,12 @@ def test_a_connector_joins_its_suffix(pipeline):
 def test_a_vocabulary_from_chinese_alone_still_writes_spaces():
     pipeline = learned_pipeline({"zh": ["山水", "火木"]})
     assert pipeline.decode(pipeline.encode("New York 山", "zh")) == "New York山"
+
+
+@given(text=UNTIDY_TEXT)
+@example(text="ᠨᠣᠮ\u202fᠤᠨ \u2040")
+def test_a_vocabulary_that_never_saw_a_connector_keeps_it(cyrillic_pipeline, text):
+    assert cyrillic_pipeline.decode(cyrillic_pipeline.encode(text, "mn")) == normalize(text, "mn")
 
 
 def test_a_size_too_small_for_the_alphabet_falls_back_on_bytes():
