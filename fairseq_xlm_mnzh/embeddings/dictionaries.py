@@ -34,7 +34,7 @@ class Lexicon:
             keys = [form]
             if self.pipeline is not None:
                 pieces = self.pipeline.to_pieces(self.pipeline.encode(form, self.language, as_source=True))
-                keys = [self.pipeline.from_pieces(pieces).strip(" ")] if self.has_whole_words else pieces.split()
+                keys = [self.pipeline.from_pieces(pieces)] if self.has_whole_words else pieces.split()
             if keys and all(key in index for key in keys):
                 return tuple(index[key] for key in keys)
         return ()
