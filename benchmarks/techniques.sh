@@ -18,6 +18,7 @@ choose() {
     inverse-sqrt) options+=(--lr-scheduler inverse_sqrt --lr 3e-3 --warmup-updates 300) ;;
     dropout-*) options+=(--dropout "${1#dropout-}") ;;
     sampling) options+=(--subword-sampling 0.05) ;;
+    sampling-*) options+=(--subword-sampling "${1#sampling-}") ;;
     r-drop) options+=(--r-drop 2) ;;
     both-directions) direction=() ;;
     vocabulary-*) preparing+=(--vocab-size "${1#vocabulary-}") ;;

@@ -87,14 +87,15 @@ def _save_progress() -> None:
 
 
 def _restore_progress() -> None:
-    """Also, run again, a job that has finished would train one more step."""
+    """Also, a finished job would train one more step, and a new one is charged with the time of its starting model."""
     load = checkpoint_utils.load_checkpoint
 
     @functools.wraps(load)
     def load_with_progress(cfg: Any, trainer: Any, **kwargs: Any) -> Any:
         extra_state, epoch_iterator = load(cfg, trainer, **kwargs)
-        # The updates are zero after --finetune-from-model or --reset-optimizer, which start a new run.
-        if extra_state and PROGRESS_KEY in extra_state and trainer.get_num_updates():
+        if not trainer.get_num_updates():  # as after --finetune-from-model or --reset-optimizer, which start a new run
+            trainer._previous_training_time = 0
+        elif extra_state and PROGRESS_KEY in extra_state:
             progress = extra_state[PROGRESS_KEY]
             if not cfg.reset_dataloader:
                 trainer.task.restore_progress(trainer.get_model(), progress["task"])

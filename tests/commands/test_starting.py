@@ -128,3 +128,12 @@ def test_resuming_and_translating_never_need_the_language_models_again(corpus, t
 def test_a_save_dir_of_another_model_is_refused(corpus, tlm):
     with pytest.raises(UserError, match="is a masked LM, so a translator cannot go on from it"):
         started(corpus.bin, "xlm_translation", tlm.folder)
+
+
+def test_fine_tuning_has_its_own_time_limit(corpus, translator, tmp_path):
+    state = read_checkpoint(translator.best).state
+    state["extra_state"]["previous_training_time"] = 7200
+    torch.save(state, start := tmp_path / "two hours old.pt")
+    limits = ["--stop-time-hours", 1, "--max-update", 3, "--disable-validation"]
+    train(corpus.bin, "xlm_translation", tmp_path, "--finetune-from-model", start, "--share-embeddings", "no", *limits)
+    assert read_checkpoint(tmp_path / "checkpoint_last.pt").updates == 3
