@@ -11,6 +11,8 @@ _URL = (
     rf"(?<=[A-Za-z0-9/=_~)#{CYRILLIC_LETTERS}])"
 )
 _EMAIL = r"[A-Za-z0-9][A-Za-z0-9._+-]{0,63}@[A-Za-z0-9-]+(?:\.[A-Za-z0-9-]+)+"
+# As in report.pdf, ikon.mn and *.png.
+_FILE = r"(?:\*|(?<![A-Za-z0-9])[A-Za-z][A-Za-z0-9_-]{1,60})(?:\.[a-z][a-z0-9]{1,4})+(?![A-Za-z0-9])"
 _PLACEHOLDERS = [
     r"%[A-Z][A-Z0-9_]{2,}%?",  # LibreOffice
     r"%(?:[0-9]+\$|\([A-Za-z0-9_]+\))?[-+#0',]?[0-9*]*(?:\.[0-9*]+)?(?:ll|[hlz])?[A-Za-z@]",  # printf
@@ -21,4 +23,4 @@ _PLACEHOLDERS = [
 # With the Latin letters that it touches, as in 3.5, 12:30, 1,000, 50%, IPv6 and 4G.
 _NUMBER = r"[A-Za-z]{0,30}[0-9][A-Za-z0-9]*(?:[.,:/\u202f-][0-9][A-Za-z0-9]*)*(?:%(?![A-Za-z0-9(]))?"
 
-LITERAL = re.compile("|".join([_URL, _EMAIL, *_PLACEHOLDERS, _NUMBER]))
+LITERAL = re.compile("|".join([_URL, _EMAIL, *_PLACEHOLDERS, _FILE, _NUMBER]))

@@ -63,6 +63,7 @@ def slotted(text, language="mn"):
         (script("höhehta"), "[呼和浩特]"),
         ("3.5 ба 1,000-аас 12:30 50% IPv6 5-р", "[3.5] ба [1,000]аас [12:30] [50%] [IPv6] [5]-р"),
         ("%1$s %s-г %(name)s {0} $1 ^2 %PRODUCT <b>", "[%1$s] [%s]ыг [%(name)s] [{0}] [$1] [^2] [%PRODUCT] [<b>]"),
+        ("*.p12 my_cv.tar.gz-г ikon.mn. e.g. end.Next", "[*.p12] [my_cv.tar.gz]ыг [ikon.mn]. e.g. end.Next"),
         ("https://a.mn/wiki/Япон?b=1, www.a.mn-д a.b@c.mn.", "[https://a.mn/wiki/Япон?b=1], [www.a.mn]д [a.b@c.mn]."),
     ],
 )
