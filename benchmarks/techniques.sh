@@ -19,6 +19,8 @@ choose() {
     dropout-*) options+=(--dropout "${1#dropout-}") ;;
     sampling) options+=(--subword-sampling 0.05) ;;
     sampling-*) options+=(--subword-sampling "${1#sampling-}") ;;
+    absolute) model+=(--positions absolute) ;;
+    muon) model+=(--optimizer xlm_muon) ;;
     r-drop) options+=(--r-drop 2) ;;
     both-directions) direction=() ;;
     vocabulary-*) preparing+=(--vocab-size "${1#vocabulary-}") ;;

@@ -44,10 +44,12 @@ SHAPES = [
     Shape("transformer_xl_base", 6, 512, 2048, 7e-4, 2_000_000),
     Shape("transformer_xl", 6, 1024, 4096, 3e-4, 50_000_000),
 ]
-TOKENS_PER_WEIGHT = 2.0  # a model that would read fewer loses to a smaller one
-PASSES_FOR_DROPOUT = {0: 0.05, 8: 0.1, 20: 0.2, 60: 0.3}
-PASSES_FOR_SAMPLING, PASSES_FOR_R_DROP, PASSES_FOR_MONOLINGUAL, MOST_PASSES = 15, 50, 150, 1000
-WANTED_UPDATES, FEWEST_BATCH_TOKENS, MOST_BATCH_TOKENS = 10_000, 600, 8192
+TOKENS_PER_WEIGHT = 2.5  # a model that would read fewer loses to a smaller one
+PASSES_FOR_DROPOUT = {0: 0.05, 6: 0.1, 40: 0.2, 150: 0.3}
+PASSES_FOR_SAMPLING = {0: 0.0, 10: 0.05, 40: 0.15}
+PASSES_FOR_PRETRAINING, PASSES_FOR_R_DROP, PASSES_FOR_MONOLINGUAL, MOST_PASSES = 20, 30, 150, 1000
+UPDATES_FOR_R_DROP = 7000  # it halves them, and with fewer a model is left half-trained
+WANTED_UPDATES, FEWEST_BATCH_TOKENS, MOST_BATCH_TOKENS = 30_000, 600, 8192
 PRETRAINING_SHARE, IN_DOMAIN_SHARE, VALIDATION_SHARE = 0.2, 0.4, 0.03
 LEAST_TRAINING_SECONDS = 10
 
@@ -75,6 +77,17 @@ class Task(NamedTuple):
     monolingual: int  # of the language that has least, or 0 if back-translation is not possible
 
 
+class Budget(NamedTuple):
+    """What the time buys for one shape. The speed and the passes are those of plain updates."""
+
+    seconds: float  # that are left for training
+    speed: float  # tokens a second
+    batch: int  # tokens
+    passes: float
+    uses_text: bool
+    r_drop: bool
+
+
 @dataclass
 class Plan:
     summary: str
@@ -87,7 +100,7 @@ def measure_machine(devices: int | None) -> Machine:
         rate = _product_rate(torch.randn(8192, 1024, device="cuda", dtype=torch.float16))
         return Machine(0.25 * rate, 3e-3, devices or torch.cuda.device_count(), ["--fp16"])
     rate = _product_rate(torch.randn(1024, 256)) * (1.4 if cpu_has_bf16() else 1) / (devices or 1)
-    return Machine(0.6 * rate, 5e-3, devices or 1, ["--cpu-bf16"])
+    return Machine(0.6 * rate, 12e-3, devices or 1, ["--cpu-bf16"])
 
 
 def _product_rate(rows: torch.Tensor) -> float:
@@ -135,43 +148,42 @@ def _finishing_seconds(task: Task, speed: float) -> float:
     return 35 + 10 * task.directions + 3 * (task.valid + task.test) / speed
 
 
-def _training_budget(task: Task, machine: Machine, shape: Shape, seconds: float) -> tuple[float, float, int]:
-    """The seconds that are left for training, its tokens a second, and the tokens of a batch."""
+def _budget(task: Task, machine: Machine, shape: Shape, seconds: float) -> Budget:
     rough = machine.tokens_per_second(shape, task.vocabulary, MOST_BATCH_TOKENS)
     batch = _batch_tokens(min(rough * seconds, MOST_PASSES * task.train), machine.devices)
     speed = machine.tokens_per_second(shape, task.vocabulary, batch)
-    left = 0.99 * seconds - _finishing_seconds(task, speed / machine.devices)
-    return min(left, MOST_PASSES * task.train / speed), speed, batch
+    left = min(0.99 * seconds - _finishing_seconds(task, speed / machine.devices), MOST_PASSES * task.train / speed)
+    passes = left * speed / ((task.train + task.in_domain) / 2)
+    uses_text = passes >= PASSES_FOR_MONOLINGUAL and task.monolingual * task.directions >= task.train
+    has_time = passes >= PASSES_FOR_R_DROP and left * speed >= UPDATES_FOR_R_DROP * batch * machine.devices
+    return Budget(left, speed, batch, passes, uses_text, has_time and not uses_text)
 
 
 def _choose_shape(task: Task, machine: Machine, seconds: float) -> Shape:
     def is_affordable(shape: Shape) -> bool:
-        left, speed, _ = _training_budget(task, machine, shape, seconds)
-        return task.train >= shape.fewest_tokens and left * speed >= TOKENS_PER_WEIGHT * shape.weights()
+        budget = _budget(task, machine, shape, seconds)
+        tokens = budget.seconds * budget.speed / (1 + budget.r_drop)
+        return task.train >= shape.fewest_tokens and tokens >= TOKENS_PER_WEIGHT * shape.weights()
 
-    return max(filter(is_affordable, SHAPES), key=Shape.weights, default=SHAPES[0])
+    return max(itertools.takewhile(is_affordable, SHAPES), key=Shape.weights, default=SHAPES[0])
+
+
+def _for_passes(table: dict[int, float], passes: float) -> float:
+    return table[max(least for least in table if least <= passes)]
 
 
 def make_plan(task: Task, machine: Machine, seconds: float) -> Plan:
     shape = _choose_shape(task, machine, seconds)
-    left, speed, batch = _training_budget(task, machine, shape, seconds)
+    left, speed, batch, passes, uses_text, r_drop = _budget(task, machine, shape, seconds)
     is_short, left = left < LEAST_TRAINING_SECONDS, max(left, LEAST_TRAINING_SECONDS)
-    is_mixed = task.in_domain < 0.8 * task.train
-    passes = left * speed / ((task.train + task.in_domain) / 2)
-    uses_text = passes >= PASSES_FOR_MONOLINGUAL and task.monolingual * task.directions >= task.train
-    r_drop = passes >= PASSES_FOR_R_DROP and not uses_text
-    dropout = PASSES_FOR_DROPOUT[max(least for least in PASSES_FOR_DROPOUT if least <= passes / (1 + 2 * r_drop))]
+    is_mixed, pretrains = task.in_domain < 0.8 * task.train, passes >= PASSES_FOR_PRETRAINING
+    cost, share, task_options = 1 + r_drop, 1 - PRETRAINING_SHARE * pretrains, ["--task", "xlm_translation"]
+    passes = share * max(0, passes) / cost
+    dropout, sampling = (_for_passes(table, passes) for table in (PASSES_FOR_DROPOUT, PASSES_FOR_SAMPLING))
     shared = [*shape.options(), *machine.options, "--max-tokens", batch, "--max-tokens-valid", 3000]
-    shared += ["--lr-scheduler", "xlm_linear", "--weight-decay", 0.05, "--no-epoch-checkpoints"]
-    shared += ["--validate-interval", 10**6, "--save-interval", 10**6]
-    regular = [
-        "--dropout",
-        dropout,
-        "--r-drop",
-        2 * r_drop,
-        "--subword-sampling",
-        0.05 * (passes >= PASSES_FOR_SAMPLING),
-    ]
+    shared += ["--optimizer", "xlm_muon", "--lr-scheduler", "xlm_linear", "--weight-decay", 0.05]
+    shared += ["--validate-interval", 10**6, "--save-interval", 10**6, "--no-epoch-checkpoints"]
+    regular = ["--dropout", dropout, "--r-drop", 2 * r_drop, "--subword-sampling", sampling]
 
     def schedule(share: float, cost: int, lr: float, warmup: float = 1.0) -> list[object]:
         """`cost` is that of an update, in plain ones."""
@@ -184,17 +196,18 @@ def make_plan(task: Task, machine: Machine, seconds: float) -> Plan:
 
     plan = Plan(
         f"{shape.layers} + {shape.layers} layers of width {shape.width}, for {left / 60:.1f} minutes: "
-        f"about {passes / (1 + r_drop):.0f} passes over the pairs, at dropout {dropout}"
+        f"about {passes:.0f} passes over the pairs, at dropout {dropout}"
         + ", with R-Drop" * r_drop
-        + ", with pretraining and back-translation" * uses_text
+        + ", after pretraining" * pretrains
+        + ", with back-translation" * uses_text
         + ", ending on the pairs most like the validation set" * is_mixed
         + ". The time is too short to keep to" * is_short
     )
-    cost, share, task_options = 1 + r_drop, 1.0, ["--task", "xlm_translation"]
-    if uses_text:
-        cost, share = 3, 1 - PRETRAINING_SHARE
+    if pretrains:
         masking = ["--mask-prob", 0.3, "--tokens-per-sample", 64, "--with-pair-text"]
-        plan.stages["tlm"] = [*shared, *schedule(PRETRAINING_SHARE, 1, 0.6 * shape.lr), *masking]
+        plan.stages["tlm"] = [*shared, *schedule(PRETRAINING_SHARE, 1, shape.lr), *masking]
+    if uses_text:
+        cost = 3
         turn = max(4, round(share * left * speed / (batch * machine.devices * cost) / 4))
         task_options = ["--task", "xlm_unmt", "--parallel-weight", "1"]
         task_options += ["--denoising-weight", f"0:1,{turn}:1,{turn * 4 // 3}:0"]

@@ -11,6 +11,8 @@ from .blocked_attention import BLOCK_QUERIES, BlockedAttention
 from .geometry import Distances
 from .packing import Packing
 
+MATRICES = "matrices"
+
 
 class KeysValues(NamedTuple):
     keys: Tensor  # [B, H, S, D / H]
@@ -23,10 +25,16 @@ class KeysValues(NamedTuple):
         return KeysValues(self.keys.index_select(0, order), self.values.index_select(0, order))
 
 
+def _as_matrix(weight: Tensor) -> None:
+    """Tell it from a table, for the optimiser. fairseq passes this attribute on to the fp32 copies of --fp16."""
+    vars(weight)["param_group"] = MATRICES
+
+
 def linear(inputs: int, outputs: int, gain: float = 1.0) -> Linear:
     layer = Linear(inputs, outputs)
     nn.init.xavier_uniform_(layer.weight, gain)
     nn.init.zeros_(layer.bias)
+    _as_matrix(layer.weight)
     return layer
 
 
@@ -73,6 +81,7 @@ class RelativeAttention(Attention):
     def __init__(self, width: int, heads: int, dropout: float) -> None:
         super().__init__(width, heads, dropout)
         self.w_r = nn.Parameter(nn.init.xavier_uniform_(torch.empty(width, width)))
+        _as_matrix(self.w_r)
         self.u = nn.Parameter(torch.zeros(heads, 1, width // heads))
         self.v = nn.Parameter(torch.zeros(heads, 1, width // heads))
 

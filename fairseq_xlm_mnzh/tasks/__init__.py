@@ -4,8 +4,8 @@ from functools import partial
 
 from ..compat import commands
 from ..reading.decoding import read_lines
-from . import causal_lm, classification, linear_schedule, masked_lm, translation, unsupervised
+from . import causal_lm, classification, linear_schedule, masked_lm, muon, translation, unsupervised
 
-__all__ = ["causal_lm", "classification", "linear_schedule", "masked_lm", "translation", "unsupervised"]
+__all__ = ["causal_lm", "classification", "linear_schedule", "masked_lm", "muon", "translation", "unsupervised"]
 
 commands.apply(partial(read_lines, cuts=True))

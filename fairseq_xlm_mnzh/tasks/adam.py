@@ -18,29 +18,33 @@ def can_fuse(optimizer: Any) -> bool:
 def fused_step(adam: Adam) -> None:
     """The formula and the saved state are fairseq's, so either step can go on from the other."""
     for group in adam.param_groups:
-        by_step: dict[int, list[Tensor]] = defaultdict(list)
-        for weight in group["params"]:
-            if weight.grad is not None:
-                state = adam.state[weight]
-                if not state:
-                    state.update(step=0, exp_avg=torch.zeros_like(weight), exp_avg_sq=torch.zeros_like(weight))
-                state["step"] += 1
-                by_step[state["step"]].append(weight)
-        beta1, beta2 = group["betas"]
-        for step, weights in by_step.items():
-            adamw(
-                weights,
-                [weight.grad.contiguous() for weight in weights if weight.grad is not None],
-                [adam.state[weight]["exp_avg"] for weight in weights],
-                [adam.state[weight]["exp_avg_sq"] for weight in weights],
-                [],
-                list(torch.full((len(weights),), step - 1.0)),
-                fused=True,
-                amsgrad=False,
-                maximize=False,
-                beta1=beta1,
-                beta2=beta2,
-                lr=group["lr"],
-                weight_decay=group["weight_decay"],
-                eps=group["eps"] / (1 - beta2**step) ** 0.5,  # fairseq adds it before correcting the bias
-            )
+        step_group(group, adam.state)
+
+
+def step_group(group: dict[str, Any], states: dict[Tensor, Any]) -> None:
+    by_step: dict[int, list[Tensor]] = defaultdict(list)
+    for weight in group["params"]:
+        if weight.grad is not None:
+            state = states[weight]
+            if not state:
+                state.update(step=0, exp_avg=torch.zeros_like(weight), exp_avg_sq=torch.zeros_like(weight))
+            state["step"] += 1
+            by_step[state["step"]].append(weight)
+    beta1, beta2 = group["betas"]
+    for step, weights in by_step.items():
+        adamw(
+            weights,
+            [weight.grad.contiguous() for weight in weights if weight.grad is not None],
+            [states[weight]["exp_avg"] for weight in weights],
+            [states[weight]["exp_avg_sq"] for weight in weights],
+            [],
+            list(torch.full((len(weights),), step - 1.0, device=weights[0].device)),
+            fused=True,
+            amsgrad=False,
+            maximize=False,
+            beta1=beta1,
+            beta2=beta2,
+            lr=group["lr"],
+            weight_decay=group["weight_decay"],
+            eps=group["eps"] / (1 - beta2**step) ** 0.5,  # fairseq adds it before correcting the bias
+        )

@@ -1,4 +1,4 @@
-"""Subword sampling, weights for each corpus, and the linear schedule."""
+"""Subword sampling, weights for each corpus, the linear schedule, and Muon."""
 
 import random
 from argparse import Namespace
@@ -7,6 +7,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+import torch
 from fairseq.optim import FairseqOptimizer
 from hypothesis import given
 from hypothesis import strategies as st
@@ -17,8 +18,10 @@ from fairseq_xlm_mnzh.data.batches import BatchLimits
 from fairseq_xlm_mnzh.data.pairs import Side, TranslationPairs
 from fairseq_xlm_mnzh.data.subword_sampling import SubwordSampling, merge_table
 from fairseq_xlm_mnzh.data.tokens import TokenList
+from fairseq_xlm_mnzh.modules.attention import linear
 from fairseq_xlm_mnzh.tasks import linear_schedule
 from fairseq_xlm_mnzh.tasks.corpus_weights import mixture_shares
+from fairseq_xlm_mnzh.tasks.muon import Muon
 from fairseq_xlm_mnzh.text.pipeline import Language, TextPipeline
 from fairseq_xlm_mnzh.text.subwords import EOS, is_symbol
 
@@ -76,3 +79,22 @@ def test_the_rate_falls_with_whichever_limit_is_nearer_and_a_pause_does_not_coun
     state, clock.now = first.state_dict(), 9000
     (resumed := linear_schedule.LinearSchedule(cfg, optimizer)).load_state_dict(state)
     assert resumed.step_update(500) == pytest.approx(0.8)
+
+
+@pytest.mark.parametrize("shape", [(16, 48), (48, 16)])
+def test_muon_steps_a_matrix_along_its_momentums_singular_vectors_and_the_rest_as_adam(shape):
+    torch.manual_seed(0)
+    layer, momentum = linear(*shape), 0
+    bias = layer.bias.detach().clone().requires_grad_()
+    muon, adam = Muon(layer.parameters(), 0.1, 0.5), torch.optim.AdamW([bias], 0.1, (0.9, 0.98), weight_decay=0.5)
+    for _ in range(3):
+        gradient = layer.weight.grad = torch.randn_like(layer.weight)
+        bias.grad = layer.bias.grad = torch.randn_like(bias)
+        momentum, shrunk = 0.95 * momentum + gradient, 0.95 * layer.weight.detach()
+        left, _, right = torch.linalg.svd(gradient + 0.95 * momentum, full_matrices=False)
+        muon.step()
+        adam.step()
+        values = left.T @ (shrunk - layer.weight.detach()) @ right.T / (0.1 * 0.2 * 48**0.5)
+        assert 0.6 < values.diag().min() < values.diag().max() < 1.25
+        assert (values - values.diag().diag()).abs().max() < 0.06
+        torch.testing.assert_close(layer.bias, bias)
