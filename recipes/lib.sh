@@ -162,7 +162,8 @@ evaluate() {
     generated_lines "$log" S 2 >"$folder/source.txt"
     generated_lines "$log" T 2 >"$folder/reference.txt"
     generated_lines "$log" D 3 >"$folder/translation.txt"
-    run mnzh score --lang "$target" --ref "$folder/reference.txt" --hyp "$folder/translation.txt" >"$folder/score.txt"
+    run mnzh score --lang "$target" --ref "$folder/reference.txt" --hyp "$folder/translation.txt" --intervals \
+        >"$folder/score.txt"
 }
 
 # show_results FOLDER

@@ -17,6 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--hyp", default=STANDARD_INPUT, metavar="FILE", help="the translations (default: standard input)"
     )
     parser.add_argument("--baseline", metavar="FILE", help="another system's translations, for a paired bootstrap")
+    parser.add_argument("--intervals", action="store_true", help="add 95%% intervals, by bootstrap over the sentences")
     parser.add_argument("--ccmt", action="store_true", help="add character BLEU-5 with the strict brevity penalty")
     parser.add_argument("--json", action="store_true", help="print JSON")
     options.add_encoding(parser)
@@ -40,6 +41,11 @@ def run(args: argparse.Namespace) -> None:
                 f"{found.name} = {found.score:.2f} ± {found.interval:.2f} against "
                 f"{found.baseline:.2f} ± {found.baseline_interval:.2f}, p = {found.p_value:.4f}"
             )
+    elif args.intervals:
+        lines.append(f"95% intervals, by bootstrap of {BOOTSTRAP_SAMPLES:,} samples:")
+        for name, found in scorer.compare(hypotheses, hypotheses, *references).items():
+            content[name]["interval"] = found.interval
+            lines.append(f"{found.name} = {found.score:.2f} ± {found.interval:.2f}")
     print(json.dumps(content) if args.json else "\n".join(lines))
 
 

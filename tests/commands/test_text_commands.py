@@ -142,4 +142,6 @@ def test_score_takes_several_references_and_compares_two_systems(tmp_path):
         assert scores[name]["baseline"] < 90 < 99.9 < scores[name]["score"]
         assert scores[name]["p_value"] < 0.01
         assert "nrefs:2" in scores[name]["signature"]
+    weaker = json.loads(run(*command[:-1], "--hyp", "baseline", "--intervals", "--json", cwd=tmp_path).stdout)["bleu"]
+    assert 0 < weaker["interval"] == scores["bleu"]["baseline_interval"] < 10
     assert "short has 59 lines but first has 60" in refusal(*command, "short", cwd=tmp_path)
