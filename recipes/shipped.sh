@@ -18,7 +18,7 @@ corpora=$1 out=$2 recipes=$(dirname "${BASH_SOURCE[0]}")
 shift 2
 
 # Only these corpora have licences that ask for no more than credit.
-exec "$recipes/best.sh" --langs mn,zh --minutes 110 --int8 yes --out "$out" \
+exec "$recipes/best.sh" --langs mn,zh --minutes 118 --int8 yes --out "$out" \
     --train "$corpora"/{massive/train,software/android,software/django,lexicon/names,lexicon/terms}.tsv \
     --valid "$corpora/massive/valid.tsv" --test "$corpora/massive/test.tsv" --notes "$recipes/shipped-credits.md" \
     --summary "A Cyrillic model for spoken commands and interface strings. It is not for news, or for traditional script." \

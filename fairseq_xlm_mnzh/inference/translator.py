@@ -77,10 +77,12 @@ class Translator:
 
         `glossary` is a file to use in place of the model's own, or False for none.
         """
-        if path is not None and data is not None:
-            model = load_checkpoint(chosen_checkpoint(Path(path)), PreparedFolder(data))
-        else:
+        if data is None:
             model = load_folder(SHIPPED if path is None else Path(path))
+        elif path is None:
+            raise UserError(f"{data} is given without a checkpoint. Name the one that was trained on it (--model).")
+        else:
+            model = load_checkpoint(chosen_checkpoint(Path(path)), PreparedFolder(data))
         return cls(model, device, int8, glossary, suffixes)
 
     def detect(self, text: str) -> str | None:
