@@ -16,4 +16,4 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from ..inference.server import ServerOptions, serve
 
-    serve(options.load_translator(args), ServerOptions(**options.given_fields(ServerOptions, args)))
+    serve(lambda: options.load_translator(args), ServerOptions(**options.given_fields(ServerOptions, args)))

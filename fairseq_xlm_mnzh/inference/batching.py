@@ -2,13 +2,14 @@
 
 import asyncio
 from collections import defaultdict
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Executor
 from typing import Any, NamedTuple
 
 from .lines import Translation
 from .translator import Translator
 
-_GATHERING_SECONDS = 0.004  # requests that come together should not be split by the first one's head start
+# Requests that come close together share a batch: it waits for a pause in them, but only so many times.
+_PAUSE_SECONDS, _MOST_PAUSES = 0.004, 12
 _BATCH_CHARACTERS = 20_000  # so that short requests do not wait for very many long ones
 
 
@@ -25,8 +26,8 @@ class _Waiting(NamedTuple):
 
 
 class Batcher:
-    def __init__(self, translator: Translator, most_waiting: int, **search: Any) -> None:
-        self._translator = translator
+    def __init__(self, translator: Translator, thread: Executor, most_waiting: int, **search: Any) -> None:
+        self._translator, self._thread = translator, thread
         self._search = search
         self._queue: asyncio.Queue[_Waiting] = asyncio.Queue(most_waiting)
 
@@ -37,14 +38,13 @@ class Batcher:
         return await waiting.answer
 
     async def run(self) -> None:
-        with ThreadPoolExecutor(1) as thread:
-            while True:
-                for choice, batch in (await self._gathered()).items():
-                    await self._answer(choice, batch, thread)
+        while True:
+            for choice, batch in (await self._gathered()).items():
+                await self._answer(choice, batch)
 
     async def _gathered(self) -> dict[Choice, list[_Waiting]]:
         batch, characters = [await self._queue.get()], 0
-        await asyncio.sleep(_GATHERING_SECONDS)
+        await self._pause_in_arrivals()
         while (
             not self._queue.empty() and (characters := characters + sum(map(len, batch[-1].texts))) < _BATCH_CHARACTERS
         ):
@@ -54,9 +54,16 @@ class Batcher:
             by_choice[waiting.choice].append(waiting)
         return by_choice
 
-    async def _answer(self, choice: Choice, batch: list[_Waiting], thread: ThreadPoolExecutor) -> None:
+    async def _pause_in_arrivals(self) -> None:
+        for _ in range(_MOST_PAUSES):
+            before = self._queue.qsize()
+            await asyncio.sleep(_PAUSE_SECONDS)
+            if self._queue.qsize() == before:
+                return
+
+    async def _answer(self, choice: Choice, batch: list[_Waiting]) -> None:
         texts = [text for waiting in batch for text in waiting.texts]
-        work = thread.submit(self._translator.translate_in_detail, texts, *choice, **self._search)
+        work = self._thread.submit(self._translator.translate_in_detail, texts, *choice, **self._search)
         try:
             found = iter(await asyncio.wrap_future(work))
         except Exception as error:  # it is these requests' to report, and the queue must go on

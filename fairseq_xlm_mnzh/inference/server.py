@@ -3,7 +3,8 @@
 import asyncio
 import ipaddress
 import socket
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
+from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -42,10 +43,10 @@ class ServerOptions:
 
 
 class Api:
-    def __init__(self, translator: Translator, options: ServerOptions) -> None:
+    def __init__(self, translator: Translator, thread: Executor, options: ServerOptions) -> None:
         self._translator, self._options = translator, options
         self._languages = translator.model.text.pipeline.languages
-        self.batcher = Batcher(translator, options.max_queue, beam=options.beam, memory=not options.no_memory)
+        self.batcher = Batcher(translator, thread, options.max_queue, beam=options.beam, memory=not options.no_memory)
 
     async def translate(self, request: Request) -> Response:
         given = await requests.parameters(request, self._options.max_characters)
@@ -106,9 +107,7 @@ async def _refusal(request: Request, error: Exception) -> Response:
     return JSONResponse({"error": str(error)}, 400)
 
 
-def build_app(translator: Translator, options: ServerOptions, hosts: list[str]) -> Starlette:
-    api = Api(translator, options)
-
+def build_app(api: Api, hosts: list[str]) -> Starlette:
     @asynccontextmanager
     async def lifespan(app: Starlette) -> AsyncIterator[None]:
         worker = asyncio.create_task(api.batcher.run())
@@ -131,11 +130,19 @@ def build_app(translator: Translator, options: ServerOptions, hosts: list[str]) 
     )
 
 
-def serve(translator: Translator, options: ServerOptions) -> None:
+def serve(load: Callable[[], Translator], options: ServerOptions) -> None:
     if min(options.max_characters, options.max_queue) < 1 or not 0 <= options.port < 1 << 16:
         raise UserError("--max-characters and --max-queue must be at least 1, and --port from 0 to 65535.")
-    for direction in translator.directions:  # loads all that is lazy, and refuses a bad --beam
-        translator.translate("a", *direction, beam=options.beam)
+    # One thread does all of torch's work. A second would get its own OpenMP pool, and pools that outnumber the cores
+    # sleep between operations, which costs a third of the speed.
+    with ThreadPoolExecutor(1) as thread:
+        translator = thread.submit(load).result()
+        for direction in translator.directions:  # loads all that is lazy, and refuses a bad --beam
+            thread.submit(translator.translate, "a", *direction, beam=options.beam).result()
+        _listen(Api(translator, thread, options), options)
+
+
+def _listen(api: Api, options: ServerOptions) -> None:
     is_ipv6 = ":" in options.host
     try:
         listener = socket.create_server(
@@ -151,4 +158,4 @@ def serve(translator: Translator, options: ServerOptions) -> None:
     # A page elsewhere could otherwise point a name of its own at this computer, and use the server.
     hosts = ["localhost", address, name] if ipaddress.ip_address(address).is_loopback else ["*"]
     print(f"serving on http://{name}:{port}", flush=True)
-    uvicorn.Server(uvicorn.Config(build_app(translator, options, hosts), log_level="warning")).run([listener])
+    uvicorn.Server(uvicorn.Config(build_app(api, hosts), log_level="warning")).run([listener])
