@@ -138,7 +138,7 @@ def serve(load: Callable[[], Translator], options: ServerOptions) -> None:
     with ThreadPoolExecutor(1) as thread:
         translator = thread.submit(load).result()
         for direction in translator.directions:  # loads all that is lazy, and refuses a bad --beam
-            thread.submit(translator.translate, "a", *direction, beam=options.beam).result()
+            thread.submit(translator.translate_in_detail, ["a"], *direction, beam=options.beam).result()
         _listen(Api(translator, thread, options), options)
 
 
