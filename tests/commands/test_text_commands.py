@@ -133,7 +133,8 @@ def test_bad_input_to_these_commands_is_explained(untidy, tmp_path):
 
 def test_score_takes_several_references_and_compares_two_systems(tmp_path):
     lines = [line.replace(" ", "") for line in segmented_chinese(60)]
-    names = {"first": lines[::-1], "second": lines, "baseline": [line[:-4] for line in lines], "short": lines[1:]}
+    cut = [line[: -2 - number % 5] for number, line in enumerate(lines)]  # unevenly, or every sample scores alike
+    names = {"first": lines[::-1], "second": lines, "baseline": cut, "short": lines[1:]}
     for name, content in names.items():
         toy.write_lines(tmp_path / name, content)
     command = ["mnzh", "score", "--lang", "zh", "--ref", "first", "second", "--hyp", "second", "--ccmt", "--baseline"]
