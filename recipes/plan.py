@@ -3,47 +3,19 @@
 import argparse
 import itertools
 import sys
-import time
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-import torch
+from speed import SHAPES, Machine, Shape, measure_machine
 
 from fairseq_xlm_mnzh.corpus.folder import Corpus, PreparedFolder
 from fairseq_xlm_mnzh.data.tokens import TokenStore
 from fairseq_xlm_mnzh.errors import UserError
 from fairseq_xlm_mnzh.files import replacing_folder
 from fairseq_xlm_mnzh.models.config import SIZES
-from fairseq_xlm_mnzh.modules.bf16 import cpu_has_bf16
 from fairseq_xlm_mnzh.tasks.corpus_weights import like_validation
 
-
-class Shape(NamedTuple):
-    arch: str
-    layers: int
-    width: int
-    feed_forward: int
-    lr: float
-    fewest_tokens: int  # in the corpus
-
-    def weights(self) -> int:
-        """Those of both stacks' layers."""
-        return self.layers * self.width * (12 * self.width + 4 * self.feed_forward)
-
-    def options(self) -> list[object]:
-        sizes = {"layers": self.layers, "embed-dim": self.width, "ffn-embed-dim": self.feed_forward}
-        own = [(f"--{role}-{name}", size) for role in ("encoder", "decoder") for name, size in sizes.items()]
-        return ["--arch", self.arch, *itertools.chain(*own)]
-
-
-SHAPES = [
-    Shape("transformer_xl_tiny", 2, 128, 512, 5e-3, 0),
-    Shape("transformer_xl_small", 3, 192, 512, 3e-3, 20_000),
-    Shape("transformer_xl_small", 3, 256, 1024, 2e-3, 100_000),
-    Shape("transformer_xl_base", 6, 512, 2048, 7e-4, 2_000_000),
-    Shape("transformer_xl", 6, 1024, 4096, 3e-4, 50_000_000),
-]
 TOKENS_PER_WEIGHT = 2.5  # a model that would read fewer loses to a smaller one
 PASSES_FOR_DROPOUT = {0: 0.05, 6: 0.1, 40: 0.2, 150: 0.3}
 PASSES_FOR_SAMPLING = {0: 0.0, 10: 0.05, 40: 0.15}
@@ -52,17 +24,6 @@ UPDATES_FOR_R_DROP = 7000  # it halves them, and with fewer a model is left half
 WANTED_UPDATES, FEWEST_BATCH_TOKENS, MOST_BATCH_TOKENS = 30_000, 600, 8192
 PRETRAINING_SHARE, IN_DOMAIN_SHARE, VALIDATION_SHARE = 0.2, 0.4, 0.03
 LEAST_TRAINING_SECONDS = 10
-
-
-class Machine(NamedTuple):
-    flops: float  # a second, that training reaches on each device
-    seconds_per_layer: float  # that an update takes however small it is
-    devices: int
-    options: list[object]
-
-    def tokens_per_second(self, shape: Shape, vocabulary: int, batch: int) -> float:
-        arithmetic = 6 * (shape.weights() + shape.width * vocabulary) * batch / self.flops
-        return self.devices * batch / (arithmetic + 2 * shape.layers * self.seconds_per_layer)
 
 
 class Task(NamedTuple):
@@ -92,24 +53,6 @@ class Budget(NamedTuple):
 class Plan:
     summary: str
     stages: dict[str, list[object]] = field(default_factory=dict)
-
-
-def measure_machine(devices: int | None) -> Machine:
-    """Training reaches a fairly steady share of the rate of one large product."""
-    if torch.cuda.is_available():
-        rate = _product_rate(torch.randn(8192, 1024, device="cuda", dtype=torch.float16))
-        return Machine(0.25 * rate, 3e-3, devices or torch.cuda.device_count(), ["--fp16"])
-    rate = _product_rate(torch.randn(1024, 256)) * (1.4 if cpu_has_bf16() else 1) / (devices or 1)
-    return Machine(0.6 * rate, 12e-3, devices or 1, ["--cpu-bf16"])
-
-
-def _product_rate(rows: torch.Tensor) -> float:
-    weight, times = rows[:1024].T.contiguous(), []
-    for _ in range(60):
-        start = time.perf_counter()
-        (rows @ weight)[0, 0].item()
-        times.append(time.perf_counter() - start)
-    return 2 * rows.numel() * weight.size(1) / sorted(times)[len(times) // 2]
 
 
 def measure_task(data: PreparedFolder, source: str | None, target: str | None) -> Task:

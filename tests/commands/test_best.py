@@ -6,7 +6,8 @@ import re
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from plan import LEAST_TRAINING_SECONDS, Machine, Task, make_plan
+from plan import LEAST_TRAINING_SECONDS, Task, make_plan
+from speed import SHAPES, Machine, fit_costs
 
 import toy
 from fairseq_xlm_mnzh import Translator
@@ -41,6 +42,15 @@ def test_the_size_grows_with_the_time_as_far_as_the_corpus_can_teach_it():
 
     assert widths(SMALL_CORPUS, LAPTOP) == [128, 256]
     assert widths(SMALL_CORPUS._replace(train=6 * 10**7, in_domain=6 * 10**7), GPUS)[-1] == 1024
+
+
+def test_two_timings_give_a_machines_costs_and_an_upset_one_gives_no_absurd_speed():
+    seconds = {shape: 600 / LAPTOP.tokens_per_second(shape, 4000, 600) for shape in (SHAPES[0], SHAPES[2])}
+    assert fit_costs(seconds, 4000, 600) == pytest.approx(LAPTOP[:2])
+    for factor in (0.01, 100):
+        machine = Machine(*fit_costs(seconds | {SHAPES[2]: factor * seconds[SHAPES[2]]}, 4000, 600), 1, [])
+        small, large = (machine.tokens_per_second(shape, 4000, 600) for shape in seconds)
+        assert 0 < large < small == pytest.approx(600 / seconds[SHAPES[0]])
 
 
 def test_the_recipe_uses_every_kind_of_text_and_ends_with_a_model_folder(corpus, tmp_path):

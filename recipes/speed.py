@@ -1,0 +1,114 @@
+"""The shapes that recipes/best.sh chooses from, and how fast this machine trains each."""
+
+import itertools
+import statistics
+import time
+from collections.abc import Callable
+from typing import NamedTuple
+
+import torch
+
+from fairseq_xlm_mnzh.compat.allocator import keep_freed_memory
+from fairseq_xlm_mnzh.models.config import SIZES
+from fairseq_xlm_mnzh.modules.bf16 import cpu_has_bf16
+from fairseq_xlm_mnzh.modules.documents import PairMemory, read_pairs
+from fairseq_xlm_mnzh.modules.output import Objective
+from fairseq_xlm_mnzh.modules.shape import DropoutRates, StackShape
+from fairseq_xlm_mnzh.modules.stack import Stack
+from fairseq_xlm_mnzh.tasks.muon import Muon
+from fairseq_xlm_mnzh.text.subwords import FIRST_TEXT_ID
+
+
+class Shape(NamedTuple):
+    arch: str
+    layers: int
+    width: int
+    feed_forward: int
+    lr: float
+    fewest_tokens: int  # in the corpus
+
+    def weights(self) -> int:
+        """Those of both stacks' layers."""
+        return self.layers * self.width * (12 * self.width + 4 * self.feed_forward)
+
+    def arithmetic(self, vocabulary: int, tokens: int) -> int:
+        """The operations of an update."""
+        return 6 * (self.weights() + self.width * vocabulary) * tokens
+
+    def options(self) -> list[object]:
+        sizes = {"layers": self.layers, "embed-dim": self.width, "ffn-embed-dim": self.feed_forward}
+        own = [(f"--{role}-{name}", size) for role in ("encoder", "decoder") for name, size in sizes.items()]
+        return ["--arch", self.arch, *itertools.chain(*own)]
+
+
+SHAPES = [
+    Shape("transformer_xl_tiny", 2, 128, 512, 5e-3, 0),
+    Shape("transformer_xl_small", 3, 192, 512, 3e-3, 20_000),
+    Shape("transformer_xl_small", 3, 256, 1024, 2e-3, 100_000),
+    Shape("transformer_xl_base", 6, 512, 2048, 7e-4, 2_000_000),
+    Shape("transformer_xl", 6, 1024, 4096, 3e-4, 50_000_000),
+]
+_ROWS, _LENGTH, _VOCABULARY = 50, 12, 4000  # of the updates that are timed
+_TRAINERS_COST = 1.1  # with fairseq's batching, clipping and logging
+
+
+class Machine(NamedTuple):
+    flops: float  # a second, that training reaches on each device
+    seconds_per_layer: float  # that an update takes however small it is
+    devices: int
+    options: list[object]
+
+    def tokens_per_second(self, shape: Shape, vocabulary: int, batch: int) -> float:
+        seconds = shape.arithmetic(vocabulary, batch) / self.flops + 2 * shape.layers * self.seconds_per_layer
+        return self.devices * batch / seconds
+
+
+def measure_machine(devices: int | None) -> Machine:
+    """A GPU trains at a fairly steady share of the rate of one large product. CPUs do not, so updates are timed."""
+    if torch.cuda.is_available():
+        rows = torch.randn(8192, 1024, device="cuda", dtype=torch.float16)
+        weight = rows[:1024].T.contiguous()
+        rate = 2 * rows.numel() * weight.size(1) / _median_seconds(lambda: (rows @ weight)[0, 0].item(), 60)
+        return Machine(0.25 * rate, 3e-3, devices or torch.cuda.device_count(), ["--fp16"])
+    keep_freed_memory()  # as training does
+    seconds = {shape: _TRAINERS_COST * (devices or 1) * _update_seconds(shape) for shape in (SHAPES[0], SHAPES[2])}
+    return Machine(*fit_costs(seconds, _VOCABULARY, _ROWS * _LENGTH), devices or 1, ["--cpu-bf16"])
+
+
+def fit_costs(seconds: dict[Shape, float], vocabulary: int, batch: int) -> tuple[float, float]:
+    """The `flops` and `seconds_per_layer` that explain the times of a small shape and a larger one."""
+    (small_work, small_time), (large_work, large_time) = (
+        (shape.arithmetic(vocabulary, batch) / (2 * shape.layers), own / (2 * shape.layers))
+        for shape, own in seconds.items()
+    )
+    slope = (large_time - small_time) / (large_work - small_work)
+    slope = min(max(slope, 0.2 * small_time / small_work), small_time / small_work)  # a busy moment can upset a time
+    return 1 / slope, small_time - slope * small_work
+
+
+def _update_seconds(shape: Shape) -> float:
+    sizes = StackShape(_VOCABULARY, 2, shape.layers, shape.width, shape.feed_forward, SIZES[shape.arch].attention_heads)
+    encoder = Stack(sizes, DropoutRates(0.1), causal=False, predicts=False)
+    decoder = Stack(sizes, DropoutRates(0.1), causal=True, predicts=True, source_width=shape.width)
+    if cpu_has_bf16():
+        encoder.train_in_bf16()
+        decoder.train_in_bf16()
+    optimizer = Muon([*encoder.parameters(), *decoder.parameters()], shape.lr, weight_decay=0.0)
+    tokens = torch.randint(FIRST_TEXT_ID, _VOCABULARY, (_ROWS, _LENGTH))
+
+    def update() -> None:
+        states, _ = read_pairs((encoder, decoder), (tokens, tokens), (0, 1), PairMemory(), 0, tokens >= 0)
+        decoder.losses(states[None], tokens.flatten(), Objective(smoothing=0.1))[0].backward()
+        optimizer.step()
+        optimizer.zero_grad()
+
+    return _median_seconds(update, 5)
+
+
+def _median_seconds(work: Callable[[], object], rounds: int) -> float:
+    times = []
+    for _ in range(1 + rounds):
+        start = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - start)
+    return statistics.median(times[1:])
