@@ -3,6 +3,7 @@
 import argparse
 import itertools
 import sys
+import time
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -88,7 +89,7 @@ def _batch_tokens(tokens: float, devices: int) -> int:
 
 def _finishing_seconds(task: Task, speed: float) -> float:
     """For starting each command, choosing the model and its length penalty, and scoring it."""
-    return 35 + 10 * task.directions + 3 * (task.valid + task.test) / speed
+    return 55 + 10 * task.directions + 5 * (task.valid + task.test) / speed
 
 
 def _budget(task: Task, machine: Machine, shape: Shape, seconds: float) -> Budget:
@@ -174,12 +175,13 @@ def main() -> None:
     parser.add_argument("--to", dest="target")
     parser.add_argument("--devices", type=int)
     parser.add_argument("--out", type=Path, required=True)
-    args = parser.parse_args()
+    args, start = parser.parse_args(), time.monotonic()
     try:
         task = measure_task(PreparedFolder(args.data), args.source, args.target)
     except UserError as error:
         sys.exit(f"error: {error}")
-    plan = make_plan(task, measure_machine(args.devices), args.seconds)
+    machine = measure_machine(args.devices)
+    plan = make_plan(task, machine, args.seconds - (time.monotonic() - start))
     with replacing_folder(args.out) as folder:
         (folder / "summary.txt").write_text(f"{plan.summary}.\n", encoding="utf-8")
         for name, options in plan.stages.items():
