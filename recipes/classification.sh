@@ -28,13 +28,17 @@ check_choices --methods "$methods" "$all_methods"
 read -r -a classifier_options <<<"$classifier_args"
 known=$from tested=$to from="" to="" # the translator has both directions
 
-# train_classifier NAME START DATA_STAGE LANGUAGE
+# train_classifier NAME START DATA_STAGE LANGUAGE OPTION...
 train_classifier() {
     local start=()
-    [[ $2 == none ]] || { pretrain "$2" "$2" none && start=(--init-encoder "$out/$2/checkpoint_best.pt"); }
+    if [[ $2 != none ]]; then
+        pretrain "$2" "$2" none
+        # Tuning the embeddings would move one language's words away from their translations.
+        start=(--init-encoder "$out/$2/checkpoint_best.pt" --frozen-layers 1)
+    fi
     stage "$out/classifiers/$1" "$(made_from "$3" "$2")" \
         train "$out/$3/bin" "$out/classifiers/$1" --task xlm_classification --arch "$arch" --seed "$seed" \
-        --train-langs "$4" ${start[@]+"${start[@]}"} ${classifier_options[@]+"${classifier_options[@]}"}
+        --pooling mean --train-langs "${@:4}" ${start[@]+"${start[@]}"} ${classifier_options[@]+"${classifier_options[@]}"}
 }
 
 # translate_text SOURCE TARGET SPLIT...
@@ -88,7 +92,7 @@ for method in $methods; do
     translate-train)
         translated "$known" "$tested" train valid
         stage "$out/data-translated" "$(made_from "text/$known-$tested")" prepare_translated
-        train_classifier "$method" tlm data-translated "$tested"
+        train_classifier "$method" tlm data-translated "$tested" --language-swap 0
         abroad=$(accuracy "$method" "$tested" "$tested" "$tested")
         ;;
     translate-test)

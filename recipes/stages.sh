@@ -5,7 +5,7 @@
 source "$(dirname "${BASH_SOURCE[0]}")/lib.sh"
 
 out="" langs="" from="" to="" encoder=tlm decoder=tlm arch=transformer_xl_small seed=1 dictionary="" devices=""
-data_options=() lm_options=() mt_options=() lm_preset=() masked_preset=() languages=() results=()
+data_options=() lm_options=() tlm_options=() mt_options=() lm_preset=() masked_preset=() languages=() results=()
 
 shared_usage() {
     cat <<'END'
@@ -17,6 +17,7 @@ shared_usage() {
   --lm-updates N      updates for each language model (default: until validation stops improving)
   --mt-updates N      updates for a translator (default: the same)
   --lm-args "..."     more options for fairseq-train when pretraining
+  --tlm-args "..."    those that only TLM takes, such as --pair-weight
   --mt-args "..."     more options for fairseq-train when training a translator
 
 Run it again to go on after an interruption. Finished stages are skipped.
@@ -33,7 +34,7 @@ read_options() {
         case $1 in
         -h | --help) usage && shared_usage && exit ;;
         --*=*) set -- "${1%%=*}" "${1#*=}" "${@:2}" && continue ;;
-        --devices | --lm-updates | --mt-updates | --lm-args | --mt-args) ;;
+        --devices | --lm-updates | --mt-updates | --lm-args | --tlm-args | --mt-args) ;;
         *) [[ $1 == --* && $own == *" ${1#--} "* ]] || { data_options+=("$1") && shift && continue; } ;;
         esac
         (($# > 1)) || die "$1 needs a value. See --help."
@@ -46,6 +47,7 @@ read_options() {
         --lm-updates) lm_options+=(--max-update "$2") ;;
         --mt-updates) mt_options+=(--max-update "$2") ;;
         --lm-args) read -r -a split_up <<<"$2" && lm_options+=(${split_up[@]+"${split_up[@]}"}) ;;
+        --tlm-args) read -r -a split_up <<<"$2" && tlm_options+=(${split_up[@]+"${split_up[@]}"}) ;;
         --mt-args) read -r -a split_up <<<"$2" && mt_options+=(${split_up[@]+"${split_up[@]}"}) ;;
         *) name=${1#--} && printf -v "${name//-/_}" %s "$2" ;;
         esac
@@ -92,6 +94,7 @@ pretrain() {
     shift 3
     [[ $kind == clm || -z $dictionary ]] || set -- --code-switch "$dictionary" "$@"
     [[ $kind == clm ]] || set -- "$@" ${masked_preset[@]+"${masked_preset[@]}"}
+    [[ $kind != tlm ]] || set -- "$@" ${tlm_options[@]+"${tlm_options[@]}"}
     stage "$out/$name" "$(made_from data "$input")" \
         train "$data" "$out/$name" --task "xlm_$kind" --arch "$arch" --seed "$seed" "$@" \
         ${lm_preset[@]+"${lm_preset[@]}"} ${lm_options[@]+"${lm_options[@]}"}

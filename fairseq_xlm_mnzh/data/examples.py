@@ -20,6 +20,8 @@ class LabelledExamples(SortedByLength):
     """The second side has no sentences unless the examples are pairs. A row whose target is PAD is left out."""
 
     switching: tuple[WordCutter, CodeSwitcher] | None = None
+    other_languages: tuple[int, ...] = ()  # a batch is given as one of these, with `swap_chance`
+    swap_chance = 0.0
 
     def __init__(self, name: str, sides: tuple[Side, Side], targets: np.ndarray, most_tokens: int) -> None:
         super().__init__(name, sides, most_tokens, training=False)  # a long example is cut, and still of use
@@ -41,8 +43,10 @@ class LabelledExamples(SortedByLength):
                 (cutter, switcher), draws = self.switching, random.Random(seed)
                 sentences = [np.array(joined(switcher(cutter(ids.tolist()), draws))) for ids in sentences]
             rows.append(joined_within(sentences, self.most_tokens))
+        is_swapped = self.other_languages and rng.random() < self.swap_chance
+        language = int(rng.choice(self.other_languages)) if is_swapped else self.sides[0].language
         return {
-            "net_input": {"tokens": padded(rows), "language": self.sides[0].language},
+            "net_input": {"tokens": padded(rows), "language": language},
             "target": torch.from_numpy(self._targets[plan]),
             "ntokens": sum(map(len, rows)),
             "nsentences": len(rows),

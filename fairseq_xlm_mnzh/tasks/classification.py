@@ -34,6 +34,9 @@ _RATE_SHARE, _WARMUP_UPDATES = 0.2, 100  # tuning wants less than the size's own
 class ClassificationConfig(SwitchingOptions, XlmConfig):
     train_langs: Optional[str] = option(None, "train on these languages alone, and validate on all (default: all)")
     pooling: Pooling = option("first", "read the first state of the last layer, as XLM does, or the mean of them")
+    language_swap: float = option(
+        0.5, "the chance that a training batch gets the language embedding of a language that is not trained on"
+    )
 
 
 @register_task(NAME, dataclass=ClassificationConfig)
@@ -47,6 +50,8 @@ class XlmClassificationTask(XlmTask):
         self._trained = parse_languages(cfg.train_langs) if cfg.train_langs else self.languages
         for language in self._trained:
             self.folder.language_index(language)
+        if not 0 <= cfg.language_swap <= 1:
+            raise UserError("--language-swap must lie between 0 and 1.")
 
     @classmethod
     def set_command_defaults(cls, parser: ArgumentParser, architecture: str | None) -> None:
@@ -75,6 +80,10 @@ class XlmClassificationTask(XlmTask):
             code for code in (self._trained if training else self.languages) if self.folder.labelled(split, code)
         ]
         sources = [self._examples(split, language) for language in languages]
+        # A classifier that sees one language embedding comes to lean on it, and is then misled by another.
+        untrained = tuple(self.folder.language_index(code) for code in self.languages if code not in self._trained)
+        for source in sources if training else ():
+            source.other_languages, source.swap_chance = untrained, self.cfg.language_swap
         if training and self.cfg.code_switch:
             cutter = WordCutter(self.folder.pipeline.subwords.pieces)
             switchers = build_switchers(

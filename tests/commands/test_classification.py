@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import statistics
 
 import pytest
 
@@ -10,7 +11,7 @@ from fairseq_xlm_mnzh.corpus.folder import PreparedFolder
 from fairseq_xlm_mnzh.errors import UserError
 from fairseq_xlm_mnzh.reading.labelled import labelled_sources
 from fairseq_xlm_mnzh.reading.sources import ReadingOptions
-from running import PLUGIN, QUICKLY, logged, refusal, run, train, train_command
+from running import PLUGIN, QUICKLY, logged, refusal, run, started, train, train_command
 
 
 def topic(row):
@@ -43,6 +44,23 @@ def test_a_classifier_tuned_on_switched_chinese_labels_mongolian(corpus, tmp_pat
     (figures,) = logged(run(*validating, "--log-format", "json").stdout)
     assert (blank, sum(map(str.__eq__, labels, map(topic, corpus.valid)))) == ("", figures["acc_mn"])
     assert "has 0 labels" in refusal(*train_command(corpus.bin, "xlm_classification", tmp_path / "other"))
+
+
+def test_only_training_batches_get_the_embedding_of_a_language_that_has_no_labels(corpus, tmp_path):
+    data = labelled_files(tmp_path, corpus, lambda rows, side: [(row[side], topic(row)) for row in rows])
+
+    def share_given_as_mongolian(split, *flags):
+        task, _ = started(data, "xlm_classification", tmp_path / "run", *flags)
+        task.load_dataset(split, combine=True)
+        batches = task.get_batch_iterator(task.dataset(split), max_sentences=10).next_epoch_itr()
+        return statistics.mean(batch["net_input"]["language"] == 0 for batch in batches if batch["group"] == "zh")
+
+    assert share_given_as_mongolian("train", "--train-langs", "zh", "--language-swap", 0.3) == pytest.approx(
+        0.3, abs=0.08
+    )
+    assert share_given_as_mongolian("valid", "--train-langs", "zh") == share_given_as_mongolian("train") == 0
+    with pytest.raises(UserError, match="between 0 and 1"):
+        share_given_as_mongolian("train", "--language-swap", 2)
 
 
 def test_pairs_of_sentences_are_learned_and_stay_together(corpus, tmp_path):
