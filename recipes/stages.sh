@@ -38,6 +38,7 @@ read_options() {
         *) [[ $1 == --* && $own == *" ${1#--} "* ]] || { data_options+=("$1") && shift && continue; } ;;
         esac
         (($# > 1)) || die "$1 needs a value. See --help."
+        [[ $1 != *-args ]] || set -- "$1" "${2//$'\n'/ }" "${@:3}" # read would stop at the first line's end
         case $1 in
         --devices)
             [[ $2 =~ ^[1-9][0-9]*$ ]] || die "--devices takes a number from 1 up, not '$2'."

@@ -30,7 +30,7 @@ def test_classifiers_are_tested_directly_and_through_translation(corpus, model_f
         toy.write_lines(tmp_path / f"{split}.topic", [int(bool({"山", "水", "火"} & set(row[1]))) for row in rows])
         options += [f"--{split}", toy.write_pairs(tmp_path / f"{split}.tsv", rows)]
     options += ["--labels", "topic", "--methods", "tlm translate-train translate-test", "--lm-updates", 1]
-    options += ["--tlm-args", "--pair-weight 8"]
+    options += ["--tlm-args", "--pair-weight\n  8"]
     tuning = f"{NARROW} --max-update 80 --lr 3e-3 --warmup-updates 10 --validate-interval 99"
     table = recipe("classification", tmp_path / "run", *options, "--lm-args", NARROW, "--classifier-args", tuning)
     accuracies = {method: [float(cell.split()[0]) for cell in cells if cell] for method, cells in table.items()}
