@@ -6,13 +6,13 @@ set -euo pipefail
 source "$(dirname "${BASH_SOURCE[0]}")/../recipes/lib.sh"
 
 (($# > 4)) || die "usage: benchmarks/segmenters.sh TRAIN VALID OUT OPTIONS CHOICE..."
-training=$1 validation=$2 out=$3
-read -r -a options <<<"$4"
+training=$1 validation=$2 out=$3 options=() segmenters=()
+to_array options "$4"
 shift 4
 
 for choice in "$@"; do
     folder=$out/${choice//[^[:alnum:]]/-}
-    read -r -a segmenters <<<"$choice"
+    to_array segmenters "$choice"
     # The validation set stands in for the test set too, so that no pair is held out.
     stage "$folder/data" "$(checksums "$training" "$validation")" run mnzh prepare --langs mn,zh \
         --train "$training" --valid "$validation" --test "$validation" --segmenter "${segmenters[@]}" --out "$folder/data"

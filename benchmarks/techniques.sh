@@ -7,8 +7,8 @@ set -euo pipefail
 source "$(dirname "${BASH_SOURCE[0]}")/../recipes/lib.sh"
 
 (($# > 5)) || die "usage: benchmarks/techniques.sh TRAIN VALID \"OTHER PAIRS...\" OUT MINUTES ROW..."
-training=$1 validation=$2 out=$4 minutes=$5
-read -r -a others <<<"$3"
+training=$1 validation=$2 out=$4 minutes=$5 others=()
+to_array others "$3"
 shift 5
 
 # Add to $preparing, $model and $options, and set $before and $after: what else takes a share of the time.

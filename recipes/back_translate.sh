@@ -17,10 +17,10 @@ END
 
 # shellcheck source=stages.sh
 source "$(dirname "${BASH_SOURCE[0]}")/stages.sh"
-search="--beam 5" second=""
+search="--beam 5" second="" search_options=() second_options=()
 read_options "encoder decoder search second" "$@"
-read -r -a search_options <<<"$search"
-read -r -a second_options <<<"$second"
+to_array search_options "$search"
+to_array second_options "$second"
 
 # back_translate SOURCE TARGET FOLDER OPTION...
 # Make sources for training SOURCE → TARGET, by translating TARGET's monolingual text.

@@ -21,11 +21,11 @@ END
 # shellcheck source=stages.sh
 source "$(dirname "${BASH_SOURCE[0]}")/stages.sh"
 all_methods="none mlm tlm translate-train translate-test"
-methods=$all_methods model="" classifier_args=""
+methods=$all_methods model="" classifier_args="" classifier_options=()
 read_options "from to methods model classifier-args" "$@"
 [[ -n $from && -n $to && $from != "$to" ]] || die "Give two different languages as --from and --to."
 check_choices --methods "$methods" "$all_methods"
-read -r -a classifier_options <<<"$classifier_args"
+to_array classifier_options "$classifier_args"
 known=$from tested=$to from="" to="" # the translator has both directions
 
 # train_classifier NAME START DATA_STAGE LANGUAGE OPTION...

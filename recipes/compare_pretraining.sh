@@ -21,7 +21,7 @@ all_cells="none clm mlm-mask mlm-mask-random mlm tlm"
 cells=$all_cells masked_args=""
 read_options "cells seeds masked-args from to" "$@"
 check_cells "$all_cells"
-read -r -a masked_preset <<<"$masked_args"
+to_array masked_preset "$masked_args"
 
 prepare_scored_data
 for cell in $cells; do

@@ -19,6 +19,12 @@ command -v mnzh >/dev/null || die "mnzh is not installed. Run 'make install', or
 # shellcheck disable=SC2034 # for the recipes
 PYTHON=$(dirname "$(command -v mnzh)")/python
 
+# to_array NAME TEXT
+# Split TEXT at spaces and line ends. read fails at the text's end, having set the array.
+to_array() {
+    read -r -d '' -a "$1" <<<"$2" || true
+}
+
 # Print a command as it could be typed.
 quoted() {
     local word line=""

@@ -38,7 +38,6 @@ read_options() {
         *) [[ $1 == --* && $own == *" ${1#--} "* ]] || { data_options+=("$1") && shift && continue; } ;;
         esac
         (($# > 1)) || die "$1 needs a value. See --help."
-        [[ $1 != *-args ]] || set -- "$1" "${2//$'\n'/ }" "${@:3}" # read would stop at the first line's end
         case $1 in
         --devices)
             [[ $2 =~ ^[1-9][0-9]*$ ]] || die "--devices takes a number from 1 up, not '$2'."
@@ -47,9 +46,9 @@ read_options() {
             ;;
         --lm-updates) lm_options+=(--max-update "$2") ;;
         --mt-updates) mt_options+=(--max-update "$2") ;;
-        --lm-args) read -r -a split_up <<<"$2" && lm_options+=(${split_up[@]+"${split_up[@]}"}) ;;
-        --tlm-args) read -r -a split_up <<<"$2" && tlm_options+=(${split_up[@]+"${split_up[@]}"}) ;;
-        --mt-args) read -r -a split_up <<<"$2" && mt_options+=(${split_up[@]+"${split_up[@]}"}) ;;
+        --lm-args) to_array split_up "$2" && lm_options+=(${split_up[@]+"${split_up[@]}"}) ;;
+        --tlm-args) to_array split_up "$2" && tlm_options+=(${split_up[@]+"${split_up[@]}"}) ;;
+        --mt-args) to_array split_up "$2" && mt_options+=(${split_up[@]+"${split_up[@]}"}) ;;
         *) name=${1#--} && printf -v "${name//-/_}" %s "$2" ;;
         esac
         shift 2

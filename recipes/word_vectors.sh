@@ -18,11 +18,11 @@ END
 # shellcheck source=stages.sh
 source "$(dirname "${BASH_SOURCE[0]}")/stages.sh"
 all_methods="procrustes self-learning adversarial concat mlm tlm"
-methods=$all_methods words="" similarity="" align_args=""
+methods=$all_methods words="" similarity="" align_args="" align_options=()
 read_options "words similarity methods align-args" "$@"
 [[ -n $words && ${#languages[@]} == 2 ]] || die "Give two languages, and a dictionary of them as --words."
 check_choices --methods "$methods" "$all_methods"
-read -r -a align_options <<<"$align_args"
+to_array align_options "$align_args"
 
 # figure METHOD NAME
 figure() {

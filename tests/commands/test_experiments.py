@@ -38,7 +38,9 @@ def test_semi_supervised_training_has_all_three_terms_and_switches_words(options
 
 
 def test_offline_back_translation_trains_on_tagged_text_of_its_own_folder_alone(options, corpus, tmp_path):
-    run(REPOSITORY / "recipes/back_translate.sh", *options, "--encoder", "none", "--decoder", "none", "--out", tmp_path)
+    own = ["--encoder", "none", "--decoder", "none", "--second", "--clip-norm\n  3"]
+    run(REPOSITORY / "recipes/back_translate.sh", *options, *own, "--out", tmp_path)
+    assert "--clip-norm 3" in (tmp_path / "mt-back/finished").read_text()
     manifest = json.loads((tmp_path / "data/bin/manifest.json").read_text())
     (lines,) = (c["sizes"]["train"] for c in manifest["corpora"] if c["languages"] == ["zh"])
     assert f"train tagged-mn-zh: {lines} sentences" in (tmp_path / "mt-back/train.log").read_text()
