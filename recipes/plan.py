@@ -19,7 +19,6 @@ from fairseq_xlm_mnzh.tasks.corpus_weights import like_validation
 
 TOKENS_PER_WEIGHT = 2.5  # a model that would read fewer loses to a smaller one
 PASSES_FOR_DROPOUT = {0: 0.05, 6: 0.1, 40: 0.2, 150: 0.3}
-PASSES_FOR_SAMPLING = {0: 0.0, 10: 0.05, 40: 0.15}
 PASSES_FOR_PRETRAINING, PASSES_FOR_R_DROP, PASSES_FOR_MONOLINGUAL, MOST_PASSES = 20, 30, 150, 1000
 UPDATES_FOR_R_DROP = 7000  # it halves them, and with fewer a model is left half-trained
 WANTED_UPDATES, FEWEST_BATCH_TOKENS, MOST_BATCH_TOKENS = 30_000, 600, 8192
@@ -112,10 +111,6 @@ def _choose_shape(task: Task, machine: Machine, seconds: float) -> Shape:
     return max(itertools.takewhile(is_affordable, SHAPES), key=Shape.weights, default=SHAPES[0])
 
 
-def _for_passes(table: dict[int, float], passes: float) -> float:
-    return table[max(least for least in table if least <= passes)]
-
-
 def make_plan(task: Task, machine: Machine, seconds: float) -> Plan:
     shape = _choose_shape(task, machine, seconds)
     left, speed, batch, passes, uses_text, r_drop = _budget(task, machine, shape, seconds)
@@ -123,11 +118,11 @@ def make_plan(task: Task, machine: Machine, seconds: float) -> Plan:
     is_mixed, pretrains = task.in_domain < 0.8 * task.train, passes >= PASSES_FOR_PRETRAINING
     cost, share, task_options = 1 + r_drop, 1 - PRETRAINING_SHARE * pretrains, ["--task", "xlm_translation"]
     passes = share * max(0, passes) / cost
-    dropout, sampling = (_for_passes(table, passes) for table in (PASSES_FOR_DROPOUT, PASSES_FOR_SAMPLING))
+    dropout = PASSES_FOR_DROPOUT[max(least for least in PASSES_FOR_DROPOUT if least <= passes)]
     shared = [*shape.options(), *machine.options, "--max-tokens", batch, "--max-tokens-valid", 3000]
     shared += ["--optimizer", "xlm_muon", "--lr-scheduler", "xlm_linear", "--weight-decay", 0.05]
     shared += ["--validate-interval", 10**6, "--save-interval", 10**6, "--no-epoch-checkpoints"]
-    regular = ["--dropout", dropout, "--r-drop", 2 * r_drop, "--subword-sampling", sampling]
+    regular = ["--dropout", dropout, "--r-drop", 2 * r_drop]
 
     def schedule(share: float, cost: int, lr: float, warmup: float = 1.0) -> list[object]:
         """`cost` is that of an update, in plain ones."""

@@ -14,7 +14,7 @@ from running import COLD, TASK_FLAGS, interactive, output_lines, refusal, run, t
 # Several epochs, with dropout, loader workers, and checkpoints in mid-epoch and at its end.
 BUSY = ["--dropout", 0.1, "--max-tokens", 2000, "--update-freq", 2, "--num-workers", 1, "--warmup-updates", 5]
 BUSY += ["--save-interval-updates", 3, "--validate-after-updates", 0, "--max-valid-steps", 1, "--max-update", 16]
-AS_IN_BEST = ["--optimizer", "xlm_muon", "--lr-scheduler", "xlm_linear", "--r-drop", 2, "--subword-sampling", 0.1]
+TECHNIQUES = ["--optimizer", "xlm_muon", "--lr-scheduler", "xlm_linear", "--r-drop", 2, "--subword-sampling", 0.1]
 
 
 def killed(command, is_due, delay=0.0):
@@ -35,7 +35,7 @@ def with_a_full_disk(kilobytes, *command):
 
 @pytest.mark.parametrize("task", [task for task in TASK_FLAGS if task != "xlm_mlm"])  # xlm_tlm includes it
 def test_a_killed_run_ends_with_the_weights_of_an_unbroken_one(corpus, task, tmp_path):
-    flags = [*TASK_FLAGS[task], *BUSY, *(AS_IN_BEST if task == "xlm_translation" else [])]
+    flags = [*TASK_FLAGS[task], *BUSY, *(TECHNIQUES if task == "xlm_translation" else [])]
     unbroken, broken = (train_command(corpus.bin, task, tmp_path / name, *flags) for name in "ab")
     run(*unbroken)
     killed(broken, lambda log: log.count("Saving checkpoint") == 2, delay=0.03)
