@@ -8,7 +8,7 @@ from contextlib import contextmanager
 import pytest
 from playwright.sync_api import sync_playwright
 
-from running import ENVIRONMENT
+from running import COLD
 
 _OFFLINE = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 
@@ -18,7 +18,7 @@ def served(*flags):
     """The address of mnzh serve, which must print no traceback."""
     command = ["mnzh", "serve", "--port", "0", *map(str, flags)]
     streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    with subprocess.Popen(command, env=ENVIRONMENT, encoding="utf-8", **streams) as process:
+    with subprocess.Popen(command, env=COLD, encoding="utf-8", **streams) as process:
         try:
             yield (process.stdout.readline() or pytest.fail(process.stderr.read())).split()[-1]
         finally:

@@ -8,11 +8,12 @@ import time
 import pytest
 import torch
 
+import toy
 from fairseq_xlm_mnzh.models.checkpoints import read_checkpoint
 from running import COLD, TASK_FLAGS, interactive, output_lines, refusal, run, train_command, translate_command
 
 # Several epochs, with dropout, loader workers, and checkpoints in mid-epoch and at its end.
-BUSY = ["--dropout", 0.1, "--max-tokens", 2000, "--update-freq", 2, "--num-workers", 1, "--warmup-updates", 5]
+BUSY = ["--dropout", 0.1, "--max-tokens", 700, "--update-freq", 2, "--num-workers", 1, "--warmup-updates", 5]
 BUSY += ["--save-interval-updates", 3, "--validate-after-updates", 0, "--max-valid-steps", 1, "--max-update", 16]
 TECHNIQUES = ["--optimizer", "xlm_muon", "--lr-scheduler", "xlm_linear", "--r-drop", 2, "--subword-sampling", 0.1]
 
@@ -33,13 +34,23 @@ def with_a_full_disk(kilobytes, *command):
     return ["bash", "-c", f'ulimit -f {kilobytes} && exec "$@"', "limited", *command]
 
 
+@pytest.fixture(scope="module")
+def few_pairs(corpus, tmp_path_factory):
+    """A third of the corpus, so that an epoch is soon over."""
+    root = tmp_path_factory.mktemp("few")
+    options = ["--train", toy.write_pairs(root / "train.tsv", corpus.train[:1000])]
+    options += ["--valid", toy.write_pairs(root / "valid.tsv", corpus.valid[:30])]
+    run("mnzh", "prepare", "--langs", "mn,zh", *options, "--vocabulary", corpus.bin, "--out", root)
+    return root / "bin"
+
+
 @pytest.mark.parametrize("task", [task for task in TASK_FLAGS if task != "xlm_mlm"])  # xlm_tlm includes it
-def test_a_killed_run_ends_with_the_weights_of_an_unbroken_one(corpus, task, tmp_path):
+def test_a_killed_run_ends_with_the_weights_of_an_unbroken_one(few_pairs, task, tmp_path):
     flags = [*TASK_FLAGS[task], *BUSY, *(TECHNIQUES if task == "xlm_translation" else [])]
-    unbroken, broken = (train_command(corpus.bin, task, tmp_path / name, *flags) for name in "ab")
+    unbroken, broken = (train_command(few_pairs, task, tmp_path / name, *flags) for name in "ab")
     run(*unbroken)
     killed(broken, lambda log: log.count("Saving checkpoint") == 2, delay=0.03)
-    killed(broken, lambda log: log.count("Saved checkpoint") == 2, delay=0.1)
+    killed(broken, lambda log: log.count("Saved checkpoint") == 2, delay=0.05)
     updates = [read_checkpoint(path).updates for path in (tmp_path / "b").glob("*.pt")]
     assert 3 < max(updates) < 16
     run(*broken)
@@ -77,7 +88,7 @@ def test_neither_a_full_disk_nor_a_kill_spoils_a_prepared_folder(corpus, tmp_pat
     run(*command)
     whole = contents()
     killed([*command, "--vocab-size", 350], lambda log: "fairseq-preprocess" in log)
-    assert "File too large" in refusal(*with_a_full_disk(20, *command, "--vocab-size", 350))
+    assert "File too large" in refusal(*with_a_full_disk(20, *command, "--vocab-size", 350), env=COLD)
     assert contents() == whole
 
 

@@ -14,7 +14,7 @@ from fairseq_xlm_mnzh import Translator
 from fairseq_xlm_mnzh.errors import UserError
 from fairseq_xlm_mnzh.models.checkpoints import read_checkpoint
 from fairseq_xlm_mnzh.text.scores import Scorer
-from running import ENVIRONMENT, QUICKLY, interactive, output_lines, refusal, run, train
+from running import COLD, QUICKLY, interactive, output_lines, refusal, run, train
 
 
 @pytest.fixture(scope="module")
@@ -69,7 +69,7 @@ def test_lines_are_read_no_further_ahead_than_the_buffer(corpus, loaded):
 
 def test_a_pipe_is_answered_line_by_line(corpus, model_folder):
     command, pipes = ["mnzh", "translate", "--model", model_folder, "--buffer", "1"], {"stdin": -1, "stdout": -1}
-    with subprocess.Popen(command, env=ENVIRONMENT, encoding="utf-8", **pipes) as process:
+    with subprocess.Popen(command, env=COLD, encoding="utf-8", **pipes) as process:
         print(corpus.train[0][0], file=process.stdin, flush=True)
         assert process.stdout.readline() == f"{corpus.train[0][1]}\n"
 

@@ -2,7 +2,7 @@
 
 from fairseq_xlm_mnzh import Translator
 from fairseq_xlm_mnzh.inference.model_folder import CARD, SHIPPED
-from running import REPOSITORY, refusal, run
+from running import COLD, REPOSITORY, refusal, run
 
 MEANINGS = {
     "маргааш цаг агаар ямар байх вэ": ["明天", "天气"],
@@ -14,7 +14,7 @@ MEANINGS = {
 
 
 def test_it_is_the_default_and_translates_both_ways(tmp_path):
-    result = run("mnzh", "translate", stdin="\n".join([*MEANINGS, "ᠮᠣᠩᠭᠣᠯ ᠪᠢᠴᠢᠭ"]), cwd=tmp_path)
+    result = run("mnzh", "translate", stdin="\n".join([*MEANINGS, "ᠮᠣᠩᠭᠣᠯ ᠪᠢᠴᠢᠭ"]), cwd=tmp_path, env=COLD)
     *lines, _ = result.stdout.splitlines()
     assert lines == Translator.load().translate(MEANINGS)
     for line, words in zip(lines, MEANINGS.values(), strict=True):
