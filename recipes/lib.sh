@@ -19,6 +19,9 @@ command -v mnzh >/dev/null || die "mnzh is not installed. Run 'make install', or
 # shellcheck disable=SC2034 # for the recipes
 PYTHON=$(dirname "$(command -v mnzh)")/python
 
+# shellcheck source=training.sh
+source "$(dirname "${BASH_SOURCE[0]}")/training.sh"
+
 # to_array NAME TEXT
 # Split TEXT at spaces and line ends. read fails at the text's end, having set the array.
 to_array() {
@@ -89,48 +92,6 @@ checksums() {
             fi
         done
     done | uniq
-}
-
-# train DATA FOLDER OPTION...
-# fairseq-train, which resumes by itself. The whole log goes to FOLDER/train.log, and its progress to the screen.
-# Given --distributed-world-size N, it runs under torchrun, which unlike fairseq can also start processes on a CPU.
-train() {
-    local data=$1 folder=$2 word previous="" launcher=()
-    shift 2
-    for word in "$@"; do
-        if [[ $previous == --distributed-world-size && $word != 1 ]]; then
-            launcher=(torchrun --standalone --local-addr 127.0.0.1 --nproc-per-node "$word" --no-python)
-        fi
-        previous=$word
-    done
-    mkdir -p "$folder"
-    run ${launcher[@]+"${launcher[@]}"} fairseq-train "$data" "${PLUGIN[@]}" --save-dir "$folder" --log-format simple --log-interval 50 \
-        --save-interval-updates 2000 --keep-interval-updates 5 --keep-last-epochs 5 "$@" |
-        tee -a "$folder/train.log" |
-        { grep --line-buffered -E '\| (WARNING|train_inner|valid|fairseq_xlm_mnzh[a-z_.]*) \||done training' || true; }
-}
-
-# validation_score DATA CHECKPOINT
-# Its mean validation BLEU or, with no validation pairs, its round-trip score.
-validation_score() {
-    quietly fairseq-validate "$1" "${PLUGIN[@]}" --task xlm_translation --path "$2" --log-format json |
-        sed -n -e 's/.*"valid_bleu": "\([0-9.]*\)".*/\1/p' -e 's/.*"valid_round_trip": "\([0-9.]*\)".*/\1/p' | tail -n 1
-}
-
-# finish_translator DATA FOLDER
-# Write FOLDER/model.pt: the average of the last checkpoints or the best single one, whichever validates better.
-finish_translator() {
-    local data=$1 folder=$2 averaged best chosen=checkpoint_best.pt kept=("$2"/checkpoint*[0-9].pt)
-    if ((${#kept[@]} > 1)); then
-        run mnzh average "$folder" --last 5 --out "$folder/checkpoint_average.pt"
-        averaged=$(validation_score "$data" "$folder/checkpoint_average.pt")
-        best=$(validation_score "$data" "$folder/checkpoint_best.pt")
-        if awk -v averaged="$averaged" -v best="$best" 'BEGIN { exit !(averaged >= best) }'; then
-            chosen=checkpoint_average.pt
-        fi
-        echo "validation score: ${averaged:-none} averaged, ${best:-none} best; model.pt is $chosen"
-    fi
-    run mnzh average "$folder/$chosen" --out "$folder/model.pt" >/dev/null # a copy, less the optimiser's state
 }
 
 # write_table FILE TITLES ROW...
