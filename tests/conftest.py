@@ -39,7 +39,10 @@ def warm_commands():
 
 @pytest.fixture(scope="session")
 def shared(tmp_path_factory, worker_id):
-    """One folder for all of pytest's processes."""
+    """One folder for all of pytest's processes. MNZH_TEST_MODELS names one that is kept between runs."""
+    if kept := os.environ.get("MNZH_TEST_MODELS"):
+        Path(kept).mkdir(parents=True, exist_ok=True)
+        return Path(kept)
     own = tmp_path_factory.getbasetemp()
     return own if worker_id == "master" else own.parent
 
