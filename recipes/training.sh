@@ -42,3 +42,8 @@ finish_translator() {
     fi
     run mnzh average "$folder/$chosen" --out "$folder/model.pt" >/dev/null # a copy, less the optimiser's state
 }
+
+# Print the device on which mnzh is to tune and score a model: cuda or cpu.
+inference_device() {
+    "$PYTHON" -c 'import torch; print("cuda" if torch.cuda.is_available() else "cpu")'
+}
