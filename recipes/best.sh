@@ -47,7 +47,7 @@ is_planned() {
 
 tune() {
     mkdir -p "$out/tuned"
-    run mnzh tune "$out/mt/model.pt" --data "$data" 2>&1 | tee "$out/tuned/penalties.txt"
+    run mnzh tune "$out/mt/model.pt" --data "$data" --device "$device" 2>&1 | tee "$out/tuned/penalties.txt"
 }
 
 prepare_data
@@ -67,11 +67,12 @@ fi
 is_planned mt || die "$out/plan is damaged. Delete it."
 train_translator mt xlm_translation "$input" "${planned[@]}" ${start[@]+"${start[@]}"}
 
+device=$(inference_device)
 cheap_stage "$out/tuned" "$out/mt/model.pt" tune
 test_translator mt "$out/test" supervised
 card=(${summary:+--summary "$summary"} ${notes:+--notes "$notes"})
 [[ $int8 == no ]] || card+=(--int8)
-run mnzh export "$out/mt/model.pt" --data "$data" ${card[@]+"${card[@]}"} --out "$out/model"
+run mnzh export "$out/mt/model.pt" --data "$data" --device "$device" ${card[@]+"${card[@]}"} --out "$out/model"
 
 for folder in ${results[@]+"${results[@]}"}; do
     show_results "$folder"
