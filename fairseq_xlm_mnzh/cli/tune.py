@@ -7,14 +7,17 @@ from . import options
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_checkpoint(parser)
+    parser.add_argument("--device", default="cpu", help="what translates: cpu, cuda or cuda:N (default: cpu)")
 
 
 def run(args: argparse.Namespace) -> None:
     from ..corpus.folder import PreparedFolder
+    from ..inference.devices import usable_device
     from ..inference.evaluation import with_tuned_penalties
     from ..inference.model_folder import load_checkpoint
     from ..models.checkpoints import chosen_checkpoint, replace_record
 
+    usable_device(args.device)
     path, data = chosen_checkpoint(args.checkpoint), PreparedFolder(args.data)
-    replace_record(path, with_tuned_penalties(load_checkpoint(path, data), data).record)
+    replace_record(path, with_tuned_penalties(load_checkpoint(path, data), data, args.device).record)
     print(f"wrote {path}")

@@ -52,8 +52,9 @@ def _best_under(penalty: float, candidates: list[Candidate]) -> str:
     return max(candidates, key=lambda one: one.score * max(1, one.subwords) ** (1 - penalty)).text
 
 
-def scores_on_test(model: Model, data: PreparedFolder) -> list[dict[str, Any]]:
-    translator, rows = Translator(model), []
+def scores_on_test(model: Model, data: PreparedFolder, device: str = "cpu") -> list[dict[str, Any]]:
+    """Score each test set in each direction. This moves the model's stacks to the `device`."""
+    translator, rows = Translator(model, device), []
     for text in held_out(model, data, "test"):
         scores = Scorer(text.target).score([best.text for best, *_ in _searched(translator, text)], text.references)
         rows.append(
@@ -67,9 +68,12 @@ def scores_on_test(model: Model, data: PreparedFolder) -> list[dict[str, Any]]:
     return rows
 
 
-def with_tuned_penalties(model: Model, data: PreparedFolder) -> Model:
-    """For each direction, the penalty with the best validation BLEU or, for languages with endings, chrF."""
-    texts, translator, penalties = list(held_out(model, data, "valid")), Translator(model), {}
+def with_tuned_penalties(model: Model, data: PreparedFolder, device: str = "cpu") -> Model:
+    """Give each direction the penalty with the best validation BLEU or, for languages with endings, chrF.
+
+    This moves the model's stacks to the `device`.
+    """
+    texts, translator, penalties = list(held_out(model, data, "valid")), Translator(model, device), {}
     if not texts:
         raise UserError(f"{data.path} has no validation pairs in the model's directions. Prepare it with some.")
     for source, target in dict.fromkeys((text.source, text.target) for text in texts):

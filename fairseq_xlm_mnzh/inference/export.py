@@ -12,6 +12,7 @@ from ..models.checkpoints import chosen_checkpoint
 from ..reading.decoding import read_lines
 from ..reading.glossaries import read_glossary_rows
 from .card import data_facts, model_card, short_name
+from .devices import usable_device
 from .evaluation import scores_on_test
 from .model_folder import CARD, MANIFEST, WEIGHTS, Model, glossary_name, load_checkpoint, load_folder, write_manifest
 from .weights import write_weights
@@ -28,9 +29,11 @@ class ExportOptions:
     summary: str = ""
     notes: Path | None = None
     no_scores: bool = False
+    device: str = "cpu"
 
 
 def export(options: ExportOptions) -> None:
+    usable_device(options.device)
     out, data = options.out, PreparedFolder(options.data)
     if out.exists() and not (out.is_dir() and ((out / MANIFEST).is_file() or not any(out.iterdir()))):
         raise UserError(f"{out} holds other files and would be replaced. Choose another --out.")
@@ -52,7 +55,7 @@ def export(options: ExportOptions) -> None:
             from .ctranslate2_export import write_ctranslate2
 
             write_ctranslate2(stored, scratch / "ctranslate2")
-        scores = [] if options.no_scores else scores_on_test(stored, data)
+        scores = [] if options.no_scores else scores_on_test(stored, data, options.device)
         facts["scores"] = [{**row, "origin": short_name(row["origin"])} for row in scores]
         write_manifest(scratch, model, facts)
         (scratch / CARD).write_text(model_card(model, facts, notes), encoding="utf-8")
