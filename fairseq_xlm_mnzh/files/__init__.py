@@ -1,0 +1,41 @@
+"""The one rule for outputs: we replace only what we wrote, we check that before the work starts, and one command at
+a time owns an output.
+
+A command enters one of these before its work, and does the work inside the block:
+
+    output_file      one file, such as a translation
+    output_folder    a folder that is replaced whole, such as a model folder
+    output_entries   some entries of a folder whose other entries are left alone, such as prepare's bin/ and text/
+    owning           only the lock, for a command that writes bit by bit, such as training
+
+Within `owning`, `check_ours` and `record_as_ours` apply the same rule by hand, and the `replacing_` functions swap
+safely with no lock and no check. Nothing heavy is imported here.
+"""
+
+import io
+import sys
+
+from .outputs import output_entries, output_file, output_folder, owning
+from .record import RECORD, check_ours, is_litter, record_as_ours
+from .replacing import replacing_entries, replacing_file, replacing_folder
+
+__all__ = [
+    "RECORD",
+    "check_ours",
+    "is_litter",
+    "output_entries",
+    "output_file",
+    "output_folder",
+    "owning",
+    "print_in_utf8",
+    "record_as_ours",
+    "replacing_entries",
+    "replacing_file",
+    "replacing_folder",
+]
+
+
+def print_in_utf8() -> None:
+    """Make standard output UTF-8. Under the C locale, or in a Windows pipe, Python's choice cannot write Mongolian."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")

@@ -1,0 +1,160 @@
+"""Putting new outputs in the place of old ones, so that one or the other survives any accident whole."""
+
+import glob
+import json
+import os
+import secrets
+import shutil
+import stat
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from ..errors import UserError
+from .paths import PARTIAL, SWAP, beside, existing_folder, files_under, real
+
+_TOKEN_BYTES = 4
+
+
+@contextmanager
+def replacing_file(path: Path) -> Iterator[Path]:
+    """Yield an empty temporary file, which takes the place and the permissions of `path` if the block succeeds."""
+    any_token = "[0-9a-f]" * (2 * _TOKEN_BYTES)
+    for leftover in path.parent.glob(f"{glob.escape(beside(path, '.').name)}{any_token}{PARTIAL}"):
+        leftover.unlink(missing_ok=True)
+    temporary = beside(path, f".{secrets.token_hex(_TOKEN_BYTES)}{PARTIAL}")
+    try:
+        # Text that replaces a private file must not be readable while it is being written.
+        temporary.touch(0o600 if path.exists() else 0o666, exist_ok=False)
+        yield temporary
+        _flush(temporary)
+        _copy_permissions(path, temporary)
+        temporary.replace(path)
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
+@contextmanager
+def replacing_folder(path: Path) -> Iterator[Path]:
+    """Yield a scratch folder, which takes the place of `path` if the block succeeds. Nothing is locked or checked."""
+    path = real(path)
+    with Swap.of_folder(path).replacing([path.name]) as new:
+        scratch = new / path.name
+        scratch.mkdir()
+        _copy_permissions(path, scratch)
+        yield scratch
+
+
+@contextmanager
+def replacing_entries(folder: Path, names: Sequence[str]) -> Iterator[Path]:
+    """Yield a scratch folder, whose entries `names` replace those in `folder` if the block succeeds.
+
+    The last name is removed first and arrives last, so its presence means that all are complete. A name that the
+    block does not write is only removed. Nothing is locked or checked.
+    """
+    with Swap.of_entries(folder).replacing(names) as new:
+        yield new
+        for name in names:
+            if (new / name).exists():
+                _copy_permissions(folder / name, new / name)
+
+
+class Swap:
+    """The exchange of some entries of a folder, by way of a work folder that shows how far it has come.
+
+    The new entries are written in new/. The old ones move to leaving/, which is then renamed old/, and only then do
+    the new ones move in. So an interrupted swap is undone if leaving/ exists, and finished if old/ does.
+    """
+
+    def __init__(self, home: Path, work: Path) -> None:
+        self.home, self.work = home, work
+        self.new, self.leaving, self.old = work / "new", work / "leaving", work / "old"
+        self.order = work / "order.json"
+
+    @classmethod
+    def of_folder(cls, path: Path) -> "Swap":
+        """The swap of a whole folder."""
+        return cls(path.parent, beside(path, SWAP))
+
+    @classmethod
+    def of_entries(cls, folder: Path) -> "Swap":
+        """The swap of some entries within a folder."""
+        return cls(folder, folder / SWAP)
+
+    @contextmanager
+    def replacing(self, names: Sequence[str]) -> Iterator[Path]:
+        """Yield the folder in which to write the new entries, and swap them in if the block succeeds."""
+        self.settle()
+        with existing_folder(self.home):
+            try:
+                self.work.mkdir(mode=0o700)
+                self.new.mkdir()
+                yield self.new
+                self._move_old_entries_out(names)
+            finally:
+                self.settle()
+
+    def settle(self) -> None:
+        """Finish or undo a swap that has begun, and only then remove the work folder."""
+        if not os.path.lexists(self.work):
+            return
+        own = {self.new, self.leaving, self.old, self.order}
+        if self.work.is_symlink() or not self.work.is_dir() or not own.issuperset(self._work_entries()):
+            raise UserError(f"{self.work} is not ours, and we need its name for unfinished outputs. Move it elsewhere.")
+        if self.leaving.exists():
+            self._move_home(self.leaving)
+        elif self.old.exists():
+            self._move_home(self.new)
+        # Without the order nothing moves again, however far the removal comes.
+        self.order.unlink(missing_ok=True)
+        shutil.rmtree(self.work, ignore_errors=True)
+
+    def _work_entries(self) -> list[Path]:
+        return [entry for entry in self.work.iterdir() if entry.name != ".DS_Store"]
+
+    def _move_old_entries_out(self, names: Sequence[str]) -> None:
+        self.order.write_text(json.dumps(list(names)), encoding="utf-8")
+        _flush(self.order)
+        for name in names:
+            for file in files_under(self.new / name):
+                _flush(file)
+        self.leaving.mkdir()
+        for name in reversed(names):
+            if os.path.lexists(self.home / name):
+                (self.home / name).rename(self.leaving / name)
+        self.leaving.rename(self.old)
+
+    def _move_home(self, source: Path) -> None:
+        if not self.order.exists():
+            return
+        for name in json.loads(self.order.read_text(encoding="utf-8")):
+            if not os.path.lexists(source / name):
+                continue
+            place = self.home / name
+            with suppress(OSError):
+                place.rmdir()  # a script that is run again may have made an empty folder there
+            if os.path.lexists(place):
+                raise UserError(
+                    f"An interrupted command left {source / name}, which belongs at {place}, but something else is "
+                    "there. Move or delete one of the two."
+                )
+            (source / name).rename(place)
+
+
+def _flush(file: Path) -> None:
+    """Send a file to the disk, or a power cut could leave its name without its content."""
+    if not file.is_symlink() and os.access(file, os.W_OK):
+        with file.open("rb+") as opened:
+            os.fsync(opened.fileno())
+
+
+def _copy_permissions(old: Path, new: Path) -> None:
+    if not old.exists() or old.is_dir() != new.is_dir():
+        return
+    status = old.stat()
+    if hasattr(os, "chown"):
+        with suppress(OSError):  # only root may give a file away, but anyone may choose among their own groups
+            os.chown(new, -1, status.st_gid)
+            os.chown(new, status.st_uid, -1)
+    with suppress(PermissionError):  # FAT and some network drives have no modes
+        new.chmod(stat.S_IMODE(status.st_mode))
