@@ -12,6 +12,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from ..corpus.folder import PreparedFolder
+    from ..files import owning
     from ..inference.devices import usable_device
     from ..inference.evaluation import with_tuned_penalties
     from ..inference.model_folder import load_checkpoint
@@ -19,5 +20,7 @@ def run(args: argparse.Namespace) -> None:
 
     usable_device(args.device)
     path, data = chosen_checkpoint(args.checkpoint), PreparedFolder(args.data)
-    replace_record(path, with_tuned_penalties(load_checkpoint(path, data), data, args.device).record)
+    with owning(path):
+        tuned = with_tuned_penalties(load_checkpoint(path, data), data, args.device)
+        replace_record(path, tuned.record)
     print(f"wrote {path}")

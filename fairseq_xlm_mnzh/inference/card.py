@@ -1,22 +1,25 @@
 """The model card: what a model folder holds, what it was trained on, its scores and its limits."""
 
+import re
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from pathlib import PurePath
+from dataclasses import asdict
 from typing import Any
 
+from tabulate import tabulate
+
 from ..corpus.folder import SLOTS, PreparedFolder
+from ..models.history import PUBLIC_MODEL, SLOT_EXAMPLES, WORD_VECTORS, Stage, short_name
 from .model_folder import Model
 
 Facts = Mapping[str, Any]
-_MARKUP = str.maketrans({character: f"\\{character}" for character in "\\`*_[]<>|&"})
-
-
-def short_name(origin: str) -> str:
-    """A folder goes to other people, who need not learn where its trainer keeps files."""
-    return "/".join(PurePath(origin).parts[-2:]).lstrip("/") if "=" not in origin else PurePath(origin).name
+_MARKUP = str.maketrans({character: f"\\{character}" for character in "\\`*_[]<>|&#~$"})
+_LIST_MARKER = re.compile(r"^(\d+(?=[.)])|(?=[-+]))")
+_STARTS = (PUBLIC_MODEL, WORD_VECTORS)
 
 
 def data_facts(data: PreparedFolder) -> list[dict[str, Any]]:
+    """The training files that a data folder holds, whether or not a model read them."""
     return [
         {"origin": short_name(corpus.origin), "languages": corpus.languages, "rows": corpus.sizes["train"]}
         for corpus in data.manifest.corpora
@@ -24,23 +27,87 @@ def data_facts(data: PreparedFolder) -> list[dict[str, Any]]:
     ]
 
 
+def training_facts(stages: Sequence[Stage], data: PreparedFolder) -> dict[str, Any]:
+    """What model.json says of training: each stage, and each file that any of them is known to have read."""
+    files = {
+        (reading.origin, tuple(reading.languages), reading.rows): None
+        for stage in stages
+        for reading in stage.read or []
+        if reading.use not in (*_STARTS, SLOT_EXAMPLES)
+    }
+    facts = {
+        "history": [{key: own for key, own in asdict(stage).items() if key != "fingerprint"} for stage in stages],
+        "data": [{"origin": origin, "languages": list(own), "rows": rows} for origin, own, rows in files],
+    }
+    if stages and stages[-1].read is None:
+        facts["data_folder"] = data_facts(data)
+    return facts
+
+
 def model_card(model: Model, facts: Facts, notes: str) -> str:
+    """The card, in Markdown. Only the `notes` are Markdown already: all other text of the user's is escaped."""
     directions = ", ".join(f"{source} → {target}" for source, target in model.record.directions)
     sections = [
         f"# Translator: {_plain(directions)}",
-        _plain(model.summary),
+        _LIST_MARKER.sub(r"\1\\", _plain(model.summary)),
         "```sh\nmnzh translate --model THIS_FOLDER text.txt\nmnzh serve --model THIS_FOLDER\n```",
-        f"## The model\n\n{_table(['', ''], _description(model, facts))}",
+        f"## The model\n\n{_table(['Part', 'Description'], _description(model, facts))}",
+        *_stages(facts.get("history", [])),
         "## Training data",
-        _table(
-            ["File", "Languages", "Rows"],
-            [[c["origin"], ", ".join(c["languages"]), f"{c['rows']:,}"] for c in facts["data"]],
-        ),
+        *_training_data(model, facts),
         *_scores(facts["scores"]),
         "## Limits\n\n" + "\n".join(f"- {limit}" for limit in _limits(model)),
         notes.strip(),
     ]
     return "\n\n".join(filter(None, sections)) + "\n"
+
+
+def _stages(stages: Sequence[Facts]) -> Iterator[str]:
+    rows = []
+    for number, stage in enumerate(stages, 1):
+        method, updates = stage["task"], f"{stage['updates']:,}"
+        if method in _STARTS:
+            method, updates = f"taken from the {method} {stage['read'][0]['origin']}", ""
+        rows.append([str(number), method, updates, ", ".join(stage["stacks"])])
+    if rows:
+        yield "## Training"
+        yield _table(["Stage", "Task", "Updates", "Weights of"], rows)
+
+
+def _training_data(model: Model, facts: Facts) -> Iterator[str]:
+    stages = facts.get("history", [])
+    if rows := _files_read(stages):
+        yield _table(["File", "Languages", "Rows", "Read as"], rows)
+        yield "The weights learned from these files. The subwords and word lists come from all prepared text."
+    for number, stage in enumerate(stages, 1):
+        if stage["read"] is None:
+            yield (
+                f"What stage {number} read is not known, nor what training came before it, "
+                "since its checkpoint is from a release that kept no history."
+            )
+    if model.record.stacks["encoder"].shape.imported and all(stage["task"] != PUBLIC_MODEL for stage in stages):
+        yield "The encoder started from a public model."
+    if held := facts.get("data_folder" if stages else "data"):
+        yield "The data folder of this export holds these files. The model may have read only some, and others too."
+        yield _table(["File", "Languages", "Rows"], [_file_cells(file) for file in held])
+
+
+def _files_read(stages: Sequence[Facts]) -> list[list[str]]:
+    """A row for each file, with the stages that read it in each way."""
+    files: dict[tuple[str, ...], dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+    for number, stage in enumerate(stages, 1):
+        for reading in stage["read"] or []:
+            if reading["use"] not in _STARTS:
+                files[tuple(_file_cells(reading))][reading["use"]].append(str(number))
+    return [
+        [*cells, "; ".join(f"{use} (stage {', '.join(dict.fromkeys(numbers))})" for use, numbers in uses.items())]
+        for cells, uses in files.items()
+    ]
+
+
+def _file_cells(file: Facts) -> list[str]:
+    name, split = file["origin"], file.get("split", "train")
+    return [name if split == "train" else f"{name} ({split} rows)", ", ".join(file["languages"]), f"{file['rows']:,}"]
 
 
 def _description(model: Model, facts: Facts) -> list[list[str]]:
@@ -52,10 +119,12 @@ def _description(model: Model, facts: Facts) -> list[list[str]]:
         for role, s in ((role, stack.shape) for role, stack in model.record.stacks.items())
     ]
     parameters = sum({id(w): w.numel() for stack in model.stacks for w in stack.parameters()}.values())
+    penalties = ", ".join(f"{own:g} for {direction}" for direction, own in model.record.length_penalties.items())
     return [
         *shapes,
         ["Weights", f"{parameters:,}, stored in {facts['precision']}"],
         ["Document memory", f"{model.record.memory_length} subwords" if model.record.memory_length else "none"],
+        ["Length penalty", f"{penalties}, tuned on validation pairs" if penalties else "1, not tuned"],
         ["Glossary entries", f"{sum(len(rows) for _, rows in model.glossaries):,}"],
         ["Made by", f"fairseq_xlm_mnzh {facts['made_by']}"],
     ]
@@ -88,7 +157,8 @@ def _limits(model: Model) -> Iterator[str]:
 
 
 def _table(titles: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
-    return "\n".join(f"| {' | '.join(map(_plain, row))} |" for row in [titles, ["---"] * len(titles), *rows])
+    cells = [[_plain(cell) for cell in row] for row in rows]
+    return tabulate(cells, titles, tablefmt="github", disable_numparse=True, stralign=None)
 
 
 def _plain(text: str) -> str:

@@ -1,25 +1,37 @@
 """A model folder: all that translating needs, with no pickle in it."""
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
 from ..corpus.folder import PreparedFolder
-from ..corpus.text_files import TextFiles, TextSettings
+from ..corpus.text_files import (
+    COUNTS,
+    IMPORTED,
+    SUBWORDS,
+    TextFiles,
+    TextSettings,
+    checksum,
+    segmenter_name,
+    words_name,
+)
 from ..errors import UserError
 from ..models.checkpoints import RECORD_KEY, TRANSLATOR, ModelRecord, read_checkpoint
+from ..models.history import Glossaries, Stage, glossary_rows, newest_first
 from ..models.stacks import loaded_translator
 from ..modules.stack import Stack
 from ..reading.decoding import read_lines
+from ..reading.glossaries import read_glossary_rows
+from . import version_1
 from .weights import read_weights
 
 FORMAT = "fairseq_xlm_mnzh model"
-FORMAT_VERSION = 1
-MANIFEST, WEIGHTS, CARD = "model.json", "weights.safetensors", "README.md"
+FORMAT_VERSION = 2
+MANIFEST, WEIGHTS, CARD, CTRANSLATE2 = "model.json", "weights.safetensors", "README.md", "ctranslate2"
 SHIPPED = Path(__file__).with_name("shipped")
 
-Glossaries = list[tuple[list[str], list[list[str]]]]  # the languages and the rows of each
+_DAMAGED = "is cut short or damaged, or belongs to another model"
 
 
 @dataclass(frozen=True)
@@ -31,6 +43,31 @@ class Model:
     stacks: tuple[Stack, Stack]
     glossaries: Glossaries
     summary: str = ""  # what it is good for, in a sentence
+    stages: list[Stage] = field(default_factory=list)  # of its training, if it comes from a checkpoint
+
+
+@dataclass(frozen=True)
+class Manifest:
+    """What model.json says of the folder's other files."""
+
+    record: ModelRecord
+    settings: dict[str, TextSettings]
+    summary: str
+    glossary_languages: list[list[str]]
+    checksums: dict[str, str]  # none in version 1
+
+    @property
+    def needed_files(self) -> list[str]:
+        """The files that translating depends on, but for the glossaries, which are the user's to edit."""
+        names = [WEIGHTS, SUBWORDS, COUNTS, *map(words_name, self.settings)]
+        names += [segmenter_name(code) for code, own in self.settings.items() if own.segmenter_hash]
+        if IMPORTED in self.checksums:
+            names.append(IMPORTED)
+        return names
+
+    @property
+    def glossary_files(self) -> list[str]:
+        return [glossary_name(number + 1) for number in range(len(self.glossary_languages))]
 
 
 def glossary_name(number: int) -> str:
@@ -38,6 +75,8 @@ def glossary_name(number: int) -> str:
 
 
 def write_manifest(folder: Path, model: Model, facts: dict[str, Any]) -> None:
+    """Write model.json, with the checksums of the files that the folder now holds."""
+    files = {path.relative_to(folder).as_posix(): path for path in sorted(folder.rglob("*")) if path.is_file()}
     content = {
         "format": FORMAT,
         "version": FORMAT_VERSION,
@@ -46,11 +85,14 @@ def write_manifest(folder: Path, model: Model, facts: dict[str, Any]) -> None:
         "text": {code: asdict(settings) for code, settings in model.text.settings.items()},
         "glossaries": [languages for languages, _ in model.glossaries],
         **facts,
+        "checksums": {name: checksum(path) for name, path in files.items() if name != MANIFEST},
     }
-    (folder / MANIFEST).write_text(json.dumps(content, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")
+    text = json.dumps(content, indent=2, ensure_ascii=False) + "\n"
+    (folder / MANIFEST).write_text(text, encoding="utf-8", errors="replace")  # a file's name may be no valid text
 
 
-def load_folder(folder: Path) -> Model:
+def read_manifest(folder: Path) -> Manifest:
+    """Read a folder's model.json, of any version up to our own."""
     path = folder / MANIFEST
     if not path.is_file():
         raise UserError(f"{folder} has no {MANIFEST}. Give a folder that mnzh export wrote.")
@@ -65,27 +107,62 @@ def load_folder(folder: Path) -> Model:
             )
         record = ModelRecord.from_task_state({RECORD_KEY: content["model"]}, str(path))
         settings = {code: TextSettings(**content["text"][code]) for code in record.languages}
-        text = TextFiles(folder, settings, record.stacks["decoder"].vocabulary_hash)
-        summary, columns = str(content["summary"]), list(content["glossaries"])
+        checksums = dict(content.get("checksums", {}))
+        manifest = Manifest(record, settings, str(content["summary"]), list(content["glossaries"]), checksums)
+        if (checksums or content["version"] > 1) and not set(manifest.needed_files) <= set(checksums):
+            raise KeyError("checksums")
     except (ValueError, KeyError, TypeError):
         raise UserError(f"{path} is damaged, or is not ours. Copy the whole folder again.") from None
-    glossaries = [(own, _rows(text.file(glossary_name(n)), len(own))) for n, own in enumerate(columns, 1)]
-    stacks = loaded_translator(record, read_weights(text.file(WEIGHTS)), str(folder / WEIGHTS))
-    return Model(text, record, stacks, glossaries, summary)
+    return manifest
 
 
-def _rows(path: Path, width: int) -> list[list[str]]:
-    rows = []
-    for number, line in enumerate(read_lines(path), 1):
-        if line.strip():
-            rows.append(line.split("\t"))
-            if len(rows[-1]) != width:
-                raise UserError(f"{path}, line {number}: an entry has {width} columns, with tabs between. Mend it.")
-    return rows
+def load_folder(folder: Path) -> Model:
+    """Open a model folder, after checking that its files are whole and belong together."""
+    manifest = read_manifest(folder)
+    record = manifest.record
+    for name in manifest.needed_files:
+        if not (folder / name).is_file():
+            raise UserError(f"{folder / name} is missing. {TextFiles.remedy}.")
+        if manifest.checksums and checksum(folder / name) != manifest.checksums[name]:
+            raise UserError(f"{folder / name} {_DAMAGED}: it fails its checksum. {TextFiles.remedy}.")
+    text = TextFiles(folder, manifest.settings, record.stacks["decoder"].vocabulary_hash)
+    weights = read_weights(folder / WEIGHTS)
+    if not manifest.checksums:
+        version_1.check_text_files(text)
+        if version_1.has_zeroed_weights(weights):
+            raise text.damaged(WEIGHTS, "is damaged: a part of it is all zeros")
+    stacks = loaded_translator(record, weights, str(folder / WEIGHTS))
+    return Model(text, record, stacks, _glossaries(text, manifest), manifest.summary)
+
+
+def _glossaries(text: TextFiles, manifest: Manifest) -> Glossaries:
+    """An unedited glossary is taken cell for cell, which is exact and quick. An edited one is read as --glossary is."""
+    paths = [text.file(name) for name in manifest.glossary_files]
+    signs = None if manifest.checksums else version_1.EditSigns(text.path / MANIFEST, text.path / CARD, paths)
+    glossaries = []
+    for path, languages in zip(paths, manifest.glossary_languages, strict=True):
+        rows = None
+        if signs is not None:
+            rows = version_1.rows_as_exported(path, languages)
+            if rows and not signs.are_all_entries(path, rows, languages):
+                rows = None
+        elif checksum(path) == manifest.checksums.get(path.name):
+            rows = glossary_rows(path.read_bytes().decode())
+        glossaries.append(_edited_glossary(path, languages) if rows is None else (languages, rows))
+    return glossaries
+
+
+def _edited_glossary(path: Path, languages: list[str]) -> tuple[list[str], list[list[str]]]:
+    if not any(line.strip() for line in read_lines(path)):
+        return languages, []
+    return read_glossary_rows(str(path), languages)
 
 
 def load_checkpoint(path: Path, data: PreparedFolder) -> Model:
+    """Open a translator's checkpoint. Its glossaries are the data folder's, then those of its earlier training."""
     checkpoint = read_checkpoint(path)
     checkpoint.record.check_use(str(path), TRANSLATOR, data)
-    stacks = loaded_translator(checkpoint.record, checkpoint.weights, str(path))
-    return Model(data, checkpoint.record, stacks, data.glossaries())
+    checkpoint.check_trained()
+    stacks, history = loaded_translator(checkpoint.record, checkpoint.weights, str(path)), checkpoint.history
+    glossaries = newest_first(data.glossaries(), history.glossaries)
+    return Model(data, checkpoint.record, stacks, glossaries, stages=history.stages)

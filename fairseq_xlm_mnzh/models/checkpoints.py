@@ -1,6 +1,8 @@
 """What a checkpoint records about itself, and reading checkpoints without running any code in them."""
 
+import gc
 import pickle
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
@@ -11,9 +13,11 @@ from ..corpus.folder import PreparedFolder
 from ..errors import UserError
 from ..files import replacing_file
 from ..modules.shape import StackShape
+from .history import History, Stage, joined_averages
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 RECORD_KEY = "fairseq_xlm_mnzh"  # within fairseq's "task_state"
+_HISTORY_KEY = "history"  # within the record, from version 2
 
 MASKED_LM, CAUSAL_LM, TRANSLATOR, CLASSIFIER = "masked LM", "causal LM", "translator", "classifier"
 
@@ -39,8 +43,12 @@ class ModelRecord:
     pooling: str = "first"  # which of a sentence's states it reads
     sentences: int = 1  # in each of its examples
 
-    def to_task_state(self) -> dict[str, Any]:
-        return {RECORD_KEY: {"version": FORMAT_VERSION, **asdict(self)}}
+    def to_task_state(self, history: History | None = None) -> dict[str, Any]:
+        """The history is stored with the record, but is no part of it: it differs between checkpoints of one model."""
+        fields = {"version": FORMAT_VERSION, **asdict(self)}
+        if history is not None:
+            fields[_HISTORY_KEY] = history.to_state()
+        return {RECORD_KEY: fields}
 
     @classmethod
     def from_task_state(cls, task_state: Any, name: str) -> "ModelRecord":
@@ -48,6 +56,7 @@ class ModelRecord:
             raise UserError(f"{name} was not trained with fairseq_xlm_mnzh. Give a checkpoint of an xlm_… task.")
         fields = dict(task_state[RECORD_KEY])
         version = fields.pop("version")
+        fields.pop(_HISTORY_KEY, None)
         if version > FORMAT_VERSION:
             raise UserError(
                 f"{name} has format version {version}, and this release reads up to {FORMAT_VERSION}. "
@@ -84,6 +93,8 @@ class ModelRecord:
 
 @dataclass(frozen=True)
 class Checkpoint:
+    """A file that fairseq-train wrote for one of our tasks."""
+
     path: Path
     record: ModelRecord
     state: dict[str, Any]
@@ -96,6 +107,39 @@ class Checkpoint:
     def updates(self) -> int:
         return self.state["optimizer_history"][-1]["num_updates"]
 
+    @property
+    def history(self) -> History:
+        return stored_history(self.state["task_state"]) or History([self.unrecorded_stage])
+
+    @property
+    def unrecorded_stage(self) -> Stage:
+        """All that a checkpoint of version 1 tells of its training."""
+        return Stage(self.task_option("_name") or self.record.kind, self.updates, list(self.record.stacks), None)
+
+    def task_option(self, name: str) -> str:
+        """One of the task's options in the run that wrote this, or "" if it was not stored."""
+        options = (self.state.get("cfg") or {}).get("task") or {}
+        return str(options.get(name) or "")
+
+    def check_trained(self) -> None:
+        if not self.updates:
+            raise UserError(
+                f"{self.path} was saved after 0 updates, so its training failed. The log of that run says why: often "
+                "every batch ran out of memory. Remove it, mend the cause and train again."
+            )
+
+
+def stored_history(task_state: dict[str, Any]) -> History | None:
+    """The history in a checkpoint's task state, which one of version 1 lacks."""
+    state = task_state[RECORD_KEY].get(_HISTORY_KEY)
+    return None if state is None else History.from_state(state)
+
+
+def averaged_task_state(checkpoints: Sequence[Checkpoint]) -> dict[str, Any]:
+    """The task state for the mean of these checkpoints: the last one's record, and what any of them went through."""
+    last, history = checkpoints[-1], joined_averages([checkpoint.history for checkpoint in checkpoints])
+    return last.state["task_state"] | last.record.to_task_state(history)
+
 
 def chosen_checkpoint(path: Path) -> Path:
     """The file itself or, of a --save-dir, the recipes' model.pt or else the best checkpoint."""
@@ -104,22 +148,32 @@ def chosen_checkpoint(path: Path) -> Path:
 
 
 def write_checkpoint(state: dict[str, Any], path: Path) -> None:
+    """Write the whole checkpoint, or leave what is at `path` as it was."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    with replacing_file(path) as temporary, temporary.open("wb") as file:
-        torch.save(state, file)
+    try:
+        with replacing_file(path) as temporary, temporary.open("wb") as file:
+            torch.save(state, file)
+    except (OSError, RuntimeError) as error:  # torch reports a failed write as the latter
+        cause = getattr(error, "strerror", None) or getattr(error.__context__, "strerror", None) or error
+        raise UserError(
+            f"{path} could not be written ({cause}), and nothing was replaced. Check the free space and permissions."
+        ) from None
 
 
 def replace_record(path: Path, record: ModelRecord) -> None:
-    state = read_checkpoint(path).state
-    write_checkpoint({**state, "task_state": state["task_state"] | record.to_task_state()}, path)
+    """Give a checkpoint another record. Its weights and its history stay."""
+    checkpoint = read_checkpoint(path, mapped=False)
+    task_state = checkpoint.state["task_state"] | record.to_task_state(checkpoint.history)
+    gc.collect()  # Windows cannot replace a file while an earlier reading of it is still mapped.
+    write_checkpoint({**checkpoint.state, "task_state": task_state}, path.resolve())  # a symlink stays one
 
 
-def read_checkpoint(path: str | Path) -> Checkpoint:
-    """The tensors are memory-mapped, so reading only the record is cheap."""
+def read_checkpoint(path: str | Path, mapped: bool = True) -> Checkpoint:
+    """Open a checkpoint. While its tensors are `mapped`, reading only the record is cheap, but the file is in use."""
     if not Path(path).is_file():
         raise UserError(f"{path}: there is no such checkpoint. Give a .pt file that fairseq-train wrote.")
     try:
-        state = torch.load(path, map_location="cpu", weights_only=True, mmap=True)
+        state = torch.load(path, map_location="cpu", weights_only=True, mmap=mapped)
     except pickle.UnpicklingError:
         raise UserError(
             f"{path} holds objects other than weights and settings, and was not opened. "

@@ -8,12 +8,16 @@ from ..errors import UserError
 from ..modules.stack import Stack
 from .checkpoints import CAUSAL_LM, MASKED_LM, ModelRecord, read_checkpoint
 from .config import check_same_shape
+from .history import History
 
 logger = logging.getLogger(__name__)
 
 
-def initialise_stack(stack: Stack, role: str, path: str, record: ModelRecord, data: str) -> None:
-    """Copy every weight that the LM at `path` has into the `role` stack of the model that `record` describes."""
+def initialise_stack(stack: Stack, role: str, path: str, record: ModelRecord, data: str) -> History:
+    """Copy every weight that the LM at `path` has into the `role` stack of the model that `record` describes.
+
+    Return the history that the stack inherits.
+    """
     name = f"--init-{role} {path}"
     checkpoint = read_checkpoint(path)
     if checkpoint.record.kind not in (MASKED_LM, CAUSAL_LM):
@@ -21,6 +25,7 @@ def initialise_stack(stack: Stack, role: str, path: str, record: ModelRecord, da
             f"{name} is a {checkpoint.record.kind}. Give a checkpoint of xlm_mlm, xlm_tlm or xlm_clm, "
             "or go on from it with --finetune-from-model."
         )
+    checkpoint.check_trained()
     checkpoint.record.check_text(name, record.stacks[role].vocabulary_hash, record.languages, data)
     ((saved_role, saved),) = checkpoint.record.stacks.items()
     if saved.shape.vocabulary_size != stack.shape.vocabulary_size:
@@ -36,6 +41,7 @@ def initialise_stack(stack: Stack, role: str, path: str, record: ModelRecord, da
         logger.info(f"{name} ({checkpoint.record.kind}): {label} {count:,} parameters: {_parts(keys)}")
     if unused:
         logger.info(f"{name} ({checkpoint.record.kind}): not needed: {_parts(unused)}")
+    return checkpoint.history.as_start_of(role)
 
 
 def _parts(keys: Iterable[str]) -> str:

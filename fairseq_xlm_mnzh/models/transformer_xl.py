@@ -25,6 +25,7 @@ from .checkpoints import (
     read_checkpoint,
 )
 from .config import SIZES, TransformerXLConfig, check_same_shape, dropout_rates, stack_shape
+from .history import PUBLIC_MODEL, WORD_VECTORS, History, public_name, short_name
 from .networks import NETWORKS, Network
 from .pretrained import initialise_stack
 from .published import import_encoder, published_shape
@@ -44,6 +45,7 @@ class ModelRequest:
     facts: dict[str, Any] = field(default_factory=dict)  # the fields of its record that the task decides
     loading: ModelRecord | None = None  # the checkpoint being loaded for use, which decides the shape
     resuming: Checkpoint | None = None  # the checkpoint that training goes on from, which must fit the options
+    starts: list[History] = field(default_factory=list)  # building adds that of each --init-… which it reads
 
 
 @register_model(NAME, dataclass=TransformerXLConfig)
@@ -133,17 +135,19 @@ def _continuing(record: ModelRecord, cfg: TransformerXLConfig, checkpoint: Check
 def _initialise(network: Network, cfg: TransformerXLConfig, request: ModelRequest) -> None:
     record = network.record
     if cfg.init_embeddings and request.resuming is None:
-        fresh = [network.stack(role) for role in record.stacks if role not in _starts(cfg)]
+        fresh = [role for role in record.stacks if role not in _starts(cfg)]
         if not fresh or (record.shared_embeddings and _starts(cfg)):
             raise UserError("Every token table starts from a language model, so --init-embeddings has no use. Drop it.")
-        initialise_embeddings(fresh, Path(cfg.init_embeddings), request.folder)
+        initialise_embeddings([network.stack(role) for role in fresh], Path(cfg.init_embeddings), request.folder)
+        request.starts.append(History.of_start(WORD_VECTORS, short_name(cfg.init_embeddings), fresh))
     for role, path in _starts(cfg).items():
         if role not in record.stacks:
             raise UserError(f"A {record.kind} has no {role}. Use --init-{next(iter(record.stacks))} instead.")
         if request.resuming is None and is_published(path):
             import_encoder(network.stack(role), path, request.folder)
+            request.starts.append(History.of_start(PUBLIC_MODEL, public_name(path), [role]))
         elif request.resuming is None:
-            initialise_stack(network.stack(role), role, path, record, str(request.folder.path))
+            request.starts.append(initialise_stack(network.stack(role), role, path, record, str(request.folder.path)))
         else:
             logger.info(f"--init-{role} is not read, since training goes on from {request.resuming.path}")
     if record.kind == TRANSLATOR:

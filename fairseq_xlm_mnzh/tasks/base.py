@@ -1,6 +1,7 @@
 """What all tasks share: the data folder, batching, and the checks on checkpoints."""
 
 import copy
+import gc
 import logging
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
@@ -23,14 +24,16 @@ from ..data.batches import BatchLimits, BatchSource, Split, source_probabilities
 from ..data.loading import EpochIterator
 from ..data.tokens import TokenStore
 from ..errors import UserError
-from ..models.checkpoints import Checkpoint, ModelRecord, read_checkpoint
+from ..models.checkpoints import Checkpoint, ModelRecord, read_checkpoint, stored_history
 from ..models.config import option
+from ..models.history import Glossaries, History, joined_starts, newest_first
 from ..models.networks import Network
 from ..models.transformer_xl import ModelRequest
 from ..modules.bf16 import cpu_has_bf16
 from ..modules.stack import Stack
 from ..text.languages import parse_languages
 from . import adam, defaults
+from .stage_log import StageLog, history_to_continue
 
 logger = logging.getLogger(__name__)
 
@@ -73,7 +76,9 @@ class XlmTask(FairseqTask):
         self.directions: list[list[str]] = []
         self.model_request: ModelRequest | None = None
         self.record: ModelRecord | None = None
+        self.stage_log = StageLog(cfg._name or type(self).__name__, self.folder)
         self._loading: ModelRecord | None = None
+        self._loaded_history = History()
         self._selects_checkpoints = False
 
     @property
@@ -112,25 +117,43 @@ class XlmTask(FairseqTask):
     # Models and checkpoints.
 
     def state_dict(self) -> dict[str, Any]:
-        return {} if self.record is None else self.record.to_task_state()
+        return {} if self.record is None else self.record.to_task_state(self.stage_log.history())
 
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
         """fairseq calls this just before it builds the model of a checkpoint."""
         self._loading = ModelRecord.from_task_state(state_dict, "The checkpoint")
         self._loading.check_use("The checkpoint", self.kind, self.folder)
+        self._loaded_history = stored_history(state_dict) or History()
+
+    def glossaries(self) -> Glossaries:
+        """The data folder's glossaries, then those from the loaded checkpoint's earlier training."""
+        return newest_first(self.folder.glossaries(), self._loaded_history.glossaries)
 
     def build_model(self, cfg: Any, from_checkpoint: bool = False) -> Network:
-        loading, resuming = (self._loading, None) if from_checkpoint else (None, self._resumed_checkpoint())
-        self.model_request = ModelRequest(
-            self.kind, self.folder, {} if loading else self.model_facts(), loading, resuming
-        )
+        self.model_request = self._request(from_checkpoint)
         model = super().build_model(cfg, from_checkpoint)
-        self.model_request = None  # so that the checkpoint's file is let go
+        if not from_checkpoint:
+            self._begin_stage(self.model_request, model.record)
+        # Training will replace the checkpoint's file, which Windows refuses while any of it is still mapped.
+        self.model_request = None
+        gc.collect()
         self.record = model.record
         self._selects_checkpoints = not from_checkpoint
         if self.cfg.cpu_bf16 and not from_checkpoint:
             self._train_in_bf16(model)
         return model
+
+    def _request(self, from_checkpoint: bool) -> ModelRequest:
+        loading, resuming = (self._loading, None) if from_checkpoint else (None, self._resumed_checkpoint())
+        return ModelRequest(self.kind, self.folder, {} if loading else self.model_facts(), loading, resuming)
+
+    def _begin_stage(self, request: ModelRequest, record: ModelRecord) -> None:
+        if request.resuming is None:
+            self.stage_log.begin(joined_starts(request.starts), record, is_resumed=False)
+            return
+        start = self.cfg.finetune_from_model
+        is_resumed = not start or Path(start) != request.resuming.path
+        self.stage_log.begin(history_to_continue(request.resuming, self.folder), record, is_resumed)
 
     def _train_in_bf16(self, model: Network) -> None:
         if not cpu_has_bf16() or (torch.cuda.is_available() and not self.cfg.cpu):
@@ -187,6 +210,7 @@ class XlmTask(FairseqTask):
             adam.fused_step(optimizer.optimizer)
         else:
             super().optimizer_step(optimizer, model, update_num)
+        self.stage_log.note_update(update_num)
 
     @property
     def most_tokens(self) -> int:

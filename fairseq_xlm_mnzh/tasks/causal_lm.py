@@ -35,7 +35,7 @@ class XlmCausalTask(LanguageModelTask):
         return model
 
     def sources(self, split: str, training: bool) -> Sequence[BatchSource]:
-        return [CausalStream(*stream) for stream in self.streams(split)]
+        return [CausalStream(*stream) for stream in self.streams(split, training)]
 
     def eval_lm_dataloader(
         self, dataset: Split, batch_size: int | None = None, context_window: int = 0, **options: Any

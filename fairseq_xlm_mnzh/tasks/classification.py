@@ -18,6 +18,7 @@ from ..data.words import WordCutter
 from ..errors import UserError
 from ..models.checkpoints import CLASSIFIER
 from ..models.config import option
+from ..models.history import LABELLED
 from ..text.languages import parse_languages
 from ..text.subwords import PAD
 from .base import XlmConfig, XlmTask
@@ -82,15 +83,20 @@ class XlmClassificationTask(XlmTask):
         sources = [self._examples(split, language) for language in languages]
         # A classifier that sees one language embedding comes to lean on it, and is then misled by another.
         untrained = tuple(self.folder.language_index(code) for code in self.languages if code not in self._trained)
-        for source in sources if training else ():
+        if not training:
+            return sources
+        for language, source in zip(languages, sources, strict=True):
             source.other_languages, source.swap_chance = untrained, self.cfg.language_swap
-        if training and self.cfg.code_switch:
+            corpora = [first for first, _ in self.folder.labelled(split, language)]
+            self.stage_log.note_corpora(LABELLED, corpora, split, [language])
+        if self.cfg.code_switch:
             cutter = WordCutter(self.folder.pipeline.subwords.pieces)
             switchers = build_switchers(
                 self.cfg,
                 self.folder,
                 self.languages,
                 lambda code: self.store(self.folder.monolingual(split, code), split, code, "source"),
+                self.stage_log,
             )
             for source in sources:
                 if switcher := switchers.get(source.name):

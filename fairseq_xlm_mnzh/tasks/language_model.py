@@ -7,7 +7,7 @@ from typing import Any
 
 from torch import Tensor
 
-from ..corpus.folder import View
+from ..corpus.folder import Corpus, View
 from ..criterions import tally
 from ..criterions.retrieval import retrieval_counts
 from ..data.batches import Batch
@@ -15,6 +15,7 @@ from ..data.pairs import Side
 from ..data.tokens import TokenStore
 from ..errors import UserError
 from ..models.config import option
+from ..models.history import MONOLINGUAL
 from ..models.networks import Network
 from .base import XlmConfig, XlmTask
 
@@ -45,14 +46,18 @@ class LanguageModelTask(XlmTask):
             )
         return model
 
-    def text(self, split: str, language: str) -> TokenStore:
-        corpora = self.folder.monolingual(split, language, self.cfg.with_pair_text and split == "train")
-        return self.store(corpora, split, language, self.view)
+    def _corpora(self, split: str, language: str) -> list[Corpus]:
+        return self.folder.monolingual(split, language, self.cfg.with_pair_text and split == "train")
 
-    def streams(self, split: str) -> Iterator[tuple[str, int, TokenStore, int]]:
+    def text(self, split: str, language: str) -> TokenStore:
+        return self.store(self._corpora(split, language), split, language, self.view)
+
+    def streams(self, split: str, training: bool = False) -> Iterator[tuple[str, int, TokenStore, int]]:
         """The arguments of a `Stream`, for each language that has text in the split."""
         for code in self.languages:
-            if self.folder.monolingual(split, code):
+            if corpora := self._corpora(split, code):
+                if training:
+                    self.stage_log.note_corpora(MONOLINGUAL, corpora, split, [code])
                 yield code, self.folder.language_index(code), self.text(split, code), self.cfg.tokens_per_sample
 
     def sides(self, split: str, pair: tuple[str, str]) -> tuple[Side, Side]:

@@ -16,6 +16,7 @@ from ..data.words import WordCutter
 from ..errors import UserError
 from ..models.checkpoints import MASKED_LM
 from ..models.config import option
+from ..models.history import PAIRS
 from .language_model import LanguageModelConfig, LanguageModelTask
 from .switching import SwitchingOptions, build_switchers
 
@@ -57,10 +58,10 @@ class XlmMaskedTask(LanguageModelTask):
         self.masker = Masker(self.folder.source_counts().sum(axis=0), masking_rates(cfg))
 
     def sources(self, split: str, training: bool) -> Sequence[BatchSource]:
-        streams = [MaskedStream(*stream, self.masker) for stream in self.streams(split)]
-        switchers = (
-            build_switchers(self.cfg, self.folder, self.languages, partial(self.text, split)) if training else {}
-        )
+        streams = [MaskedStream(*stream, self.masker) for stream in self.streams(split, training)]
+        if not training:
+            return streams
+        switchers = build_switchers(self.cfg, self.folder, self.languages, partial(self.text, split), self.stage_log)
         for stream in streams:
             if stream.name in switchers:
                 stream.switching = WordCutter(self.folder.pipeline.subwords.pieces), switchers[stream.name]
@@ -86,7 +87,9 @@ class XlmTranslationLanguageModelTask(XlmMaskedTask):
     def sources(self, split: str, training: bool) -> Sequence[BatchSource]:
         sources = list(super().sources(split, training))
         for name, pair in self.pairs.items():
-            if self.folder.parallel(split, *pair):
+            if corpora := self.folder.parallel(split, *pair):
                 sources.append(JoinedPairs(name, self.sides(split, pair), self.most_tokens, training, self.masker))
                 sources[-1].weight = self.cfg.pair_weight
+                if training:
+                    self.stage_log.note_corpora(PAIRS, corpora, split, pair)
         return sources

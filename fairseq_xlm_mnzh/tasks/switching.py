@@ -10,7 +10,9 @@ from ..data.code_switching import CodeSwitcher, code_switchers
 from ..data.tokens import TokenStore
 from ..errors import UserError
 from ..models.config import option
+from ..models.history import DICTIONARY
 from ..reading.glossaries import read_dictionary
+from .stage_log import StageLog
 
 logger = logging.getLogger(__name__)
 
@@ -24,8 +26,13 @@ class SwitchingOptions:
 
 
 def build_switchers(
-    cfg: Any, folder: PreparedFolder, languages: Sequence[str], text: Callable[[str], TokenStore]
+    cfg: Any,
+    folder: PreparedFolder,
+    languages: Sequence[str],
+    text: Callable[[str], TokenStore],
+    log: StageLog | None = None,
 ) -> dict[str, CodeSwitcher]:
+    """A switcher for each language that the dictionary has. The `log` is told of the dictionary."""
     if not cfg.code_switch:
         return {}
     if not 0 <= cfg.code_switch_chance <= 1:
@@ -38,4 +45,6 @@ def build_switchers(
         logger.info(f"--code-switch {cfg.code_switch} knows {share:.1%} of the words of the {language} text")
     if not any(share for _, share in built.values()):
         raise UserError(f"{cfg.code_switch}: none of its words is in the training text. Check its columns and scripts.")
+    if log is not None and cfg.code_switch_chance:
+        log.note_file(DICTIONARY, cfg.code_switch, list(stores), max(map(len, entries.values())))
     return {language: switcher for language, (switcher, _) in built.items()}

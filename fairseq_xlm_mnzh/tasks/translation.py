@@ -9,9 +9,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Optional
 
+import numpy as np
 from fairseq.tasks import register_task
 from torch import Tensor
 
+from ..corpus.folder import Corpus
 from ..criterions import tally
 from ..criterions.collapse import CollapseSignals
 from ..criterions.text_scores import ValidationScores
@@ -21,6 +23,7 @@ from ..data.pairs import Change, Side, TranslationPairs
 from ..data.subword_sampling import SubwordSampling
 from ..errors import UserError
 from ..models.config import option
+from ..models.history import BACK_TRANSLATED, PAIRS
 from ..search.beams import MAX_LEN_A, MAX_LEN_B
 from .back_translations import tagged_pairs
 from .corpus_weights import row_weights
@@ -30,6 +33,7 @@ from .generation import GeneratingTask
 logger = logging.getLogger(__name__)
 
 MONOLINGUAL = "mono"  # a subset to generate from: the monolingual training text of the source language
+_LEAST_ROWS_READ = 1e-6  # in a pass; --corpus-weights valid brings a corpus ever closer to none, but not to 0
 
 
 @dataclass
@@ -110,13 +114,21 @@ class XlmTranslationTask(GeneratingTask):
         remembers = self.memory_length and any(corpus.has_documents for corpus in corpora)
         if training:
             pairs.changes = self.training_changes
-        if training and self.cfg.corpus_weights:
-            if remembers:
+            if remembers and self.cfg.corpus_weights:
                 raise UserError("With memory, documents are read whole and once. Drop --corpus-weights or --mem-len.")
-            pairs.weigh_rows(row_weights(self.cfg.corpus_weights, self.folder, corpora, (source, target)))
+            self.stage_log.note_corpora(PAIRS, self._weigh(pairs, corpora, (source, target)), split, (source, target))
         batches = DocumentPairs(pairs, self.folder.document_starts(corpora, split)) if remembers else pairs
         batches.weight = self.cfg.pair_weight
         return batches
+
+    def _weigh(self, pairs: TranslationPairs, corpora: list[Corpus], direction: tuple[str, str]) -> list[Corpus]:
+        """Apply --corpus-weights to the pairs, and return the corpora that are still read."""
+        if not self.cfg.corpus_weights:
+            return corpora
+        weights = row_weights(self.cfg.corpus_weights, self.folder, corpora, direction)
+        pairs.weigh_rows(weights)
+        each = np.split(weights, np.cumsum([corpus.sizes["train"] for corpus in corpora])[:-1])
+        return [corpus for corpus, own in zip(corpora, each, strict=True) if own.sum() >= _LEAST_ROWS_READ]
 
     def _monolingual(self, name: str, source: str, target: str) -> BatchSource:
         text = self.store(self.folder.monolingual("train", source), "train", source, "source")
@@ -131,8 +143,11 @@ class XlmTranslationTask(GeneratingTask):
         ]
         if not any(found):
             raise UserError(f"{path} has no back-translations for these directions. See recipes/back_translate.sh.")
-        for pairs in filter(None, found):
-            pairs.changes += self.training_changes
+        for pairs, (_, target) in zip(found, self._asked.values(), strict=True):
+            if pairs is not None:
+                pairs.changes += self.training_changes
+                originals = self.folder.monolingual("train", target)
+                self.stage_log.note_corpora(BACK_TRANSLATED, originals, "train", [target])
         return [pairs for pairs in found if pairs is not None]
 
     # Validation.

@@ -13,7 +13,7 @@ import numpy as np
 from fairseq.tasks import register_task
 from torch import Tensor
 
-from ..corpus.folder import PreparedFolder, View
+from ..corpus.folder import Corpus, PreparedFolder, View
 from ..criterions.collapse import is_copy, is_in_wrong_script
 from ..criterions.text_scores import ValidationScores
 from ..data.batches import Batch, BatchSource, MixedSplit
@@ -23,6 +23,7 @@ from ..data.schedules import Schedule
 from ..data.tokens import TokenStore
 from ..data.words import WordCutter
 from ..errors import UserError
+from ..models import history
 from ..models.config import option
 from ..modules.rows import padded, shortened
 from ..search.beams import SearchOptions
@@ -34,6 +35,11 @@ from .translation import TranslationConfig, XlmTranslationTask
 logger = logging.getLogger(__name__)
 
 DENOISING, BACK_TRANSLATION, PARALLEL = "denoising", "back_translation", "parallel"
+_USES = {  # what each term reads files as
+    DENOISING: {history.DENOISED, history.DICTIONARY},
+    BACK_TRANSLATION: {history.BACK_TRANSLATED_ONLINE},
+    PARALLEL: {history.PAIRS, history.SLOT_EXAMPLES, history.BACK_TRANSLATED},
+}
 _LENGTH_FACTOR, _LENGTH_MARGIN = 1.3, 5
 _CHANCE_BLEU = 2  # fluent sentences of the right kind reach about half of this, whatever they say
 
@@ -71,6 +77,7 @@ class XlmUnsupervisedTask(XlmTranslationTask):
             {name: own for name, (own, _) in self._back.items()}, {"round_trip": "chrf"}
         )
         self._length_factors: dict[tuple[int, int], float] = {}
+        self.stage_log.unread_uses.update(*_USES.values())
 
     @classmethod
     def complete_arguments(cls, args: Namespace) -> None:
@@ -89,9 +96,11 @@ class XlmUnsupervisedTask(XlmTranslationTask):
 
     # Data.
 
+    def _corpora(self, split: str, language: str) -> list[Corpus]:
+        return self.folder.monolingual(split, language, self.cfg.with_pair_text and split == "train")
+
     def _text(self, split: str, language: str, view: View = "source") -> TokenStore:
-        corpora = self.folder.monolingual(split, language, self.cfg.with_pair_text and split == "train")
-        return self.store(corpora, split, language, view)
+        return self.store(self._corpora(split, language), split, language, view)
 
     def _to_itself(self, name: str, split: str, language: str, training: bool) -> TranslationPairs:
         index = self.folder.language_index(language)
@@ -107,7 +116,11 @@ class XlmUnsupervisedTask(XlmTranslationTask):
 
     def training_split(self, split: str) -> MixedSplit:
         cfg, cutter = self.cfg, WordCutter(self.folder.pipeline.subwords.pieces)
-        switchers = build_switchers(cfg, self.folder, self.languages, lambda code: self._text(split, code))
+        switchers = build_switchers(
+            cfg, self.folder, self.languages, lambda code: self._text(split, code), self.stage_log
+        )
+        for use, language in itertools.product((history.DENOISED, history.BACK_TRANSLATED_ONLINE), self.languages):
+            self.stage_log.note_corpora(use, self._corpora(split, language), split, [language])
         back = [self._to_itself(name, split, own, True) for name, (own, _) in self._back.items()]
         noisy = [self._to_itself(f"noisy-{language}", split, language, True) for language in self.languages]
         for source in back + noisy:
@@ -142,6 +155,7 @@ class XlmUnsupervisedTask(XlmTranslationTask):
         scored = 0
         for term, batch in sample.items():
             if weights[term]:
+                self.stage_log.unread_uses -= _USES[term]
                 if term == BACK_TRANSLATION:
                     batch = self._back_translated(batch, model.eval(), self.training_changes, update_num)
                 batch = {**batch, "weight": weights[term]}

@@ -7,14 +7,21 @@ import subprocess
 import sys
 
 import ctranslate2
+import numpy as np
 import pytest
 
 import toy
 from fairseq_xlm_mnzh import Translator
 from fairseq_xlm_mnzh.errors import UserError
+from fairseq_xlm_mnzh.inference.model_folder import SHIPPED
 from fairseq_xlm_mnzh.models.checkpoints import read_checkpoint
 from fairseq_xlm_mnzh.text.scores import Scorer
 from running import COLD, QUICKLY, interactive, output_lines, refusal, run, train
+from store import STORED
+
+
+def second_half_zeroed(content):
+    return content[: len(content) // 2].ljust(len(content), b"\0")
 
 
 @pytest.fixture(scope="module")
@@ -149,7 +156,7 @@ def test_what_cannot_be_exported_is_explained_and_replaces_nothing(corpus, trans
     command = ["mnzh", "export", "--data", corpus.bin, "--out"]
     assert "--positions absolute" in refusal(*command, out, translator.best, "--ctranslate2")
     assert "is a masked LM" in refusal(*command, out, tlm.best)
-    assert "holds other files" in refusal(*command, tmp_path, translator.best)
+    assert "is not a file that we wrote" in refusal(*command, tmp_path, translator.best)
     assert [path.name for path in tmp_path.iterdir()] == ["model"]
     assert (out / "README.md").read_bytes() == (model_folder / "README.md").read_bytes()
 
@@ -159,16 +166,44 @@ def test_what_cannot_be_exported_is_explained_and_replaces_nothing(corpus, trans
     [
         ("weights.safetensors", lambda content: content[:5000], "cut short"),
         ("model.json", lambda content: content[:50], "is damaged"),
-        ("model.json", lambda content: content.replace(b'"version": 1', b'"version": 99', 1), "Upgrade"),
+        ("model.json", lambda content: content.replace(b'"version": 2', b'"version": 99', 1), "Upgrade"),
         ("model.json", lambda content: content.replace(b'"layers": 2', b'"layers": 3'), "does not hold the weights"),
         ("subwords.model", lambda content: content[:99], "subwords.model"),
-        ("counts.npy", lambda content: content[:200], "cannot be read"),
+        ("counts.npy", lambda content: content[:200], "counts.npy is cut short or damaged"),
+        ("weights.safetensors", second_half_zeroed, "weights.safetensors .* fails its checksum"),
+        ("weights.safetensors", lambda content: content[:-1] + bytes([content[-1] ^ 1]), "fails its checksum"),
+        ("words.mn.json", lambda content: content.replace(b"1", b"2"), "words.mn.json .* fails its checksum"),
+        ("model.json", lambda content: content.replace(b'"checksums"', b'"sums"'), "model.json is damaged"),
     ],
 )
 def test_a_damaged_folder_is_explained(model_folder, name, change, message, tmp_path):
     folder = shutil.copytree(model_folder, tmp_path / "model")
     (folder / name).write_bytes(change((folder / name).read_bytes()))
     with pytest.raises(UserError, match=message):
+        Translator.load(folder)
+
+
+@pytest.mark.parametrize("name", ["counts.npy", "subwords.model", "words.mn.json", "weights.safetensors"])
+@pytest.mark.parametrize("folder", [STORED / "version-1/model", None], ids=["version-1", "new"])
+def test_another_models_file_is_refused_by_name(model_folder, folder, name, tmp_path):
+    folder = shutil.copytree(folder or model_folder, tmp_path / "model")
+    shutil.copyfile(SHIPPED / name, folder / name)
+    with pytest.raises(UserError, match=f"{name} .*Copy"):
+        Translator.load(folder)
+
+
+def test_a_real_folder_of_version_1_opens_unless_it_is_zeroed_or_has_other_counts_of_the_same_size(tmp_path):
+    folder = shutil.copytree(SHIPPED, tmp_path / "model")
+    manifest = json.loads((folder / "model.json").read_bytes())
+    del manifest["checksums"]
+    (folder / "model.json").write_text(json.dumps(manifest | {"version": 1}))
+    assert "天气" in Translator.load(folder).translate("маргааш цаг агаар ямар байх вэ")
+
+    (folder / "weights.safetensors").write_bytes(second_half_zeroed((SHIPPED / "weights.safetensors").read_bytes()))
+    with pytest.raises(UserError, match=r"weights\.safetensors is damaged"):
+        Translator.load(folder)
+    np.save(folder / "counts.npy", np.roll(np.load(SHIPPED / "counts.npy"), 7, axis=1))
+    with pytest.raises(UserError, match=r"counts\.npy belongs to another model"):
         Translator.load(folder)
 
 

@@ -1,7 +1,9 @@
 """The model that comes with the package. The sentences are model-written."""
 
+import shutil
+
 from fairseq_xlm_mnzh import Translator
-from fairseq_xlm_mnzh.inference.model_folder import CARD, SHIPPED
+from fairseq_xlm_mnzh.inference.model_folder import CARD, SHIPPED, WEIGHTS
 from running import COLD, REPOSITORY, refusal, run
 
 MEANINGS = {
@@ -21,6 +23,14 @@ def test_it_is_the_default_and_translates_both_ways(tmp_path):
         assert all(word in line.lower() for word in words), line
     assert "script" in result.stderr
     assert "without a checkpoint" in refusal("mnzh", "translate", "--data", tmp_path)
+
+
+def test_a_broken_download_of_it_is_refused(tmp_path):
+    folder = shutil.copytree(SHIPPED, tmp_path / "model")
+    with (folder / WEIGHTS).open("r+b") as weights:
+        weights.seek(2_000_000)
+        weights.write(bytes(512))
+    assert f"{WEIGHTS} is cut short or damaged" in refusal("mnzh", "translate", "--model", folder, stdin="你好")
 
 
 def test_it_is_small_and_its_card_has_its_limits_and_credits():
