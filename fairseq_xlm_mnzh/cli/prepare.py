@@ -46,7 +46,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--vocabulary",
         metavar="SOURCE",
-        help="an earlier bin folder, so that its models fit this one; or hf:NAME or a folder, for --init-encoder",
+        help="an earlier bin folder, so that its models fit this one and its rows keep their splits; "
+        "or hf:NAME or a folder, for --init-encoder",
     )
     parser.add_argument("--vocab-size", type=int, metavar="N", help="the most pieces (default: by the corpus's size)")
     parser.add_argument(

@@ -1,5 +1,6 @@
 """Why a row is not fit to train on."""
 
+import hashlib
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,8 +9,8 @@ from ..text.literals import LITERAL
 from ..text.scripts import MENKSOFT, TRADITIONAL, scripts_of, weighted_length
 
 EMPTY, UNTRANSLATED, WRONG_SCRIPT, PROPORTION = "empty", "untranslated", "wrong-script", "proportion"
-DUPLICATE, HELD_OUT = "duplicate", "held-out"
-OPTIONAL_REASONS = (DUPLICATE, UNTRANSLATED, WRONG_SCRIPT, PROPORTION)
+DUPLICATE, HELD_OUT, HELD_OUT_BEFORE = "duplicate", "held-out", "held-out-before"
+OPTIONAL_REASONS = (DUPLICATE, UNTRANSLATED, WRONG_SCRIPT, PROPORTION, HELD_OUT_BEFORE)
 DESCRIPTIONS = {
     EMPTY: "one side is empty",
     UNTRANSLATED: "both sides are the same",
@@ -17,6 +18,7 @@ DESCRIPTIONS = {
     PROPORTION: "one side is far longer",
     DUPLICATE: "duplicate",
     HELD_OUT: "also in validation or test",
+    HELD_OUT_BEFORE: "held out by the folder of --vocabulary",
 }
 
 MOST_RATIO = 3.0
@@ -58,16 +60,21 @@ def is_own_script(language: str, script: str | None) -> bool:
 
 
 def identity(key: str) -> int:
-    """Equal for the same sentence, with or without its closing mark. Good only within one process."""
+    """Equal for the same sentence, with or without its closing mark. Prepared folders store it."""
     bare = key.strip(_EDGE_MARKS)
-    return hash(bare if _is_sentence(bare) else key)
+    return _hashed(bare if _is_sentence(bare) else key)
 
 
 def inner_identities(key: str) -> list[int]:
     """Those of the sentences of a line that has several."""
     parts = _SENTENCE_END.split(key.strip(_EDGE_MARKS))
     sentences = (part.strip(_EDGE_MARKS) for part in parts) if len(parts) > 1 else ()
-    return [hash(sentence) for sentence in sentences if _is_sentence(sentence)]
+    return [_hashed(sentence) for sentence in sentences if _is_sentence(sentence)]
+
+
+def _hashed(text: str) -> int:
+    digest = hashlib.blake2b(text.encode(errors="surrogatepass"), digest_size=8).digest()
+    return int.from_bytes(digest, "little", signed=True)
 
 
 def _is_sentence(text: str) -> bool:

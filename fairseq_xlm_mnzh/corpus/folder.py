@@ -1,22 +1,24 @@
 """The prepared folder, bin/. It is the only path that fairseq's commands get, so it holds everything."""
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Literal
 
 import numpy as np
 
 from ..errors import UserError
+from ..text.subwords import FAIRSEQ_SYMBOLS
 from .text_files import COUNTS, TextFiles, TextSettings
 
 FORMAT = "fairseq_xlm_mnzh data"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 SPLITS = ("train", "valid", "test")
 
 MANIFEST = "manifest.json"
 DICTIONARY = "dict.txt"
 SOURCE_COUNTS = "source_counts.npy"
+HISTORY = "history.npz"
 
 # Encoders and the masked LM read the source view. Decoders and the causal LM read the target view.
 View = Literal["source", "target"]
@@ -45,6 +47,7 @@ class Manifest:
     vocabulary_hash: str
     text: dict[str, TextSettings]
     corpora: list[Corpus]
+    checksums: dict[str, str] = field(default_factory=dict)  # by file name; version 1 has none
 
     def save(self, folder: Path) -> None:
         content = {"format": FORMAT, "version": FORMAT_VERSION, **asdict(self)}
@@ -74,8 +77,17 @@ class PreparedFolder(TextFiles):
     remedy = "Copy the whole folder again, or rerun mnzh prepare"
 
     def __init__(self, path: str | Path) -> None:
-        self.manifest = _read_manifest(Path(path))
-        super().__init__(Path(path), self.manifest.text, self.manifest.vocabulary_hash)
+        self.manifest = read_manifest(Path(path))
+        super().__init__(Path(path), self.manifest.text, self.manifest.vocabulary_hash, self.manifest.checksums)
+
+    def counts(self, name: str = COUNTS) -> np.ndarray:
+        counts = super().counts(name)
+        if name == COUNTS and not self.manifest.checksums:
+            # Version 1 has no checksum to go by, but its dictionary repeats the totals.
+            totals = [line.rpartition(" ")[2].strip() for line in self._lines(DICTIONARY)]
+            if totals != list(map(str, counts.sum(axis=0)[len(FAIRSEQ_SYMBOLS) :])):
+                raise self.damaged(name, f"does not agree with {DICTIONARY}")
+        return counts
 
     def source_counts(self) -> np.ndarray:
         """Those of the source view, where its subwords are others."""
@@ -141,7 +153,8 @@ class PreparedFolder(TextFiles):
         return lines
 
 
-def _read_manifest(folder: Path) -> Manifest:
+def read_manifest(folder: Path) -> Manifest:
+    """The manifest of a prepared folder of this or an earlier version."""
     path = folder / MANIFEST
     if not path.is_file():
         if (folder / "bin" / MANIFEST).is_file():
@@ -158,6 +171,8 @@ def _read_manifest(folder: Path) -> Manifest:
             )
         corpora = [Corpus(**corpus) for corpus in content["corpora"]]
         text = {code: TextSettings(**content["text"][code]) for code in content["languages"]}
-        return Manifest(content["languages"], content["vocabulary_hash"], text, corpora)
+        return Manifest(
+            content["languages"], content["vocabulary_hash"], text, corpora, dict(content.get("checksums", {}))
+        )
     except (ValueError, KeyError, TypeError):
         raise UserError(f"{path} is damaged, or is not ours. Rerun mnzh prepare.") from None

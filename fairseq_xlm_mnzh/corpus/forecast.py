@@ -12,11 +12,26 @@ LONGEST_USUAL = 512  # subwords: the default of --max-positions
 def warnings_for(report: Mapping[str, Any]) -> list[str]:
     corpora = [corpus for corpus in report["corpora"] if corpus["kind"] == TEXT]
     return [
+        *_about_held_out_rows(report["corpora"]),
         *_about_pairs([corpus for corpus in corpora if len(corpus["languages"]) > 1], report),
         *(warning for corpus in corpora for warning in _about_corpus(corpus, report["languages"])),
         *(warning for code, facts in report["languages"].items() for warning in _about_language(code, facts)),
         *_about_vocabulary(report),
     ]
+
+
+def _about_held_out_rows(corpora: list[Mapping[str, Any]]) -> Iterator[str]:
+    for corpus in corpora:
+        if count := corpus.get("trained_on_before"):
+            yield (
+                f"{count:,} of the {sum(corpus['sizes'].values()):,} rows of {corpus['origin']} share a sentence with "
+                "the training text of --vocabulary's folder. A model that goes on from one of that folder's will "
+                "score too well on them."
+            )
+    monolingual = [corpus for corpus in corpora if corpus["kind"] == TEXT and len(corpus["languages"]) == 1]
+    validated = {corpus["languages"][0] for corpus in monolingual if "valid" in corpus["sizes"]}
+    for code in sorted({corpus["languages"][0] for corpus in monolingual} - validated):
+        yield f"No monolingual {code} is held out, since pairs or earlier models train on it. Add new text."
 
 
 def _about_pairs(corpora: list[Mapping[str, Any]], report: Mapping[str, Any]) -> Iterator[str]:

@@ -2,7 +2,6 @@
 
 import itertools
 import json
-import os
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -12,22 +11,24 @@ from typing import NamedTuple
 import numpy as np
 
 from ..errors import UserError
-from ..files import replacing_entries
+from ..files import output_entries
 from ..reading.labelled import labelled_sources
 from ..reading.sources import ReadingOptions, Source, monolingual_source, parallel_source
 from ..text.pipeline import TextPipeline
 from . import cleaning, slot_examples, vocabulary
 from .cleaning import Cleaner
-from .folder import GLOSSARY, LABELLED, MANIFEST, SECOND, TEXT, Manifest, PreparedFolder
+from .dropped import write_dropped
+from .folder import GLOSSARY, HISTORY, LABELLED, SECOND, SOURCE_COUNTS, TEXT, Manifest, PreparedFolder
+from .history import History
 from .learning import learn_language, learn_subwords
+from .outputs import OUTPUTS, written_by_prepare
 from .published import PublishedVocabulary, is_published
 from .report import Report, build_report
 from .segmenter_choice import choose_segmenters
 from .splitting import assign_splits, drop_duplicates
 from .spool import TEST, TRAIN, VALID, Spool
-from .writing import FolderWriter, write_dropped
-
-_OUTPUTS = ["text", "dropped.tsv", "report.json", "bin"]
+from .text_files import COUNTS, checksum, words_name
+from .writing import FolderWriter
 
 
 @dataclass(frozen=True)
@@ -61,9 +62,14 @@ def prepare(options: PrepareOptions) -> Report:
     _check_sources(options, sources)
     segmenters = choose_segmenters(options.segmenter, options.languages, options.encoding)
     lender = _vocabulary_lender(options)
-    with replacing_entries(options.out, _OUTPUTS) as scratch:
+    # The folder of --vocabulary may be the one that is replaced: all that it lends is copied first.
+    inputs = [path for given in sources for path in given.source.paths]
+    with output_entries(options.out, OUTPUTS, inputs, written_by_prepare) as scratch:
         (bin_folder := scratch / "bin").mkdir()
-        everything = _clean_and_split(sources, options, scratch)
+        history = History.of_folder(lender) if isinstance(lender, PreparedFolder) else History()
+        everything = _clean_and_split(sources, options, scratch, history)
+        history.followed_by(History.of_corpora(_corpora(everything))).save(bin_folder)
+        del history  # it is large, and learning the vocabulary needs the memory
         if isinstance(lender, PreparedFolder):
             lender.copy_text_files(bin_folder)
             writer, settings = FolderWriter(scratch, lender.pipeline, lender), lender.manifest.text
@@ -78,7 +84,10 @@ def prepare(options: PrepareOptions) -> Report:
             writer.add(spool)
         _add_slot_examples(writer, [spool for spool in everything if spool.kind == TEXT], options)
         writer.finish()
-        Manifest(options.languages, writer.pipeline.subwords.fingerprint, settings, writer.corpora).save(bin_folder)
+        vouched = [COUNTS, SOURCE_COUNTS, HISTORY, *map(words_name, options.languages)]
+        checksums = {name: checksum(bin_folder / name) for name in vouched if (bin_folder / name).exists()}
+        fingerprint = writer.pipeline.subwords.fingerprint
+        Manifest(options.languages, fingerprint, settings, writer.corpora, checksums).save(bin_folder)
 
         write_dropped(scratch / "dropped.tsv", everything)
         report = build_report(everything, writer.lengths, bin_folder)
@@ -149,14 +158,9 @@ def _check_sources(options: PrepareOptions, sources: list[_Given]) -> None:
                 f"There is no training text in {language}. "
                 f"Give --train FILE or --mono {language}=FILE, or take it out of --langs."
             )
-    ours = (options.out / "bin" / MANIFEST).exists() or (options.out / ".partial").exists()
-    for output in (options.out / name for name in _OUTPUTS):
-        holds_input = any(p.resolve().is_relative_to(output.resolve()) for s in sources for p in s.source.paths)
-        if holds_input or (os.path.lexists(output) and not ours):
-            raise UserError(f"{output} holds other files and would be replaced. Choose another --out.")
 
 
-def _clean_and_split(sources: list[_Given], options: PrepareOptions, scratch: Path) -> list[Spool]:
+def _clean_and_split(sources: list[_Given], options: PrepareOptions, scratch: Path, history: History) -> list[Spool]:
     cleaner = Cleaner(options.keep, options.max_ratio)
     # A term may be an abbreviation, or a name that stays in Latin letters.
     lenient = replace(cleaner, keep=cleaning.OPTIONAL_REASONS)
@@ -165,15 +169,22 @@ def _clean_and_split(sources: list[_Given], options: PrepareOptions, scratch: Pa
         for name, source, split, kind in sources
     ]
     spools, glossaries = ([spool for spool in everything if spool.kind == kind] for kind in (TEXT, GLOSSARY))
-    labelled = [
-        [first, *(second for second in everything[place + 1 : place + 2] if second.kind == SECOND)]
-        for place, first in enumerate(everything)
-        if first.kind == LABELLED
-    ]
+    labelled = [sentences for sentences in _corpora(everything) if sentences[0].kind == LABELLED]
     if cleaning.DUPLICATE not in options.keep:
         drop_duplicates(spools + glossaries)
-    assign_splits(spools, options.seed, glossaries, labelled)
+    if cleaning.HELD_OUT_BEFORE in options.keep:
+        history = history.without_held_out()
+    assign_splits(spools, options.seed, glossaries, labelled, history)
     return everything
+
+
+def _corpora(spools: list[Spool]) -> list[list[Spool]]:
+    """Each spool alone, or with the one that holds the second sentences of its examples."""
+    return [
+        [first, *(second for second in spools[place + 1 : place + 2] if second.kind == SECOND)]
+        for place, first in enumerate(spools)
+        if first.kind != SECOND
+    ]
 
 
 def _add_slot_examples(writer: FolderWriter, spools: list[Spool], options: PrepareOptions) -> None:

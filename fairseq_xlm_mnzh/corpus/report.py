@@ -55,6 +55,7 @@ def _corpus(spool: Spool, folder: PreparedFolder, lengths: Lengths) -> Report:
         "documents": len(np.unique(spool.documents[spool.splits >= TRAIN])) if spool.has_documents else 0,
         "dropped": spool.dropped_counts(),
         "kept_despite": dict(spool.kept_faults),
+        "trained_on_before": spool.trained_on_before,
         "notes": dict(spool.source.notes),
         "length_correlation": _correlation([lengths.get((spool.name, "train", code)) for code in spool.languages]),
         "sides": {code: survey.summary() for code, survey in spool.surveys.items()},

@@ -1,17 +1,17 @@
 """Dropping duplicates, holding rows out for validation and test, and keeping their sentences out of training."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from ..errors import UserError
-from .cleaning import DUPLICATE, HELD_OUT
-from .folder import SPLITS
+from .cleaning import DUPLICATE, HELD_OUT, HELD_OUT_BEFORE
+from .history import HELD, TRAINED, TRAINED_WITHIN, History
+from .holding_out import HELD_OUT_SHARE as HELD_OUT_SHARE  # release 1 had these two here
+from .holding_out import MOST_HELD_OUT as MOST_HELD_OUT
+from .holding_out import hold_out, rows_with
 from .spool import DROPPED, TEST, TRAIN, VALID, Spool
-
-HELD_OUT_SHARE = 0.05
-MOST_HELD_OUT = 2000
 
 
 def drop_duplicates(spools: Sequence[Spool]) -> None:
@@ -29,31 +29,46 @@ def drop_duplicates(spools: Sequence[Spool]) -> None:
 
 
 def assign_splits(
-    spools: Sequence[Spool], seed: int, glossaries: Sequence[Spool] = (), labelled: Sequence[Sequence[Spool]] = ()
+    spools: Sequence[Spool],
+    seed: int,
+    glossaries: Sequence[Spool] = (),
+    labelled: Sequence[Sequence[Spool]] = (),
+    history: History | None = None,
 ) -> None:
     """Hold out pairs for each split that was not given, and always some monolingual text.
 
-    Each item of `labelled` holds a spool for each sentence of its examples.
+    Each item of `labelled` holds a spool for each sentence of its examples. `history` is that of an earlier folder:
+    what it held out stays out of training, and what it trained on is not held out.
     """
-    rng = np.random.default_rng(seed)
+    history = history or History()
     given = {(frozenset(spool.languages), spool.given_split) for spool in spools}
     groups = _training_groups(spools)
+    # A sentence of a given validation or test set is not to be chosen for the other.
+    _drop_held_out_sentences(spools, spools)
+    _check_training_rows(groups.values())
     for languages, group in groups.items():
         missing = [
             split
             for split in (VALID, TEST)
             if len(languages) == 1 or not any(languages <= other and split == its for other, its in given)
         ]
-        _hold_out(group, missing, rng)
+        hold_out([[spool] for spool in group], missing, seed, history)
 
     pairs = [spool for spool in [*spools, *glossaries] if spool.is_parallel]
     monolingual = [spool for spool in spools if not spool.is_parallel]
-    examples = _split_labelled(labelled, rng)
+    examples = _split_labelled(labelled, seed, history)
     _drop_held_out_sentences(pairs + examples, pairs + examples)
+    _drop_held_out_before(pairs + examples, history)
     _keep_together(labelled)
     _return_sentences_of_training_pairs(monolingual, pairs + examples)
     _drop_held_out_sentences(monolingual, [*spools, *examples])
-    for group in groups.values():
+    _drop_held_out_before(monolingual, history)
+    _count_rows_trained_on([*([spool] for spool in spools), *labelled], history)
+    _check_training_rows(groups.values())
+
+
+def _check_training_rows(groups: Iterable[list[Spool]]) -> None:
+    for group in groups:
         if not any(spool.size(TRAIN) for spool in group):
             raise UserError(
                 f"{group[0].source.name}: nothing is left to train on once validation and test sentences are "
@@ -61,15 +76,16 @@ def assign_splits(
             )
 
 
-def _split_labelled(labelled: Sequence[Sequence[Spool]], rng: np.random.Generator) -> list[Spool]:
+def _split_labelled(labelled: Sequence[Sequence[Spool]], seed: int, history: History) -> list[Spool]:
     """A language that is given no validation examples has some held out."""
     _keep_together(labelled)
     validated = {first.languages for first, *_ in labelled if first.given_split == VALID}
-    for first, *others in labelled:
-        if first.given_split == TRAIN and first.languages not in validated:
-            _hold_out([first], [VALID], rng)
-            for second in others:
-                second.splits = first.splits.copy()
+    groups = defaultdict(list)
+    for sentences in labelled:
+        if sentences[0].given_split == TRAIN and sentences[0].languages not in validated:
+            groups[sentences[0].languages].append(sentences)
+    for group in groups.values():
+        hold_out(group, [VALID], seed, history)
     return [spool for sentences in labelled for spool in sentences]
 
 
@@ -94,31 +110,22 @@ def _mask(spool: Spool, rows: np.ndarray) -> np.ndarray:
     return mask
 
 
-def _hold_out(group: list[Spool], splits: list[int], rng: np.random.Generator) -> None:
-    usable = [np.flatnonzero(spool.splits == TRAIN) for spool in group]
-    wanted = max(1, min(MOST_HELD_OUT, int(HELD_OUT_SHARE * sum(map(len, usable)))))
-    blocks = np.concatenate([_blocks(index, spool, usable[index], wanted) for index, spool in enumerate(group)])
-    order = iter(rng.permutation(len(blocks)))
-    for split in splits:
-        needed = wanted
-        while needed > 0:
-            block = next(order, None)
-            if block is None:
-                raise UserError(
-                    f"{group[0].source.name} is too short to hold out a {SPLITS[split]} set. Give more text."
-                )
-            index, start, stop = blocks[block]
-            stop = min(stop, start + needed)
-            group[index].splits[usable[index][start:stop]] = split
-            needed -= stop - start
+def _drop_held_out_before(spools: Sequence[Spool], history: History) -> None:
+    """Drop rows with a sentence that was held out, unless it was trained on too and so is no longer unseen."""
+    for spool in spools:
+        for language in spool.languages:
+            rows, inner = spool.inner[language].T
+            for places, identities in ((np.arange(len(spool)), spool.identities[language]), (rows, inner)):
+                held = np.flatnonzero(history.has(language, identities, HELD))
+                unseen = held[~history.has(language, identities[held], TRAINED, TRAINED_WITHIN)]
+                spool.drop(_mask(spool, places[unseen]), HELD_OUT_BEFORE)
 
 
-def _blocks(index: int, spool: Spool, usable: np.ndarray, wanted: int) -> np.ndarray:
-    """Rows of (index, start, stop). Running text leaves in runs, since a model with memory needs context."""
-    longest = max(1, wanted // 8) if spool.has_documents or not spool.is_parallel else 1
-    places, documents = np.arange(len(usable)), spool.documents[usable]
-    starts = places[(places - np.searchsorted(documents, documents)) % longest == 0]
-    return np.stack([np.full_like(starts, index), starts, np.append(starts[1:], len(usable))[: len(starts)]], axis=1)
+def _count_rows_trained_on(corpora: Sequence[Sequence[Spool]], history: History) -> None:
+    for spools in corpora:
+        if spools[0].given_split != TRAIN:
+            is_trained = np.any([rows_with(spool, history, TRAINED, TRAINED_WITHIN) for spool in spools], axis=0)
+            spools[0].trained_on_before = int((is_trained & (spools[0].splits > TRAIN)).sum())
 
 
 def _identities(spools: Sequence[Spool], language: str, held_out: bool) -> np.ndarray:

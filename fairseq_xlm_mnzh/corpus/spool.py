@@ -1,6 +1,7 @@
 """A corpus while it is being prepared: its text stays on disk, and memory holds a few bytes a row."""
 
 import itertools
+import json
 from array import array
 from collections import Counter
 from collections.abc import Iterator
@@ -26,6 +27,7 @@ TRAIN, VALID, TEST = (SPLITS.index(split) for split in ("train", "valid", "test"
 DROPPED = -1
 REASONS = ["", HEADER, MISSING_COLUMN, EXTRA_COLUMN, *cleaning.DESCRIPTIONS]
 _ON_ONE_LINE = str.maketrans("\t\n\r", "   ")
+_PLAIN, _JSON = " ", "["  # what a raw row's line opens with
 
 
 class Spool:
@@ -39,6 +41,7 @@ class Spool:
         self.given_split = split
         self.surveys = {language: Survey(language) for language in self.languages}
         self.kept_faults: Counter[str] = Counter()  # of a validation or test set, which loses no row
+        self.trained_on_before = 0  # rows of a validation or test set that an earlier folder trained on
         self.has_labels = False
         self._cleaner = cleaner
         self._paths = [folder / f"{name}.{language}" for language in self.languages]
@@ -87,8 +90,13 @@ class Spool:
     def as_given(self, chosen: np.ndarray) -> Iterator[tuple[str, list[str]]]:
         """The label and the raw sentences of each row where `chosen` is true."""
         for line in _chosen_lines(self._raw_path, chosen):
-            label, *texts = line.split("\t")
+            label, *texts = (cell.translate(_ON_ONE_LINE) if line[0] == _JSON else cell for cell in _cells(line))
             yield label, texts
+
+    def originals(self, chosen: np.ndarray) -> Iterator[list[str]]:
+        """The same raw sentences, with any tabs and line ends that they hold."""
+        for line in _chosen_lines(self._raw_path, chosen):
+            yield _cells(line)[1:]
 
     def sample(self, share: float, rng: np.random.Generator) -> np.ndarray:
         """Choose about this share of the training rows. Dropped rows take no draw, and so change nothing."""
@@ -159,7 +167,11 @@ class Spool:
 def _on_one_line(cells: list[str]) -> str:
     line = "\t".join(cells)
     is_clean = line.count("\t") == len(cells) - 1 and "\n" not in line and "\r" not in line
-    return line if is_clean else "\t".join(cell.translate(_ON_ONE_LINE) for cell in cells)
+    return _PLAIN + line if is_clean else json.dumps(cells, ensure_ascii=False)
+
+
+def _cells(line: str) -> list[str]:
+    return json.loads(line) if line[0] == _JSON else line[1:].split("\t")
 
 
 def _chosen_lines(path: Path, chosen: np.ndarray) -> Iterator[str]:

@@ -3,6 +3,7 @@
 import functools
 import hashlib
 import shutil
+import zipfile
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,7 +12,9 @@ import numpy as np
 
 from ..errors import UserError
 from ..text.imported import ImportedPieces, JointSubwords
+from ..text.keys import UNIT
 from ..text.pipeline import Language, TextPipeline
+from ..text.scripts import TRADITIONAL
 from ..text.segmenters import Segmenter
 from ..text.subwords import Subwords
 from ..text.words import Words
@@ -42,11 +45,24 @@ def segmenter_name(language: str) -> str:
     return f"segmenter.{language}"
 
 
+def checksum(path: Path) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest()
+
+
 class TextFiles:
+    """Read access to those files. `checksums` holds the SHA-256 of any that the folder's manifest vouches for."""
+
     remedy = "Copy the whole folder again"
 
-    def __init__(self, path: Path, settings: Mapping[str, TextSettings], vocabulary_hash: str) -> None:
+    def __init__(
+        self,
+        path: Path,
+        settings: Mapping[str, TextSettings],
+        vocabulary_hash: str,
+        checksums: Mapping[str, str] | None = None,
+    ) -> None:
         self.path = path
+        self._checksums = checksums or {}
         self.settings = settings
         self.languages = list(settings)
         languages = {
@@ -71,22 +87,39 @@ class TextFiles:
     def _segmenter(self, language: str) -> Segmenter | None:
         settings, name = self.settings[language], segmenter_name(language)
         expected = settings.segmenter_hash
-        if expected and hashlib.sha256(self.file(name).read_bytes()).hexdigest() != expected:
+        if expected and checksum(self.file(name)) != expected:
             raise self.damaged(name, "is not the one that the folder was prepared with")
         return load_segmenter(settings.segmenter, self.path / name)
 
     def _words(self, language: str) -> Words:
+        name = words_name(language)
         try:
-            return Words.from_json(self.file(words_name(language)).read_bytes())
-        except (ValueError, KeyError):
-            raise self.damaged(words_name(language), "cannot be read") from None
+            content = self.file(name).read_bytes()
+            words = Words.from_json(content)
+        except (ValueError, KeyError, TypeError, AttributeError):
+            raise self.damaged(name, "cannot be read") from None
+        self.verify(name)
+        settings = self.settings[language]
+        if settings.source_view and TRADITIONAL in settings.scripts and not UNIT.search(content.decode()):
+            raise self.damaged(name, "has no word of traditional script, so it belongs to another model")
+        return words
 
     def counts(self, name: str = COUNTS) -> np.ndarray:
         """How often each piece occurs in each language's training text: [languages, vocabulary]."""
         try:
-            return np.load(self.file(name))
-        except (ValueError, EOFError):
+            counts = np.load(self.file(name))
+        except (ValueError, EOFError, zipfile.BadZipFile):
             raise self.damaged(name, "cannot be read") from None
+        shape = len(self.languages), len(self.pipeline.subwords.pieces)
+        if not isinstance(counts, np.ndarray) or counts.shape != shape or counts.dtype.kind != "i":
+            raise self.damaged(name, "belongs to another vocabulary")
+        self.verify(name)
+        return counts
+
+    def verify(self, name: str) -> None:
+        """Refuse a file that differs from its checksum, if it has one."""
+        if name in self._checksums and checksum(self.file(name)) != self._checksums[name]:
+            raise self.damaged(name, "is not the one that the folder was made with")
 
     def file(self, name: str) -> Path:
         if not (self.path / name).is_file():
@@ -102,6 +135,15 @@ class TextFiles:
         return self.languages.index(language)
 
     def copy_text_files(self, folder: Path) -> None:
-        names = [SUBWORDS, COUNTS, *[IMPORTED] * self.pipeline.is_imported, *map(words_name, self.languages)]
-        for name in names + [segmenter_name(code) for code, own in self.settings.items() if own.segmenter_hash]:
+        """Copy them to another folder. They are checked first, since that folder will vouch for its copies."""
+        self.counts()
+        names = [SUBWORDS, COUNTS]
+        if self.pipeline.is_imported:
+            names.append(IMPORTED)
+        for code, own in self.settings.items():
+            self._words(code)
+            names.append(words_name(code))
+            if own.segmenter_hash:
+                names.append(segmenter_name(code))
+        for name in names:
             shutil.copyfile(self.file(name), folder / name)

@@ -32,7 +32,7 @@ def usable_cores() -> int:
 def in_chunks(work: Callable[[list[Row]], Result], rows: Iterable[Row]) -> Iterator[tuple[list[Row], Result]]:
     """Each chunk of the rows, with what `work` makes of it. `work` must change nothing but caches.
 
-    Workers are forked, so they share the seed of `hash` and whatever `work` has loaded. Only Linux forks safely.
+    Workers are forked, so they share whatever `work` has loaded. Only Linux forks safely.
     """
     rows = iter(rows)
     chunks = iter(lambda: list(itertools.islice(rows, CHUNK_ROWS)), [])

@@ -19,7 +19,8 @@ from ..text.slots import Slotted
 from ..text.subwords import FAIRSEQ_SYMBOLS, FIRST_TEXT_ID
 from . import folder
 from .binarize import binarize
-from .cleaning import DUPLICATE, HELD_OUT
+from .cleaning import DUPLICATE, HELD_OUT, HELD_OUT_BEFORE
+from .dropped import write_dropped as write_dropped  # release 1 had it here
 from .folder import GLOSSARY, SLOTS, SPLITS, Corpus, PreparedFolder, View
 from .spool import REASONS, TRAIN, Spool
 from .text_files import COUNTS, IMPORTED, SUBWORDS
@@ -91,7 +92,9 @@ class FolderWriter:
 
     def _write_entries(self, spool: Spool) -> None:
         """For translating, a glossary's entry holds even if it was no use as a training pair."""
-        usable = np.isin(spool.reasons, [REASONS.index(reason) for reason in ("", DUPLICATE, HELD_OUT)])
+        usable = np.isin(
+            spool.reasons, [REASONS.index(reason) for reason in ("", DUPLICATE, HELD_OUT, HELD_OUT_BEFORE)]
+        )
         entries = ("\t".join(texts) for _, texts in spool.as_given(usable))
         _write_lines(self._root / "bin" / folder.glossary_name(spool.name), entries)
 
@@ -144,19 +147,6 @@ def _encode(pipeline: TextPipeline, language: str, views: list[View], sentences:
         used = np.fromiter(itertools.chain.from_iterable(rows), np.int64)
         counts.append(np.bincount(used, minlength=len(pipeline.subwords.pieces)))
     return _Encoded(lines, np.array(counts), list(map(len, rows)))
-
-
-def write_dropped(path: Path, spools: Sequence[Spool]) -> None:
-    """Every row that was left out, as it was given."""
-
-    def lines() -> Iterable[str]:
-        yield "file\tline\treason\ttext"
-        for spool in spools:
-            rows = np.flatnonzero(spool.reasons).tolist()
-            for row, (_, texts) in zip(rows, spool.as_given(spool.reasons > 0), strict=True):
-                yield "\t".join([spool.origin(row), str(spool.line_numbers[row]), spool.reason(row), *texts])
-
-    _write_lines(path, lines())
 
 
 def _write_lines(path: Path, lines: Iterable[str]) -> None:

@@ -91,19 +91,21 @@ def test_held_out_sentences_never_stay_in_training_text(tmp_path):
     mono = spool(tmp_path, "m", [f"м{index % 300}" for index in range(600)], language="mn")
     assign_splits([pairs, valid, mono], seed=1)
 
-    assert (pairs.size(VALID), pairs.size(TEST)) == (0, 10)
+    assert pairs.size(VALID) == 0
+    assert 5 <= pairs.size(TEST) <= 15
     assert mono.size(VALID) + mono.size(TEST) > 0
     held_out = {*texts(pairs, TEST), *texts(mono, VALID), *texts(mono, TEST)}
     assert not held_out & {*texts(pairs, TRAIN), *texts(mono, TRAIN)}
     assert "中7" not in texts(pairs, TRAIN, "zh")
-    assert pairs.dropped_counts() == {"held-out": 200 - 10 - pairs.size(TRAIN)}
+    assert pairs.dropped_counts() == {"held-out": 200 - pairs.size(TEST) - pairs.size(TRAIN)}
 
 
 def test_monolingual_text_is_held_out_in_runs(tmp_path):
     mono = spool(tmp_path, "m", [f"м{index}" for index in range(4000)], language="mn")
     assign_splits([mono], seed=1)
-    assert (mono.size(VALID), mono.size(TEST)) == (200, 200)
-    assert (np.diff(np.flatnonzero(mono.splits == VALID)) > 1).sum() < 8
+    for split in (VALID, TEST):
+        assert 100 <= mono.size(split) <= 300
+        assert (np.diff(np.flatnonzero(mono.splits == split)) > 1).sum() < mono.size(split) / 12
 
 
 def test_training_on_the_test_set_alone_is_refused(tmp_path):
