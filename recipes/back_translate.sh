@@ -36,16 +36,18 @@ back_translate() {
         --trainpref "$folder/subwords" --destdir "$out/back" >/dev/null
 }
 
+claim "$encoder" "$decoder" mt test back mt-back test-back
 prepare_data
 pretrain_starts
 train_translator mt xlm_translation none
 test_translator mt "$out/test" supervised
 
 made=()
+inputs=$(made_from mt -- ${search_options[@]+"${search_options[@]}"})
 while read -r source target <&4; do
     has_pairs "$data" train "$source" "$target" || continue
     made+=("back/$source-$target")
-    stage "$out/back/$source-$target" "$(made_from mt)" \
+    stage "$out/back/$source-$target" "$inputs" \
         back_translate "$source" "$target" "$out/back/$source-$target" ${search_options[@]+"${search_options[@]}"}
 done 4< <(directions)
 made_from "${made[@]}" >"$out/back/finished"

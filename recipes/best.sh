@@ -36,24 +36,48 @@ fi
 # make_plan OPTION...
 # It is made once, since it depends on the machine's speed and on the time that preparing took.
 make_plan() {
-    run "$PYTHON" "$REPOSITORY/recipes/plan.py" "$data" "$@" --out "$out/plan" \
-        --seconds "$(LC_ALL=C awk -v minutes="$minutes" -v used="$SECONDS" 'BEGIN { printf "%d", 60 * minutes - used }')"
+    local seconds
+    seconds=$(LC_ALL=C awk -v minutes="$minutes" -v used="$SECONDS" 'BEGIN { printf "%d", 60 * minutes - used }')
+    run "$PYTHON" "$REPOSITORY/recipes/plan.py" "$data" "$@" --out "$out/plan" --seconds "$seconds"
 }
 
 # Set $planned to the options of a stage, and fail if the plan has no such stage.
 is_planned() {
-    [[ -f $out/plan/$1.options ]] && read -r -a planned <"$out/plan/$1.options"
+    [[ -f $out/plan/$1.options ]] || return 1
+    read -r -a planned <"$out/plan/$1.options" || die "$out/plan is damaged. Delete it."
 }
 
 tune() {
+    local device
+    device=$(inference_device)
     mkdir -p "$out/tuned"
     run mnzh tune "$out/mt/model.pt" --data "$data" --device "$device" 2>&1 | tee "$out/tuned/penalties.txt"
 }
 
+# The record of this stage lies beside the checkpoint, since the model folder is the user's to edit and to pass on.
+export_model() {
+    local card=(${summary:+--summary "$summary"} ${notes:+--notes "$notes"}) precision=fp32
+    local inputs description state device
+    [[ $int8 == no ]] || precision=int8 card+=(--int8)
+    inputs=$(made_from mt -- "$out/mt/model.pt" ${notes:+"$notes"})
+    description=$(quoted export ${card[@]+"${card[@]}"})$'\n'$inputs
+    state=$(workflow exported "$out/mt" "$out/model" "$description" "$precision" "$summary" "$notes")
+    if [[ $state == finished ]]; then
+        printf '%s is finished: skipped\n' "$out/model" >&2
+        return
+    fi
+    device=$(inference_device)
+    run mnzh export "$out/mt/model.pt" --data "$data" --device "$device" ${card[@]+"${card[@]}"} --out "$out/model"
+    workflow record "$out/mt/exported" "$description"
+}
+
+claim plan tlm general mt tuned test model
 prepare_data
-stage "$out/plan" "$minutes minutes $(made_from data)" \
+inputs=$(made_from data)
+stage "$out/plan" "$minutes minutes $inputs" \
     make_plan ${from:+--from "$from"} ${to:+--to "$to"} ${devices:+--devices "$devices"}
-echo "The plan: $(<"$out/plan/summary.txt")"
+printf 'The plan: '
+cat "$out/plan/summary.txt"
 
 start=() input=plan
 if is_planned tlm; then
@@ -67,12 +91,9 @@ fi
 is_planned mt || die "$out/plan is damaged. Delete it."
 train_translator mt xlm_translation "$input" "${planned[@]}" ${start[@]+"${start[@]}"}
 
-device=$(inference_device)
 cheap_stage "$out/tuned" "$out/mt/model.pt" tune
 test_translator mt "$out/test" supervised
-card=(${summary:+--summary "$summary"} ${notes:+--notes "$notes"})
-[[ $int8 == no ]] || card+=(--int8)
-run mnzh export "$out/mt/model.pt" --data "$data" --device "$device" ${card[@]+"${card[@]}"} --out "$out/model"
+export_model
 
 for folder in ${results[@]+"${results[@]}"}; do
     show_results "$folder"

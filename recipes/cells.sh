@@ -13,7 +13,10 @@ check_cells() {
     check_choices --cells "$cells" "$1"
 }
 
+# prepare_scored_data NAME...
+# The names are those of the stages that cells may start from.
 prepare_scored_data() {
+    claim "$@" cells results.md results.json results.png
     prepare_data
     has_pairs "$data" test "${languages[@]}" || die "The cells are scored on test pairs. Give --test FILE."
 }
@@ -21,14 +24,16 @@ prepare_scored_data() {
 test_perplexity() {
     quietly fairseq-validate "$data" "${PLUGIN[@]}" --task xlm_translation --path "$1/model.pt" --valid-subset test \
         --log-format json | sed -n 's/.* | test | //p' >"$1/test/figures.json"
+    [[ -s $1/test/figures.json ]] || die "fairseq-validate printed no figures for $1/model.pt."
 }
 
 # run_cell CELL TASK INPUT OPTION...
 run_cell() {
-    local name=cells/$1/seed$seed
+    local name=cells/$1/seed$seed inputs
     train_translator "$name" "${@:2}"
     test_translator "$name" "$out/$name/test"
-    stage "$out/$name/test" "$(made_from "$name")" test_perplexity "$out/$name"
+    inputs=$(made_from "$name")
+    stage_after "$out/$name/model.pt" "$out/$name/test" "$inputs" test_perplexity "$out/$name"
 }
 
 # write_cells_table "CELL..." "BASELINE..."

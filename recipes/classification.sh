@@ -30,13 +30,14 @@ known=$from tested=$to from="" to="" # the translator has both directions
 
 # train_classifier NAME START DATA_STAGE LANGUAGE OPTION...
 train_classifier() {
-    local start=()
+    local start=() inputs
     if [[ $2 != none ]]; then
         pretrain "$2" "$2" none
         # Tuning the embeddings would move one language's words away from their translations.
         start=(--init-encoder "$out/$2/checkpoint_best.pt" --frozen-layers 1)
     fi
-    stage "$out/classifiers/$1" "$(made_from "$3" "$2")" \
+    inputs=$(made_from "$3" "$2" -- ${classifier_options[@]+"${classifier_options[@]}"})
+    stage "$out/classifiers/$1" "$inputs" \
         train "$out/$3/bin" "$out/classifiers/$1" --task xlm_classification --arch "$arch" --seed "$seed" \
         --pooling mean --train-langs "${@:4}" ${start[@]+"${start[@]}"} ${classifier_options[@]+"${classifier_options[@]}"}
 }
@@ -55,13 +56,15 @@ translate_text() {
 translated() {
     local inputs
     if [[ -n $model ]]; then
-        translator=(--model "$model") inputs=$(checksums "$model/weights.safetensors")
+        translator=(--model "$model")
+        inputs=$(made_from "text/$1" -- "${translator[@]}")
     else
         pretrain_starts
         train_translator mt xlm_translation none
-        translator=(--model "$out/mt/model.pt" --data "$data") inputs=$(made_from mt)
+        translator=(--model "$out/mt/model.pt" --data "$data")
+        inputs=$(made_from mt "text/$1")
     fi
-    stage "$out/text/$1-$2" "$inputs $(made_from "text/$1")" translate_text "$@"
+    stage "$out/text/$1-$2" "$inputs" translate_text "$@"
 }
 
 # A folder on the same vocabulary, whose only labels are those of the translated examples.
@@ -80,9 +83,11 @@ accuracy() {
         awk -F '\t' '$1 "" == $2 "" { right++ } END { p = right / NR; printf "%.1f ± %.1f", 100 * p, 196 * sqrt(p * (1 - p) / NR) }'
 }
 
+claim text mlm tlm mt data-translated classifiers results.md
 prepare_data
+inputs=$(made_from data)
 for language in "$known" "$tested"; do
-    stage "$out/text/$language" "$(made_from data)" \
+    stage "$out/text/$language" "$inputs" \
         run "$PYTHON" "$REPOSITORY/recipes/labelled_text.py" "$data" "$language" "$out/text/$language"
 done
 rows=()
@@ -91,7 +96,8 @@ for method in $methods; do
     case $method in
     translate-train)
         translated "$known" "$tested" train valid
-        stage "$out/data-translated" "$(made_from "text/$known-$tested")" prepare_translated
+        inputs=$(made_from "text/$known-$tested")
+        stage "$out/data-translated" "$inputs" prepare_translated
         train_classifier "$method" tlm data-translated "$tested" --language-swap 0
         abroad=$(accuracy "$method" "$tested" "$tested" "$tested")
         ;;

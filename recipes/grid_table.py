@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,8 @@ from matplotlib.figure import Figure
 
 from fairseq_xlm_mnzh.files import replacing_file
 from fairseq_xlm_mnzh.text.scores import BOOTSTRAP_SAMPLES, Scorer
+from fairseq_xlm_mnzh.workflows.fingerprints import checksum
+from fairseq_xlm_mnzh.workflows.tables import markdown_table
 
 METRICS = {"bleu": "BLEU", "chrf": "chrF"}
 
@@ -63,13 +66,25 @@ def direction_figures(
 
 def table(direction: str, figures: dict[str, Figures], baselines: list[str]) -> str:
     titles = [direction, *METRICS.values(), "Perplexity", *(f"BLEU over {cell}" for cell in baselines), "BLEU by seed"]
-    rows = [titles, ["---"] * len(titles)]
+    rows = []
     for cell, own in figures.items():
         scores = ["{score:.1f} ± {interval:.1f}".format(**own[metric]) for metric in METRICS]
-        gains = ["{score:+.1f} ± {interval:.1f}".format(**own["bleu_over"][b]) * (b != cell) for b in baselines]
-        seeds = ", ".join(f"{score:.1f}" for score in own["bleu_by_seed"]) * (len(own["bleu_by_seed"]) > 1)
-        rows.append([cell, *scores, str(own["perplexity"]), *gains, seeds])
-    return "".join(f"| {' | '.join(row)} |\n" for row in rows)
+        gains = ["" if b == cell else "{score:+.1f} ± {interval:.1f}".format(**own["bleu_over"][b]) for b in baselines]
+        seeds = [f"{score:.1f}" for score in own["bleu_by_seed"]]
+        rows.append([cell, *scores, str(own["perplexity"]), *gains, ", ".join(seeds) if len(seeds) > 1 else ""])
+    return markdown_table(titles, rows)
+
+
+def finished_runs(out: Path, cell: str) -> list[Path]:
+    """The test folders of a cell's seeds. One that is not of the present data, or is training again, is left out."""
+    data, runs = checksum(out / "data/finished"), []
+    for record in sorted(out.glob(f"cells/{cell}/*/test/finished")):
+        training = record.parent.parent / "finished"
+        if training.is_file() and data.encode() in training.read_bytes().splitlines():
+            runs.append(record.parent)
+        else:
+            print(f"warning: {training.parent} is unfinished or of other data, and is left out.", file=sys.stderr)
+    return runs
 
 
 def plot(results: dict[str, dict[str, Figures]], path: Path) -> None:
@@ -93,7 +108,7 @@ def main() -> None:
     parser.add_argument("--cells", type=str.split, required=True, help="in the table's order")
     parser.add_argument("--baselines", type=str.split, required=True, help="cells to give each cell's gain over")
     args = parser.parse_args()
-    found = {cell: sorted(p.parent for p in args.out.glob(f"cells/{cell}/*/test/finished")) for cell in args.cells}
+    found = {cell: finished_runs(args.out, cell) for cell in args.cells}
     if not (cells := {cell: runs for cell, runs in found.items() if runs}):
         raise SystemExit(f"error: {args.out} has no finished cell. Run the recipe with more --cells.")
     baselines = [cell for cell in args.baselines if cell in cells]

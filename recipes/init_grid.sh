@@ -47,15 +47,19 @@ cpu)
 esac
 
 align() {
-    stage "$out/vectors" "$(made_from data)" \
-        run mnzh align --data "$data" --dim "$width" --seed "$seed" --out "$out/vectors"
+    local inputs
+    inputs=$(made_from data)
+    stage "$out/vectors" "$inputs" run mnzh align --data "$data" --dim "$width" --seed "$seed" --out "$out/vectors"
 }
 
 # Train what a cell starts from, and set $encoder, $decoder, $input and $start.
 prepare_cell() {
     encoder=none decoder=none input=none start=()
     case $1 in
-    emb) align && input=vectors start=(--init-embeddings "$out/vectors") ;;
+    emb)
+        align
+        input=vectors start=(--init-embeddings "$out/vectors")
+        ;;
     tlm-muse)
         align
         pretrain tlm-muse tlm vectors --init-embeddings "$out/vectors"
@@ -70,7 +74,7 @@ prepare_cell() {
     esac
 }
 
-prepare_scored_data
+prepare_scored_data vectors clm mlm tlm tlm-muse
 if has_pairs "$data" train "${languages[@]}"; then
     unmt_preset+=(--parallel-weight 1)
 elif [[ $preset == cpu ]]; then

@@ -31,7 +31,10 @@ test_perplexity() {
 
 mixtures=("$measured") everything=$measured
 for language in "${languages[@]}"; do
-    [[ $language == "$measured" ]] || { mixtures+=("$measured,$language") && everything+=,$language; }
+    if [[ $language != "$measured" ]]; then
+        mixtures+=("$measured,$language")
+        everything+=,$language
+    fi
 done
 ((${#languages[@]} < 3)) || mixtures+=("$everything")
 
@@ -44,6 +47,7 @@ for word in ${lm_options[@]+"${lm_options[@]}"}; do
     previous=$word
 done
 
+claim clm results.md
 prepare_data
 rows=()
 for mixture in "${mixtures[@]}"; do
@@ -51,8 +55,11 @@ for mixture in "${mixtures[@]}"; do
         name=clm/${mixture//,/+}-$length own=(${window[@]+"${window[@]}"})
         [[ $length == window ]] || own+=(--mem-len "$length")
         pretrain "$name" clm none --langs "$mixture" --best-checkpoint-metric "ppl_$measured" ${own[@]+"${own[@]}"}
-        stage "$out/$name/test" "$(made_from "$name")" test_perplexity "$out/$name" ${own[@]+"${own[@]}"}
-        rows+=("${mixture//,/ + } | $length | $(sed -n 's/.*Perplexity: //p' "$out/$name/test/eval.log")")
+        inputs=$(made_from "$name")
+        stage_after "$out/$name/finished" "$out/$name/test" "$inputs" test_perplexity "$out/$name" ${own[@]+"${own[@]}"}
+        perplexity=$(sed -n 's/.*Perplexity: //p' "$out/$name/test/eval.log")
+        [[ -n $perplexity ]] || die "$out/$name/test/eval.log has no perplexity. Delete its folder to measure again."
+        rows+=("${mixture//,/ + } | $length | $perplexity")
     done
 done
 write_table "$out/results.md" "Trained on | Memory | Test perplexity of $measured" "${rows[@]}"

@@ -49,59 +49,60 @@ quietly() {
     { run "$@" 2>&1 >&3 | { grep --line-buffered -v '| INFO |' || true; } >&2; } 3>&1
 }
 
-# stage FOLDER INPUTS COMMAND...
-# Run the command, unless FOLDER was finished by the same one. INPUTS is any text that identifies what it reads.
-stage() {
-    local folder=$1 inputs=$2 description
-    shift 2
-    description=$(quoted "$@" && printf '%s' "$inputs")
-    if [[ ! -f $folder/finished ]]; then
-        "$@"
-        printf '%s\n' "$description" >"$folder/finished"
-    elif [[ $(<"$folder/finished") == "$description" ]]; then
-        printf '%s is finished: skipped\n' "$folder" >&2
+workflow() {
+    "$PYTHON" -m fairseq_xlm_mnzh.workflows.stages "$@"
+}
+
+# own_folder OUT NAME...
+# Keep other commands out of OUT until this script ends, and refuse it if a NAME in it holds anything of the user's.
+# A process holds the lock for as long as descriptor 8 is open, so a bare `wait` would never end.
+own_folder() {
+    if [[ ${MNZH_OWNED_FOLDER-} == "$1" ]]; then # by the recipe that runs this one
+        workflow check "$@"
     else
-        die "$folder was made from other options or inputs (see $folder/finished)." \
-            "Choose another --out, or delete that folder to make it again."
+        exec 8< <(exec "$PYTHON" -m fairseq_xlm_mnzh.workflows.stages own "$@")
+        read -r _ <&8 || exit 1
     fi
 }
 
+# stage FOLDER INPUTS COMMAND...
+# Run the command, unless FOLDER was finished by the same one. INPUTS is any text that identifies what it reads.
+# Bash overlooks failures in a condition, left of && or ||, and in an argument's $(...). So call this as a plain
+# command, and assign INPUTS to a variable first.
+stage() {
+    stage_after "" "$@"
+}
+
 # cheap_stage FOLDER FILE COMMAND...
-# A stage that is made again without asking when FILE is newer.
+# A stage that is made again without asking when FILE is newer, or its command is another.
 cheap_stage() {
-    [[ $1/finished -nt $2 ]] || rm -f "$1/finished"
-    stage "$1" "" "${@:3}"
+    stage_after "$2" "$1" "" "${@:3}"
+}
+
+# stage_after FILE FOLDER INPUTS COMMAND...
+# A cheap stage with inputs or, if FILE is empty, a plain one.
+stage_after() {
+    local stage_folder=$2 stage_description stage_state
+    stage_description=$(quoted "${@:4}")$'\n'$3
+    stage_state=$(workflow begin "$stage_folder" "$stage_description" "$1")
+    if [[ $stage_state == finished ]]; then
+        printf '%s is finished: skipped\n' "$stage_folder" >&2
+    else
+        "${@:4}"
+        workflow record "$stage_folder/finished" "$stage_description"
+    fi
 }
 
 # A checksum of each file that the arguments name, and of those beside it that hold its other side, documents or labels.
-# They name files as FILE, PREFIX, LABEL=FILE, LANG=KIND:FILE or LANG=FILE,LANG=FILE.
+# They name files as the options of mnzh prepare do.
 checksums() {
-    local argument name file names
-    for argument in "$@"; do
-        IFS=',=:' read -r -a names <<<"$argument"
-        for name in "$argument" "${argument#*=}" ${names[@]+"${names[@]}"}; do
-            if [[ -f $name ]]; then
-                name=${name%.gz}
-                for file in "$name" "$name.gz" "${name%.*}".{docid,label}; do
-                    if [[ -f $file ]]; then cksum <"$file"; fi
-                done
-            elif [[ $name == "${argument#*=}" ]]; then
-                for file in "$name".*; do
-                    if [[ -f $file ]]; then cksum <"$file"; fi
-                done
-            fi
-        done
-    done | uniq
+    workflow checksums "$@"
 }
 
 # write_table FILE TITLES ROW...
 # Write a Markdown table and print it. The titles and each row have " | " between their cells.
 write_table() {
-    local file=$1 titles=$2
-    shift 2
-    printf '| %s |\n' "$titles" "$(printf '%s' "$titles" | tr -cd '|' | sed 's/|/--- | /g')---" "$@" >"$file.partial"
-    mv "$file.partial" "$file"
-    cat "$file"
+    workflow table "$@"
 }
 
 # has_pairs DATA SPLIT SOURCE TARGET
@@ -136,13 +137,16 @@ evaluate() {
 # show_results FOLDER
 # The scores, and some translations from even steps through the test set.
 show_results() {
-    local lines step line
+    local lines step line name
     lines=$(wc -l <"$1/source.txt")
     step=$(((lines + 4) / 5))
     printf '\n== %s: %d test sentences ==\n' "$(basename "$1")" "$lines"
     for ((line = 1; line <= lines; line += step)); do
-        printf 'source       %s\nreference    %s\ntranslation  %s\n\n' "$(sed -n "${line}p" "$1/source.txt")" \
-            "$(sed -n "${line}p" "$1/reference.txt")" "$(sed -n "${line}p" "$1/translation.txt")"
+        for name in source reference translation; do
+            printf '%-13s' "$name"
+            sed -n "${line}p" "$1/$name.txt"
+        done
+        echo
     done
     cat "$1/score.txt"
 }

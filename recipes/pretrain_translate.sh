@@ -17,6 +17,7 @@ END
 source "$(dirname "${BASH_SOURCE[0]}")/stages.sh"
 read_options "encoder decoder from to" "$@"
 
+claim "$encoder" "$decoder" mt test
 prepare_data
 pretrain_starts
 train_translator mt xlm_translation none

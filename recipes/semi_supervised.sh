@@ -17,6 +17,7 @@ END
 source "$(dirname "${BASH_SOURCE[0]}")/stages.sh"
 read_options "encoder decoder dictionary" "$@"
 
+claim "$encoder" "$decoder" mt test
 prepare_data
 pretrain_starts
 train_translator mt xlm_unmt none --parallel-weight 1

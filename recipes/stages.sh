@@ -72,32 +72,45 @@ check_choices() {
     done
 }
 
-# made_from NAME...
-# What identifies these stages' results, so that remaking one never leaves a stale result after it.
-made_from() {
-    local name
+# claim NAME...
+# Own --out before any work. The names are all that the recipe may write in it, beside data/. `none` is skipped.
+claim() {
+    local name names=(data)
     for name in "$@"; do
-        [[ $name == none ]] || cksum <"$out/$name/finished"
-    done | uniq
-    checksums ${dictionary:+"$dictionary"}
+        [[ $name == none ]] || names+=("$name")
+    done
+    own_folder "$out" "${names[@]}"
+}
+
+# made_from NAME... [-- OPTION...]
+# What identifies these stages' results and the files that the user's options name, so that remaking a stage or
+# editing a file never leaves a stale result after it.
+made_from() {
+    local word separator=(--)
+    for word in "$@"; do
+        [[ $word != -- ]] || separator=()
+    done
+    workflow made_from "$out" "$@" ${separator[@]+"${separator[@]}"} ${dictionary:+--dictionary "$dictionary"}
 }
 
 prepare_data() {
-    stage "$out/data" "$(checksums "${data_options[@]}")" \
-        run mnzh prepare --langs "$langs" --seed "$seed" "${data_options[@]}" --out "$out/data"
+    local inputs
+    inputs=$(checksums "${data_options[@]}")
+    stage "$out/data" "$inputs" run mnzh prepare --langs "$langs" --seed "$seed" "${data_options[@]}" --out "$out/data"
 }
 
 # pretrain NAME KIND INPUT OPTION...
 # INPUT is the stage that it reads beside the data, or none.
 pretrain() {
-    local name=$1 kind=$2 input=$3
+    local name=$1 kind=$2 input=$3 inputs given=()
     shift 3
     [[ $kind == clm || -z $dictionary ]] || set -- --code-switch "$dictionary" "$@"
-    [[ $kind == clm ]] || set -- "$@" ${masked_preset[@]+"${masked_preset[@]}"}
-    [[ $kind != tlm ]] || set -- "$@" ${tlm_options[@]+"${tlm_options[@]}"}
-    stage "$out/$name" "$(made_from data "$input")" \
-        train "$data" "$out/$name" --task "xlm_$kind" --arch "$arch" --seed "$seed" "$@" \
-        ${lm_preset[@]+"${lm_preset[@]}"} ${lm_options[@]+"${lm_options[@]}"}
+    [[ $kind == clm ]] || given+=(${masked_preset[@]+"${masked_preset[@]}"})
+    [[ $kind != tlm ]] || given+=(${tlm_options[@]+"${tlm_options[@]}"})
+    given+=(${lm_preset[@]+"${lm_preset[@]}"} ${lm_options[@]+"${lm_options[@]}"})
+    inputs=$(made_from data "$input" -- ${given[@]+"${given[@]}"})
+    set -- "$@" ${given[@]+"${given[@]}"}
+    stage "$out/$name" "$inputs" train "$data" "$out/$name" --task "xlm_$kind" --arch "$arch" --seed "$seed" "$@"
 }
 
 # The language models that --encoder and --decoder name.
@@ -109,13 +122,14 @@ pretrain_starts() {
 # train_stage NAME TASK INPUT OPTION...
 # Train a translator that starts from the stages $encoder and $decoder.
 train_stage() {
-    local name=$1 task=$2 input=$3
+    local name=$1 task=$2 input=$3 inputs
     shift 3
     local start=(--task "$task" --arch "$arch" --seed "$seed" --dropout 0.2 ${from:+-s "$from"} ${to:+-t "$to"})
     [[ $encoder == none ]] || start+=(--init-encoder "$out/$encoder/checkpoint_best.pt")
     [[ $decoder == none ]] || start+=(--init-decoder "$out/$decoder/checkpoint_best.pt")
     [[ $task != xlm_unmt || -z $dictionary ]] || start+=(--code-switch "$dictionary")
-    stage "$out/$name" "$(made_from data "$encoder" "$decoder" "$input")" \
+    inputs=$(made_from data "$encoder" "$decoder" "$input" -- ${mt_options[@]+"${mt_options[@]}"})
+    stage "$out/$name" "$inputs" \
         train "$data" "$out/$name" "${start[@]}" "$@" ${mt_options[@]+"${mt_options[@]}"}
 }
 

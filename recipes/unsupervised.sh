@@ -19,6 +19,7 @@ source "$(dirname "${BASH_SOURCE[0]}")/stages.sh"
 encoder=mlm decoder=mlm
 read_options "encoder decoder dictionary" "$@"
 
+claim "$encoder" "$decoder" mt test
 prepare_data
 pretrain_starts
 train_translator mt xlm_unmt none

@@ -29,7 +29,9 @@ figure() {
     sed -n "s/^ *\"$2\": \([-0-9.e]*\),*$/\1/p" "$out/vectors/$1/report.json"
 }
 
-stage "$out/words" "$(checksums "$words")" \
+claim words mlm tlm vectors results.md
+inputs=$(checksums "$words")
+stage "$out/words" "$inputs" \
     run "$PYTHON" "$REPOSITORY/recipes/split_words.py" "$words" "$out/words" "${languages[@]}"
 prepare_data
 rows=()
@@ -42,7 +44,9 @@ for method in $methods; do
         input=$method own=(--model "$out/$method/checkpoint_best.pt")
         ;;
     esac
-    stage "$out/vectors/$method" "$(made_from data words "$input" && checksums "$similarity")" \
+    inputs=$(made_from data words "$input" -- ${align_options[@]+"${align_options[@]}"})
+    inputs+=$'\n'$(checksums "$similarity")
+    stage "$out/vectors/$method" "$inputs" \
         run mnzh align --data "$data" --seed "$seed" --words "${own[@]}" --evaluate "$out/words/held-out.jsonl" \
         ${similarity:+--similarity "$similarity"} ${align_options[@]+"${align_options[@]}"} --out "$out/vectors/$method"
     row=$method

@@ -62,4 +62,7 @@ def test_the_grid_ties_cells_alike_resumes_and_writes_its_table(options, tmp_pat
     assert figures["perplexity"] > 1
     assert (tmp_path / "results.md").read_text() in again.stdout
     assert (tmp_path / "results.png").read_bytes().startswith(b"\x89PNG")
+    (tmp_path / "cells/random-clm/seed1/finished").unlink()
+    assert "random-clm/seed1 is unfinished" in run(*command, "--cells", "emb").stderr
+    assert list(json.loads((tmp_path / "results.json").read_text())["zh-mn"]) == ["emb"]
     assert "--cells has no 'bert'" in refusal(*command, "--cells", "bert")

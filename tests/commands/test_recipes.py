@@ -34,7 +34,11 @@ def test_the_recipe_runs_skips_what_is_finished_and_resumes_the_rest(corpus, tmp
     assert "was made from other options or inputs" in refusal(*command, "--seed", 2)
 
     (out / "mt/finished").unlink()  # as a kill would have left it
+    assert "mt was started with other options" in refusal(*command, "--mt-args", "--lr 1")
+    (out / "mt/model.pt").write_text("stale")
     resumed = run(*command)
+    assert (results / "score.txt").read_text() == score
+    assert "+ fairseq-generate" in resumed.stderr
     assert "tlm is finished: skipped" in resumed.stderr
     assert "is not read, since training goes on from" in resumed.stdout
 

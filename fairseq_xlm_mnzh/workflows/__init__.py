@@ -1,0 +1,1 @@
+"""What the recipes need beside shell: stage records, fingerprints, run folders and tables. No torch."""

@@ -1,0 +1,158 @@
+"""The records by which a recipe skips a stage, goes on with it, or refuses to mix its results with others.
+
+A stage's description is its command on one line, and then lines that identify what it reads.
+"""
+
+import json
+import re
+import sys
+from pathlib import Path
+
+from ..errors import UserError
+from ..files import replacing_file
+
+STARTED, FINISHED = "started", "finished"
+EXPORTED = "exported"  # in a translator's stage: the description of its model folder
+_LAST_LINE = "(stage record, version 2)"
+_RELEASE_1_COMMANDS = re.compile(
+    r"(run (mnzh|.*python)|train .*--task|make_plan|tune$|evaluate|back_translate|test_perplexity|translate_text"
+    r"|prepare_translated|build_corpus)",
+    re.MULTILINE,
+)
+_CHECKSUM = re.compile(r"\b\d+ \d+\b")
+_FILE_LINE = re.compile(r"^(\d+ \d+) (.+)", re.MULTILINE)
+# Where Python and the recipes are installed is no part of what a stage makes.
+_SCRIPT = re.compile(r"^run .*?/python .*/recipes/(\w+\.py)")
+
+
+def is_record(path: Path) -> bool:
+    """Whether a recipe of any release wrote this file."""
+    if not path.is_file():
+        return False
+    text = _read(path)
+    return text.endswith(_LAST_LINE) or bool(_RELEASE_1_COMMANDS.match(text))
+
+
+def begin(folder: Path, description: str, remake: bool = False) -> bool:
+    """Return whether a stage has to run, and get its folder ready if so.
+
+    A stage that was finished with another description is refused or, with `remake`, made again.
+    """
+    if (folder / FINISHED).is_file():
+        difference = _finished_difference(folder, description)
+        if not difference:
+            return False
+        if not remake:
+            raise UserError(
+                f"{folder} was made from other options or inputs: {difference} (see {folder / FINISHED}). "
+                "Choose another --out, or delete that folder to make it again."
+            )
+        (folder / FINISHED).unlink()
+    if description.startswith("train "):
+        _begin_training(folder, description)
+    return True
+
+
+def forget_if_older(folder: Path, file: Path) -> None:
+    """Mark a stage as unfinished if the file that it reads has been written since."""
+    record = folder / FINISHED
+    if record.is_file() and record.stat().st_mtime_ns < file.stat().st_mtime_ns:
+        record.unlink()
+
+
+def write(path: Path, description: str) -> None:
+    """Write a record, whole or not at all."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with replacing_file(path) as temporary:
+        temporary.write_text(_record(description) + "\n", encoding="utf-8", errors="surrogateescape")
+
+
+def is_exported(stage: Path, model: Path, description: str, settings: dict[str, str], notes: Path | None) -> bool:
+    """Whether the model folder was exported from this stage as described. A user's edits to it do not count.
+
+    Release 1 kept no record of that, so its folders are compared with `settings`, for model.json, and with `notes`.
+    """
+    manifest = model / "model.json"
+    if not manifest.is_file():
+        return False
+    if (stage / EXPORTED).is_file():
+        return _read(stage / EXPORTED) == _record(description)
+    content = json.loads(manifest.read_bytes())
+    if content["version"] != 1 or manifest.stat().st_mtime_ns < (stage / "model.pt").stat().st_mtime_ns:
+        return False
+    if any(content.get(name) != value for name, value in settings.items()):
+        return False
+    if notes and not set(_read(notes).split()) <= set(_read(model / "README.md").split()):
+        return False
+    write(stage / EXPORTED, description)
+    return True
+
+
+def _begin_training(folder: Path, description: str) -> None:
+    """Training alone goes on from what it left. Every other stage writes all of its results anew."""
+    started = folder / STARTED
+    has_checkpoints = any(folder.glob("checkpoint*.pt"))
+    if not started.is_file():
+        if has_checkpoints:
+            print(f"warning: {folder} has no record of its options. It goes on with these.", file=sys.stderr)
+    elif difference := _difference(_read(started), description):
+        if has_checkpoints:
+            raise UserError(
+                f"{folder} was started with other options or inputs: {difference}. Give the earlier ones, or delete "
+                f"that folder to train it afresh. To go on from its checkpoints all the same, delete {started}."
+            )
+        for name in ("train.log", "batch-halvings"):
+            (folder / name).unlink(missing_ok=True)
+    for name in (EXPORTED, "model.pt", "checkpoint_average.pt"):
+        (folder / name).unlink(missing_ok=True)
+    write(started, description)
+
+
+def _finished_difference(folder: Path, description: str) -> str:
+    finished = _read(folder / FINISHED)
+    if finished.endswith(_LAST_LINE):
+        return _difference(finished, description)
+    if not _fits_release_1(finished, description):
+        return "its command or a checksum differs"
+    # Release 1 overlooked some files, which are watched from here on. Its record stays, as later stages name it.
+    if (folder / STARTED).is_file():
+        return _difference(_read(folder / STARTED), description)
+    if _FILE_LINE.search(description):
+        write(folder / STARTED, description)
+    return ""
+
+
+def _fits_release_1(record: str, description: str) -> bool:
+    """Its records have bare checksums, of some of the files that a description covers."""
+    old_command, old_inputs = _parts(record)
+    command, inputs = _parts(description)
+    inputs = _FILE_LINE.sub(r"\1", inputs)
+    return (
+        old_command == command
+        and set(_CHECKSUM.findall(old_inputs)) <= set(_CHECKSUM.findall(inputs))
+        and _CHECKSUM.sub("", old_inputs).split() == _CHECKSUM.sub("", inputs).split()
+    )
+
+
+def _difference(record: str, description: str) -> str:
+    """What has changed since a record was written, in words, or ""."""
+    (old_command, old_inputs), (command, inputs) = _parts(record), _parts(_record(description))
+    if old_command != command:
+        return "its command differs"
+    changed = set(_FILE_LINE.findall(old_inputs)) ^ set(_FILE_LINE.findall(inputs))
+    if changed:
+        return f"{min(name for _, name in changed)} has changed"
+    return "an earlier stage or a setting has changed" if old_inputs != inputs else ""
+
+
+def _parts(description: str) -> tuple[str, str]:
+    command, _, inputs = description.partition("\n")
+    return _SCRIPT.sub(r"run python \1", command), inputs
+
+
+def _record(description: str) -> str:
+    return "\n".join([*filter(None, description.split("\n")), _LAST_LINE])
+
+
+def _read(path: Path) -> str:
+    return path.read_text(encoding="utf-8", errors="surrogateescape").rstrip("\n")

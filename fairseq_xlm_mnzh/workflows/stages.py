@@ -1,0 +1,94 @@
+"""The commands by which recipes/lib.sh owns a run folder, keeps the records of its stages, and writes tables."""
+
+import argparse
+import itertools
+import os
+import signal
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+from ..errors import UserError
+from ..files import owning, replacing_file
+from . import fingerprints, records
+from .run_folder import check_run_folder
+
+
+def own(out: str, *names: str) -> None:
+    """Lock a run folder and check its entries. Then print a line, and hold the lock while anyone has our output open.
+
+    That is the recipe and all that it starts, so training that outlives a killed recipe keeps others out too.
+    """
+    with owning(Path(out)):
+        check(out, *names)
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
+        with suppress(BrokenPipeError):
+            while True:  # this sleeps once the pipe is full
+                os.write(sys.stdout.fileno(), b"owned\n" * 1000)
+
+
+def check(out: str, *names: str) -> None:
+    """Check the entries of a run folder that is owned already."""
+    check_run_folder(Path(out), names)
+
+
+def begin(folder: str, description: str, newer: str = "") -> None:
+    """Print whether a stage is `finished` or `wanted`. One that names a file is made again rather than refused."""
+    if newer:
+        records.forget_if_older(Path(folder), Path(newer))
+    print("wanted" if records.begin(Path(folder), description, remake=bool(newer)) else "finished")
+
+
+def record(file: str, description: str) -> None:
+    """Write the record of finished work."""
+    records.write(Path(file), description)
+
+
+def exported(stage: str, model: str, description: str, precision: str, summary: str, notes: str) -> None:
+    """Print whether the export of a stage's translator is `finished` or `wanted`."""
+    settings = {"precision": precision, "summary": summary}
+    is_finished = records.is_exported(Path(stage), Path(model), description, settings, Path(notes) if notes else None)
+    print("finished" if is_finished else "wanted")
+
+
+def checksums(*words: str) -> None:
+    """Print the fingerprint of the corpora and other files that options of mnzh prepare name."""
+    print(*fingerprints.fingerprint(fingerprints.corpus_files(words)), sep="\n")
+
+
+def made_from(out: str, *words: str) -> None:
+    """Print the fingerprint of the stages named before `--`, and of the files that the options after it name."""
+    end = words.index("--") if "--" in words else len(words)
+    stages = (fingerprints.checksum(Path(out, name, records.FINISHED)) for name in words[:end] if name != "none")
+    files = fingerprints.fingerprint(fingerprints.option_files(words[end + 1 :]))
+    print(*(line for line, _ in itertools.groupby(stages)), *files, sep="\n")
+
+
+def table(file: str, titles: str, *rows: str) -> None:
+    """Write a Markdown table and print it. The titles and each row have " | " between their cells."""
+    from .tables import markdown_table
+
+    text = markdown_table(titles.split(" | "), [row.split(" | ") for row in rows])
+    with replacing_file(Path(file)) as temporary:
+        temporary.write_text(text, encoding="utf-8")
+    print(text, end="")
+
+
+def main() -> None:
+    """Run the command that the first argument names. The rest are its arguments, whatever they open with."""
+    commands = {one.__name__: one for one in (own, check, begin, record, exported, checksums, made_from, table)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("command", choices=commands)
+    command = commands[parser.parse_args(sys.argv[1:2]).command]
+    try:
+        command(*sys.argv[2:])  # type: ignore[operator]
+    except UserError as error:
+        sys.exit(f"error: {error}")
+    except OSError as error:
+        sys.exit(f"error: {error}. Check the path, its permissions and the free space.")
+    except KeyboardInterrupt:
+        sys.exit(130)
+
+
+if __name__ == "__main__":
+    main()
