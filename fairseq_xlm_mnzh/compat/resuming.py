@@ -2,10 +2,11 @@
 
 import functools
 import logging
+import multiprocessing.util
 import shutil
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
@@ -15,11 +16,17 @@ from fairseq import checkpoint_utils, file_io
 from fairseq.trainer import Trainer
 
 from ..errors import UserError
-from ..files import replacing_file
+from ..files import owning, replacing_file
 
 logger = logging.getLogger(__name__)
 
 PROGRESS_KEY = "fairseq_xlm_mnzh"  # within fairseq's "extra_state"
+_SAVE_DIR_LOCK = ExitStack()
+
+
+def is_our_task(cfg: Any) -> bool:
+    """Tell whether a run has one of this plugin's tasks. fairseq's own tasks must train as they always do."""
+    return str(getattr(cfg.task, "_name", "")).startswith("xlm_")
 
 
 def apply() -> None:
@@ -27,6 +34,7 @@ def apply() -> None:
         _write_checkpoints_whole()
     _save_progress()
     _restore_progress()
+    _own_the_save_dir()
 
 
 @contextmanager
@@ -95,6 +103,8 @@ def _restore_progress() -> None:
         extra_state, epoch_iterator = load(cfg, trainer, **kwargs)
         if not trainer.get_num_updates():  # as after --finetune-from-model or --reset-optimizer, which start a new run
             trainer._previous_training_time = 0
+            if is_our_task(trainer.cfg) and trainer.get_lr() <= trainer.cfg.optimization.stop_min_lr:
+                raise UserError("The first learning rate is below --stop-min-lr, so nothing would train. Lower that.")
         elif extra_state and PROGRESS_KEY in extra_state:
             progress = extra_state[PROGRESS_KEY]
             if not cfg.reset_dataloader:
@@ -107,6 +117,22 @@ def _restore_progress() -> None:
         return extra_state, epoch_iterator
 
     checkpoint_utils.load_checkpoint = load_with_progress
+
+
+def _own_the_save_dir() -> None:
+    """Two runs with one --save-dir would write over each other's checkpoints."""
+    load = checkpoint_utils.load_checkpoint
+
+    @functools.wraps(load)
+    def own_and_load(cfg: Any, trainer: Any, **kwargs: Any) -> Any:
+        if is_our_task(trainer.cfg) and trainer.is_data_parallel_master and not cfg.no_save:
+            _SAVE_DIR_LOCK.close()  # a program may train one model after another
+            _SAVE_DIR_LOCK.enter_context(owning(Path(cfg.save_dir)))
+            # Unlike atexit, this also runs when a process that fairseq spawned ends.
+            multiprocessing.util.Finalize(None, _SAVE_DIR_LOCK.close, exitpriority=0)
+        return load(cfg, trainer, **kwargs)
+
+    checkpoint_utils.load_checkpoint = own_and_load
 
 
 def _limit_reached(trainer: Any) -> str:

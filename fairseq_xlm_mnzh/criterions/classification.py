@@ -14,7 +14,6 @@ from ..data.batches import Batch
 from ..data.examples import FIRST_LABEL
 from ..errors import UserError
 from ..models.config import option
-from ..text.subwords import PAD
 from . import tally
 
 NAME = "xlm_classification"
@@ -36,8 +35,10 @@ class XlmClassificationCriterion(FairseqCriterion):
     def forward(self, model: Any, sample: Batch, reduce: bool = True) -> tuple[Tensor, int, dict[str, Any]]:
         """A label that training never saw counts as wrong, and has no loss."""
         logits, labels = model(**sample["net_input"]).float(), sample["target"] - FIRST_LABEL
-        known, scored = labels >= 0, int((sample["target"] != PAD).sum())
-        loss = functional.cross_entropy(logits[known], labels[known], reduction="sum", label_smoothing=self._smoothing)
+        scored = int(sample["scored"].sum())
+        loss = functional.cross_entropy(
+            logits, labels.clamp(min=-1), ignore_index=-1, reduction="sum", label_smoothing=self._smoothing
+        )
         values = {"loss": loss.detach().clone(), "scored": scored, "correct": (logits.argmax(dim=1) == labels).sum()}
         logging_output = tally.spread(values, sample["group"], sample["groups"])
         logging_output.update(ntokens=sample["ntokens"], nsentences=sample["nsentences"])

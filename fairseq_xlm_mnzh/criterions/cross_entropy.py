@@ -14,8 +14,19 @@ from ..data.batches import Batch
 from ..errors import UserError
 from ..models.config import option
 from ..modules.output import Objective
+from ..modules.packing import chosen_rows
 from ..text.subwords import PAD
 from . import tally
+
+
+def _two_passes(model: Any, given: dict[str, Any], scored: Tensor) -> Tensor:
+    """Return the states [2, N, D] of one batch under two draws of dropout, for R-Drop."""
+    if "starts" not in given and not given["src_tokens"].is_cpu:  # one batch of twice the rows has half the kernels
+        doubled = {name: torch.cat([x, x]) if isinstance(x, Tensor) else x for name, x in given.items()}
+        states = model(**doubled, scored=torch.cat([scored, scored]))
+        return states.unflatten(0, (2, len(states) // 2))
+    twin = {**given, "stream": f"{given['stream']} twin"} if "stream" in given else given  # with a memory of its own
+    return torch.stack([model(**given, scored=scored), model(**twin, scored=scored)])
 
 
 class GroupedCrossEntropy(FairseqCriterion):
@@ -24,15 +35,16 @@ class GroupedCrossEntropy(FairseqCriterion):
     objective = Objective()
 
     def forward(self, model: Any, sample: Batch, reduce: bool = True) -> tuple[Tensor, int, dict[str, Any]]:
-        scored, given = sample["target"] != PAD, sample["net_input"]
-        target = sample["target"][scored]
+        scored = torch.from_numpy(sample["scored"]) if "scored" in sample else sample["target"] != PAD
+        target = chosen_rows(sample["target"].flatten(), scored.flatten())
         objective = self.objective if model.training else self.objective._replace(agreement=0.0)
-        states = model(**given, scored=scored)[None]
-        if objective.agreement:  # the second pass has other dropout, and so a memory of its own
-            twin = {**given, "stream": f"{given['stream']} twin"} if "stream" in given else given
-            states = torch.cat([states, model(**twin, scored=scored)[None]])
+        if objective.agreement:
+            states = _two_passes(model, sample["net_input"], scored)
+        else:
+            states = model(**sample["net_input"], scored=scored)[None]
         loss, nll, correct = model.output_stack.losses(states, target, objective)
-        loss = loss * sample.get("weight", 1.0)
+        if "weight" in sample:
+            loss = loss * sample["weight"]
         # fairseq zeroes a dummy batch's loss in place, hence the copy.
         values = {"loss": loss.detach().clone(), "nll": nll, "scored": len(target)}
         if objective.counts_correct:

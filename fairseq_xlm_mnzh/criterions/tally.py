@@ -8,8 +8,10 @@ import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
+import torch
 from fairseq.logging import metrics
 from fairseq.logging.meters import MetersDict
+from torch import Tensor
 
 # The sum of a quantity since the log line began, for the group or groups that a figure describes.
 Sums = Callable[[str], float]
@@ -18,8 +20,9 @@ Formula = Callable[[Sums], float | None]
 
 def spread(values: Mapping[str, Any], group: str, groups: Iterable[str]) -> dict[str, Any]:
     """Key the values by `group`, with zeros of the same type for the other groups."""
+    zeros = {quantity: value * 0 for quantity, value in values.items()}
     return {
-        f"{quantity}:{other}": value if other == group else value * 0
+        f"{quantity}:{other}": value if other == group else zeros[quantity]
         for quantity, value in values.items()
         for other in groups
     }
@@ -27,9 +30,13 @@ def spread(values: Mapping[str, Any], group: str, groups: Iterable[str]) -> dict
 
 def add_up(logging_outputs: Sequence[Mapping[str, Any]]) -> None:
     """Add the grouped values to fairseq's hidden meters."""
-    for key in logging_outputs[0]:
-        if ":" in key:
-            metrics.log_scalar_sum(f"_{key}", float(sum(output[key] for output in logging_outputs)))
+    keys = [key for key in logging_outputs[0] if ":" in key]
+    values = [[output[key] for output in logging_outputs] for key in keys]
+    tensors = [value for own in values for value in own if isinstance(value, Tensor)]
+    fetched = iter(torch.stack(tensors).tolist() if tensors else [])  # in one go, so that a GPU is waited for once
+    for key, own in zip(keys, values, strict=True):
+        total = sum(next(fetched) if isinstance(value, Tensor) else value for value in own)
+        metrics.log_scalar_sum(f"_{key}", float(total))
 
 
 def groups_with(quantity: str, logging_outputs: Sequence[Mapping[str, Any]]) -> list[str]:

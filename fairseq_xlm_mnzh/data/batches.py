@@ -76,6 +76,14 @@ def draw_sources(probabilities: np.ndarray, draws: int, rng: np.random.Generator
     return rng.permutation(np.cumsum(probabilities)[:-1].searchsorted(points, side="right"))
 
 
+class EpochKey(NamedTuple):
+    """All that a split needs to plan an epoch again, in another process."""
+
+    limits: BatchLimits
+    seed: int
+    number: int
+
+
 class Split(FairseqDataset):
     """What a task loads: the sources of one split, before the size of a batch is known."""
 
@@ -88,6 +96,12 @@ class Split(FairseqDataset):
         return sum(source.sentences for source in self.sources)
 
     def epoch(self, limits: BatchLimits, seed: int, number: int) -> "Epoch":
+        """Plan the batches of one epoch."""
+        epoch = self._planned(limits, seed, number)
+        epoch.origin = self, EpochKey(limits, seed, number)
+        return epoch
+
+    def _planned(self, limits: BatchLimits, seed: int, number: int) -> "Epoch":
         if not self.training:
             plans = [(source, plan) for source in self.sources for plan in source.ordered_plans(limits)]
             return Epoch(plans, (0, 0), self.groups)  # whatever the seed, so that runs can be compared
@@ -113,7 +127,7 @@ class MixedSplit(Split):
         super().__init__([source for split in terms.values() for source in split.sources], training=True)
         self.terms = terms
 
-    def epoch(self, limits: BatchLimits, seed: int, number: int) -> "MixedEpoch":
+    def _planned(self, limits: BatchLimits, seed: int, number: int) -> "MixedEpoch":
         epochs, steps = {}, 0
         for salt, (term, split) in enumerate(self.terms.items(), 1):
             plans = split.draw(limits, (seed, number, salt, 0, 1), steps)
@@ -122,10 +136,9 @@ class MixedSplit(Split):
 
 
 class Epoch(FairseqDataset):
-    """An item is a whole batch, or a part of one. fairseq deals items to the devices in turn.
+    """The batches of one epoch. An item is a whole batch or a part of one, and fairseq deals them to the devices."""
 
-    Loader workers get a new Epoch each time, so no `set_epoch` can miss them.
-    """
+    origin: tuple[Split, EpochKey]
 
     def __init__(
         self, plans: list[tuple[BatchSource, Any]], seeds: tuple[int, ...], groups: list[str], parts: int = 1
@@ -141,15 +154,15 @@ class Epoch(FairseqDataset):
     def __getitem__(self, index: int) -> Batch:
         step, number = divmod(index, self.parts)
         # fairseq's own stand-in for an empty batch spoils the counts of a whole update under --update-freq.
-        return self._built(step, Part(number, self.parts)) or _unscored(self._built(step, Part(0, self.parts)))
+        batch = self._built(step, Part(number, self.parts)) or _unscored(self._built(step, Part(0, self.parts)))
+        if batch["target"] is not None:
+            batch["scored"] = batch["target"].numpy() != PAD  # fairseq moves tensors alone, so this stays on the host
+        return batch
 
     def _built(self, step: int, part: Part) -> Batch:
         source, plan = self.plans[step]
         batch = source.build(plan, np.random.default_rng([*self.seeds, step + 1]), part)
         return batch and {"group": source.name, "groups": self.groups, "step": step, **batch}
-
-    def collater(self, batches: list[Batch]) -> Batch:
-        return batches[0] if batches else {}
 
 
 class MixedEpoch(Epoch):

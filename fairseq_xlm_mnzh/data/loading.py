@@ -1,24 +1,65 @@
-"""fairseq's iterator over an epoch, with loader workers that end with it."""
+"""fairseq's iterator over an epoch, and the workers that build training batches ahead of it."""
 
 from collections.abc import Iterator
 from typing import Any
 
 import torch
 from fairseq.data.iterators import CountingIterator, EpochBatchIterator
-from torch.utils.data import DataLoader
+from torch.utils.data import DataLoader, Dataset
 
 from ..errors import UserError
-from .batches import Batch, Epoch
+from .batches import Batch, Epoch, EpochKey, Split
+
+
+class _AllEpochs(Dataset):
+    """A worker's view of a split. Each request names its epoch, so a worker can never serve a stale one."""
+
+    def __init__(self, split: Split) -> None:
+        self._split = split
+        self._epoch: Epoch | None = None
+
+    def __getitem__(self, request: tuple[EpochKey, int]) -> Batch:
+        key, index = request
+        if self._epoch is None or self._epoch.origin[1] != key:
+            self._epoch = self._split.epoch(*key)
+        return self._epoch[index]
+
+
+def _only(batches: list[Batch]) -> Batch:
+    return batches[0] if batches else {}
+
+
+class _Workers:
+    """Processes that build a split's batches. They serve every epoch, since starting one can take many seconds."""
+
+    def __init__(self, split: Split, count: int) -> None:
+        self._requests: list[list[tuple[EpochKey, int]]] = []
+        self._loader = DataLoader(
+            _AllEpochs(split),
+            batch_sampler=self._requests,
+            collate_fn=_only,
+            num_workers=count,
+            persistent_workers=True,
+            pin_memory=torch.cuda.is_available(),
+            generator=torch.Generator(),  # or starting would draw a number that training's own seed is to decide
+        )
+
+    def batches(self, key: EpochKey, indices: list[list[int]]) -> Iterator[Batch]:
+        self._requests[:] = [[(key, index) for index in own] for own in indices]
+        yield from self._loader
+
+
+# Holding them here also keeps them from the garbage collector, which may run in a forked process that cannot stop them.
+_WORKERS: dict[Split, _Workers] = {}
 
 
 class EpochIterator(EpochBatchIterator):
-    """fairseq keeps its workers for the next epoch. With an iterator for each epoch they would be left to the garbage
-    collector, which stalls for seconds or, if it runs in a later worker, prints tracebacks."""
+    """One device's batches of an epoch. Workers serve training alone: evaluating takes far longer than batching."""
 
     def __init__(self, epoch: Epoch, number: int, shards: int, shard: int, workers: int) -> None:
         super().__init__(
             dataset=epoch,
-            collate_fn=epoch.collater,
+            collate_fn=_only,
             batch_sampler=[[index] for index in range(len(epoch))],
             num_shards=shards,
             shard_id=shard,
@@ -44,20 +85,12 @@ class EpochIterator(EpochBatchIterator):
                 "The checkpoint is further into its epoch than this run's batches reach. "
                 "Give the batch size that it was trained with, or --reset-dataloader."
             )
-        loader = DataLoader(
-            self.dataset,
-            collate_fn=self.collate_fn,
-            batch_sampler=indices[offset:],
-            num_workers=self.num_workers,
-            pin_memory=torch.cuda.is_available(),
-        )
-        return CountingIterator(_one_ahead(loader), start=offset, total=len(indices))
+        return CountingIterator(self._batches(indices[offset:]), start=offset, total=len(indices))
 
-
-def _one_ahead(loader: DataLoader) -> Iterator[Batch]:
-    """fairseq never asks past the last batch, and the loader stops its workers only when asked."""
-    waiting: list[Batch] = []
-    for batch in loader:
-        yield from waiting
-        waiting = [batch]
-    yield from waiting
+    def _batches(self, indices: list[list[int]]) -> Iterator[Batch]:
+        split, key = self.dataset.origin
+        if not (self.num_workers and split.training):
+            return (_only([self.dataset[index] for index in own]) for own in indices)
+        if split not in _WORKERS:
+            _WORKERS[split] = _Workers(split, self.num_workers)
+        return _WORKERS[split].batches(key, indices)

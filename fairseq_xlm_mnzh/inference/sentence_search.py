@@ -17,6 +17,7 @@ from ..text.subwords import EOS
 from .model_folder import Model
 
 BATCH_SENTENCES, BATCH_TOKENS = 64, 3000
+_GPU_BATCH_FACTOR = 4  # a step on a GPU takes about as long for many sentences as for few
 _DOCUMENT_SENTENCES = 256  # taken at once, so that several documents can run side by side
 
 
@@ -39,9 +40,20 @@ class SentenceSearch:
     def alone(self, sentences: Sequence[list[int]], request: Request) -> list[list[Found]]:
         """Each sentence's hypotheses, best first."""
         found: dict[int, list[Found]] = {}
-        for batch in _batches([len(ids) + 1 for ids in sentences], request.options.beam):
-            found.update(zip(batch, self._run(self._rows([sentences[row] for row in batch]), request, {}), strict=True))
+        factor = 1 if self._device.type == "cpu" else _GPU_BATCH_FACTOR
+        for batch in _batches([len(ids) + 1 for ids in sentences], request.options.beam, factor):
+            found.update(zip(batch, self._within_memory([sentences[row] for row in batch], request), strict=True))
         return [found[row] for row in range(len(sentences))]
+
+    def _within_memory(self, batch: Sequence[list[int]], request: Request) -> list[list[Found]]:
+        """Translate a batch or, if the GPU has no room for it, each half in turn."""
+        try:
+            return self._run(self._rows(batch), request, {})
+        except torch.OutOfMemoryError:
+            if len(batch) == 1:
+                raise
+        middle = len(batch) // 2
+        return self._within_memory(batch[:middle], request) + self._within_memory(batch[middle:], request)
 
     def in_documents(
         self, sentences: Sequence[list[int]], starts: Sequence[bool], request: Request, carried: Memories
@@ -81,10 +93,10 @@ class SentenceSearch:
         return self._search(sources, languages, self._allowed[languages[1]], request.options, memories)
 
 
-def _batches(lengths: list[int], beam: int) -> Iterator[list[int]]:
+def _batches(lengths: list[int], beam: int, factor: int) -> Iterator[list[int]]:
     order = sorted(range(len(lengths)), key=lambda row: -lengths[row])
     start = 0
     while start < len(order):
-        size = max(1, min(BATCH_SENTENCES, BATCH_TOKENS // lengths[order[start]]) * 5 // max(5, beam))
+        size = max(1, factor * min(BATCH_SENTENCES, BATCH_TOKENS // lengths[order[start]]) * 5 // max(5, beam))
         yield order[start : start + size]
         start += size

@@ -1,10 +1,12 @@
 """Multi-head attention, plain and with Transformer-XL's relative positions."""
 
+from contextlib import nullcontext
 from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from .bf16 import Linear
 from .blocked_attention import BLOCK_QUERIES, BlockedAttention
@@ -12,6 +14,8 @@ from .geometry import Distances
 from .packing import Packing
 
 MATRICES = "matrices"
+# cuDNN's kernel is left out, because it is compiled anew for each length of sentence.
+_KERNELS = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 
 
 class KeysValues(NamedTuple):
@@ -72,7 +76,8 @@ class Attention(nn.Module):
     def _mix(self, queries: Tensor, seen: KeysValues, bias: Tensor | None, distances: Distances | None) -> Tensor:
         mask = None if bias is None else bias.to(queries.dtype)
         dropout = self.dropout if self.training else 0.0
-        return functional.scaled_dot_product_attention(queries, *seen, attn_mask=mask, dropout_p=dropout)
+        with nullcontext() if queries.is_cpu else sdpa_kernel(_KERNELS):
+            return functional.scaled_dot_product_attention(queries, *seen, attn_mask=mask, dropout_p=dropout)
 
 
 class RelativeAttention(Attention):
@@ -92,8 +97,9 @@ class RelativeAttention(Attention):
     def _mix(self, queries: Tensor, seen: KeysValues, bias: Tensor | None, distances: Distances | None) -> Tensor:
         assert distances is not None
         table, dropout = self.position_keys(distances.sinusoids), self.dropout if self.training else 0.0
-        is_long = queries.size(2) > BLOCK_QUERIES and distances.rows is None
-        if queries.is_cpu and is_long and not dropout:
+        if not queries.is_cpu:
+            return self._mix_fused(queries, seen, bias, distances, table)
+        if queries.size(2) > BLOCK_QUERIES and distances.rows is None and not dropout:
             by_step = queries.permute(1, 2, 0, 3).contiguous()
             keys, values = (part.transpose(0, 1).contiguous() for part in seen)
             mixed = BlockedAttention.apply(*self._with_biases(by_step), keys, values, table, bias, distances.causal)
@@ -104,12 +110,19 @@ class RelativeAttention(Attention):
         scores = distances.by_key((position.flatten(1, 2) @ table).unflatten(1, position.shape[1:3]))
         if bias is not None:
             scores = scores + bias.transpose(0, 1)
-        if not queries.is_cpu:
-            return super()._mix(content.transpose(0, 1), seen, scores.transpose(0, 1).contiguous(), None)
         # torch's CPU kernel has no gradient for a bias, and its stand-in makes several needless passes.
         keys, values = (part.transpose(0, 1).flatten(0, 1) for part in (seen.keys.mT, seen.values))
         scores = torch.baddbmm(scores.flatten(0, 1), content.flatten(0, 1), keys, alpha=self.scale)
         return (functional.dropout(scores.softmax(dim=2), dropout) @ values).view(content.shape).transpose(0, 1)
+
+    def _mix_fused(
+        self, queries: Tensor, seen: KeysValues, bias: Tensor | None, distances: Distances, table: Tensor
+    ) -> Tensor:
+        """Give the position term to torch's fused attention as its bias. Nothing is copied into another order."""
+        rows, _, length, _ = queries.shape
+        position = (queries + self.v.to(queries.dtype)).transpose(0, 1).flatten(1, 2)
+        by_distance = torch.bmm(position, table).unflatten(1, (rows, length))
+        return super()._mix(queries + self.u.to(queries.dtype), seen, distances.as_bias(by_distance, bias), None)
 
     def _with_biases(self, by_head: Tensor) -> tuple[Tensor, Tensor]:
         return by_head + self.u[:, None].to(by_head.dtype), by_head + self.v[:, None].to(by_head.dtype)

@@ -6,6 +6,10 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from .devices import may_have
+
+_BIAS_ALIGNMENT = 16  # a GPU's attention kernel copies any bias whose rows do not start at a multiple of this
+
 
 @dataclass(frozen=True)
 class Distances:
@@ -15,6 +19,10 @@ class Distances:
     keys: int
     rows: Tensor | None  # [B or 1, T, S]; None where positions simply count up
     causal: bool
+
+    def as_bias(self, by_distance: Tensor, bias: Tensor | None) -> Tensor:
+        """Add `bias` to a score for each distance, [H, B, T, N], giving the bias [B, H, T, S] of a fused attention."""
+        return _AlignedSum.apply(self.by_key(by_distance).transpose(0, 1), bias)
 
     def by_key(self, by_distance: Tensor) -> Tensor:
         """From a score for each distance, [H, B, T, N], to one for each key, [H, B, T, S]."""
@@ -45,6 +53,25 @@ class _Shifting(torch.autograd.Function):
         return by_distance, None
 
 
+class _AlignedSum(torch.autograd.Function):
+    """Scores plus a constant bias, written straight into the layout that the attention kernel reads."""
+
+    @staticmethod
+    def forward(context: Any, scores: Tensor, bias: Tensor | None) -> Tensor:
+        total = _aligned_empty(scores.shape, scores.dtype, scores.device)
+        return total.copy_(scores) if bias is None else torch.add(scores, bias, out=total)
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None]:
+        return gradient, None
+
+
+def _aligned_empty(shape: torch.Size, dtype: torch.dtype, device: torch.device) -> Tensor:
+    *leading, keys = shape
+    spare = 0 if device.type == "cpu" else -keys % _BIAS_ALIGNMENT
+    return torch.empty((*leading, keys + spare), dtype=dtype, device=device)[..., :keys]
+
+
 def _shifted(by_distance: Tensor, keys: int) -> Tensor:
     *_, queries, distances = by_distance.shape
     strides = (*by_distance.stride()[:2], distances - 1, 1)
@@ -60,7 +87,7 @@ def sinusoids(distances: Tensor, width: int) -> Tensor:
 def relative_distances(x: Tensor, positions: Tensor | None, past: int, causal: bool) -> Distances:
     """Distances from the states `x` [B, T, D] to `past` earlier keys and to one another."""
     _, length, width = x.shape
-    last = length - 1 if positions is None else int(positions.max())
+    last = int(positions.max()) if positions is not None and positions.is_cpu else length - 1
     # A causal stack hides what lies ahead, so any row will do there. One spare row keeps shifted rows apart.
     lowest = -1 if causal else -max(last, 1)
     table = sinusoids(torch.arange(past + last, lowest - 1, -1, device=x.device), width).to(x.dtype)
@@ -77,18 +104,19 @@ def self_attention_bias(
     """[B or 1, 1, T, past + T]: zero where a query may see a key, and -inf elsewhere. None if all see all."""
     steps = torch.arange(padding.size(1), device=padding.device)
     hidden = (steps[:, None] < steps)[None] if causal else None
-    has_gaps = memory_padding is not None and bool(memory_padding.any())
-    if has_gaps or padding.any():  # a padded query still sees itself, so that no softmax is empty
+    has_gaps = memory_padding is not None and may_have(memory_padding)
+    if has_gaps or may_have(padding):  # a padded query still sees itself, so that no softmax is empty
         padded = padding[:, None, :] & (steps[:, None] != steps)
         hidden = padded if hidden is None else padded | hidden
     if hidden is None:
         return None
-    hidden = torch.nn.functional.pad(hidden, (past, 0))
+    if past:
+        hidden = torch.nn.functional.pad(hidden, (past, 0))
     if memory_padding is not None and has_gaps:
         hidden[:, :, : memory_padding.size(1)] = memory_padding[:, None]
-    return hiding(hidden, dtype)[:, None]
+    return hiding(hidden[:, None], dtype)
 
 
 def hiding(hidden: Tensor, dtype: torch.dtype) -> Tensor:
     """A bias that takes the `hidden` places out of a softmax."""
-    return torch.zeros(hidden.shape, dtype=dtype, device=hidden.device).masked_fill_(hidden, -torch.inf)
+    return _aligned_empty(hidden.shape, dtype, hidden.device).zero_().masked_fill_(hidden, -torch.inf)

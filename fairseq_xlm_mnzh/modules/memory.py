@@ -5,6 +5,8 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor
 
+from .devices import may_have
+
 
 class Memory(NamedTuple):
     layers: list[Tensor]  # each layer's inputs for the latest tokens, detached: [B, M, D]
@@ -24,12 +26,14 @@ class Memory(NamedTuple):
 def remember(memory: Memory | None, new: Memory, length: int) -> Memory:
     """The last `length` tokens of both."""
     layers, padding = new
-    if memory is not None and (padding.size(1) < length or padding.any()):
+    if memory is not None and (padding.size(1) < length or may_have(padding)):
         layers = [torch.cat(pair, dim=1) for pair in zip(memory.layers, layers, strict=True)]
         padding = torch.cat([memory.padding, padding], dim=1)
-    if not padding.any():
+    if not may_have(padding):
         return Memory([states[:, -length:].contiguous() for states in layers], padding[:, -length:])
-    kept = min(length, max(1, int((~padding).sum(dim=1).max())))
+    kept = length
+    if padding.is_cpu:
+        kept = min(length, max(1, int((~padding).sum(dim=1).max())))
     rows = torch.arange(len(padding), device=padding.device)[:, None]
     columns = (~padding).to(torch.uint8).argsort(dim=1, stable=True)[:, -kept:]
     return Memory([states[rows, columns] for states in layers], padding[rows, columns])

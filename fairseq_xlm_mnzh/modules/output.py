@@ -1,13 +1,12 @@
-"""The output layer with its loss. Logits are the largest tensor of a pass, so on a CPU they never exist all at once."""
+"""The output layer with its loss. Logits are the largest tensor of a pass, so they never exist all at once."""
 
 from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
-from torch.nn import functional
 
-_BLOCK_LOGITS, _FEWEST_BLOCK_ROWS = 1 << 20, 256  # to stay in the cache, and still make efficient products
-_GPU_ROWS = 8192  # a long document is validated as one batch
+_CPU_BLOCK_LOGITS, _FEWEST_BLOCK_ROWS = 1 << 20, 256  # to stay in the cache, and still make efficient products
+GPU_BLOCK_LOGITS = 1 << 26  # large enough that a batch has few blocks, and so few kernels
 
 
 class Losses(NamedTuple):
@@ -27,19 +26,18 @@ class Objective(NamedTuple):
 
 def output_losses(states: Tensor, table: Tensor, bias: Tensor, target: Tensor, objective: Objective) -> Losses:
     """Cross-entropy of `states` [passes, N, D] under the output layer, as a mean over the passes."""
-    if states.is_cpu and states.dtype == torch.float32:
-        wanted = torch.is_grad_enabled() and states.requires_grad
-        return Losses(*_InBlocks.apply(states, table, bias, target, objective, wanted))
-    blocks = []
-    for block, labels in zip(states.split(_GPU_ROWS, dim=1), target.split(_GPU_ROWS), strict=True):
-        log_probs = functional.linear(block, table, bias).float().log_softmax(dim=2)
-        smoothed, *others = _cross_entropy(log_probs, labels, objective)
-        if objective.agreement:
-            first, second = log_probs
-            smoothed = smoothed + objective.agreement / 4 * ((first.exp() - second.exp()) * (first - second)).sum()
-        blocks.append((smoothed, *others))
-    smoothed, plain, correct = (torch.stack(parts).sum() for parts in zip(*blocks, strict=True))
-    return Losses(smoothed, plain.detach(), correct)
+    device = states.device.type
+    product_type = torch.bfloat16 if objective.in_bf16 else states.dtype
+    if torch.is_autocast_enabled(device):
+        product_type = torch.get_autocast_dtype(device)
+    wants_gradients = torch.is_grad_enabled() and states.requires_grad
+    with torch.autocast(device, enabled=False):
+        return Losses(*_InBlocks.apply(states, table, bias, target, objective, product_type, wants_gradients))
+
+
+def log_softmax_over(logits: Tensor) -> Tensor:
+    """Return the log-probabilities of `logits` [N, vocabulary]. A CPU writes them in place, which spares its cache."""
+    return torch.log_softmax(logits, dim=1, out=logits) if logits.is_cpu else logits.log_softmax(dim=1)
 
 
 def _cross_entropy(log_probs: Tensor, target: Tensor, objective: Objective) -> Losses:
@@ -63,7 +61,10 @@ def _add_divergence(log_probs: Tensor, weight: float) -> Tensor:
 
 
 class _InBlocks(torch.autograd.Function):
-    """A block's gradient is its probabilities less its labels, so it is taken at once, while they are at hand."""
+    """A block's gradient is its probabilities less its labels, so it is taken at once, while they are at hand.
+
+    Products are taken in `product_type`, and all else in fp32. autograd gives each gradient the type of its input.
+    """
 
     @staticmethod
     def forward(
@@ -73,19 +74,23 @@ class _InBlocks(torch.autograd.Function):
         bias: Tensor,
         target: Tensor,
         objective: Objective,
+        product_type: torch.dtype,
         wants_gradients: bool,
     ) -> tuple[Tensor, ...]:
         if wants_gradients:
-            context.gradients = of_states, of_table, of_bias = [torch.zeros_like(x) for x in (states, table, bias)]
-        totals = [states.new_zeros(()), states.new_zeros(()), target.new_zeros(())]
+            context.gradients = [torch.zeros_like(x, dtype=torch.float32) for x in (states, table, bias)]
+            of_states, of_table, of_bias = context.gradients
+        states, table, bias = states.to(product_type), table.to(product_type), bias.float()
+        totals = [bias.new_zeros(()), bias.new_zeros(()), target.new_zeros(())]
         context.passes = passes = len(states)
-        step = max(_FEWEST_BLOCK_ROWS, _BLOCK_LOGITS // len(table)) // passes
-        if objective.in_bf16:
-            states, table = states.bfloat16(), table.bfloat16()
+        block_logits = _CPU_BLOCK_LOGITS if states.is_cpu else GPU_BLOCK_LOGITS
+        step = max(_FEWEST_BLOCK_ROWS, block_logits // len(table)) // passes
+        is_fp32 = product_type == torch.float32
         for start in range(0, len(target), step):
             block, labels = states[:, start : start + step].flatten(0, 1), target[start : start + step]
-            rows = bias + block @ table.T if objective.in_bf16 else torch.addmm(bias, block, table.T)
-            by_pass = torch.log_softmax(rows, dim=1, out=rows).unflatten(0, (passes, -1))
+            rows = torch.addmm(bias, block, table.T) if is_fp32 else bias + block @ table.T
+            rows = log_softmax_over(rows)
+            by_pass = rows.unflatten(0, (passes, -1))
             for total, part in zip(totals, _cross_entropy(by_pass, labels, objective), strict=True):
                 total += part
             if objective.agreement:
@@ -98,15 +103,17 @@ class _InBlocks(torch.autograd.Function):
                     1, labels.repeat(passes)[:, None], rows.new_full((len(rows), 1), objective.smoothing - 1)
                 )
                 of_bias += rows.sum(dim=0)
-                if objective.in_bf16:
-                    rows = rows.bfloat16()
-                    of_table += rows.T @ block
-                else:
+                if is_fp32:
                     of_table.addmm_(rows.T, block)
+                else:
+                    rows = rows.to(product_type)
+                    of_table += rows.T @ block
                 of_states[:, start : start + step] = (rows @ table).unflatten(0, (passes, -1))
+            del rows, by_pass  # or the next block's logits would lie beside these
         context.mark_non_differentiable(*totals[1:])
         return tuple(totals)
 
     @staticmethod
     def backward(context: Any, scale: Tensor, *_: Tensor) -> tuple[Tensor | None, ...]:
-        return (*(gradient * (scale / context.passes) for gradient in context.gradients), None, None, None)
+        scale = scale / context.passes
+        return (*(gradient * scale for gradient in context.gradients), None, None, None, None)

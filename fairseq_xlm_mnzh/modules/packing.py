@@ -1,9 +1,14 @@
-"""Padding costs as much as text, so layers work on the real tokens alone, and only attention sees whole rows."""
+"""Leaving out padding. It costs a CPU as much as text, so layers work on the real tokens, and only attention sees rows.
+
+A GPU keeps its padding: finding the real tokens would make the host wait, and moving them would add kernels.
+"""
 
 from typing import Any
 
 import torch
 from torch import Tensor
+
+from .devices import sent
 
 
 class Packing:
@@ -11,7 +16,7 @@ class Packing:
 
     def __init__(self, shape: tuple[int, ...], kept: Tensor | None = None) -> None:
         self.shape = shape
-        self.is_whole = kept is None or bool(kept.all()) or not bool(kept.any())
+        self.is_whole = kept is None or not kept.is_cpu or bool(kept.all()) or not bool(kept.any())
         if kept is not None and not self.is_whole:
             kept = kept.flatten()
             self._places, self._holes = kept.nonzero()[:, 0], (~kept).nonzero()[:, 0]
@@ -30,6 +35,12 @@ class Packing:
 
     def _spread(self, x: Tensor) -> Tensor:
         return x.index_select(0, self._rows).index_fill_(0, self._holes, 0)
+
+
+def chosen_rows(rows: Tensor, mask: Tensor) -> Tensor:
+    """Return the `rows` at which the `mask` is true. If the mask is on the host, a GPU is not waited for."""
+    places = mask.nonzero()[:, 0]
+    return rows if len(places) == len(rows) else rows.index_select(0, sent(places, rows.device))
 
 
 class _Moving(torch.autograd.Function):

@@ -17,7 +17,7 @@ from .geometry import hiding, relative_distances, self_attention_bias
 from .layer import Context, Layer, LayerCache, Source
 from .memory import Memory, remember
 from .output import Losses, Objective, output_losses
-from .packing import Packing
+from .packing import Packing, chosen_rows
 from .shape import DropoutRates, StackShape
 
 
@@ -112,7 +112,7 @@ class Stack(nn.Module):
     ) -> StackOutput:
         """Run `tokens` [B, T], which follow whatever `memory` or `cache` holds. `positions` count from 0.
 
-        `wanted` is a mask [B, T] of the tokens whose states are needed.
+        `wanted` is a mask [B, T] of the tokens whose states are needed. It is best kept on the host.
         """
         if not self.shape.imported:
             return self.run(tokens, languages, positions, memory, source, cache, align, wanted)
@@ -157,7 +157,8 @@ class Stack(nn.Module):
             )
         ] * len(self.layers)
         x = packing.pack(x)
-        is_narrowed = wanted is not None and first < len(self.layers) and 0 < 2 * int(wanted.sum()) < len(x)
+        has_layers_to_narrow = x.is_cpu and first < len(self.layers)
+        is_narrowed = wanted is not None and has_layers_to_narrow and 0 < 2 * int(wanted.sum()) < len(x)
         if wanted is not None and is_narrowed:
             contexts[-1] = contexts[-1].narrowed(wanted)
         inputs, alignment = [], None
@@ -173,8 +174,12 @@ class Stack(nn.Module):
                 align and index == len(self.layers) - 1,
             )
         x = self.final_norm(x) if depth is None else x
-        if not is_narrowed:
-            x = packing.unpack(x) if wanted is None else _chosen(x, packing.pack(wanted))
+        if wanted is None:
+            x = packing.unpack(x)
+            if not x.is_cpu:  # a CPU has left the padding out, and unpacked zeros in its place
+                x = x.masked_fill(padding[:, :, None], 0)
+        elif not is_narrowed:
+            x = chosen_rows(x, packing.pack(wanted))
         return StackOutput(x, alignment, inputs, packing, padding)
 
     def logits(self, states: Tensor) -> Tensor:
@@ -190,8 +195,4 @@ class Stack(nn.Module):
 
 def _as_source(encoded: Encoded, dtype: torch.dtype) -> Source:
     packing = Packing(encoded.padding.shape, ~encoded.padding)
-    return Source(packing.pack(encoded.states), packing, hiding(encoded.padding, dtype)[:, None, None])
-
-
-def _chosen(rows: Tensor, mask: Tensor) -> Tensor:
-    return rows if mask.all() else rows[mask]
+    return Source(packing.pack(encoded.states), packing, hiding(encoded.padding[:, None, None], dtype))

@@ -8,7 +8,9 @@ import torch
 from torch import Tensor
 
 from ..errors import UserError
+from ..modules.devices import sent
 from ..modules.documents import PairMemory
+from ..modules.output import log_softmax_over
 from ..modules.stack import Encoded, Stack
 from ..text.subwords import EOS, FIRST_TEXT_ID, PAD
 from .beams import Beams, Found, SearchOptions
@@ -43,7 +45,7 @@ class _Outputs:
             logits = product(its_states).float()
             logits[:, :FIRST_TEXT_ID].masked_fill_(self._barred_symbols, -math.inf)
             logits[:, self._width :] = -math.inf
-            each.append(torch.log_softmax(logits, dim=1, out=logits))
+            each.append(log_softmax_over(logits))
         return each[0] if len(each) == 1 else torch.stack(each).logsumexp(dim=0) - math.log(len(each))
 
 
@@ -79,28 +81,28 @@ class FastSearch:
             memory = (memories or {}).get(stack, PairMemory())
             encoded = Encoded(encoder(sources, language, memory=memory.encoder).states, padding)
             decoding.append(Steps(decoder, encoded, languages[1], options.beam, memory.decoder))
-        lengths = (~padding & (sources != EOS)).sum(dim=1)
+        on_host = sources.cpu()
+        lengths = ((on_host != PAD) & (on_host != EOS)).sum(dim=1)
         limits = (options.max_len_a * lengths + options.max_len_b).long().clamp(min=options.min_len)
-        last_steps = limits.clamp(max=self._longest).cpu().numpy()
-        slots = slots_in(sources).cpu().numpy()
+        last_steps = limits.clamp(max=self._longest).numpy()
+        slots = slots_in(on_host).numpy()
 
         beams = Beams(len(sources), options)
         while len(beams.sentences):
-            step, latest = beams.tokens.shape[2] - 1, torch.from_numpy(beams.tokens[:, :, -1].copy()).to(device)
+            step, latest = beams.tokens.shape[2] - 1, sent(beams.tokens[:, :, -1].copy(), device)
             log_probs = outputs.log_probs([steps.states(latest) for steps in decoding]).unflatten(0, latest.shape)
             log_probs[:, :, PAD] = -math.inf
             if step < min(options.min_len, self._longest):
                 log_probs[:, :, EOS] = -math.inf
-            for place in np.flatnonzero(last_steps[beams.sentences] <= step).tolist():
-                log_probs[place, :, :EOS] = log_probs[place, :, EOS + 1 :] = -math.inf
+            _end_sentences(log_probs, np.flatnonzero(last_steps[beams.sentences] <= step))
             _keep_to_slots(log_probs, slots[beams.sentences], beams.tokens)
 
-            totals, parents, columns = _best(log_probs, torch.from_numpy(beams.totals[:, :, -1]), 2 * options.beam)
+            totals, parents, columns = _best(log_probs, sent(beams.totals[:, :, -1].copy(), device), 2 * options.beam)
             kept, parents = beams.advance(totals, parents, outputs.ids[columns])
             for steps in decoding:
                 if len(kept) < len(latest):
-                    steps.keep(kept.tolist())
-                steps.branch(torch.from_numpy(parents).to(device))
+                    steps.keep(kept)
+                steps.branch(sent(parents, device))
         return beams.results()
 
     def _outputs_for(self, allowed: Tensor | None, device: torch.device) -> _Outputs:
@@ -112,24 +114,39 @@ class FastSearch:
         return self._outputs[key]
 
 
+def _end_sentences(log_probs: Tensor, places: np.ndarray) -> None:
+    """Leave the sentences at these `places` no choice but the end symbol."""
+    if len(places):
+        rows = sent(places, log_probs.device)
+        for others in (log_probs[:, :, :EOS], log_probs[:, :, EOS + 1 :]):
+            others.index_fill_(0, rows, -math.inf)
+
+
 def _keep_to_slots(log_probs: Tensor, wanted: np.ndarray, tokens: np.ndarray) -> None:
-    """Few sentences have slots, and the rest need only have them barred."""
+    """Apply the rule for slots. Few sentences have any, and the rest need only have them barred."""
     places = np.flatnonzero(wanted.any(axis=1))
-    theirs = log_probs[places, :, :FIRST_TEXT_ID] if len(places) else None
+    if not len(places):
+        keep_to_slots(log_probs, None)
+        return
+    rows, symbols = sent(places, log_probs.device), log_probs[:, :, :FIRST_TEXT_ID]
+    theirs = symbols.index_select(0, rows)
     keep_to_slots(log_probs, None)
-    if theirs is not None:
-        missing = torch.from_numpy(wanted[places, None]) & ~slots_in(torch.from_numpy(tokens[places]))
-        keep_to_slots(theirs, missing.to(theirs.device))
-        log_probs[places, :, :FIRST_TEXT_ID] = theirs
+    missing = torch.from_numpy(wanted[places, None]) & ~slots_in(torch.from_numpy(tokens[places]))
+    keep_to_slots(theirs, sent(missing, theirs.device))
+    symbols.index_copy_(0, rows, theirs)
 
 
 def _best(log_probs: Tensor, totals: Tensor, count: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The best continuations of each sentence's hypotheses: their totals, parents and columns, each [n, count]."""
     sentences, _, width = log_probs.shape
-    totals = totals.to(log_probs.device).repeat_interleave(width // _BLOCK, dim=1)
+    totals = totals.repeat_interleave(width // _BLOCK, dim=1)
     blocks = log_probs.view(sentences, -1, _BLOCK)
     chosen = (blocks.amax(dim=2) + totals).topk(min(count, blocks.size(1)), sorted=False).indices
     within = blocks.gather(1, chosen[:, :, None].expand(-1, -1, _BLOCK)) + totals.gather(1, chosen)[:, :, None]
     best, places = within.flatten(1).topk(count)
-    flat = chosen.gather(1, places // _BLOCK) * _BLOCK + places % _BLOCK
-    return best.cpu().numpy(), *np.divmod(flat.cpu().numpy(), width)
+    # The three come to the host together, so that a GPU is waited for once in a step. A double holds each exactly.
+    fetched = torch.cat([best.double(), places, chosen], dim=1).cpu().numpy()
+    best_totals, indices = fetched[:, :count].astype(np.float32), fetched[:, count:].astype(np.int64)
+    block_ranks, offsets = np.divmod(indices[:, :count], _BLOCK)
+    flat = np.take_along_axis(indices[:, count:], block_ranks, axis=1) * _BLOCK + offsets
+    return best_totals, *np.divmod(flat, width)

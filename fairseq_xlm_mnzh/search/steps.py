@@ -7,11 +7,13 @@ every key stays where it was written, and a mask says which are each hypothesis'
 import math
 from typing import cast
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from ..modules.attention import RelativeAttention
+from ..modules.devices import sent
 from ..modules.geometry import hiding, sinusoids
 from ..modules.layer import Layer
 from ..modules.memory import Memory
@@ -86,15 +88,16 @@ class Steps:
         self._step = 0
         packing = Packing(source.padding.shape, ~source.padding)
         packed = packing.pack(states)
-        self._source = [Seen(self._by_head(packing.unpack(layer.cross_input(packed)))) for layer in decoder.layers]
+        self._source = Seen([self._by_head(packing.unpack(layer.cross_input(packed))) for layer in decoder.layers])
         self._source_bias = widened(hiding(source.padding, states.dtype))[:, None, None]
         memory = memory or Memory(
             [states.new_empty(len(states), 0, shape.embed_dim)] * shape.layers, source.padding[:, :0]
         )
-        self._own = [
-            Seen(self._by_head(layer.project(inputs))[:, :, 1:], _FIRST_CAPACITY * beam)
+        remembered = [
+            self._by_head(layer.project(inputs))[:, :, 1:]
             for layer, inputs in zip(decoder.layers, memory.layers, strict=True)
         ]
+        self._own = Seen(remembered, _FIRST_CAPACITY * beam)
         self._itself = hiding(~torch.eye(beam, dtype=torch.bool, device=states.device), states.dtype)
         # After the memory's keys, the first step adds one, for its one hypothesis. Each later step adds K.
         self._ancestry = functional.pad(hiding(memory.padding, states.dtype), (0, 1))[:, None]  # a bias, [n, K, keys]
@@ -111,30 +114,36 @@ class Steps:
         ancestry = widened(self._ancestry)[:, None].expand(-1, heads, -1, -1)
         distances = functional.pad(self._distances, (0, ancestry.size(3) - len(self._distances)))
         x = stack.embeddings(tokens.view(-1, 1), self._language, torch.zeros_like(self._language), self._step)[:, 0]
-        for step_layer, own, source in zip(self._decoder.layers, self._own, self._source, strict=True):
+        self._own.extend(tokens.size(1))
+        for index, step_layer in enumerate(self._decoder.layers):
             layer = step_layer.layer
             projected = self._by_head(step_layer.project(x.unflatten(0, tokens.shape)))
-            own.add(projected[:, :, 1:])
+            self._own.write_latest(index, projected[:, :, 1:])
             queries, bias = projected[:, :, 0], ancestry
             if step_layer.relative is not None:
                 by_position = step_layer.position_scores(queries, distances, self._remembered + self._step)
                 bias = torch.add(bias, by_position, out=bias.new_empty(bias.shape))
-            mixed = own.attend(queries, bias.flatten(0, 1))
+            mixed = self._own.attend(index, queries, bias.flatten(0, 1))
             x = layer.leave(step_layer.own_output(mixed).add_(x), layer.self_attention_norm)
             queries = step_layer.cross_query(layer.enter(x, layer.cross_attention_norm))
-            mixed = source.attend(queries.view(*tokens.shape, *self._head_shape), source_bias)
+            mixed = self._source.attend(index, queries.view(*tokens.shape, *self._head_shape), source_bias)
             x = layer.leave(step_layer.cross_output(mixed).add_(x), layer.cross_attention_norm)
             hidden = functional.gelu(step_layer.expand(layer.enter(x, layer.feed_forward_norm)))
             x = layer.leave(step_layer.contract(hidden).add_(x), layer.feed_forward_norm)
         self._step += 1
         return stack.final_norm(x)
 
-    def keep(self, sentences: list[int]) -> None:
+    def keep(self, sentences: np.ndarray) -> None:
         """Go on with these alone. Each is in its own place, or comes from beyond the last place."""
-        moves = [(place, origin) for place, origin in enumerate(sentences) if place != origin]
-        for seen in self._own + self._source:
-            seen.keep(moves, len(sentences))
-        self._source_bias, self._ancestry = self._source_bias[sentences], self._ancestry[sentences]
+        moved = np.flatnonzero(sentences != np.arange(len(sentences)))
+        indices = sent(np.concatenate([sentences, moved, sentences[moved]]), self._ancestry.device)
+        kept, places, origins = indices.split([len(sentences), len(moved), len(moved)])
+        for seen in (self._own, self._source):
+            seen.keep(len(sentences), places, origins)
+        self._source_bias, self._ancestry = (
+            self._source_bias.index_select(0, kept),
+            self._ancestry.index_select(0, kept),
+        )
 
     def branch(self, parents: Tensor) -> None:
         """`parents` [n, K] says which hypothesis each new one continues."""

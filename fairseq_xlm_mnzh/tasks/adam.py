@@ -1,4 +1,4 @@
-"""The step of fairseq's Adam in one pass over each weight. On a CPU its seven passes take a tenth of an update."""
+"""The step of fairseq's Adam in one pass over each weight. Its own has seven, and as many kernels for each."""
 
 from collections import defaultdict
 from typing import Any
@@ -11,7 +11,7 @@ from torch.optim.adamw import adamw
 
 def can_fuse(optimizer: Any) -> bool:
     is_plain = type(optimizer) is FairseqAdam and type(optimizer.optimizer) is Adam
-    return is_plain and all(weight.is_cpu and weight.dtype == torch.float32 for weight in optimizer.params)
+    return is_plain and all(weight.dtype == torch.float32 for weight in optimizer.params)
 
 
 @torch.no_grad()

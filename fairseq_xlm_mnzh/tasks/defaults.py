@@ -1,12 +1,12 @@
 """Defaults for fairseq's own options, so that a task trains as it stands."""
 
-import os
 from argparse import ArgumentParser, Namespace
 
 import torch
 
 from ..errors import UserError
 from ..models.config import DEFAULT_ARCHITECTURE, SIZES
+from . import devices
 
 PATIENCE = 10
 RISING_METRICS = ("acc", "bleu", "chrf", "retrieval", "round_trip")
@@ -36,6 +36,7 @@ def set_training_defaults(parser: ArgumentParser, architecture: str | None, crit
         lr_scheduler="inverse_sqrt",
         warmup_updates=size.warmup_updates,
         clip_norm=5.0,
+        ddp_backend="legacy_ddp",
         best_checkpoint_metric=None,
         patience=None,
     )
@@ -47,23 +48,11 @@ def complete_arguments(args: Namespace, best_metric: str) -> None:
         args.max_tokens = SIZES.get(getattr(args, "arch", ""), SIZES[DEFAULT_ARCHITECTURE]).max_tokens
         args.max_tokens_valid = args.max_tokens_valid or args.max_tokens
     if not is_training(args):
+        devices.complete_for_translating(args)
         return
     args.best_checkpoint_metric = args.best_checkpoint_metric or best_metric
     if args.best_checkpoint_metric.startswith(RISING_METRICS):
         args.maximize_best_checkpoint_metric = True
     if args.patience is None:  # with no limit of any kind, fairseq would train until the disk is full
         args.patience = -1 if args.max_update or args.max_epoch or args.stop_time_hours else PATIENCE
-    if args.cpu or not torch.cuda.is_available():
-        _complete_for_cpu(args)
-
-
-def _complete_for_cpu(args: Namespace) -> None:
-    for flag in ("fp16", "memory_efficient_fp16", "amp", "bf16"):
-        if getattr(args, flag):
-            raise UserError(f"--{flag.replace('_', '-')} needs a GPU, and this run has none. Leave it out.")
-    if args.distributed_world_size > 1 and "RANK" not in os.environ and not torch.cuda.is_available():
-        raise UserError("Without a GPU, fairseq starts no processes. Start them with torchrun: see docs/training.md.")
-    if args.ddp_backend in ("pytorch_ddp", "c10d"):  # torch's wrapper refuses fairseq's CPU device ids
-        args.ddp_backend = "legacy_ddp"
-    if args.distributed_backend == "nccl":
-        args.distributed_backend = "gloo"
+    devices.complete_for_training(args)

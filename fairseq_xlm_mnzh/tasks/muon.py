@@ -17,6 +17,7 @@ from torch import Tensor
 from ..models.config import option
 from ..modules.attention import MATRICES
 from ..modules.bf16 import cpu_has_bf16
+from ..modules.devices import gpu_half_type
 from .adam import step_group
 
 _MOMENTUM = 0.95
@@ -24,19 +25,22 @@ _ROUNDS, _QUINTIC = 5, (3.4445, -4.775, 2.0315)
 _ADAMS_SIZE = 0.2  # the usual root mean square of Adam's step, so that one --lr suits both (Liu et al., 2025)
 
 
+def _fastest_type(matrices: Tensor) -> torch.dtype:
+    if not matrices.is_cpu:
+        return gpu_half_type()
+    return torch.bfloat16 if cpu_has_bf16() else torch.float32
+
+
 def orthogonalised(matrices: Tensor) -> Tensor:
-    """Wide matrices [N, rows, columns], with their singular values brought near to 1 by Newton-Schulz iteration."""
-    x, (first, third, fifth) = matrices / (matrices.norm(dim=(1, 2), keepdim=True) + 1e-7), _QUINTIC
-    if x.is_cuda or cpu_has_bf16():
-        x = x.bfloat16()
+    """Bring the singular values of `matrices` [N, rows, columns] near to 1, by Newton-Schulz iteration."""
+    if matrices.size(1) > matrices.size(2):  # the iteration is cheaper on a wide matrix
+        return orthogonalised(matrices.mT).mT
+    x = (matrices / (matrices.norm(dim=(1, 2), keepdim=True) + 1e-7)).to(_fastest_type(matrices))
+    first, third, fifth = _QUINTIC
     for _ in range(_ROUNDS):
         gram = x @ x.mT
         x = torch.baddbmm(x, torch.baddbmm(gram, gram, gram, beta=third, alpha=fifth), x, beta=first)
     return x
-
-
-def _wide(matrix: Tensor) -> Tensor:
-    return matrix.T if matrix.size(0) > matrix.size(1) else matrix
 
 
 class Muon(torch.optim.Optimizer):
@@ -56,19 +60,21 @@ class Muon(torch.optim.Optimizer):
                 step_group(group, self.state)
 
     def _step_matrices(self, group: dict[str, Any]) -> None:
-        by_shape: dict[torch.Size, list[tuple[Tensor, Tensor]]] = defaultdict(list)
+        by_shape: dict[torch.Size, list[Any]] = defaultdict(list)
         for weight in group["params"]:
             if weight.grad is not None:
-                state = self.state[weight]
-                if not state:
-                    state["momentum"] = torch.zeros_like(weight)
-                ahead = weight.grad.lerp(state["momentum"].lerp_(weight.grad, 1 - _MOMENTUM), _MOMENTUM)  # Nesterov's
-                by_shape[_wide(weight).shape].append((_wide(weight), _wide(ahead)))
-        for (_, columns), pairs in by_shape.items():
-            weights, directions = zip(*pairs, strict=True)
-            for weight, update in zip(weights, orthogonalised(torch.stack(directions)), strict=True):
-                weight.mul_(1 - group["lr"] * group["weight_decay"])
-                weight.add_(update, alpha=-group["lr"] * _ADAMS_SIZE * columns**0.5)
+                if not self.state[weight]:
+                    self.state[weight]["momentum"] = torch.zeros_like(weight)
+                by_shape[weight.shape].append(weight)
+        # Each operation takes all matrices of one shape, so that a GPU gets a few large kernels.
+        for shape, weights in by_shape.items():
+            gradients = [weight.grad for weight in weights]
+            momenta = [self.state[weight]["momentum"] for weight in weights]
+            torch._foreach_lerp_(momenta, gradients, 1 - _MOMENTUM)
+            directions = torch.stack(torch._foreach_lerp(gradients, momenta, _MOMENTUM))  # Nesterov's look ahead
+            directions.copy_(orthogonalised(directions))
+            torch._foreach_mul_(weights, 1 - group["lr"] * group["weight_decay"])
+            torch._foreach_add_(weights, list(directions), alpha=-group["lr"] * _ADAMS_SIZE * max(shape) ** 0.5)
 
 
 @dataclass
