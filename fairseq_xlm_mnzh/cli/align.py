@@ -43,5 +43,22 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from ..embeddings.align import AlignOptions, align
 
+    _warn_of_idle_options(args)
     given = options.given_fields(AlignOptions, args)
     print(json.dumps(align(AlignOptions(**given)), indent=2))
+
+
+def _warn_of_idle_options(args: argparse.Namespace) -> None:
+    """They are not refused, since a script may give the same ones to every method."""
+    idle = []
+    if args.data is None or args.model is not None:
+        idle += ["dim", "epochs"]
+    if args.method != "adversarial":
+        idle += ["adversarial_steps", "adversarial_runs", "discriminator_width"]
+    if args.method == "concat" or args.model is not None:
+        idle += ["refinements"]
+    if args.data is not None and not args.words:
+        idle += ["max_words"]
+    flags = [f"--{name.replace('_', '-')}" for name in idle if getattr(args, name) is not None]
+    if flags:
+        options.warn(f"with this method and these inputs, nothing is changed by {', '.join(flags)}.")

@@ -3,6 +3,8 @@
 import argparse
 from pathlib import Path
 
+from . import options
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("inputs", nargs="+", type=Path, metavar="PATH", help="checkpoints, or one --save-dir")
@@ -13,8 +15,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from ..models.averaging import average_checkpoints, choose_checkpoints
+    from ..models.averaging import average_checkpoints, checkpoint_files, choose_checkpoints
 
     paths = choose_checkpoints(args.inputs, args.last)
-    average_checkpoints(paths, args.out)
-    print(f"wrote {args.out}, the average of {', '.join(map(str, paths))}")
+    average_checkpoints(paths, args.out, checkpoint_files(args.inputs))
+    options.announce(f"wrote {args.out}, the average of {', '.join(map(str, paths))}", args.out)

@@ -3,6 +3,7 @@
 import argparse
 from pathlib import Path
 
+from ..files import refuse_printing_into
 from ..reading.decoding import display_name, read_lines
 from . import options
 
@@ -18,6 +19,7 @@ def run(args: argparse.Namespace) -> None:
     from ..models.checkpoints import chosen_checkpoint
     from ..progress import shown
 
+    refuse_printing_into([args.file])
     classifier = Classifier(chosen_checkpoint(args.model), PreparedFolder(args.data))
     labels = classifier.label_lines(read_lines(args.file, args.encoding), args.lang, display_name(args.file))
     for found in shown(labels, "labelling", unit="lines"):

@@ -3,7 +3,6 @@
 import argparse
 import sys
 
-from ..errors import UserError
 from . import options
 
 
@@ -17,11 +16,9 @@ def run(args: argparse.Namespace) -> None:
     from ..corpus.report import survey_lines
     from ..corpus.survey import Survey
     from ..text.keys import text_key
-    from ..text.languages import parse_languages
     from ..text.suffixes import in_convention
 
-    if len(parse_languages(args.lang)) > 1:
-        raise UserError(f"--lang {args.lang}: give one language.")
+    options.check_one_language(args.lang)
     survey = Survey(args.lang)
 
     def convert(line: str) -> str:

@@ -2,16 +2,34 @@
 
 import argparse
 import dataclasses
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..errors import UserError
+from ..files import RECORD, refuse_printing_into
 from ..reading.decoding import STANDARD_INPUT, display_name, read_lines
+from ..text.languages import parse_languages
 from ..text.suffixes import CONVENTIONS
 
 if TYPE_CHECKING:
     from ..inference.translator import Translator
+
+# A model folder's own files. A user's translation that lies beside them may be written again.
+_MODEL_FILES = [
+    "model.json",
+    "README.md",
+    RECORD,
+    "*.safetensors",
+    "*.npy",
+    "subwords.model",
+    "imported.json",
+    "words.*.json",
+    "segmenter.*",
+    "glossary-*.tsv",
+    "ctranslate2",
+]
 
 
 def add_encoding(parser: argparse.ArgumentParser) -> None:
@@ -63,6 +81,38 @@ def load_translator(args: argparse.Namespace) -> "Translator":
     return Translator.load(args.model, **choices)
 
 
+def translator_files(args: argparse.Namespace, languages: list[str]) -> list[Path]:
+    """The files and folders from which `load_translator` has made a translator of these languages."""
+    from ..inference.model_folder import SHIPPED
+    from ..models.checkpoints import chosen_checkpoint
+    from ..reading.sources import ReadingOptions, parallel_source
+
+    if args.data is not None:
+        paths = [chosen_checkpoint(args.model), args.data]
+    else:
+        paths = [path for pattern in _MODEL_FILES for path in (args.model or SHIPPED).glob(pattern)]
+    if isinstance(args.glossary, str):
+        paths += parallel_source(args.glossary, ReadingOptions(languages)).paths
+    return paths
+
+
+def announce(message: str, out: Path) -> None:
+    """Print a message about an output, but keep it out of that output, as when --out is /dev/stdout."""
+    is_printed = out.exists() and Path("/dev/stdout").exists() and out.samefile("/dev/stdout")
+    print(message, file=sys.stderr if is_printed else sys.stdout)
+
+
+def warn(message: str) -> None:
+    """Tell the user of something that does not stop the command."""
+    print(f"warning: {message}", file=sys.stderr)
+
+
+def check_one_language(code: str) -> None:
+    """Refuse a --lang that is not one language code."""
+    if parse_languages(code) != [code]:
+        raise UserError(f"--lang {code}: give one language.")
+
+
 def given_fields(kind: Any, args: argparse.Namespace) -> dict[str, Any]:
     """The options that the user gave, of those that the dataclass `kind` has."""
     names = [field.name for field in dataclasses.fields(kind)]
@@ -71,6 +121,7 @@ def given_fields(kind: Any, args: argparse.Namespace) -> dict[str, Any]:
 
 def filter_lines(args: argparse.Namespace, convert: Callable[[str], str]) -> None:
     """Write a line for each line read."""
+    refuse_printing_into([args.file])
     for number, line in enumerate(read_lines(args.file, args.encoding), 1):
         try:
             print(convert(line), flush=args.file == STANDARD_INPUT)

@@ -3,6 +3,9 @@
 import argparse
 from pathlib import Path
 
+from ..errors import UserError
+from . import options
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("run", type=Path, metavar="DIR", help="the --out of a recipe")
@@ -10,8 +13,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from ..reporting.page import write_report
+    from ..reporting.page import is_report, write_report
 
     out = args.out or args.run / "report.html"
+    if args.out is None and out.is_file() and not is_report(out):
+        raise UserError(f"{out} is not a page that we wrote, and it would be lost. Move it, or give --out.")
     write_report(args.run, out)
-    print(f"wrote {out}")
+    options.announce(f"wrote {out}", out)

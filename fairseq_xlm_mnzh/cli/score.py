@@ -2,10 +2,15 @@
 
 import argparse
 import json
+from collections import Counter
 
 from ..errors import UserError
 from ..reading.decoding import STANDARD_INPUT, display_name
+from ..text.languages import is_chinese, is_mongolian
+from ..text.scripts import CYRILLIC, HAN, MENKSOFT, TRADITIONAL, main_script
 from . import options
+
+_MONGOLIAN_LETTERS = "өүӨҮ"  # Russian has neither
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -26,7 +31,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from ..text.scores import BOOTSTRAP_SAMPLES, Scorer
 
+    options.check_one_language(args.lang)
     hypotheses, baseline, references = _read(args)
+    _check_language(args, hypotheses, references[0])
     scorer = Scorer(args.lang, args.ccmt)
     scores = scorer.score(hypotheses, *references)
     content = {name: {"score": score.value, "signature": score.signature} for name, score in scores.items()}
@@ -49,10 +56,38 @@ def run(args: argparse.Namespace) -> None:
     print(json.dumps(content) if args.json else "\n".join(lines))
 
 
+def _check_language(args: argparse.Namespace, hypotheses: list[str], references: list[str]) -> None:
+    """Refuse a --lang whose tokeniser cannot cut the references, since the score would look real and mean nothing."""
+    script, name = _commonest_script(references), display_name(args.ref[0])
+    fits = {
+        HAN: is_chinese(args.lang),
+        TRADITIONAL: is_mongolian(args.lang),
+        MENKSOFT: is_mongolian(args.lang),
+        CYRILLIC: not is_chinese(args.lang),
+    }
+    if script in fits and not fits[script]:
+        fitting = "zh" if script == HAN else "mn"
+        raise UserError(f"--lang {args.lang} does not fit {name}, whose script is {script}. Give --lang {fitting}.")
+    # Other languages are written in Cyrillic too, so this can only be a warning.
+    has_mongolian_letters = any(letter in line for line in references for letter in _MONGOLIAN_LETTERS)
+    if script == CYRILLIC and has_mongolian_letters and not is_mongolian(args.lang):
+        options.warn(f"{name} looks like Mongolian. If it is, give --lang mn, which tokenises differently.")
+    translated = _commonest_script(hypotheses)
+    if script and translated and translated != script:
+        options.warn(f"the script of {display_name(args.hyp)} is {translated}, but that of {name} is {script}.")
+
+
+def _commonest_script(lines: list[str]) -> str | None:
+    counts = Counter(filter(None, map(main_script, lines)))
+    return max(counts, key=counts.__getitem__, default=None)
+
+
 def _read(args: argparse.Namespace) -> tuple[list[str], list[str] | None, list[list[str]]]:
     from ..reading.lines import read_versions
 
     paths = [*args.ref, args.hyp, *filter(None, [args.baseline])]
+    if paths.count(STANDARD_INPUT) > 1:
+        raise UserError("Only one of --ref, --hyp and --baseline can be standard input. Name a file for the others.")
     versions = {path: read_versions(path, args.encoding) for path in paths}
     expected = len(versions[paths[0]][0])
     if not expected:

@@ -23,15 +23,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from ..corpus.segmenter_training import connector_examples, segmented_examples, train_segmenter
 
+    options.check_one_language(args.lang)
     if not args.segmented and not args.raw:
         raise UserError("There is nothing to learn from. Give --segmented FILE or --raw FILE.")
     examples = itertools.chain(
         *(segmented_examples(path, args.lang, args.encoding) for path in args.segmented),
         *(connector_examples(path, args.lang, args.encoding) for path in args.raw),
     )
-    result = train_segmenter(examples, args.lang, args.out)
-    print(
+    result = train_segmenter(examples, args.lang, args.out, [*args.segmented, *args.raw])
+    options.announce(
         f"boundary F1 = {result.f1:.3f} (precision {result.precision:.3f}, recall {result.recall:.3f}) "
-        f"on {result.held_out:,} held-out examples, after training on {result.trained_on:,}"
+        f"on {result.held_out:,} held-out examples, after training on {result.trained_on:,}",
+        args.out,
     )
-    print(f"wrote {args.out}, trained on all of them")
+    options.announce(f"wrote {args.out}, trained on all of them", args.out)

@@ -6,6 +6,8 @@ from pathlib import Path
 from ..reading.decoding import STANDARD_INPUT
 from . import options
 
+_STANDARD_OUTPUT = Path("-")
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", nargs="?", default=STANDARD_INPUT, metavar="FILE", help="(default: standard input)")
@@ -22,8 +24,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from ..inference.streaming import Layout, translate_file
+    from ..search.hypotheses import check_length_penalty
 
+    if args.lenpen is not None:
+        check_length_penalty(args.lenpen, "--lenpen")
     search = {"beam": args.beam, "nbest": 1 if args.nbest is None else args.nbest, "length_penalty": args.lenpen}
     search |= {"source": args.source, "target": args.target, "memory": not args.no_memory}
-    layout = Layout.JSON if args.json else Layout.TEXT if args.nbest is None else Layout.CANDIDATES
-    translate_file(options.load_translator(args), args.file, args.out, args.encoding, layout, args.buffer, search)
+    if args.json:
+        layout = Layout.JSON
+    elif args.nbest is not None:
+        layout = Layout.CANDIDATES
+    else:
+        layout = Layout.TEXT
+    out = None if args.out == _STANDARD_OUTPUT else args.out
+    translator = options.load_translator(args)
+    inputs = options.translator_files(args, translator.languages)
+    translate_file(translator, args.file, out, args.encoding, layout, args.buffer, search, inputs)

@@ -11,9 +11,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..errors import UserError
-from ..files import replacing_file
+from ..files import Inputs, output_file
 from ..progress import shown
-from ..reading.decoding import read_lines
+from ..reading.decoding import STANDARD_INPUT, display_name, read_lines
 from ..reading.sources import ReadingOptions, monolingual_source
 from ..text import segmenters
 from ..text.keys import text_key
@@ -46,17 +46,21 @@ class Evaluation:
 
 def segmented_examples(path: Path, language: str, encoding: str | None) -> Iterator[Example]:
     """Units are set apart by spaces or, in a file that has any, by bars within words."""
+    if str(path) == STANDARD_INPUT or path.is_fifo() or path.is_char_device():
+        raise UserError(f"{display_name(path)} can be read only once, and --segmented is read twice. Give a file.")
     has_bars = any(BOUNDARY in line for line in read_lines(path, encoding))
     for line in read_lines(path, encoding):
-        for group in line.split() if has_bars else [line]:
-            units = group.split(BOUNDARY) if has_bars else group.split()
+        groups = [word.split(BOUNDARY) for word in line.split()] if has_bars else [line.split()]
+        for units in groups:
             yield from _letter_runs([normalize(unit, language) for unit in units])
 
 
 def connector_examples(path: Path, language: str, encoding: str | None) -> Iterator[Example]:
     """In traditional script, the connector before each suffix marks a boundary."""
     for entry in monolingual_source(f"{language}={path}", ReadingOptions([language], encoding)).entries:
-        for word in [] if entry.fault else normalize(entry.texts[0], language).split(" "):
+        if entry.fault:
+            continue
+        for word in normalize(entry.texts[0], language).split(" "):
             yield from _letter_runs(re.split(f"{NNBSP}(?!{FINAL_VOWEL})", word))
 
 
@@ -68,28 +72,43 @@ def _letter_runs(units: Sequence[str]) -> Iterator[Example]:
         yield tuple(text[start:end] for start, end in itertools.pairwise(edges))
 
 
-def train_segmenter(examples: Iterable[Example], language: str, out: Path) -> Evaluation:
-    """Write a model that is trained on all distinct examples, and measure one trained on nine tenths of them."""
+def train_segmenter(examples: Iterable[Example], language: str, out: Path, inputs: Inputs = ()) -> Evaluation:
+    """Write a model that is trained on all distinct examples, and measure one trained on nine tenths of them.
+
+    `inputs` are the files that the examples come from, which `out` must not be.
+    """
     segmenters.import_kytea()
+    with output_file(out, inputs, parents=True) as target, tempfile.TemporaryDirectory() as folder:
+        distinct = _distinct(examples)
+        training, held_out = _split(distinct, language)
+        evaluation = _evaluate(Kytea(_train(training, Path(folder))), training, held_out)
+        target.write_bytes(_train(distinct, Path(folder)).read_bytes())
+    return evaluation
+
+
+def _distinct(examples: Iterable[Example]) -> list[Example]:
     distinct: dict[Example, None] = {}
     for example in shown(examples, "reading"):
         distinct[example] = None
         if len(distinct) == MOST_EXAMPLES:
             print(f"only the first {MOST_EXAMPLES:,} distinct examples are used", file=sys.stderr)
             break
-    parts: tuple[list[Example], list[Example]] = ([], [])
-    for example in distinct:
-        parts[_is_held_out(example, language)].append(example)
-    if not all(any(len(example) > 1 for example in part) for part in parts):
+    return list(distinct)
+
+
+def _split(examples: list[Example], language: str) -> tuple[list[Example], list[Example]]:
+    training, held_out = [], []
+    for example in examples:
+        if _is_held_out(example, language):
+            held_out.append(example)
+        else:
+            training.append(example)
+    if not all(any(len(example) > 1 for example in part) for part in (training, held_out)):
         raise UserError(
             "The text has too few boundaries to learn from and to test on. Give more, with spaces or bars between "
             "units (--segmented) or with suffixes of traditional script (--raw)."
         )
-    out.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory() as folder, replacing_file(out) as temporary:
-        evaluation = _evaluate(Kytea(_train(parts[0], Path(folder))), *parts)
-        temporary.write_bytes(_train(distinct, Path(folder)).read_bytes())
-    return evaluation
+    return training, held_out
 
 
 def _is_held_out(example: Example, language: str) -> bool:

@@ -1,5 +1,6 @@
 """The stages from text or vectors to two files in one space."""
 
+import glob
 import itertools
 import json
 from dataclasses import dataclass, replace
@@ -12,7 +13,7 @@ from torch import Tensor
 
 from ..corpus.folder import PreparedFolder
 from ..errors import UserError
-from ..files import replacing_entries
+from ..files import output_entries
 from ..text.subwords import FIRST_TEXT_ID, SPACE_MARK
 from .adversarial import adversarial_mapping, first_mappings
 from .dictionaries import Lexicon, WordPairs, evaluate, read_word_pairs
@@ -25,7 +26,10 @@ from .vectors import SOURCE_FILE, TARGET_FILE, Vectors, read_vectors
 PROCRUSTES, SELF_LEARNING, ADVERSARIAL, CONCAT = "procrustes", "self-learning", "adversarial", "concat"
 MODEL = "model"
 REPORT = "report.json"
+_OUTPUTS = [REPORT, TARGET_FILE, SOURCE_FILE]
 _FEWEST_IDENTICAL = 5
+_MOST_HEADER_BYTES = 100
+_MOST_SEED = 2**32 - 1  # numpy's limit, which gensim meets
 
 
 @dataclass(frozen=True)
@@ -55,8 +59,51 @@ class AlignOptions:
 
 def align(options: AlignOptions) -> dict[str, Any]:
     """Write source.vec, target.vec and report.json under `options.out`."""
-    method = options.method or (MODEL if options.model else PROCRUSTES if options.dictionary else SELF_LEARNING)
+    method = _method(options)
     _check(options, method)
+    inputs = [options.source, options.target, options.dictionary, options.evaluate, options.similarity, options.model]
+    with output_entries(options.out, _OUTPUTS, inputs, _written_by_release_1) as scratch:
+        source, target, report = _aligned(options, method)
+        source.write(scratch / SOURCE_FILE)
+        target.write(scratch / TARGET_FILE)
+        (scratch / REPORT).write_text(json.dumps(report, indent=2) + "\n", encoding="utf-8")
+    return report
+
+
+def _method(options: AlignOptions) -> str:
+    if options.method:
+        return options.method
+    if options.model:
+        return MODEL
+    return PROCRUSTES if options.dictionary else SELF_LEARNING
+
+
+def _written_by_release_1(folder: Path) -> list[str]:
+    """The report of an earlier alignment, and those vector files whose first line has the size that it gives."""
+    sizes = _reported_sizes(folder)
+    if sizes is None:
+        return []
+    names = [REPORT]
+    for name, size in sizes.items():
+        if (folder / name).is_file():
+            with (folder / name).open("rb") as file:
+                if file.readline(_MOST_HEADER_BYTES).startswith(f"{size} ".encode()):
+                    names.append(name)
+    return names
+
+
+def _reported_sizes(folder: Path) -> dict[str, int] | None:
+    """The number of words in each vector file by the folder's report, or None if that is not an alignment's."""
+    try:
+        report = json.loads((folder / REPORT).read_bytes())
+        if report["method"] not in (PROCRUSTES, SELF_LEARNING, ADVERSARIAL, CONCAT, MODEL):
+            return None
+        return dict(zip((SOURCE_FILE, TARGET_FILE), report["words"], strict=True))
+    except (OSError, ValueError, KeyError, TypeError):
+        return None
+
+
+def _aligned(options: AlignOptions, method: str) -> tuple[Vectors, Vectors, dict[str, Any]]:
     ratings = read_ratings(options.similarity, options.encoding) if options.similarity else None
     torch.manual_seed(options.seed)
     source, target = _read(options) if options.data is None else _train(options, options.data, method)
@@ -77,11 +124,7 @@ def align(options: AlignOptions) -> dict[str, Any]:
         report["evaluation"] = evaluate(tested, source, target)
     if ratings is not None:
         report["similarity"] = correlations(ratings, str(options.similarity), source, target)
-    with replacing_entries(options.out, [REPORT, TARGET_FILE, SOURCE_FILE]) as scratch:
-        source.vectors.write(scratch / SOURCE_FILE)
-        target.vectors.write(scratch / TARGET_FILE)
-        (scratch / REPORT).write_text(json.dumps(report, indent=2) + "\n", encoding="utf-8")
-    return report
+    return source.vectors, target.vectors, report
 
 
 def _check(options: AlignOptions, method: str) -> None:
@@ -103,12 +146,13 @@ def _check(options: AlignOptions, method: str) -> None:
     )
     if min(*sizes, options.refinements + 1, options.seed + 1, 1 if options.epochs is None else options.epochs) < 1:
         raise UserError("--dim and --max-words must be at least 2, --refinements and --seed 0, and other numbers 1.")
-    for name in (SOURCE_FILE, TARGET_FILE, REPORT):
-        is_input = any(path.resolve() == (options.out / name).resolve() for path in files)
-        if is_input or ((options.out / name).exists() and (options.out / "bin").exists()):
-            raise UserError(f"{options.out / name} would be replaced. Choose another --out.")
+    if options.seed > _MOST_SEED:
+        raise UserError(f"--seed {options.seed} is too large. Give one of at most {_MOST_SEED}.")
+    # The report of mnzh prepare has the same name, and we wrote it, so the usual check would let it go.
+    if (options.out / REPORT).exists() and _reported_sizes(options.out) is None:
+        raise UserError(f"{options.out / REPORT} is not an alignment's, and would be replaced. Choose another --out.")
     for path in filter(None, (options.dictionary, options.evaluate)):
-        if "=" not in path and not any(Path(path).parent.glob(f"{Path(path).name}*")):
+        if "=" not in path and not any(Path(path).parent.glob(f"{glob.escape(Path(path).name)}*")):
             raise UserError(f"{path}: there is no such file. Check the path.")
 
 

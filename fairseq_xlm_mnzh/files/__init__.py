@@ -15,12 +15,14 @@ safely with no lock and no check. Nothing heavy is imported here.
 import io
 import sys
 
-from .outputs import output_entries, output_file, output_folder, owning
+from .inputs import Inputs, refuse_printing_into
+from .outputs import output_entries, output_file, output_folder, owning, restore_after_kill
 from .record import RECORD, check_ours, is_litter, record_as_ours
 from .replacing import replacing_entries, replacing_file, replacing_folder
 
 __all__ = [
     "RECORD",
+    "Inputs",
     "check_ours",
     "is_litter",
     "output_entries",
@@ -29,9 +31,11 @@ __all__ = [
     "owning",
     "print_in_utf8",
     "record_as_ours",
+    "refuse_printing_into",
     "replacing_entries",
     "replacing_file",
     "replacing_folder",
+    "restore_after_kill",
 ]
 
 

@@ -2,13 +2,14 @@
 
 import os
 import stat
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from ..errors import UserError
 from .paths import files_under, real
 
 STANDARD_INPUT = "-"
+_STANDARD_INPUT_NUMBER, _STANDARD_OUTPUT_NUMBER = 0, 1
 
 # Paths of files or folders. "-" is standard input, and None, as an option that was not given, is skipped.
 Inputs = Iterable[Path | str | None]
@@ -18,17 +19,17 @@ def refuse_if_input(path: Path, status: os.stat_result, inputs: Inputs) -> None:
     """Refuse an output file that is one of the inputs by any name, or a file within one that is a folder."""
     if not stat.S_ISREG(status.st_mode) and not stat.S_ISFIFO(status.st_mode):
         return  # a terminal, or /dev/null, can be read and written at once
-    for given in inputs:
-        if given is None:
-            continue
-        if str(given) == STANDARD_INPUT:
-            files: Iterable[Path | int] = [0]
-        else:
-            files = files_under(real(given)) if os.path.isdir(given) else [Path(given)]  # noqa: PTH112
-        for file in files:
-            if _is_same(file, status):
-                name = "standard input" if isinstance(file, int) else file
-                raise UserError(f"{path} would overwrite an input of this command ({name}). Choose another --out.")
+    if name := _input_with(status, inputs):
+        raise UserError(f"{path} would overwrite an input of this command ({name}). Choose another --out.")
+
+
+def refuse_printing_into(inputs: Inputs) -> None:
+    """Refuse to print into one of the inputs, as `a.txt >> a.txt` would until the disk was full."""
+    status = _status(_STANDARD_OUTPUT_NUMBER)
+    if status is None or not stat.S_ISREG(status.st_mode):
+        return
+    if name := _input_with(status, inputs):
+        raise UserError(f"The output is redirected into an input of this command ({name}). Send it to another file.")
 
 
 def refuse_if_around(replaced: Iterable[Path], inputs: Inputs) -> None:
@@ -45,8 +46,29 @@ def refuse_if_around(replaced: Iterable[Path], inputs: Inputs) -> None:
                 raise UserError(f"{place} would be replaced, with this command's input {given}. Choose another --out.")
 
 
-def _is_same(file: Path | int, status: os.stat_result) -> bool:
+def _input_with(status: os.stat_result, inputs: Inputs) -> str | None:
+    """The name of the input that is the same file as `status` describes, if there is one."""
+    for name, file in _input_files(inputs):
+        its_status = _status(file)
+        if its_status is not None and os.path.samestat(its_status, status):
+            return name
+    return None
+
+
+def _input_files(inputs: Inputs) -> Iterator[tuple[str, Path | int]]:
+    for given in inputs:
+        if given is None:
+            continue
+        if str(given) == STANDARD_INPUT:
+            yield "standard input", _STANDARD_INPUT_NUMBER
+        elif Path(given).is_dir():
+            yield from ((str(file), file) for file in files_under(real(given)))
+        else:
+            yield str(given), Path(given)
+
+
+def _status(file: Path | int) -> os.stat_result | None:
     try:
-        return os.path.samestat(os.stat(file), status)  # noqa: PTH116
+        return os.fstat(file) if isinstance(file, int) else file.stat()
     except OSError:
-        return False  # whoever reads a missing input reports it
+        return None  # whoever reads a missing input reports it

@@ -1,25 +1,33 @@
 """The lock that gives an output to one command at a time."""
 
+import errno
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ..errors import UserError
 from .paths import LOCK, beside, existing_folder, real
+
+if TYPE_CHECKING:
+    import filelock
+
+_NO_LOCKS = {errno.ENOLCK, errno.ENOTSUP}
 
 
 @contextmanager
 def locked(path: Path) -> Iterator[None]:
     """Hold the lock of a file or folder, which need not exist. The system frees it if the process dies."""
-    import filelock
+    import filelock  # it is slow to import, and most commands only print
 
     lock_file = _lock_file(real(path))
     lock = filelock.FileLock(lock_file, thread_local=False)
     with ExitStack() as stack:
         try:
             stack.enter_context(existing_folder(lock_file.parent))
-            lock.acquire(timeout=0)
+            _acquire(lock, path)
         except filelock.Timeout:
             raise UserError(
                 f"{path} is already in use by another command. Wait for that one to end, or choose another output."
@@ -34,9 +42,19 @@ def locked(path: Path) -> Iterator[None]:
         finally:
             if os.getpid() == holder:  # a forked worker that ends must leave its parent's lock alone
                 # The file goes while it is still held, so that nobody locks it just before it vanishes.
+                stack.callback(lock.release)
                 with suppress(OSError):
                     lock_file.unlink()
-                lock.release()
+
+
+def _acquire(lock: "filelock.BaseFileLock", path: Path) -> None:
+    try:
+        lock.acquire(timeout=0)
+    except OSError as error:
+        if error.errno not in _NO_LOCKS:
+            raise
+        # Some network drives have no locks, and work on them must still be possible.
+        print(f"warning: the drive of {path} has no locks, so a second command could write it too.", file=sys.stderr)
 
 
 def _lock_file(path: Path) -> Path:

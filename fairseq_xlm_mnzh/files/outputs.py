@@ -6,7 +6,7 @@ import shutil
 import stat
 import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from ..errors import UserError
@@ -33,18 +33,30 @@ def owning(path: Path) -> Iterator[None]:
         yield
 
 
+def restore_after_kill(path: Path) -> None:
+    """Before reading a folder, finish or undo a swap that a killed command left it in. A live one is left alone."""
+    path = real(path)
+    swaps = [(path, Swap.of_folder(path)), (path, Swap.of_entries(path)), (path.parent, Swap.of_entries(path.parent))]
+    for owned, swap in swaps:
+        # If this fails, the reader goes on to report what it finds missing.
+        with suppress(UserError, OSError):
+            if swap.order.exists():
+                with locked(owned):
+                    swap.settle()
+
+
 @contextmanager
-def output_file(path: Path, inputs: Inputs = ()) -> Iterator[Path]:
+def output_file(path: Path, inputs: Inputs = (), parents: bool = False) -> Iterator[Path]:
     """Own a file, and yield the path to open for writing. A plain file is replaced only if the block succeeds.
 
     `inputs` are the files and folders that the command reads, with "-" for standard input; None is skipped. An
     output that is one of them is refused. A symlink, FIFO or device is written through, so do not count on seeking
-    in the yielded path or on reading it back.
+    in the yielded path or on reading it back. Missing folders on the way are made only if `parents`.
     """
     status = _status(path)
     if status is not None:
         refuse_if_input(path, status, inputs)
-    _refuse_unwritable_file(path, status)
+    _refuse_unwritable_file(path, status, parents)
     plain = status is None or stat.S_ISREG(status.st_mode)
     descriptor = descriptor_named(path)
     with _reporting_full_disk(path):
@@ -72,8 +84,11 @@ def output_folder(path: Path, inputs: Inputs = (), recognise: Recognise | None =
     """
     _refuse_unwritable_folder(path)
     refuse_if_around([path], inputs)
-    if os.path.ismount(real(path)):
-        raise UserError(f"{path} is a mounted drive, which cannot be replaced. Choose a new folder within it.")
+    if path.exists() and (os.path.ismount(real(path)) or not os.access(real(path).parent, os.W_OK)):
+        raise UserError(
+            f"{path} cannot be replaced, as it is a mounted drive or lies in a read-only folder. "
+            "Choose a new folder within it."
+        )
     with _reporting_full_disk(path), owning(path):
         inspection = Inspection(path, None, recognise)
         inspection.check()
@@ -128,11 +143,11 @@ def _status(path: Path) -> os.stat_result | None:
         raise UserError(f"{path} cannot be written ({error.strerror}). Choose another --out.") from None
 
 
-def _refuse_unwritable_file(path: Path, status: os.stat_result | None) -> None:
+def _refuse_unwritable_file(path: Path, status: os.stat_result | None, parents: bool) -> None:
     if status is None:
         if descriptor_named(path) is not None:
             raise UserError(f"{path} is not open. Choose another --out.")
-        if not real(path).parent.is_dir():
+        if not parents and not real(path).parent.is_dir():
             raise UserError(f"{path} cannot be written: there is no folder {real(path).parent}. Make it first.")
     elif stat.S_ISDIR(status.st_mode):
         raise UserError(f"{path} is a folder. Give --out the name of a file.")

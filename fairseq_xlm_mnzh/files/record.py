@@ -79,6 +79,8 @@ class Inspection:
         """Raise a UserError that names the first file which is not ours, or which has changed."""
         record = Record.load(self.folder)
         for relative, file in _listing(self.folder, self.names).items():
+            if not os.access(file.parent, os.W_OK):
+                raise UserError(f"{file.parent} is read-only. Change its permissions, or choose another --out.")
             status = file.lstat()
             state = (status.st_ino, status.st_size, status.st_mtime_ns)
             if self.passed.get(relative) == state:

@@ -41,7 +41,6 @@ def replacing_folder(path: Path) -> Iterator[Path]:
     with Swap.of_folder(path).replacing([path.name]) as new:
         scratch = new / path.name
         scratch.mkdir()
-        _copy_permissions(path, scratch)
         yield scratch
 
 
@@ -54,9 +53,6 @@ def replacing_entries(folder: Path, names: Sequence[str]) -> Iterator[Path]:
     """
     with Swap.of_entries(folder).replacing(names) as new:
         yield new
-        for name in names:
-            if (new / name).exists():
-                _copy_permissions(folder / name, new / name)
 
 
 class Swap:
@@ -87,10 +83,11 @@ class Swap:
         self.settle()
         with existing_folder(self.home):
             try:
-                self.work.mkdir(mode=0o700)
+                self.work.mkdir(mode=0o700)  # what it replaces may be private
                 self.new.mkdir()
                 yield self.new
                 self._move_old_entries_out(names)
+                self._move_home(self.new)
             finally:
                 self.settle()
 
@@ -118,6 +115,7 @@ class Swap:
         for name in names:
             for file in files_under(self.new / name):
                 _flush(file)
+            _copy_permissions(self.home / name, self.new / name)
         self.leaving.mkdir()
         for name in reversed(names):
             if os.path.lexists(self.home / name):
@@ -149,8 +147,12 @@ def _flush(file: Path) -> None:
 
 
 def _copy_permissions(old: Path, new: Path) -> None:
-    if not old.exists() or old.is_dir() != new.is_dir():
+    """Give a file the mode and owner of the one that it replaces, and likewise all that is in a folder."""
+    if not old.exists() or not new.exists() or new.is_symlink() or old.is_dir() != new.is_dir():
         return
+    if new.is_dir():
+        for entry in new.iterdir():
+            _copy_permissions(old / entry.name, entry)
     status = old.stat()
     if hasattr(os, "chown"):
         with suppress(OSError):  # only root may give a file away, but anyone may choose among their own groups

@@ -2,14 +2,13 @@
 
 import json
 import sys
-from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from enum import Enum, auto
 from pathlib import Path
 from typing import IO, Any
 
-from ..files import replacing_file
+from ..files import Inputs, output_file, refuse_printing_into
 from ..progress import shown
 from ..reading.decoding import STANDARD_INPUT, display_name, read_lines
 from .lines import Translation
@@ -19,10 +18,13 @@ _MOST_WARNINGS = 5
 
 
 class Layout(Enum):
+    """What is written for each line: its translation, a row for each candidate, or a JSON object."""
+
     TEXT, CANDIDATES, JSON = auto(), auto(), auto()
 
 
 def as_json(translation: Translation) -> dict[str, Any]:
+    """A translation as `mnzh translate --json` prints it."""
     return {
         "text": translation.text,
         "source": translation.source,
@@ -41,35 +43,55 @@ def translate_file(
     layout: Layout,
     buffer: int | None,
     search: dict[str, Any],
+    other_inputs: Inputs = (),
 ) -> None:
+    """Translate the lines of `path` into `out`, or to standard output if that is None.
+
+    `search` holds the options of `Translator.translate_lines`. The output may be neither `path` nor one of
+    `other_inputs`, such as the glossary and the model's files.
+    """
     is_typed = path == STANDARD_INPUT and sys.stdin.isatty()
-    buffer = buffer if buffer is not None else 1 if is_typed else BUFFER_LINES
-    translations = translator.translate_lines(read_lines(path, encoding), buffer=buffer, **search)
-    total = sum(1 for _ in read_lines(path, encoding)) if path != STANDARD_INPUT and Path(path).is_file() else None
-    is_watched = is_typed or (out is None and sys.stdout.isatty())  # a bar would break into the text
-    counts: Counter[str] = Counter()
-    with _opened(out) as file:
-        for number, one in enumerate(
-            translations if is_watched else shown(translations, "translating", total, "lines"), 1
-        ):
-            print(_formatted(one, number, layout), file=file, flush=out is None)
-            counts["kept"] += one.source is None and any(map(str.isalpha, one.text))
-            counts["warned"] += bool(one.warning)
-            if one.warning and counts["warned"] <= _MOST_WARNINGS:
-                _warn(f"{display_name(path)}, line {number}: {one.warning}")
-    if counts["warned"] > _MOST_WARNINGS:
-        _warn(f"{counts['warned']:,} lines in all are in a script that the model does not know.")
-    if counts["kept"]:
-        _warn(f"{counts['kept']:,} lines have no words in a source language's script, and are left as they are.")
+    if buffer is None:
+        buffer = 1 if is_typed else BUFFER_LINES
+    with _opened(out, [path, *other_inputs]) as file:
+        translations: Iterable[Translation]
+        translations = translator.translate_lines(read_lines(path, encoding), buffer=buffer, **search)
+        if not is_typed and not file.isatty():  # a bar would break into the text
+            translations = shown(translations, "translating", _line_count(path, encoding), "lines")
+        _write(translations, file, layout, display_name(path))
 
 
 @contextmanager
-def _opened(out: Path | None) -> Iterator[IO[str]]:
+def _opened(out: Path | None, inputs: Inputs) -> Iterator[IO[str]]:
     if out is None:
+        refuse_printing_into(inputs)
         yield sys.stdout
     else:
-        with replacing_file(out) as temporary, temporary.open("w", encoding="utf-8", newline="\n") as file:
+        with output_file(out, inputs) as target, target.open("w", encoding="utf-8", newline="\n") as file:
             yield file
+
+
+def _line_count(path: str, encoding: str | None) -> int | None:
+    """The number of lines in a file. A pipe cannot be read twice, so it has none."""
+    if path == STANDARD_INPUT or not Path(path).is_file():
+        return None
+    return sum(1 for _ in read_lines(path, encoding))
+
+
+def _write(translations: Iterable[Translation], file: IO[str], layout: Layout, source_name: str) -> None:
+    kept = warned = 0
+    for number, translation in enumerate(translations, 1):
+        print(_formatted(translation, number, layout), file=file, flush=True)  # a pipe's reader may be waiting
+        if translation.source is None and any(map(str.isalpha, translation.text)):
+            kept += 1
+        if translation.warning:
+            warned += 1
+            if warned <= _MOST_WARNINGS:
+                _warn(f"{source_name}, line {number}: {translation.warning}")
+    if warned > _MOST_WARNINGS:
+        _warn(f"{warned:,} lines in all are in a script that the model does not know.")
+    if kept:
+        _warn(f"{kept:,} lines have no words in a source language's script, and are left as they are.")
 
 
 def _formatted(translation: Translation, number: int, layout: Layout) -> str:

@@ -9,7 +9,7 @@ import jinja2
 
 from ..corpus.report import format_report
 from ..errors import UserError
-from ..files import replacing_file
+from ..files import output_file
 from ..text.scripts import TRADITIONAL, has_script
 from .charts import SIGNALS, progress_charts, validation_charts
 from .logs import read_log
@@ -17,30 +17,49 @@ from .logs import read_log
 _FONT = Path(__file__).parent.parent / "inference/page/NotoSansMongolian.woff2"
 _COLUMNS = ("source", "reference", "translation")
 _SAMPLES = 10
+# Every report begins so. A later template must keep these lines, or `is_report` must know both.
+_OPENING = """<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; img-src data:;"""
 
 
 def write_report(run: Path, out: Path) -> None:
-    logs, scores = (
-        sorted(run.rglob(name), key=lambda path: path.stat().st_mtime) for name in ("train.log", "score.txt")
-    )
-    corpus = next(
-        (path for path in (run / "data/report.json", run / "report.json") if (path.parent / "bin").is_dir()), None
-    )
+    """Write the page about the run folder of a recipe, which may still be at work."""
+    logs, scores = _oldest_first(run, "train.log"), _oldest_first(run, "score.txt")
+    reports = (run / "data/report.json", run / "report.json")
+    corpus = next((path for path in reports if path.is_file() and (path.parent / "bin").is_dir()), None)
     if not (logs or scores or corpus):
         raise UserError(f"{run} has no prepared data, train.log or score.txt. Give the --out of a recipe.")
+    samples = [path.with_name(f"{name}.txt") for path in scores for name in _COLUMNS]
+    with output_file(out, [*logs, *scores, *samples, corpus]) as target:
+        target.write_text(_page(run, corpus, logs, scores), encoding="utf-8", errors="replace")
+
+
+def is_report(path: Path) -> bool:
+    """Whether a file is a page that `write_report` wrote, in this release or the first."""
+    with path.open(encoding="utf-8", errors="replace") as file:
+        return file.read(len(_OPENING)) == _OPENING
+
+
+def _oldest_first(run: Path, name: str) -> list[Path]:
+    return sorted(filter(Path.is_file, run.rglob(name)), key=lambda path: path.stat().st_mtime)
+
+
+def _page(run: Path, corpus: Path | None, logs: list[Path], scores: list[Path]) -> str:
     tests = [_test(path.parent, run) for path in scores]
     is_traditional = any(has_script(text, TRADITIONAL) for test in tests for row in test["samples"] for text in row)
     environment = jinja2.Environment(loader=jinja2.FileSystemLoader(Path(__file__).parent), autoescape=True)
     environment.tests["traditional"] = lambda text: has_script(text, TRADITIONAL)
-    page = environment.get_template("report.html").render(
+    return environment.get_template("report.html").render(
         name=run.resolve().name,
         corpus=corpus and _corpus(corpus),
         stages=[_stage(path, run) for path in logs],
         tests=tests,
         font=base64.b64encode(_FONT.read_bytes()).decode() if is_traditional else "",
     )
-    with replacing_file(out) as temporary:
-        temporary.write_text(page, encoding="utf-8", errors="replace")
 
 
 def _corpus(path: Path) -> dict[str, Any]:

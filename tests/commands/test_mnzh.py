@@ -81,6 +81,25 @@ def test_score_prints_what_sacrebleu_prints(tmp_path):
     assert "has 1 lines but" in refusal("mnzh", "score", "--lang", "zh", "--ref", references, stdin="明天见\n")
 
 
+@pytest.mark.parametrize(
+    ("language", "line", "fitting"),
+    [("cn", "明天见", "zh"), ("mn", "明天见", "zh"), ("zh", "маргааш уулзъя", "mn"), ("mo", UNTIDY[0], "mn")],
+)
+def test_a_language_that_does_not_fit_the_references_is_not_scored(tmp_path, language, line, fitting):
+    references = toy.write_lines(tmp_path / "ref", [line, "OK", line])
+    message = refusal("mnzh", "score", "--lang", language, "--ref", references, "--hyp", references)
+    assert message.endswith(f"Give --lang {fitting}.\n")
+
+
+def test_a_doubtful_language_or_a_translation_in_another_script_gets_a_warning(tmp_path):
+    references = toy.write_lines(tmp_path / "ref", ["өнөөдөр цаг агаар сайхан байна"])
+    command = ["mnzh", "score", "--ref", references, "--lang"]
+    assert "looks like Mongolian" in run(*command, "mon", "--hyp", references).stderr
+    assert "the script of standard input is Han" in run(*command, "mn", stdin="今天天气很好\n").stderr
+    assert run(*command, "mn_Cyrl", "--hyp", references).stderr == ""
+    assert "Only one of" in refusal("mnzh", "score", "--lang", "mn", "--ref", "-", stdin="сайн\n")
+
+
 def test_scoring_starts_without_torch(tmp_path):
     references = toy.write_lines(tmp_path / "ref", ["a b c d"])
     script = "import sys; from fairseq_xlm_mnzh.cli.main import main; main(sys.argv[1:]); print(*sys.modules)"
