@@ -129,5 +129,6 @@ class Columns:
             remedy = "Check the languages and the order of the files"
         return NoColumnsError(
             f"{self._place}: no column of {language} ({expected}) was found, only {', '.join(found) or 'empty cells'}. "
-            f"{remedy}. If the text is garbled, name its encoding with --encoding, such as cp1251."
+            f"{remedy}. If the text is garbled, name its encoding with --encoding, such as cp1251, "
+            "or utf-8,cp1251 for files that differ."
         )

@@ -4,7 +4,7 @@ import itertools
 import re
 from collections.abc import Sequence
 
-from ..text.languages import subtags
+from ..text.languages import is_traditional_chinese, subtags
 from ..text.scripts import main_script, scripts_of
 from .table import Row
 
@@ -42,6 +42,19 @@ def meaning(name: str, languages: Sequence[str]) -> str | None:
         if word in given or name.lower() in given or _MEANINGS.get(word) in ("mn", "zh", "en"):
             return name.lower() if name.lower() in given else word if word in given else _MEANINGS[word]
     return min((_MEANINGS[word] for word in words if word in _MEANINGS), key=_RANKS.index, default=None)
+
+
+def language_column(tag: str, languages: Sequence[str]) -> str:
+    """One name for all the tags of a language, such as mn, mn-MN and khk, unless `languages` tells them apart."""
+    for language in languages:
+        if subtags(language) == subtags(tag) and not scripts_of(language):
+            return language.lower()
+    first, *others = subtags(tag.strip())
+    if _MEANINGS.get(first) in ("mn", "zh", "en"):
+        first = _MEANINGS[first]
+    if "hans" not in others and is_traditional_chinese("-".join([first, *others])):
+        return "zh-hant"
+    return first
 
 
 def filled(cells: Sequence[str]) -> list[str]:

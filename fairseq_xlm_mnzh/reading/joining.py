@@ -46,10 +46,27 @@ def _data(side: list[Entries], notes: Counter[str]) -> Iterator[Entry]:
 
 
 def _matched(sides: list[list[Entry]], are_catalogues: bool, notes: Counter[str]) -> list[Iterator[Entry]]:
-    by_key = [{entry.key: entry for entry in side} for side in sides]
-    shared = [key for key in by_key[0] if key and all(key in other for other in by_key)]
-    if not are_catalogues and any(len(side) != len(shared) for side in sides):
+    """The rows that every side has, by id. Files that share no id go by place, unless they are catalogues."""
+    by_key = _by_key(sides)
+    shared = [key for key in by_key[0] if all(key in other for other in by_key)]
+    if not are_catalogues and not shared:
         return list(map(iter, sides))
     if unmatched := sum(len(side) - len(shared) for side in sides):
         notes["messages that are repeated or not in every file, not read"] += unmatched
     return [iter([entries[key] for key in shared]) for entries in by_key]
+
+
+def _by_key(sides: list[list[Entry]]) -> list[dict[tuple[str, str, int], Entry]]:
+    """Rows with equal ids are told apart by their document, where the sides name those alike, and then by place."""
+    repeated = {key for side in sides for key, count in Counter(entry.key for entry in side).items() if count > 1}
+    documents = set.intersection(*({entry.document for entry in side} for side in sides))
+    indexes = []
+    for side in sides:
+        index, seen = {}, Counter[tuple[str, str]]()
+        for entry in side:
+            name = entry.key, entry.document if documents and entry.key in repeated else ""
+            seen[name] += 1
+            if entry.key:
+                index[(*name, seen[name])] = entry
+        indexes.append(index)
+    return indexes

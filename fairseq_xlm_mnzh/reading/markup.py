@@ -1,13 +1,18 @@
-"""TMX and XLIFF."""
+"""Reading XML safely and in flat memory, and TMX."""
 
 import itertools
 import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from ..errors import UserError
+from ..text.languages import is_mongolian
+from ..text.scripts import CYRILLIC, TRADITIONAL, main_script, scripts_of
 from . import limits
 from .decoding import TextFile
+from .headers import language_column
+from .inline import segment_text
 from .table import Record
 
 _DECLARATION = re.compile(r"\A\s*<\?xml[^>]*>")
@@ -29,13 +34,13 @@ def check_entities(name: str, head: str) -> None:
         )
 
 
-def _elements(file: TextFile, *tags: str) -> Iterator[Any]:
+def elements(file: TextFile, *tags: str) -> Iterator[Any]:
     """Yield each element with one of the tags, and then free it."""
     from lxml import etree
 
     chunks = file.chunks()
     head = _DECLARATION.sub(lambda match: f"<!--{chr(10) * match[0].count(chr(10))}-->", next(chunks))
-    parser = etree.XMLPullParser(tag=[f"{{*}}{tag}" for tag in tags], resolve_entities="internal", no_network=True)
+    parser = etree.XMLPullParser(tag=tags, resolve_entities="internal", no_network=True)
     try:
         for chunk in itertools.chain([head], chunks):
             parser.feed(chunk)
@@ -52,37 +57,33 @@ def _elements(file: TextFile, *tags: str) -> Iterator[Any]:
         ) from None
 
 
-def _text(element: Any) -> str:
-    """An element's text, with what its inline codes stand for."""
-    if element is None:
-        return ""
-    parts = [element.text or ""]
-    for child in element:
-        if isinstance(child.tag, str):  # not a comment
-            parts.append(_text(child) or child.get("equiv-text") or child.get("equiv") or "")
-        parts.append(child.tail or "")
-    return "".join(parts)
-
-
-def tmx_records(file: TextFile) -> Iterator[Record]:
-    for unit in _elements(file, "tu"):
+def tmx_records(file: TextFile, notes: Counter[str] | None = None, languages: Sequence[str] = ()) -> Iterator[Record]:
+    """A record for each unit, with a field for each language, and a second for Mongolian in a second script."""
+    notes = Counter() if notes is None else notes
+    for unit in elements(file, "{*}tu"):
         fields: dict[str, str] = {}
         for variant in unit.iterfind("{*}tuv"):
-            language = variant.get(_LANGUAGE) or variant.get("lang") or "text"
-            fields.setdefault(language.lower(), _text(variant.find("{*}seg")))
+            name = language_column(variant.get(_LANGUAGE) or variant.get("lang") or "text", languages)
+            text = segment_text(variant.find("{*}seg"), {}, notes)
+            if name == "mn":
+                name = _mongolian_column(text, fields, languages)
+            if not fields.get(name, "").strip():
+                fields[name] = text
+            elif text.strip():
+                notes["second translations into one language, not read"] += 1
         documents = (p.text for p in unit.iterfind("{*}prop") if _DOCUMENT_PROPERTY.fullmatch(p.get("type", "")))
         yield Record(unit.sourceline, fields, next(documents, None) or "")
 
 
-def xliff_records(file: TextFile) -> Iterator[Record]:
-    """Version 1 has trans-unit elements, and version 2 has units of segments."""
-    for unit in _elements(file, "trans-unit", "unit"):
-        around = {name: value for ancestor in unit.iterancestors() for name, value in ancestor.items()}
-        owner: Any = next(unit.iterancestors("{*}file"), {})
-        document = owner.get("original") or owner.get("id") or ""
-        source_name = f"source {around.get('source-language') or around.get('srcLang') or ''}"
-        target_name = f"target {around.get('target-language') or around.get('trgLang') or ''}"
-        for segment in unit.findall("{*}segment") or [unit]:
-            source, target = (_text(segment.find(f"{{*}}{side}")) for side in ("source", "target"))
-            fields = {source_name.lower(): source, target_name.lower(): target}
-            yield Record(segment.sourceline, fields, document, key=f"{unit.get('id')} {source}")
+def _mongolian_column(text: str, fields: dict[str, str], languages: Sequence[str]) -> str:
+    """Tags seldom say which script is meant, so the text decides."""
+    script = main_script(text)
+    of_one_script = [code for code in languages if is_mongolian(code) and len(scripts_of(code)) == 1]
+    for code in of_one_script:
+        if script in scripts_of(code):
+            return code.lower()
+    if of_one_script and script not in (CYRILLIC, TRADITIONAL):
+        return of_one_script[0].lower()
+    if {script, main_script(fields.get("mn", ""))} == {CYRILLIC, TRADITIONAL}:
+        return "mn, other script"
+    return "mn"

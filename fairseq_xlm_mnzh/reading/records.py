@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ..errors import UserError
+from ..text.scripts import HAN, main_script
 from .decoding import TextFile
 from .table import Record
 
@@ -63,9 +64,23 @@ def po_records(file: TextFile, notes: Counter[str]) -> Iterator[Record]:
         if entry.obsolete or entry.fuzzy:
             notes["fuzzy or obsolete messages, not read"] += 1
             continue
-        if len(entry.msgstr_plural) > 1:
-            notes["plural forms after the first, not read"] += len(entry.msgstr_plural) - 1
-        translation = entry.msgstr or entry.msgstr_plural.get(0, "")
-        yield Record(
-            entry.linenum or 1, {"source": entry.msgid, target: translation}, key=f"{entry.msgctxt} {entry.msgid}"
-        )
+        forms = {"": (entry.msgid, entry.msgstr)}
+        if entry.msgstr_plural:
+            forms = _plural_forms(entry)
+            if unread := len(entry.msgstr_plural) - len(forms):
+                notes["plural forms with no counterpart, not read"] += unread
+        for form, (source, translation) in forms.items():
+            key = f"{entry.msgctxt} {entry.msgid}\0{form}"
+            yield Record(entry.linenum or 1, {"source": source, target: translation}, key=key)
+
+
+def _plural_forms(entry: Any) -> dict[str, tuple[str, str]]:
+    """The plural with its translation, and the singular with its own if both languages have one."""
+    forms = [text for _, text in sorted(entry.msgstr_plural.items())]
+    singular, plural = forms[0], forms[-1]
+    if not plural and main_script(singular) == HAN:  # Chinese has one form, whatever the template says
+        plural = singular
+    found = {"plural": (entry.msgid_plural or entry.msgid, plural)}
+    if singular != plural and entry.msgid != entry.msgid_plural:
+        return {"": (entry.msgid, singular), **found}
+    return found

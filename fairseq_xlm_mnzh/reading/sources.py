@@ -54,7 +54,7 @@ def parallel_source(argument: str, options: ReadingOptions) -> Source:
         source.languages, entries = file_entries(Path(name), named, declared, 2, source)
         source.entries = with_side_files(entries, Path(name.removesuffix(".gz")).with_suffix(""), source)
         return source
-    found = {code: path for code in named if (path := _aligned_file(name, code))}
+    found = {code: path for code in named if (path := aligned_file(name, code))}
     if len(found) < (len(named) if declared else 2):
         missing = " or ".join(f"{name}.{code}" for code in named if code not in found)
         raise UserError(
@@ -100,7 +100,8 @@ def _files_by_language(argument: str, languages: Sequence[str]) -> dict[str, Pat
     return {code: Path(files[code]).expanduser() for code in languages if code in files}
 
 
-def _aligned_file(prefix: str, language: str) -> Path | None:
+def aligned_file(prefix: str, language: str) -> Path | None:
+    """The file of a language among line-aligned files with a shared prefix."""
     return next(filter(Path.is_file, (Path(f"{prefix}.{language}{ending}") for ending in _ALIGNED_ENDINGS)), None)
 
 
@@ -117,11 +118,9 @@ def file_entries(
 def usable_tables(
     path: Path, languages: Sequence[str], declared: Sequence[str] | None, least: int, source: Source
 ) -> tuple[list[Entries], int]:
-    if path.exists() and not path.is_file():
-        raise UserError(f"{path} is a folder or a pipe. Give a file.")
     usable: list[Entries] = []
     refusals = []
-    for table in read_tables(path, source.options.encoding, least == 1 and not declared, source.notes):
+    for table in read_tables(path, source.options.encoding, least == 1 and not declared, source.notes, languages):
         try:
             usable.append(Entries(table, languages, declared, least, source.notes))
         except NoColumnsError as refusal:

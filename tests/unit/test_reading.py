@@ -283,7 +283,7 @@ def test_cp1251_passes_for_gb18030_until_its_script_is_checked(tmp_path):
     write(tmp_path / "c.mn", "номууд\nнэрс\n".encode("cp1251"))
     with pytest.raises(UserError, match=r"c\.mn, line 1: no column of mn .* only Han.*--encoding"):
         read(tmp_path / "c")
-    assert pairs(tmp_path / "c", encoding="cp1251") == [["номууд", "书"], ["нэрс", "名"]]
+    assert pairs(tmp_path / "c", encoding="utf-8,cp1251") == [["номууд", "书"], ["нэрс", "名"]]
 
 
 def test_plain_entities_are_read(tmp_path):
@@ -301,7 +301,7 @@ def zipped(name, content):
 LAUGHS = '<!DOCTYPE tmx [<!ENTITY a "ha"><!ENTITY b "&a;&a;">]>'
 REFUSALS = {
     "damaged.tsv": (tsv(PAIRS).encode() + b"\xff\t\xfe\n", "line 6: this is not UTF-8 text"),
-    "binary.tsv": (b"\x80\xff" * 50, "line 1: this is not UTF-8 or GB18030"),
+    "binary.tsv": (b"\x80\xff" * 50, "line 1: this is not UTF-8 text"),
     "cut.tsv.gz": (gzip.compress(tsv(PAIRS).encode())[:-9], "cut short"),
     "empty.tsv": ("\n \n", "has no text"),
     "spaces.tsv": ("сайн 好\nмуу 坏\n", "line 1: no column of"),
