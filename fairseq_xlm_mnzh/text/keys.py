@@ -12,7 +12,8 @@ from .suffixes import MVS, NNBSP, STEM_END, WORD
 # A word of traditional script, with the connector or space before it wherever it could be a suffix.
 UNIT = re.compile(f"(?:{NNBSP}|(?<=[{STEM_END}]) )?{WORD}")
 # mongol-norm deletes Todo, Sibe and Manchu letters, so it gets only runs without them.
-_SHAPEABLE = re.compile(f"[\u1820-\u1842\u180a-\u180f\u200d{NNBSP}]+")
+# Its time can grow with the square of a run's length, so a run far longer than any word goes in pieces.
+_SHAPEABLE = re.compile(f"[\u1820-\u1842\u180a-\u180f\u200d{NNBSP}]{{1,100}}")
 _LETTER = re.compile(f"[{TRADITIONAL_LETTERS}]")
 
 

@@ -1,6 +1,7 @@
 """One form for text that people type in many. Normalising twice changes nothing, and no letter is lost."""
 
 import functools
+import itertools
 import re
 import unicodedata
 
@@ -20,6 +21,13 @@ def trim(text: str) -> str:
     return text.strip(_SPACES)
 
 
+def _composed(match: re.Match[str]) -> str:
+    """A letter joined with its accents. NFC would put them in order itself, but in quadratic time."""
+    runs = itertools.groupby(match[0], key=lambda character: unicodedata.combining(character) > 0)
+    ordered = "".join("".join(sorted(run, key=unicodedata.combining)) for _, run in runs)
+    return unicodedata.normalize("NFC", ordered)
+
+
 _ALL_LANGUAGES = (
     replacing(
         "control or invisible characters",
@@ -31,7 +39,7 @@ _ALL_LANGUAGES = (
     replacing(
         "letters and accents typed apart",
         f"[{LATIN_LETTERS}{CYRILLIC_LETTERS}][\u0300-\u036f]+",
-        lambda match: unicodedata.normalize("NFC", match[0]),
+        _composed,
     ),
 )
 
