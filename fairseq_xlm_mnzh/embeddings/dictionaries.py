@@ -50,9 +50,10 @@ class WordPairs:
     given: int  # with those that have no vectors
 
 
-def read_word_pairs(argument: str, source: Lexicon, target: Lexicon) -> WordPairs:
+def read_word_pairs(argument: str, source: Lexicon, target: Lexicon, encoding: str | None = None) -> WordPairs:
+    """Those pairs of a dictionary, in MUSE's format or any of a glossary's, that have vectors on both sides."""
     languages = source.language, target.language
-    entries = _spaced_pairs(Path(argument)) or read_glossary(argument, languages, *languages)
+    entries = _spaced_pairs(Path(argument), encoding) or read_glossary(argument, languages, *languages, encoding)
     found = [rows for first, second in entries if all(rows := (source.rows(first), target.rows(second)))]
     if not found:
         raise UserError(
@@ -62,11 +63,11 @@ def read_word_pairs(argument: str, source: Lexicon, target: Lexicon) -> WordPair
     return WordPairs([first for first, _ in found], [second for _, second in found], len(entries))
 
 
-def _spaced_pairs(path: Path) -> list[tuple[str, str]]:
+def _spaced_pairs(path: Path, encoding: str | None) -> list[tuple[str, str]]:
     """MUSE's dictionaries have two words a line, with a space between."""
     if path.suffix not in ("", ".txt", ".dict") or not path.is_file():
         return []
-    rows = [line.strip(" ").split(" ") for line in read_lines(path) if line.strip()]
+    rows = [list(filter(None, line.split(" "))) for line in read_lines(path, encoding) if line.strip()]
     return [(row[0], row[1]) for row in rows] if all(len(row) == 2 and "\t" not in "".join(row) for row in rows) else []
 
 

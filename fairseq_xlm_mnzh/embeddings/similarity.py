@@ -1,34 +1,47 @@
 """How well cosines follow people's ratings of how alike two words are, as in SemEval-2017's files."""
 
 import math
+from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 from scipy import stats
 
 from ..errors import UserError
-from ..reading.decoding import read_lines
+from ..reading.formats import read_tables
+from ..reading.headers import filled
+from ..reading.table import Table
 from .dictionaries import Lexicon
 
 Rating = tuple[str, str, float]
 
 
 def read_ratings(path: Path, encoding: str | None) -> list[Rating]:
-    """A word of the source, a word of the target and a number, with tabs, commas or spaces between."""
-    ratings, lines = [], ((n, line) for n, line in enumerate(read_lines(path, encoding), 1) if line.strip(" \t,;"))
-    for index, (number, line) in enumerate(lines):
-        separator = next((mark for mark in "\t;," if line.count(mark) >= 2), " ")
-        fields = [field.strip(' "') for field in line.split(separator) if field.strip(" ")]
-        try:
-            first, second, rating = fields[0], fields[1], float(fields[2].replace(",", "."))
-        except (IndexError, ValueError):
-            if index == 0:  # a header
-                continue
-            rating = math.nan
-        if len(fields) != 3 or not math.isfinite(rating):
-            raise UserError(f"{path}, line {number}: give two words and their rating, with tabs between.")
-        ratings.append((first, second, rating))
-    return ratings
+    """The rows of a table that has a word of the source, a word of the target and a number."""
+    return [rating for table in read_tables(path, encoding, False, Counter()) for rating in _ratings(table)]
+
+
+def _ratings(table: Table) -> Iterator[Rating]:
+    rows = [(row.line, cells) for row in table.rows if (cells := filled(row.cells))]
+    if 2 * sum(len(cells) < 3 for _, cells in rows) > len(rows):  # spaces part the columns, and commas are decimal
+        rows = [(line, filled(",".join(cells).split(" "))) for line, cells in rows]
+    has_started = False
+    for line, cells in rows:
+        rating = _number(cells[-1])
+        if not has_started and not math.isfinite(rating):  # a title or a header
+            continue
+        if len(cells) != 3 or not math.isfinite(rating):
+            raise UserError(f"{table.name}, line {line}: give two words and their rating, with tabs between.")
+        has_started = True
+        yield cells[0].strip(' "'), cells[1].strip(' "'), rating
+
+
+def _number(cell: str) -> float:
+    try:
+        return float(cell.strip(' "').replace(",", "."))
+    except ValueError:
+        return math.nan
 
 
 def correlations(ratings: list[Rating], name: str, source: Lexicon, target: Lexicon) -> dict[str, float]:

@@ -2,6 +2,8 @@
 
 import itertools
 import logging
+import re
+import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,6 +18,7 @@ from ..reading.decoding import read_lines
 logger = logging.getLogger(__name__)
 
 SOURCE_FILE, TARGET_FILE = "source.vec", "target.vec"
+_NUMBERS = re.compile(r"(?: [-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?)+")
 
 
 @dataclass(frozen=True)
@@ -33,12 +36,16 @@ class Vectors:
         return Vectors(self.words, unit(matrix - matrix.mean(axis=0)))
 
     def write(self, path: Path) -> None:
-        numbers = " %.5f" * self.matrix.shape[1]
-        with path.open("w", encoding="utf-8", newline="\n") as file:
-            file.write("{} {}\n".format(*self.matrix.shape))
-            file.writelines(
-                f"{word}{numbers % tuple(row)}\n" for word, row in zip(self.words, self.matrix, strict=True)
-            )
+        """Write a .vec file. Of words that repeat, it has the first."""
+        from gensim.models import KeyedVectors
+
+        firsts: dict[str, int] = {}
+        for row, word in enumerate(self.words):
+            firsts.setdefault(word, row)
+        vectors = KeyedVectors(self.matrix.shape[1])
+        vectors.add_vectors(list(firsts), self.matrix[list(firsts.values())].round(5))
+        vectors.allocate_vecattrs(["count"], [int])  # with equal counts, gensim keeps the order and gives no warning
+        vectors.save_word2vec_format(str(path.absolute()))
 
 
 def unit(matrix: np.ndarray) -> np.ndarray:
@@ -46,43 +53,55 @@ def unit(matrix: np.ndarray) -> np.ndarray:
 
 
 def read_vectors(path: Path, most: int | None = None, encoding: str | None = None) -> Vectors:
-    """The first line may give the numbers of words and dimensions. Only spaces and tabs separate fields."""
+    """The first `most` words of a .vec file. Its first line may give the numbers of words and dimensions."""
+    from gensim.models import KeyedVectors
+
+    with tempfile.TemporaryDirectory() as folder:
+        tidy = Path(folder, "tidy.vec")
+        with tidy.open("w", encoding="utf-8", newline="\n") as file:
+            file.writelines(_tidy_lines(path, most, encoding))
+        vectors = KeyedVectors.load_word2vec_format(str(tidy), no_header=True)
+    if not np.isfinite(vectors.vectors).all():
+        raise UserError(f"{path} has numbers too large for 32 bits. Give a .vec file of fastText or word2vec.")
+    return Vectors(vectors.index_to_key, vectors.vectors)
+
+
+def _tidy_lines(path: Path, most: int | None, encoding: str | None) -> Iterator[str]:
+    """The lines as gensim needs them: with single spaces and no repeats. It would not name a faulty one."""
     rows = _fields(path, encoding)
-    first = next(rows, (1, []))
-    has_header = len(first[1]) == 2 and all(field.isascii() and field.isdigit() for field in first[1])
-    promised, width = map(int, first[1]) if has_header else (0, len(first[1]) - 1)
-    found: dict[str, np.ndarray] = {}
+    first = next(rows, None)
+    promised, width = 0, len(first[1]) - 1 if first else 0
+    if first and width == 1 and all(field.isascii() and field.isdigit() for field in first[1]):
+        promised, width = map(int, first[1])
+    elif first:
+        rows = itertools.chain([first], rows)
+    words: set[str] = set()
     read = 0
-    for number, fields in shown(rows if has_header else itertools.chain([first], rows), f"reading {path}"):
-        if len(found) == most:
+    for number, (word, *fields) in shown(rows, f"reading {path}"):
+        if len(words) == most:
             logger.warning(f"{path}: only the first {most:,} words are read")
             break
-        read += 1
-        found.setdefault(fields[0] if fields else "", _numbers(fields[1:], width, f"{path}, line {number}"))
+        read, numbers = read + 1, " " + " ".join(fields)
+        if not (len(fields) == width > 1 and _NUMBERS.fullmatch(numbers)):
+            count = f"{width} finite numbers" if width > 1 else "its numbers"
+            raise UserError(
+                f"{path}, line {number}: this is not a word followed by {count}. "
+                "Give a .vec file in text form, or mend the line."
+            )
+        if word not in words:
+            words.add(word)
+            yield f"{word}{numbers}\n"
     else:
         if read < promised:
             raise UserError(f"{path} promises {promised:,} words and has {read:,}. It is cut short: copy it again.")
-    if len(found) < 2:
+    if len(words) < 2:
         raise UserError(f"{path} has fewer than two vectors. Give a .vec file of fastText or word2vec.")
-    if read > len(found):
-        logger.warning(f"{path}: {read - len(found):,} words repeat an earlier one, and are not used")
-    return Vectors(list(found), np.stack(list(found.values())))
+    if read > len(words):
+        logger.warning(f"{path}: {read - len(words):,} words repeat an earlier one, and are not used")
 
 
 def _fields(path: Path, encoding: str | None) -> Iterator[tuple[int, list[str]]]:
+    """Only spaces and tabs separate fields, since a word may hold a connector."""
     for number, line in enumerate(read_lines(path, encoding), 1):
         if fields := list(filter(None, line.replace("\t", " ").split(" "))):
             yield number, fields
-
-
-def _numbers(fields: list[str], width: int, place: str) -> np.ndarray:
-    try:
-        vector = np.array(fields, dtype=np.float32)
-        if len(vector) == width > 1 and np.isfinite(vector).all():
-            return vector
-    except ValueError:
-        pass
-    count = f"{width} finite numbers" if width > 1 else "its numbers"
-    raise UserError(
-        f"{place}: this is not a word followed by {count}. Give a .vec file in text form, or mend the line."
-    )

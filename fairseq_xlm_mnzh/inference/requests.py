@@ -1,11 +1,13 @@
 """Reading a request as LibreTranslate's clients send it: as JSON, as a form, or in the query."""
 
-import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from starlette.datastructures import QueryParams
 from starlette.exceptions import HTTPException
+from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.requests import Request
+from starlette.types import Message, Receive, Scope, Send
 
 from ..text.languages import subtags
 
@@ -15,29 +17,35 @@ _BYTES_A_CHARACTER, _OTHER_BYTES = 12, 16_384  # a character may come as four by
 
 
 async def parameters(request: Request, most_characters: int) -> dict[str, Any]:
-    body, limit = b"", _BYTES_A_CHARACTER * most_characters + _OTHER_BYTES
-    async for chunk in request.stream():
-        if len(body := body + chunk) > limit:
-            raise HTTPException(
-                413, f"The request is over {limit:,} bytes. Send at most {most_characters:,} characters."
-            )
-    if body.lstrip().startswith((b"{", b"[")) or (body and "json" in request.headers.get("content-type", "")):
-        return {**request.query_params, **_json_object(body)}
+    """The fields of the query and of the body."""
+    given: dict[str, Any] = dict(request.query_params)
+    limit = _BYTES_A_CHARACTER * most_characters + _OTHER_BYTES
 
-    async def again() -> dict[str, Any]:
-        return {"type": "http.request", "body": body}
+    async def read(scope: Scope, receive: Receive, send: Send) -> None:
+        given.update(await _fields(Request(scope, receive)))
 
-    return {**request.query_params, **await Request(request.scope, again).form(max_files=0)}
+    async def refuse(message: Message) -> None:
+        raise HTTPException(413, f"The request is over {limit:,} bytes. Send at most {most_characters:,} characters.")
+
+    # Around a whole route, the limit would answer in plain text, where clients expect JSON.
+    await RequestBodyLimitMiddleware(read, limit)(request.scope, request.receive, refuse)
+    return given
 
 
-def _json_object(body: bytes) -> dict[str, Any]:
+async def _fields(request: Request) -> Mapping[str, Any]:
+    """JSON is tried first, since curl and urllib send it as a form unless they are told otherwise."""
     try:
-        content = json.loads(body)
+        content = await request.json()
     except (ValueError, RecursionError):
         content = None
-    if not isinstance(content, dict):
+    if isinstance(content, dict):
+        return content
+    kind, body = request.headers.get("content-type", "").lower(), await request.body()
+    if content is not None or (body and "json" in kind):
         raise HTTPException(400, 'The body is not a JSON object in UTF-8. Send one such as {"q": "…", "target": "zh"}.')
-    return content
+    if "urlencoded" in kind:  # the form parser would read text that is not percent-encoded as Latin-1
+        return QueryParams(body.decode(errors="replace"))
+    return await request.form(max_files=0)
 
 
 def texts_of(given: Mapping[str, Any], most_characters: int) -> list[str]:

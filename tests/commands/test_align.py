@@ -10,6 +10,7 @@ import toy
 from fairseq_xlm_mnzh.corpus.folder import PreparedFolder
 from fairseq_xlm_mnzh.embeddings.adversarial import adversarial_mapping
 from fairseq_xlm_mnzh.embeddings.mapping import nearest, procrustes
+from fairseq_xlm_mnzh.embeddings.similarity import read_ratings
 from fairseq_xlm_mnzh.embeddings.vectors import Vectors, read_vectors, unit
 from fairseq_xlm_mnzh.errors import UserError
 from running import refusal, run, started
@@ -94,6 +95,24 @@ def test_vectors_are_trained_on_a_folder_and_start_a_model(corpus, method, tmp_p
     for stack in model.stacks:  # they are 64 wide
         rows = stack.embeddings.tokens.weight[list(map(pieces.index, toy.WORDS_ZH))].detach().numpy()
         np.testing.assert_allclose(rows @ rows.T, given @ given.T, atol=1e-4)
+
+
+def test_written_vectors_come_back_in_order(tmp_path, caplog):
+    words, matrix = ["山", "a\u202fb", "12", "山"], np.arange(8).reshape(4, 2) / 8
+    Vectors(words, matrix).write(tmp_path / "a.vec")
+    vectors = read_vectors(tmp_path / "a.vec")
+    assert (vectors.words, vectors.matrix.tolist()) == (words[:3], matrix[:3].tolist())
+    assert "WARNING" not in caplog.text
+
+
+@pytest.mark.parametrize("row", ["{}\t{}\t{}", "{} {}  {}", "{};{};{}", '"{}","{}","{}"'])
+def test_ratings_are_read_as_any_table_is(tmp_path, row):
+    rows = [row.format(*cells) for cells in [("mn", "zh", "score"), ("ном", "书", "3,5"), ("ус", "山", "0,25")]]
+    for lines in (rows, rows[1:], ["Word ratings", "", *rows]):
+        path = toy.write_lines(tmp_path / "ratings.txt", lines)
+        assert read_ratings(path, None) == [("ном", "书", 3.5), ("ус", "山", 0.25)]
+    with pytest.raises(UserError, match="line 4: give two words and their rating"):
+        read_ratings(toy.write_lines(path, [*rows, row.format("ус", "水", "high")]), None)
 
 
 def test_vec_files_are_read_with_or_without_a_header_and_faults_are_named(tmp_path, caplog):

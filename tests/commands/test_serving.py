@@ -53,6 +53,14 @@ def test_lists_alternatives_and_multipart_forms(corpus, address):
     assert answer["translatedText"] == corpus.train[0][1]
 
 
+def test_json_needs_no_content_type_and_a_form_no_escapes(corpus, address):
+    mongolian, chinese, _ = corpus.train[0]
+    as_form = {"Content-Type": "application/x-www-form-urlencoded"}
+    for content in ({"q": mongolian}, f"q={mongolian}&target=zh".encode()):
+        assert post(address, content, **as_form)[1]["translatedText"] == chinese
+    assert post(address, {"q": mongolian}, **{"Content-Type": "text/plain"})[1]["translatedText"] == chinese
+
+
 def test_32_clients_at_once_each_get_their_own_answer(corpus, model_folder, address):
     texts = [f"{row[number % 2]} {number}" for number, row in enumerate(corpus.train[:192])]
     with ThreadPoolExecutor(32) as clients:
