@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import toy
-from fairseq_xlm_mnzh.corpus.folder import PreparedFolder
+from fairseq_xlm_mnzh.corpus.folder import FORMAT_VERSION, PreparedFolder
 from fairseq_xlm_mnzh.data.tokens import TokenStore
 from fairseq_xlm_mnzh.errors import UserError
 from running import refusal, run
@@ -60,14 +60,17 @@ def test_a_failed_run_leaves_the_prepared_folder_as_it_was(corpus, tmp_path):
 
 def test_other_peoples_folders_are_not_replaced(corpus, tmp_path):
     (tmp_path / "bin").mkdir()
-    assert "Choose another --out" in refusal("mnzh", "prepare", "--langs", "mn,zh", *corpus.options, "--out", tmp_path)
+    mine = toy.write_lines(tmp_path / "bin/tool", ["mine"])
+    message = refusal("mnzh", "prepare", "--langs", "mn,zh", *corpus.options, "--out", tmp_path)
+    assert message.startswith(f"{mine} is not a file that we wrote")
+    assert mine.read_text() == "mine\n"
 
 
 def test_a_folder_of_a_later_format_or_the_wrong_level_is_explained(corpus, tmp_path):
     with pytest.raises(UserError, match="one level too high"):
         PreparedFolder(corpus.root)
     manifest = json.loads((corpus.bin / "manifest.json").read_text())
-    (tmp_path / "manifest.json").write_text(json.dumps({**manifest, "version": manifest["version"] + 1}))
+    (tmp_path / "manifest.json").write_text(json.dumps({**manifest, "version": FORMAT_VERSION + 1}))
     with pytest.raises(UserError, match="Upgrade fairseq_xlm_mnzh"):
         PreparedFolder(tmp_path)
 
