@@ -1,9 +1,17 @@
 """Every fix to fairseq 0.12.2, each with the fault that it cures. Nothing else patches anything.
 
-hook      notices that fairseq or hydra is being imported, and is all that runs at start-up
-imports   lets them be imported on today's Python and torch
-runtime   lets fairseq's commands run on today's torch, and find this plugin
-commands  changes fairseq's commands, once this plugin is loaded
-resuming  lets a killed run of fairseq-train go on exactly
-allocator keeps freed memory for the next batch
+hook            notices that fairseq or hydra is being imported, and is all that runs at start-up
+imports         lets them be imported on today's Python and torch
+runtime         lets fairseq's commands run on today's torch, and applies the next five
+plugin          finds this plugin, and recognises its files
+copying         speeds up the building of fairseq's settings
+parsing         lets a task give defaults, and has option_checks refuse what cannot work
+hydra_training  gives fairseq-hydra-train the same
+hub             has from_pretrained return this plugin's interface
+commands        changes fairseq's commands once this plugin is loaded, and applies the next four
+exits           ends a command with one message, or quietly
+outputs         keeps --results-path and --save-dir from harming a file
+optimising      explains an optimiser or schedule that cannot start
+resuming        lets a killed run of fairseq-train go on exactly
+allocator       keeps freed memory for the next batch
 """

@@ -2,48 +2,27 @@
 
 import functools
 import itertools
-import sys
-import warnings
 from collections import Counter
 from collections.abc import Callable, Iterator
-from types import TracebackType
 from typing import Any
 
 import numpy as np
 import torch
 from fairseq.binarizer import VocabularyDatasetBinarizer
-from torch.multiprocessing.spawn import ProcessRaisedException
 
-from ..errors import UserError
-from ..files import print_in_utf8
-from . import resuming, runtime
+from . import exits, optimising, outputs, plugin, resuming, runtime
 
 
 @functools.cache
 def apply(read_lines: Callable[[str], Iterator[str]]) -> None:
     runtime.apply()  # already done, unless fairseq was imported with the hook missing
-    print_in_utf8()
-    _show_user_errors_plainly()
     resuming.apply()
+    outputs.apply()
+    optimising.apply()
     _encode_lines_at_once()
     _read_interactive_lines_whole(read_lines)
-    # fairseq uses an autocast spelling that torch has deprecated.
-    warnings.filterwarnings("ignore", message=r"`torch\.cuda\.amp\.autocast")
-
-
-def _show_user_errors_plainly() -> None:
-    """fairseq's commands catch nothing, so a mistyped option would end in a traceback."""
-    show_traceback = sys.excepthook
-
-    def show(kind: type[BaseException], error: BaseException, traceback: TracebackType | None) -> None:
-        if isinstance(error, UserError):
-            print(f"error: {error}", file=sys.stderr)
-        elif isinstance(error, ProcessRaisedException) and (message := str(error).partition(".UserError: ")[2]):
-            print(f"error: {message.strip()}", file=sys.stderr)  # from a process that fairseq spawned for a GPU
-        else:
-            show_traceback(kind, error, traceback)
-
-    sys.excepthook = show
+    if plugin.is_in_command():
+        exits.take_over_process()
 
 
 def _encode_lines_at_once() -> None:
@@ -64,10 +43,7 @@ def _encode_lines_at_once() -> None:
 
 def _read_interactive_lines_whole(read_lines: Callable[[str], Iterator[str]]) -> None:
     """fairseq-interactive ends a line at any CR, keeps a byte-order mark and strips Mongolian connectors."""
-    interactive: Any = sys.modules.get("fairseq_cli.interactive")
-    main_spec = getattr(sys.modules["__main__"], "__spec__", None)
-    if main_spec is not None and main_spec.name == "fairseq_cli.interactive":
-        interactive = sys.modules["__main__"]
+    interactive = plugin.command_module("interactive")
     if interactive is None:
         return
 

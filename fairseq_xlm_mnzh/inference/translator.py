@@ -4,6 +4,7 @@ import itertools
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from numbers import Integral
 from pathlib import Path
 from typing import Any, overload
 
@@ -15,6 +16,7 @@ from ..models.checkpoints import chosen_checkpoint
 from ..reading.glossaries import read_glossary, saved_entries
 from ..search.beams import Found, SearchOptions
 from ..search.documents import Memories
+from ..search.hypotheses import check_length_penalty
 from ..text.direction import Direction, Prepared
 from ..text.glossary import Glossary
 from ..text.suffixes import CONVENTIONS
@@ -41,7 +43,7 @@ class _Job:
 
 
 class Translator:
-    """Use it from one thread at a time."""
+    """Translates raw text with one model. Open one with `load`, and use it from one thread at a time."""
 
     def __init__(
         self,
@@ -106,6 +108,8 @@ class Translator:
         self, texts: Iterable[str], source: str | None = None, target: str | None = None, nbest: int = 1, **options: Any
     ) -> list[Translation]:
         """The same, with scores, the `nbest` candidates and the glossary's terms. Each text is a document."""
+        if isinstance(texts, str):
+            texts = [texts]
         documents = [text.split("\n") for text in texts]
         lines = (line for document in documents for line in (*document, ""))
         found = self.translate_lines(lines, source, target, nbest=nbest, **options)
@@ -127,8 +131,11 @@ class Translator:
 
         A model that has `memory` carries it from sentence to sentence, until a blank line.
         """
-        if not (1 <= nbest <= beam <= MOST_BEAM and buffer >= 1):
+        are_whole = all(isinstance(number, Integral) for number in (beam, nbest, buffer))
+        if not (are_whole and 1 <= nbest <= beam <= MOST_BEAM and buffer >= 1):
             raise UserError(f"Give a beam of 1 to {MOST_BEAM}, an n-best of 1 to the beam, and a buffer of 1 or more.")
+        if length_penalty is not None:
+            check_length_penalty(length_penalty, "The length penalty")
         targets = directions_by_source(self.directions, source, target)
         job = _Job(targets, beam, nbest, length_penalty, memory and self.model.record.memory_length > 0)
         return (translation for texts in _buffers(lines, buffer) for translation in self._translate(texts, job))

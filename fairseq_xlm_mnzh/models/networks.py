@@ -174,6 +174,8 @@ class TranslationModel(Network):
         """`starts` marks the rows that open a document. Each other row follows the row above it or, given a
         `segment`, the same row of the previous segment of this `stream`."""
         tokens, languages = (src_tokens, prev_output_tokens), (src_language, tgt_language)
+        if self.decoder.align and starts is None and scored is None:  # --score-reference --print-alignment
+            return self.decoder(prev_output_tokens, self.encoder(src_tokens, *languages))
         if starts is None:
             states, _ = read_pairs(self.stacks, tokens, languages, PairMemory(), 0, scored)
         elif segment is None:

@@ -10,7 +10,7 @@ import torch
 from fairseq.data import Dictionary
 from fairseq.search import BeamSearch
 from fairseq.sequence_generator import SequenceGenerator
-from torch import Tensor
+from torch import Tensor, nn
 
 from .beams import Found, SearchOptions
 from .fast import FastSearch
@@ -41,6 +41,25 @@ class SentenceLimitedBeamSearch(BeamSearch):
         return super().step(step, lprobs, scores)
 
 
+class RepeatBlocker(nn.Module):
+    """--no-repeat-ngram-size. Without its CUDA extension, fairseq's blocker compares padding, and blocks nothing."""
+
+    def __init__(self, size: int) -> None:
+        super().__init__()
+        self._size = size
+
+    def forward(self, tokens: Tensor, lprobs: Tensor, sentences: int, beam: int, step: int) -> Tensor:
+        """Bar each subword that would complete an n-gram which its row of `tokens` already holds."""
+        if step < self._size:
+            return lprobs
+        written = tokens[:, 1 : step + 1]
+        ngrams = written.unfold(1, self._size, 1)
+        latest = written[:, None, step - self._size + 1 :]
+        rows, starts = (ngrams[:, :, :-1] == latest).all(dim=2).nonzero(as_tuple=True)
+        lprobs[rows, ngrams[rows, starts, -1]] = -math.inf
+        return lprobs
+
+
 class FastGenerator(SequenceGenerator):
     """Falls back on its parent for each option that the fast search lacks."""
 
@@ -58,9 +77,8 @@ class FastGenerator(SequenceGenerator):
     def generate(self, models: Any, sample: dict[str, Any], **kwargs: Any) -> list[list[Hypothesis]]:
         if lacking := self._lacking(kwargs):
             if not self._has_fallen_back:
-                logger.warning(
-                    f"{lacking} needs fairseq's own search, which is slower" + " and has no int8" * self._int8
-                )
+                costs = "is slower and has no int8" if self._int8 else "is slower"
+                logger.warning(f"{lacking} needs fairseq's own search, which {costs}")
             self._has_fallen_back = True
             return super().generate(models, sample, **kwargs)
         given, penalty = sample["net_input"], self.len_penalty if self.normalize_scores else 0

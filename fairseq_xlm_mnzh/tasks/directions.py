@@ -10,6 +10,7 @@ from ..corpus.folder import SLOTS, PreparedFolder
 from ..errors import UserError
 from ..models.checkpoints import read_checkpoint
 from ..models.config import option
+from ..models.history import Glossaries
 from ..reading.glossaries import read_glossary, saved_entries
 from ..text.direction import Direction
 from ..text.glossary import Glossary
@@ -38,11 +39,16 @@ class GeneratingConfig(XlmConfig):
     suffixes: Convention = option(AS_TRAINED, "what attaches a suffix in traditional Mongolian output")
 
 
-def build_direction(cfg: GeneratingConfig, folder: PreparedFolder, source: str, target: str) -> Direction:
-    entries = _glossary_entries(cfg, folder, source, target)
+def build_direction(
+    cfg: GeneratingConfig, folder: PreparedFolder, source: str, target: str, saved: Glossaries | None = None
+) -> Direction:
+    """`saved` holds the glossaries that serve when the options name none. By default they are the folder's."""
+    entries = _glossary_entries(cfg, folder, source, target, saved)
     glossary = Glossary(entries, folder.pipeline.languages[source]) if entries else None
     if glossary is not None:
-        overruled = f"; {glossary.overruled:,} more repeat an earlier term, and are not used" * bool(glossary.overruled)
+        overruled = ""
+        if glossary.overruled:
+            overruled = f"; {glossary.overruled:,} more repeat an earlier term, and are not used"
         logger.info(f"glossary {source}-{target}: {len(glossary):,} terms{overruled}")
     knows_slots = any(corpus.kind == SLOTS for corpus in folder.parallel("train", source, target, with_slots=True))
     if glossary is not None and not knows_slots:
@@ -51,12 +57,14 @@ def build_direction(cfg: GeneratingConfig, folder: PreparedFolder, source: str, 
     return Direction(folder.pipeline, source, target, glossary, not cfg.translate_literals, suffixes)
 
 
-def _glossary_entries(cfg: GeneratingConfig, folder: PreparedFolder, source: str, target: str) -> list[tuple[str, str]]:
+def _glossary_entries(
+    cfg: GeneratingConfig, folder: PreparedFolder, source: str, target: str, saved: Glossaries | None
+) -> list[tuple[str, str]]:
     if cfg.no_glossary:
         return []
     if cfg.glossary:
         return read_glossary(cfg.glossary, folder.languages, source, target)
-    return saved_entries(folder.glossaries(), source, target)
+    return saved_entries(folder.glossaries() if saved is None else saved, source, target)
 
 
 def asked_direction(path: str, source: str | None, target: str | None) -> tuple[str, str]:

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 import torch
-from fairseq import search, utils
+from fairseq import checkpoint_utils, search, utils
 from torch import Tensor
 
 from ..data.batches import Batch, Split
@@ -24,14 +24,17 @@ from ..modules.rows import padded, shortened
 from ..search.allowed import allowed_subwords
 from ..search.beams import MAX_LEN_A, MAX_LEN_B
 from ..search.documents import Memories, translate_documents
-from ..search.generator import FastGenerator, SentenceLimitedBeamSearch
-from ..search.hypotheses import Hypothesis, emptied, respelled
+from ..search.fusion import TargetLanguageModel
+from ..search.generator import FastGenerator, RepeatBlocker, SentenceLimitedBeamSearch
+from ..search.hypotheses import Hypothesis, emptied, realigned, respelled
 from ..search.slot_rule import slots_in
 from ..text.direction import Direction, Prepared
 from ..text.pipeline import TextPipeline
 from ..text.subwords import EOS, PAD
 from .base import XlmTask
 from .directions import GeneratingConfig, asked_direction, build_direction
+from .scoring_options import complete_scoring, set_scoring_defaults
+from .search_options import check_search
 
 logger = logging.getLogger(__name__)
 
@@ -77,29 +80,28 @@ class GeneratingTask(XlmTask):
 
     def direction(self, source: str, target: str) -> Direction:
         if (source, target) not in self._directions:
-            self._directions[source, target] = build_direction(self.cfg, self.folder, source, target)
+            self._directions[source, target] = build_direction(self.cfg, self.folder, source, target, self.glossaries())
         return self._directions[source, target]
 
     @classmethod
     def set_command_defaults(cls, parser: ArgumentParser, architecture: str | None) -> None:
         super().set_command_defaults(parser, architecture)
         if parser.get_default("beam") is not None:
-            parser.set_defaults(scoring="xlm_text", max_len_a=MAX_LEN_A, max_len_b=MAX_LEN_B, lenpen=None)
+            parser.set_defaults(max_len_a=MAX_LEN_A, max_len_b=MAX_LEN_B, lenpen=None)
+            set_scoring_defaults(parser)
 
     @classmethod
     def complete_arguments(cls, args: Namespace) -> None:
         super().complete_arguments(args)
         if not hasattr(args, "beam"):
             return
-        for flag in ("bpe", "tokenizer", "post_process", "replace_unk"):
-            if getattr(args, flag):
-                raise UserError(f"This task reads and writes raw text by itself. Drop --{flag.replace('_', '-')}.")
-        if args.beam < 1 or not 0 <= args.min_len <= args.max_len_b:
-            raise UserError("--beam must be at least 1, and --min-len between 0 and --max-len-b.")
+        check_search(args)
         for path in utils.split_paths(args.path):
             args.source_lang, args.target_lang = asked_direction(path, args.source_lang, args.target_lang)
             if args.lenpen is None:
                 args.lenpen = read_checkpoint(path).record.length_penalty(args.source_lang, args.target_lang)
+        if not hasattr(args, "buffer_size"):  # fairseq-interactive scores nothing
+            complete_scoring(args)
 
     def build_tokenizer(self, args: Any) -> None:
         return None
@@ -138,13 +140,34 @@ class GeneratingTask(XlmTask):
             kwargs.setdefault("seq_gen_cls", partial(FastGenerator, int8=self.cfg.int8))
         elif self.cfg.int8:
             logger.warning("fairseq's own search has no int8")
+        if getattr(args, "lm_path", None):
+            loaded = (kwargs.get("extra_gen_cls_kwargs") or {}).get("lm_model")
+            fused = self._target_language_model(args.lm_path, loaded).to(next(models[0].parameters()))
+            kwargs["extra_gen_cls_kwargs"] = {"lm_model": fused, "lm_weight": args.lm_weight}
         generator = super().build_generator(models, args, **kwargs)
+        if getattr(generator, "compute_alignment", None) and self.memory_length:
+            raise UserError("References are aligned only without memory. Give --mem-len 0, or drop --print-alignment.")
+        if getattr(generator, "repeat_ngram_blocker", None) is not None:
+            generator.repeat_ngram_blocker = RepeatBlocker(args.no_repeat_ngram_size)
+        if getattr(generator, "match_source_len", False):
+            generator.min_len = 0  # as an empty line is shorter than any other minimum
         generator.nbest = getattr(args, "nbest", None)
         if type(getattr(generator, "search", None)) is search.BeamSearch:
             limits = generator.max_len_a, generator.max_len_b, generator.min_len
             generator.search = SentenceLimitedBeamSearch(self.target_dictionary, *limits)
             generator.should_set_src_lengths = True
         return generator
+
+    def _target_language_model(self, path: str, loaded: Network | None) -> TargetLanguageModel:
+        if loaded is None:  # only fairseq-generate loads it
+            (loaded,), _ = checkpoint_utils.load_model_ensemble([path], {"data": self.cfg.data})
+        return TargetLanguageModel(loaded.output_stack, self.folder.language_index(self.cfg.target_lang)).eval()
+
+    def get_batch_iterator(self, dataset: Split, *args: Any, **kwargs: Any) -> Any:
+        iterator = super().get_batch_iterator(dataset, *args, **kwargs)
+        if iterator.shard_id >= max(1, len(iterator.dataset)) and not torch.distributed.is_initialized():
+            raise UserError(f"This shard is empty: the batches number {len(iterator.dataset)}. Lower --num-shards.")
+        return iterator
 
     @cached_property
     def _allowed(self) -> Tensor:
@@ -189,7 +212,7 @@ class GeneratingTask(XlmTask):
                 is_blank = tokens[:, 0] == EOS
                 given["starts"] = is_blank | torch.nn.functional.pad(is_blank[:-1], (1, 0))
         if not hasattr(generator, "search"):  # --score-reference
-            return super().inference_step(generator, models, {**sample, "net_input": given})
+            return self._scored_references(generator, models, {**sample, "net_input": given})
 
         languages = given["src_language"], given["tgt_language"]
         direction = self.direction(*(self.folder.languages[language] for language in languages))
@@ -213,10 +236,26 @@ class GeneratingTask(XlmTask):
             self._open_document = carried if prepared[-1].ids else {}
         else:
             search(torch.arange(len(sources)), {})
-        return [
-            [self._finished(hypothesis, sentence, direction) for hypothesis in results[row][: generator.nbest]]
-            for row, sentence in enumerate(prepared)
-        ]
+        finished = []
+        for row, (sentence, ids) in enumerate(zip(prepared, tokens.tolist(), strict=True)):
+            read = shortened(np.array([*sentence.ids, EOS]), self.most_tokens).tolist()
+            own = [token for token in ids if token != PAD]
+            best = results[row][: generator.nbest]
+            if not best:
+                raise UserError(
+                    "The search found no translation within its limits. Raise --max-len-b, or ask for less."
+                )
+            finished.append([self._finished(realigned(one, read, own), sentence, direction) for one in best])
+        return finished
+
+    def _scored_references(self, scorer: Any, models: Sequence[Any], sample: Batch) -> list[list[Hypothesis]]:
+        results = super().inference_step(scorer, models, sample)
+        if scorer.compute_alignment == "soft":  # fairseq's scorer makes only hard ones
+            for (found,), source, target in zip(
+                results, sample["net_input"]["src_tokens"], sample["target"], strict=True
+            ):
+                found["alignment"] = utils.extract_soft_alignment(found["attention"], source, target, PAD, EOS)
+        return results
 
     def _search(
         self,

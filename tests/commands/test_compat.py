@@ -9,6 +9,8 @@ from dataclasses import make_dataclass
 import pytest
 import torch
 from fairseq import checkpoint_utils
+from fairseq.dataclass.configs import CommonConfig
+from fairseq.dataclass.utils import merge_with_parent
 from omegaconf import OmegaConf
 
 from running import COLD, output_lines, run
@@ -42,6 +44,44 @@ def test_a_copied_configuration_interpolates_from_itself():
     copied = copy.deepcopy(original)
     copied.rate = 2
     assert (copied.inner.same, copied.listed[0], original.inner.same) == (2, 2, 1)
+
+
+def test_a_copied_part_of_a_configuration_keeps_the_values_of_its_time():
+    original = OmegaConf.create({"rate": 1, "inner": {"same": "${rate}"}, "listed": ["${rate}"]})
+    inner, listed, merged = (
+        copy.deepcopy(original.inner),
+        copy.deepcopy(original.listed),
+        OmegaConf.merge(original.inner),
+    )
+    original.rate = 2
+    assert (inner.same, listed[0], merged.same, original.inner.same) == (1, 1, 1, 2)
+
+
+def test_fairseq_builds_its_settings_without_copying_them_all_for_each_key():
+    class Counted(str):
+        copies = 0
+
+        def __deepcopy__(self, memo):
+            Counted.copies += 1
+            return self
+
+    whole = OmegaConf.create({"common": {"seed": 2, "cpu": True, "log_interval": 3}})
+    vars(whole)["mark"] = Counted()
+    assert merge_with_parent(CommonConfig(), whole.common).seed == 2
+    assert Counted.copies == 0
+    copy.deepcopy(whole.common)
+    assert Counted.copies == 1
+
+
+def test_a_program_that_loads_the_plugin_keeps_its_own_errors_and_output(tmp_path):
+    (tmp_path / "program.py").write_text(
+        "import logging, sys\n"
+        "sys.stdout.reconfigure(encoding='gb18030')\n"
+        "before = sys.excepthook, logging.Handler.handleError\n"
+        "import fairseq_xlm_mnzh.tasks\n"
+        "print(sys.stdout.encoding, before == (sys.excepthook, logging.Handler.handleError))\n"
+    )
+    assert run("python", tmp_path / "program.py").stdout == "gb18030 True\n"
 
 
 def test_weights_only_stays_on(tmp_path):

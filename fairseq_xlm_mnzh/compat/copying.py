@@ -1,0 +1,64 @@
+"""A quicker copy of omegaconf's settings, which is used only while fairseq builds its own."""
+
+import copy
+import functools
+from collections.abc import Callable
+from contextvars import ContextVar
+from typing import Any
+
+import omegaconf
+from fairseq.dataclass import utils as dataclass_utils
+from omegaconf import OmegaConf
+
+_is_in_fairseq = ContextVar("is_in_fairseq", default=False)
+
+
+def apply() -> None:
+    """omegaconf 2.0 copies a whole configuration with each of its parts, which costs every command seconds."""
+    if not omegaconf.__version__.startswith("2.0."):
+        return
+    kinds: list[Any] = [omegaconf.DictConfig, omegaconf.ListConfig, *omegaconf.ValueNode.__subclasses__()]
+    for kind in kinds:
+        kind.__deepcopy__ = _copier(kind.__deepcopy__)
+
+    class QuickOmegaConf(OmegaConf):
+        merge = staticmethod(_copying_parts_alone(OmegaConf.merge))
+
+    dataclass_utils.OmegaConf = QuickOmegaConf
+    dataclass_utils.compose = _copying_parts_alone(dataclass_utils.compose)
+
+
+def _copying_parts_alone(function: Callable[..., Any]) -> Callable[..., Any]:
+    @functools.wraps(function)
+    def call(*args: Any, **kwargs: Any) -> Any:
+        token = _is_in_fairseq.set(True)
+        try:
+            return function(*args, **kwargs)
+        finally:
+            _is_in_fairseq.reset(token)
+
+    return call
+
+
+def _copier(copy_with_parent: Callable[..., Any]) -> Callable[..., Any]:
+    def deep_copy(self: Any, memo: dict[int, Any]) -> Any:
+        if _is_in_fairseq.get():
+            return _copy_alone(self, memo)
+        return copy_with_parent(self, memo)
+
+    return deep_copy
+
+
+def _copy_alone(original: Any, memo: dict[int, Any]) -> Any:
+    """The copy shares its parent with the original."""
+    node = object.__new__(type(original))
+    vars(node).update(copy.deepcopy({**vars(original), "_parent": None}, memo), _parent=original._parent)
+    if isinstance(node, omegaconf.DictConfig | omegaconf.ListConfig):
+        children = vars(node)["_content"]
+        if isinstance(children, dict):
+            children = list(children.values())
+        if isinstance(children, list):
+            for child in children:
+                if isinstance(child, omegaconf.Node):
+                    vars(child)["_parent"] = node
+    return node
