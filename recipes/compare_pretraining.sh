@@ -23,7 +23,7 @@ read_options "cells seeds masked-args from to" "$@"
 check_cells "$all_cells"
 to_array masked_preset "$masked_args"
 
-prepare_scored_data
+prepare_scored_data clm mlm-mask mlm-mask-random mlm tlm
 for cell in $cells; do
     encoder=$cell decoder=$cell
     case $cell in
