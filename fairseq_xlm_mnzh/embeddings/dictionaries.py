@@ -65,7 +65,7 @@ def read_word_pairs(argument: str, source: Lexicon, target: Lexicon, encoding: s
 
 def _spaced_pairs(path: Path, encoding: str | None) -> list[tuple[str, str]]:
     """MUSE's dictionaries have two words a line, with a space between."""
-    if path.suffix not in ("", ".txt", ".dict") or not path.is_file():
+    if Path(path.name.lower().removesuffix(".gz")).suffix not in ("", ".txt", ".dict") or not path.is_file():
         return []
     rows = [list(filter(None, line.split(" "))) for line in read_lines(path, encoding) if line.strip()]
     return [(row[0], row[1]) for row in rows] if all(len(row) == 2 and "\t" not in "".join(row) for row in rows) else []

@@ -19,7 +19,10 @@ Rating = tuple[str, str, float]
 
 def read_ratings(path: Path, encoding: str | None) -> list[Rating]:
     """The rows of a table that has a word of the source, a word of the target and a number."""
-    return [rating for table in read_tables(path, encoding, False, Counter()) for rating in _ratings(table)]
+    ratings = [rating for table in read_tables(path, encoding, False, Counter()) for rating in _ratings(table)]
+    if not ratings:
+        raise UserError(f"{path} has no ratings. Give two words and their rating on each line, with tabs between.")
+    return ratings
 
 
 def _ratings(table: Table) -> Iterator[Rating]:
@@ -28,20 +31,21 @@ def _ratings(table: Table) -> Iterator[Rating]:
         rows = [(line, filled(",".join(cells).split(" "))) for line, cells in rows]
     has_started = False
     for line, cells in rows:
-        rating = _number(cells[-1])
-        if not has_started and not math.isfinite(rating):  # a title or a header
+        numbers = list(map(_number, cells))
+        if not has_started and all(number is None for number in numbers):  # a title, or the one header
+            has_started = len(cells) >= 3
             continue
-        if len(cells) != 3 or not math.isfinite(rating):
+        if len(cells) != 3 or numbers[2] is None or not math.isfinite(numbers[2]):
             raise UserError(f"{table.name}, line {line}: give two words and their rating, with tabs between.")
         has_started = True
-        yield cells[0].strip(' "'), cells[1].strip(' "'), rating
+        yield cells[0].strip(' "'), cells[1].strip(' "'), numbers[2]
 
 
-def _number(cell: str) -> float:
+def _number(cell: str) -> float | None:
     try:
         return float(cell.strip(' "').replace(",", "."))
     except ValueError:
-        return math.nan
+        return None
 
 
 def correlations(ratings: list[Rating], name: str, source: Lexicon, target: Lexicon) -> dict[str, float]:

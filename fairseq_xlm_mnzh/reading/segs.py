@@ -8,6 +8,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ..errors import UserError
+from ..text.languages import is_mongolian
+from ..text.scripts import scripts_of
 from .decoding import TextFile
 from .headers import SOURCE, TARGET, language_column
 from .table import FURTHER, Record
@@ -68,8 +70,10 @@ def _document_records(versions: list[_Version], languages: Sequence[str]) -> Ite
     lines: dict[str, int] = {}
     fields: dict[str, dict[str, str]] = defaultdict(dict)
     columns: Counter[str] = Counter()
+    has_both_scripts = len({scripts_of(one.language) for one in versions if is_mongolian(one.language)}) > 1
     for version in versions:
-        column = f"{version.role} {language_column(version.language, languages)}"
+        language = version.language.lower() if has_both_scripts else language_column(version.language, languages)
+        column = f"{version.role} {language}"
         columns[column] += 1
         if columns[column] > 1:
             column = f"{column}{FURTHER}{columns[column]}"

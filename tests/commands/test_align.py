@@ -111,8 +111,9 @@ def test_ratings_are_read_as_any_table_is(tmp_path, row):
     for lines in (rows, rows[1:], ["Word ratings", "", *rows]):
         path = toy.write_lines(tmp_path / "ratings.txt", lines)
         assert read_ratings(path, None) == [("ном", "书", 3.5), ("ус", "山", 0.25)]
-    with pytest.raises(UserError, match="line 4: give two words and their rating"):
-        read_ratings(toy.write_lines(path, [*rows, row.format("ус", "水", "high")]), None)
+    for rating in ("N/A", "nan"):
+        with pytest.raises(UserError, match="line 2: give two words and their rating"):
+            read_ratings(toy.write_lines(path, [rows[0], row.format("ус", "水", rating), *rows[1:]]), None)
 
 
 def test_vec_files_are_read_with_or_without_a_header_and_faults_are_named(tmp_path, caplog):
