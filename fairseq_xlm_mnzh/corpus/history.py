@@ -116,10 +116,12 @@ class History:
     def has(self, language: str, identities: np.ndarray, *uses: str) -> np.ndarray:
         """Whether each of the sentences had one of these uses."""
         found = np.zeros(len(identities), dtype=bool)
-        for use in uses:
-            known = self._arrays.get(f"{use} {language}", _NONE)
-            if len(known):
-                found |= known.take(known.searchsorted(identities), mode="clip") == identities
+        tables = [table for use in uses if len(table := self._arrays.get(f"{use} {language}", _NONE))]
+        if tables:
+            order = np.argsort(identities)  # searching in order is many times faster
+            wanted = identities[order]
+            for known in tables:
+                found[order[known.take(known.searchsorted(wanted), mode="clip") == wanted]] = True
         return found
 
     def held_out_rows(self, kind: str, languages: Iterable[str], split: int) -> np.ndarray:

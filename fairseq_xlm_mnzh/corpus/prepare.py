@@ -12,6 +12,7 @@ import numpy as np
 
 from ..errors import UserError
 from ..files import output_entries
+from ..reading.both_scripts import sources_by_script
 from ..reading.labelled import labelled_sources
 from ..reading.sources import ReadingOptions, Source, monolingual_source, parallel_source
 from ..text.pipeline import TextPipeline
@@ -112,9 +113,9 @@ def _sources(options: PrepareOptions) -> list[_Given]:
     ]
     reading = ReadingOptions(options.languages, options.encoding, options.labels)
     given = [
-        _Given(f"{name}-{number}", find(argument, reading), split, GLOSSARY if name == GLOSSARY else TEXT)
+        _Given(f"{name}-{number}", source, split, GLOSSARY if name == GLOSSARY else TEXT)
         for name, arguments, find, split in kinds
-        for number, argument in enumerate(arguments, 1)
+        for number, source in enumerate(sources_by_script(arguments, find, reading), 1)
     ]
     labelled = {TRAIN: options.labelled_train, VALID: options.labelled_valid, TEST: options.labelled_test}
     for number, (split, argument) in enumerate(((s, a) for s, arguments in labelled.items() for a in arguments), 1):
@@ -164,10 +165,17 @@ def _clean_and_split(sources: list[_Given], options: PrepareOptions, scratch: Pa
     cleaner = Cleaner(options.keep, options.max_ratio)
     # A term may be an abbreviation, or a name that stays in Latin letters.
     lenient = replace(cleaner, keep=cleaning.OPTIONAL_REASONS)
-    everything = [
-        Spool(name, source, split, scratch, cleaner if kind == TEXT else lenient, kind)
-        for name, source, split, kind in sources
-    ]
+    everything: list[Spool] = []
+    # A file with both Mongolian scripts comes as several sources, of which one with a usable row is enough.
+    for _, parts in itertools.groupby(sources, lambda given: (given.source.paths, given.split, given.kind)):
+        own = [
+            Spool(name, source, split, scratch, cleaner if kind == TEXT else lenient, kind, may_be_empty=True)
+            for name, source, split, kind in parts
+        ]
+        if not any(spool.has_usable_rows for spool in own):
+            raise own[0].unusable()
+        everything += own
+    _check_usable_text(everything, options)
     spools, glossaries = ([spool for spool in everything if spool.kind == kind] for kind in (TEXT, GLOSSARY))
     labelled = [sentences for sentences in _corpora(everything) if sentences[0].kind == LABELLED]
     if cleaning.DUPLICATE not in options.keep:
@@ -176,6 +184,16 @@ def _clean_and_split(sources: list[_Given], options: PrepareOptions, scratch: Pa
         history = history.without_held_out()
     assign_splits(spools, options.seed, glossaries, labelled, history)
     return everything
+
+
+def _check_usable_text(spools: list[Spool], options: PrepareOptions) -> None:
+    for language in options.languages:
+        having = [s for s in spools if s.given_split == TRAIN and s.kind == TEXT and language in s.languages]
+        if having and not any(spool.has_usable_rows for spool in having):
+            raise UserError(
+                f"No training row in {language} is usable. Check {having[0].source.name}, "
+                f"or take {language} out of --langs."
+            )
 
 
 def _corpora(spools: list[Spool]) -> list[list[Spool]]:

@@ -42,7 +42,7 @@ def assign_splits(
     """
     history = history or History()
     given = {(frozenset(spool.languages), spool.given_split) for spool in spools}
-    groups = _training_groups(spools)
+    groups = _groups_to_hold_out_from(spools)
     # A sentence of a given validation or test set is not to be chosen for the other.
     _drop_held_out_sentences(spools, spools)
     _check_training_rows(groups.values())
@@ -102,6 +102,18 @@ def _training_groups(spools: Sequence[Spool]) -> dict[frozenset[str], list[Spool
         if spool.given_split == TRAIN:
             groups[frozenset(spool.languages)].append(spool)
     return groups
+
+
+def _groups_to_hold_out_from(spools: Sequence[Spool]) -> dict[frozenset[str], list[Spool]]:
+    """A few pairs that lack one of the languages of the rest, as rows with an empty cell do, need no held-out sets."""
+    groups = _training_groups([spool for spool in spools if spool.has_usable_rows])
+    return {
+        languages: group
+        for languages, group in groups.items()
+        if len(languages) == 1
+        or HELD_OUT_SHARE * sum(map(len, group)) >= 1
+        or not any(languages < others for others in groups)
+    }
 
 
 def _mask(spool: Spool, rows: np.ndarray) -> np.ndarray:

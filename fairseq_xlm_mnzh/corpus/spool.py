@@ -33,7 +33,16 @@ _PLAIN, _JSON = " ", "["  # what a raw row's line opens with
 class Spool:
     """The rows of one source. `splits` says where each row goes, and `reasons` why it is dropped."""
 
-    def __init__(self, name: str, source: Source, split: int, folder: Path, cleaner: Cleaner, kind: str = TEXT) -> None:
+    def __init__(
+        self,
+        name: str,
+        source: Source,
+        split: int,
+        folder: Path,
+        cleaner: Cleaner,
+        kind: str = TEXT,
+        may_be_empty: bool = False,
+    ) -> None:
         self.name = name
         self.kind = kind
         self.source = source
@@ -62,7 +71,10 @@ class Spool:
         }
         usable = self.documents[self.reasons == 0]
         self.has_documents = len(usable) > 0 and bool(usable[0] != usable[-1])
-        self._check()
+        self.has_usable_rows = len(usable) > 0
+        self._refuse_menksoft()
+        if not self.has_usable_rows and not may_be_empty:
+            raise self.unusable()
 
     def __len__(self) -> int:
         return len(self.splits)
@@ -147,7 +159,7 @@ class Spool:
         self.kept_faults[reason] += 1
         return ""
 
-    def _check(self) -> None:
+    def _refuse_menksoft(self) -> None:
         for survey in self.surveys.values():
             if 2 * survey.scripts[MENKSOFT] > survey.scripts.total():
                 line = next(iter(survey.doubtful_lines.values()), [1])[0]
@@ -155,13 +167,13 @@ class Spool:
                     f"{self.source.name}, line {line}: most of this file is in Menksoft's private-use encoding, "
                     "which records shapes and not letters. Convert it to Unicode first."
                 )
-        if not (self.reasons == 0).any():
-            counts = ", ".join(
-                f"{n:,} {cleaning.DESCRIPTIONS.get(why, why)}" for why, n in self.dropped_counts().items()
-            )
-            raise UserError(
-                f"{self.source.name} has no usable row ({counts or 'no text'}). Check the file, or leave it out."
-            )
+
+    def unusable(self) -> UserError:
+        """The error for a source that has no usable row."""
+        counts = ", ".join(f"{n:,} {cleaning.DESCRIPTIONS.get(why, why)}" for why, n in self.dropped_counts().items())
+        return UserError(
+            f"{self.source.name} has no usable row ({counts or 'no text'}). Check the file, or leave it out."
+        )
 
 
 def _on_one_line(cells: list[str]) -> str:

@@ -89,3 +89,18 @@ def test_files_that_fit_by_their_shape_are_still_refused_in_a_prepared_folder(th
         (folder / "words.mn_Mong.json").write_bytes(content)
         with pytest.raises(UserError, match=r"words.mn_Mong.json (is not the one|cannot be read)"):
             PreparedFolder(folder).pipeline.encode(ROWS[0][0], "mn_Mong", as_source=True)
+
+
+def test_a_file_with_both_scripts_gives_each_row_and_its_label_to_its_language(tmp_path):
+    rows = [row for pair in zip(ROWS, toy.topical_sentences(60, seed=0), strict=True) for row in pair]
+    toy.write_pairs(tmp_path / "a.tsv", rows)
+    toy.write_lines(tmp_path / "a.label", [zh for _, zh in rows])
+    toy.write_pairs(tmp_path / "stray.tsv", [("ном", "书"), (ROWS[0][0], "book")])
+    run("mnzh", "prepare", "--langs", "mn_Mong,mn_Cyrl,zh", "--train", "a.tsv", "stray.tsv", "--out", ".", cwd=tmp_path)
+    folder = PreparedFolder(tmp_path / "bin")
+    for language, own in (("mn_Mong", rows[::2]), ("mn_Cyrl", rows[1::2])):
+        corpus = folder.parallel("train", language, "zh")[0]
+        labels = [label for split in corpus.sizes for label in folder.labels(corpus, split)]
+        assert sorted(labels) == sorted(zh for _, zh in own)
+        assert folder.labels(corpus, "test") == folder.references([corpus], "test", "zh")
+    assert (tmp_path / "dropped.tsv").read_text() == f"{HEADER_LINE}stray.tsv\t2\twrong-script\t{ROWS[0][0]}\tbook\n"
