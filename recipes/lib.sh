@@ -84,12 +84,12 @@ cheap_stage() {
 stage_after() {
     local stage_folder=$2 stage_description stage_state
     stage_description=$(quoted "${@:4}")$'\n'$3
-    stage_state=$(workflow begin "$stage_folder" "$stage_description" "$1")
+    stage_state=$(workflow begin "$stage_folder" - "$1" <<<"$stage_description")
     if [[ $stage_state == finished ]]; then
         printf '%s is finished: skipped\n' "$stage_folder" >&2
     else
         "${@:4}"
-        workflow record "$stage_folder/finished" "$stage_description"
+        workflow record "$stage_folder/finished" - <<<"$stage_description"
     fi
 }
 

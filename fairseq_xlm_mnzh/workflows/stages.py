@@ -36,12 +36,12 @@ def begin(folder: str, description: str, newer: str = "") -> None:
     """Print whether a stage is `finished` or `wanted`. One that names a file is made again rather than refused."""
     if newer:
         records.forget_if_older(Path(folder), Path(newer))
-    print("wanted" if records.begin(Path(folder), description, remake=bool(newer)) else "finished")
+    print("wanted" if records.begin(Path(folder), _given(description), remake=bool(newer)) else "finished")
 
 
 def record(file: str, description: str) -> None:
     """Write the record of finished work."""
-    records.write(Path(file), description)
+    records.write(Path(file), _given(description))
 
 
 def exported(stage: str, model: str, description: str, precision: str, summary: str, notes: str) -> None:
@@ -72,6 +72,11 @@ def table(file: str, titles: str, *rows: str) -> None:
     with replacing_file(Path(file)) as temporary:
         temporary.write_text(text, encoding="utf-8")
     print(text, end="")
+
+
+def _given(description: str) -> str:
+    """A description of "-" is on standard input, since that of many files is too long for an argument."""
+    return os.fsdecode(sys.stdin.buffer.read()).rstrip("\n") if description == "-" else description
 
 
 def main() -> None:
