@@ -161,20 +161,21 @@ def _collect(found: dict[str, list[np.ndarray]], kind: str, split: int, sides: l
 
 def _read_side(folder: PreparedFolder, corpus: Corpus, split: str, language: str) -> _Side:
     """Held-out sentences are stored as text, and training sentences only as tokens."""
-    rows: Iterable[str | list[int]]
+    rows: Iterable[Any]  # of token ids, or of text
     if split == SPLITS[TRAIN]:
         rows = _token_rows(folder, corpus, split, language)
     else:
         rows = folder.references([corpus], split, language)
 
-    def identify(chunk: list[str | list[int]]) -> tuple[list[int], list[int]]:
+    def identify(chunk: list[Any]) -> tuple[list[int], list[int]]:
         texts = (row if isinstance(row, str) else folder.pipeline.decode(row) for row in chunk)
         keys = [text_key(normalize(text, language), language) for text in texts]
         return list(map(cleaning.identity, keys)), [found for key in keys for found in cleaning.inner_identities(key)]
 
     identities, inner = array("q"), array("q")
     label = f"reading {folder.path / corpus.name} ({language})"
-    for _, (own, within) in in_chunks(identify, shown(rows, label, corpus.sizes[split])):
+    rows = shown(rows, label, corpus.sizes[split])
+    for _, (own, within) in in_chunks(identify, rows):
         identities.extend(own)
         inner.extend(within)
     return _Side(language, np.array(identities, np.int64), np.array(inner, np.int64))

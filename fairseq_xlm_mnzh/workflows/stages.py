@@ -86,7 +86,7 @@ def main() -> None:
     parser.add_argument("command", choices=commands)
     command = commands[parser.parse_args(sys.argv[1:2]).command]
     try:
-        command(*sys.argv[2:])  # type: ignore[operator]
+        command(*sys.argv[2:])
     except UserError as error:
         sys.exit(f"error: {error}")
     except OSError as error:
