@@ -75,12 +75,12 @@ def _lone_code(element: Any, codes: Mapping[str, str]) -> str:
 
 def _placeholder(native: str) -> str:
     """What is left of a native code without its markup, such as %s, {0} or <filename>."""
-    from lxml.html.defs import tags
+    from lxml import html
 
     if (_RTF.match(native) and native != "{}") or _BREAK.fullmatch(native):
         return ""
     bare = _BARE_TAG.fullmatch(native)
-    if bare and bare[1].lower() not in tags:
+    if bare and bare[1].lower() not in html.defs.tags:
         return native
     return _TAG.sub("", native).strip()
 

@@ -73,7 +73,7 @@ def _segments(unit: Any) -> Iterator[_Segment]:
         yield _Segment(unit.sourceline, whole, target, [*states, *levels.values()])
         return
     for name in sources | targets:
-        marker = sources.get(name, targets.get(name))
+        marker = sources[name] if name in sources else targets[name]
         yield _Segment(marker.sourceline, sources.get(name), targets.get(name), [*states, levels.get(name[0])])
 
 
