@@ -22,13 +22,15 @@ def apply() -> None:
         kind.__deepcopy__ = _copier(kind.__deepcopy__)
 
     class QuickOmegaConf(OmegaConf):
-        merge = staticmethod(_copying_parts_alone(OmegaConf.merge))
+        merge = staticmethod(copying_parts_alone(OmegaConf.merge))
 
     dataclass_utils.OmegaConf = QuickOmegaConf
-    dataclass_utils.compose = _copying_parts_alone(dataclass_utils.compose)
+    dataclass_utils.compose = copying_parts_alone(dataclass_utils.compose)
 
 
-def _copying_parts_alone(function: Callable[..., Any]) -> Callable[..., Any]:
+def copying_parts_alone(function: Callable[..., Any]) -> Callable[..., Any]:
+    """The function with the quicker copy. It must not edit a configuration while it uses a copy of a part."""
+
     @functools.wraps(function)
     def call(*args: Any, **kwargs: Any) -> Any:
         token = _is_in_fairseq.set(True)

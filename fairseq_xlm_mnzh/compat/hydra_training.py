@@ -15,6 +15,7 @@ from fairseq.models import ARCH_MODEL_NAME_REGISTRY, MODEL_DATACLASS_REGISTRY
 from fairseq.registry import REGISTRIES
 from fairseq.tasks import TASK_DATACLASS_REGISTRY
 from hydra._internal import utils as hydra_internals
+from hydra._internal.hydra import Hydra
 from hydra.core.config_store import ConfigStore
 from hydra.core.global_hydra import GlobalHydra
 from hydra.core.hydra_config import HydraConfig
@@ -24,7 +25,7 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from ..errors import UserError
-from . import exits, plugin
+from . import copying, exits, plugin
 
 _MODEL = "transformer_xl"
 _NAMING_FLAGS = {
@@ -57,6 +58,7 @@ def apply() -> None:
 @functools.cache
 def _prepare(command: Any) -> None:
     hydra_internals.run_and_report = _run_and_report
+    Hydra.compose_config = copying.copying_parts_alone(Hydra.compose_config)  # type: ignore[method-assign]
     if any(word.partition("=")[2] in (*plugin.TASKS, plugin.PLUGIN) for word in sys.argv):
         plugin.register()  # so that hydra knows task=xlm_… as a choice
         for size, model in ARCH_MODEL_NAME_REGISTRY.items():
@@ -87,7 +89,7 @@ def _run_and_report(function: Callable[[], Any]) -> Any:
 
 def _name_in(section: Any) -> Any:
     if isinstance(section, DictConfig):
-        return section["_name"] if "_name" in section else None
+        return section.get("_name", None)
     return section
 
 

@@ -99,14 +99,6 @@ _IDLE = {
     INTERACTIVE: f"{_NOT_TRAINING} {_VALIDATION_ONLY} gen_subset scoring quiet",
 }
 
-_PACKAGES = {
-    "write_checkpoints_asynchronously": "iopath",
-    "tensorboard_logdir": "tensorboardX",
-    "wandb_project": "wandb",
-    "aim_repo": "aim",
-    "azureml_logging": "azureml",
-}
-
 
 def flag(name: str) -> str:
     """An option as the user writes it."""
@@ -200,9 +192,8 @@ def _check_dictionary(name: str, text: str) -> None:
 
 
 def _check_training(args: Namespace, given: list[str]) -> None:
-    for name, package in _PACKAGES.items():
-        if name in given:
-            require_package(package, flag(name))
+    if args.write_checkpoints_asynchronously:
+        require_package("iopath", "--write-checkpoints-asynchronously")
     for name in ("adam_betas", "adamax_betas"):
         if name in given:
             _check_betas(name, getattr(args, name))

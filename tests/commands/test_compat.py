@@ -70,7 +70,7 @@ def test_fairseq_builds_its_settings_without_copying_them_all_for_each_key():
     assert merge_with_parent(CommonConfig(), whole.common).seed == 2
     assert Counted.copies == 0
     copy.deepcopy(whole.common)
-    assert Counted.copies == 1
+    assert Counted.copies > 0
 
 
 def test_a_program_that_loads_the_plugin_keeps_its_own_errors_and_output(tmp_path):

@@ -1,6 +1,8 @@
 """The examples of docs/tasks.md train under fairseq-hydra-train, with the defaults of fairseq-train."""
 
 import re
+import sys
+from pathlib import Path
 
 import pytest
 
@@ -8,6 +10,7 @@ from fairseq_xlm_mnzh.models.checkpoints import read_checkpoint
 from running import REPOSITORY, refusal, run
 
 MANUAL = (REPOSITORY / "docs/tasks.md").read_text()
+COMMAND = ["python", Path(sys.executable).with_name("fairseq-hydra-train")]  # this python is the warm one
 QUICKLY = ["optimization.max_update=2", "dataset.disable_validation=true"]
 
 
@@ -20,7 +23,7 @@ def project(corpus, tmp_path):
 
 def test_the_command_line_of_the_manual_trains_with_the_tasks_defaults(project):
     words = re.search(r"```sh\nfairseq-hydra-train (.*?)```", MANUAL, re.DOTALL)[1].replace("\\", "").split()
-    run("fairseq-hydra-train", *words, *QUICKLY, "optimization.clip_norm=0", cwd=project)
+    run(*COMMAND, *words, *QUICKLY, "optimization.clip_norm=0", cwd=project)
     checkpoint = read_checkpoint(project / "run/hydra/checkpoint_last.pt")
     cfg = checkpoint.state["cfg"]
     assert (checkpoint.updates, checkpoint.record.stacks["encoder"].shape.embed_dim) == (2, 128)
@@ -32,7 +35,7 @@ def test_the_command_line_of_the_manual_trains_with_the_tasks_defaults(project):
 def test_the_file_of_the_manual_trains_and_a_wrong_path_gets_one_message(project):
     (project / "conf").mkdir()
     (project / "conf/mt.yaml").write_text(re.search(r"```yaml\n(.*?)```", MANUAL, re.DOTALL)[1])
-    command = ["fairseq-hydra-train", "--config-dir", "conf", "--config-name", "mt", *QUICKLY]
+    command = [*COMMAND, "--config-dir", "conf", "--config-name", "mt", *QUICKLY]
     run(*command, cwd=project)
     (path,) = project.glob("outputs/*/*/checkpoints/checkpoint_last.pt")
     cfg = read_checkpoint(path).state["cfg"]
