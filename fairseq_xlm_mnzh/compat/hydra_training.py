@@ -79,10 +79,10 @@ def _prepare(command: Any) -> None:
     command._hydra_main = train_with_task_defaults
 
 
-def _run_and_report(function: Callable[[], Any]) -> Any:
+def _run_and_report(func: Callable[[], Any]) -> Any:
     """hydra 1.0 prints other errors by a call that Python 3.10 removed, so they are left to Python."""
     try:
-        return function()
+        return func()
     except (HydraException, OmegaConfBaseException) as error:
         sys.exit(f"error: {exits.message_of(error)}")
 
@@ -94,7 +94,8 @@ def _name_in(section: Any) -> Any:
 
 
 def _as_from_command_line(cfg: DictConfig) -> DictConfig:
-    written, words, values = _written_keys(), [], {}
+    written, words = _written_keys(), []
+    values: dict[str, Any] = {}
     for section in map(str, cfg):
         name = _name_in(cfg.get(section))
         is_preset = name == _PRESET_NAMES.get(section) and not {section, f"{section}._name"} & written
