@@ -15,8 +15,9 @@ from ..reading.headers import find_header
 from ..reading.table import Row
 from ..text.scripts import CYRILLIC, HAN, TRADITIONAL, main_script, scripts_of
 
-_SAMPLE = 300  # of the commonest pieces or words, or of a glossary's first rows
-_MOST_STRAY_SHARE = 0.3  # a folder's own counts give about 0, and another vocabulary's about 0.5
+_SAMPLE = 300  # of the commonest words, or of a glossary's first rows
+_MAIN_CHARACTERS, _FEWEST_CHARACTERS = 150, 10
+_MOST_MISPLACED = 0.25  # a folder's own counts give about 0, and those of a like corpus 0.5 or more
 _NATIVE = {TRADITIONAL, CYRILLIC, HAN}
 _FEWEST_IN_MATRIX = 4096  # smaller ones, such as attention's biases, start at zero
 _ENTRIES_ON_CARD = re.compile(rb"^\| Glossary(?: entries)? \| ([\d,]+)", re.MULTILINE)
@@ -24,21 +25,29 @@ _ENTRIES_ON_CARD = re.compile(rb"^\| Glossary(?: entries)? \| ([\d,]+)", re.MULT
 
 def check_text_files(text: TextFiles) -> None:
     """Refuse counts or words that do not fit the folder's vocabulary and scripts, as another model's would not."""
-    pieces, counts = text.pipeline.subwords.pieces, text.counts()
-    shares = []
-    for code, own in zip(text.languages, counts, strict=True):
-        commonest = [(pieces[index], int(own[index])) for index in np.argsort(own)[-_SAMPLE:]]
-        if scripts := _native_scripts(text, code):
-            shares.append(_stray_share(commonest, scripts))
-            # Chinese has no words of its own there, only the few in other scripts that its text holds.
-            if HAN not in scripts and _stray_share(_commonest_words(text, code), scripts) > 1 / 2:
-                raise text.damaged(words_name(code), "belongs to another model")
-    if shares and np.mean(shares) > _MOST_STRAY_SHARE:
+    scripts = [_NATIVE.intersection(text.settings[code].scripts) for code in text.languages]
+    if _misplaced_share(text.pipeline.subwords.pieces, text.counts(), scripts) > _MOST_MISPLACED:
         raise text.damaged(COUNTS, "belongs to another model")
+    for code, own in zip(text.languages, scripts, strict=True):
+        # Chinese has no words of its own there, only the few in other scripts that its text holds.
+        if own and HAN not in own and _stray_share(_commonest_words(text, code), own) > 1 / 2:
+            raise text.damaged(words_name(code), "belongs to another model")
 
 
-def _native_scripts(text: TextFiles, language: str) -> set[str]:
-    return _NATIVE.intersection(text.settings[language].scripts)
+def _misplaced_share(pieces: list[str], counts: np.ndarray, scripts: list[set[str]]) -> float:
+    """The share of a script's main characters that are commonest in a language of another script, at its worst.
+
+    Rare characters prove nothing, since Mongolian prose may gloss names in some that the Chinese text lacks.
+    """
+    rates = counts / np.maximum(1, counts.sum(axis=1, keepdims=True))
+    characters = [index for index in np.flatnonzero(counts.any(axis=0)) if len(pieces[index]) == 1]
+    known = set().union(*scripts)
+    misplaced: dict[str, list[bool]] = {}
+    for index in characters[:_MAIN_CHARACTERS]:  # a vocabulary lists the commonest first
+        script, expected = main_script(pieces[index]), scripts[rates[:, index].argmax()]
+        if script and script in known and expected:
+            misplaced.setdefault(script, []).append(script not in expected)
+    return max((sum(own) / len(own) for own in misplaced.values() if len(own) >= _FEWEST_CHARACTERS), default=0)
 
 
 def _commonest_words(text: TextFiles, language: str) -> list[tuple[str, int]]:

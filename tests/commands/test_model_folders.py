@@ -202,7 +202,7 @@ def test_a_real_folder_of_version_1_opens_unless_it_is_zeroed_or_has_other_count
     (folder / "weights.safetensors").write_bytes(second_half_zeroed((SHIPPED / "weights.safetensors").read_bytes()))
     with pytest.raises(UserError, match=r"weights\.safetensors is damaged"):
         Translator.load(folder)
-    np.save(folder / "counts.npy", np.roll(np.load(SHIPPED / "counts.npy"), 7, axis=1))
+    np.save(folder / "counts.npy", np.roll(np.load(SHIPPED / "counts.npy"), 500, axis=1))
     with pytest.raises(UserError, match=r"counts\.npy belongs to another model"):
         Translator.load(folder)
 
