@@ -75,8 +75,12 @@ def test_the_recipe_uses_every_kind_of_text_and_ends_with_a_model_folder(corpus,
     assert (out / "test/mn-zh/score.txt").read_text() in first.stdout
     assert "A toy." in (out / "model/README.md").read_text()
 
-    again = run(*command, "--out", out).stderr
-    assert [line.split()[2] for line in again.split("\n") if line.startswith("+ ")] == ["export"]
+    assert "\n+ " not in "\n" + run(*command, "--out", out).stderr
+    run(*command, "--summary", "Another card.", "--out", out)
+    assert "Another card." in (out / "model/README.md").read_text()
+    glossary = toy.write_pairs(out / "model/glossary-1.tsv", [(toy.WORDS_MN[0], "岳")])
+    assert "model is finished: skipped" in run(*command, "--summary", "Another card.", "--out", out).stderr
+    assert "岳" in glossary.read_text()
     assert "was made from other options" in refusal(*command, "--minutes", 5, "--out", out)
 
 
