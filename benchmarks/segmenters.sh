@@ -13,8 +13,9 @@ shift 4
 for choice in "$@"; do
     folder=$out/${choice//[^[:alnum:]]/-}
     to_array segmenters "$choice"
+    inputs=$(checksums "$training" "$validation")
     # The validation set stands in for the test set too, so that no pair is held out.
-    stage "$folder/data" "$(checksums "$training" "$validation")" run mnzh prepare --langs mn,zh \
+    stage "$folder/data" "$inputs" run mnzh prepare --langs mn,zh \
         --train "$training" --valid "$validation" --test "$validation" --segmenter "${segmenters[@]}" --out "$folder/data"
     stage "$folder/mt" "" train "$folder/data/bin" "$folder/mt" --task xlm_translation -s mn -t zh --no-eval-bleu "${options[@]}"
     run mnzh average "$folder/mt" --last 5 --out "$folder/model.pt"

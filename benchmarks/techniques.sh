@@ -54,8 +54,9 @@ scores() {
 }
 
 measure() {
+    inputs=$(checksums "$training" "$validation")
     # The validation set stands in for the test set too, so that no pair is held out.
-    stage "$folder/data" "$(checksums "$training" "$validation")" run mnzh prepare --langs mn,zh \
+    stage "$folder/data" "$inputs" run mnzh prepare --langs mn,zh \
         "${preparing[@]}" --valid "$validation" --test "$validation" --out "$folder/data"
     if [[ $before != 0 ]]; then
         train_for "$before" tlm --task xlm_tlm --mask-prob 0.3 --tokens-per-sample 64

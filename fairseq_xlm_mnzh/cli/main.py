@@ -6,7 +6,7 @@ import sys
 
 from .. import __version__
 from ..errors import UserError
-from ..files import print_in_utf8, restore_after_kill
+from ..files import print_in_utf8
 from . import (
     align,
     average,
@@ -52,7 +52,6 @@ def main(arguments: list[str] | None = None) -> int:
     try:
         try:
             args = _parser().parse_args(arguments)
-            _restore_inputs(args)
             SUBCOMMANDS[args.command].run(args)
         finally:
             _flush_output()
@@ -82,13 +81,6 @@ def _parser() -> argparse.ArgumentParser:
             subparsers.add_parser(name, help=module.__doc__, description=module.__doc__, allow_abbrev=False)
         )
     return parser
-
-
-def _restore_inputs(args: argparse.Namespace) -> None:
-    """Make a model or data folder whole again, if the command that was replacing it was killed."""
-    for name in ("model", "data"):
-        if folder := getattr(args, name, None):
-            restore_after_kill(folder)
 
 
 def _replace_closed_streams() -> None:

@@ -34,7 +34,9 @@ _MODEL_FILES = [
 
 def add_encoding(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--encoding", metavar="NAME", help="for input that is not UTF-8 or UTF-16 (default for files: gb18030)"
+        "--encoding",
+        metavar="NAME",
+        help="of the input, or a list such as utf-8,cp1251 (default: a guess among UTF-8, UTF-16 and GB18030)",
     )
 
 

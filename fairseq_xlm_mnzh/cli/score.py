@@ -83,12 +83,12 @@ def _commonest_script(lines: list[str]) -> str | None:
 
 
 def _read(args: argparse.Namespace) -> tuple[list[str], list[str] | None, list[list[str]]]:
-    from ..reading.lines import read_versions
+    from ..reading.lines import read_matched_versions
 
     paths = [*args.ref, args.hyp, *filter(None, [args.baseline])]
     if paths.count(STANDARD_INPUT) > 1:
         raise UserError("Only one of --ref, --hyp and --baseline can be standard input. Name a file for the others.")
-    versions = {path: read_versions(path, args.encoding) for path in paths}
+    versions = read_matched_versions(paths, args.encoding)
     expected = len(versions[paths[0]][0])
     if not expected:
         raise UserError(f"{display_name(paths[0])} is empty. Give one reference a line.")

@@ -8,6 +8,7 @@ from typing import Literal
 import numpy as np
 
 from ..errors import UserError
+from ..files import restore_after_kill
 from ..text.subwords import FAIRSEQ_SYMBOLS
 from .text_files import COUNTS, TextFiles, TextSettings
 
@@ -155,6 +156,7 @@ class PreparedFolder(TextFiles):
 
 def read_manifest(folder: Path) -> Manifest:
     """The manifest of a prepared folder of this or an earlier version."""
+    restore_after_kill(folder)
     path = folder / MANIFEST
     if not path.is_file():
         if (folder / "bin" / MANIFEST).is_file():

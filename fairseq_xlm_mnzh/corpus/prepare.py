@@ -13,6 +13,7 @@ import numpy as np
 from ..errors import UserError
 from ..files import output_entries
 from ..reading.both_scripts import sources_by_script
+from ..reading.glossaries import glossary_source
 from ..reading.labelled import labelled_sources
 from ..reading.sources import ReadingOptions, Source, monolingual_source, parallel_source
 from ..text.pipeline import TextPipeline
@@ -109,7 +110,7 @@ def _sources(options: PrepareOptions) -> list[_Given]:
         ("valid", options.valid, parallel_source, VALID),
         ("test", options.test, parallel_source, TEST),
         ("mono", options.mono, monolingual_source, TRAIN),
-        (GLOSSARY, options.glossary, parallel_source, TRAIN),
+        (GLOSSARY, options.glossary, glossary_source, TRAIN),
     ]
     reading = ReadingOptions(options.languages, options.encoding, options.labels)
     given = [
@@ -143,6 +144,8 @@ def _check_numbers(options: PrepareOptions) -> None:
             f"--vocab-size {options.vocab_size} is too small: bytes and reserved symbols take "
             f"{vocabulary.FIXED_PIECES} pieces. Give at least {vocabulary.SMALLEST_SIZE}."
         )
+    if options.vocab_size is not None and options.vocab_size > vocabulary.LARGEST_SIZE:
+        raise UserError(f"--vocab-size {options.vocab_size} is too large. Give at most {vocabulary.LARGEST_SIZE:,}.")
     if not (0 <= options.alpha <= 1 and 0 <= options.slot_share <= 1):
         raise UserError("--alpha and --slot-share must lie between 0 and 1.")
     if options.seed < 0 or not options.max_ratio > 1:

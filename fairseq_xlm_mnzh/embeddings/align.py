@@ -113,10 +113,10 @@ def _aligned(options: AlignOptions, method: str) -> tuple[Vectors, Vectors, dict
         folder = PreparedFolder(options.data)
         source, target = (whole_words(side, folder, options.max_words) for side in (source, target))
     report: dict[str, Any] = {"method": method, "words": [len(side.vectors.words) for side in (source, target)]}
-    tested = read_word_pairs(options.evaluate, source, target) if options.evaluate else None
+    tested = read_word_pairs(options.evaluate, source, target, options.encoding) if options.evaluate else None
     if method not in (CONCAT, MODEL):
         source, target = (replace(side, vectors=side.vectors.centred()) for side in (source, target))
-        known = read_word_pairs(options.dictionary, source, target) if options.dictionary else None
+        known = read_word_pairs(options.dictionary, source, target, options.encoding) if options.dictionary else None
         mapping, facts = _best_mapping(source, target, known, method, options)
         source = replace(source, vectors=Vectors(source.vectors.words, source.vectors.matrix @ mapping.numpy()))
         report |= facts

@@ -15,7 +15,7 @@ from ..text.slots import protected_spans
 from ..text.subwords import SLOT_COUNT
 
 # Indentation, tabs, and line ends that are not LF.
-_KEPT = re.compile("(\\A[ \u3000]+| *[\t\r\x0b\x0c\x85\u2028\u2029][\t\r ]*)")
+_KEPT = re.compile("(\\A[ \u3000]+|(?:(?<! ) +)?[\t\r\x0b\x0c\x85\u2028\u2029][\t\r ]*)")
 _MOST_CHARACTERS_A_SUBWORD = 20
 
 

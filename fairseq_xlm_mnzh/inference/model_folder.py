@@ -17,6 +17,7 @@ from ..corpus.text_files import (
     words_name,
 )
 from ..errors import UserError
+from ..files import restore_after_kill
 from ..models.checkpoints import RECORD_KEY, TRANSLATOR, ModelRecord, read_checkpoint
 from ..models.history import Glossaries, Stage, glossary_rows, newest_first
 from ..models.stacks import loaded_translator
@@ -93,6 +94,7 @@ def write_manifest(folder: Path, model: Model, facts: dict[str, Any]) -> None:
 
 def read_manifest(folder: Path) -> Manifest:
     """Read a folder's model.json, of any version up to our own."""
+    restore_after_kill(folder)
     path = folder / MANIFEST
     if not path.is_file():
         raise UserError(f"{folder} has no {MANIFEST}. Give a folder that mnzh export wrote.")

@@ -8,8 +8,6 @@ from numbers import Integral
 from pathlib import Path
 from typing import Any, overload
 
-import torch
-
 from ..corpus.folder import PreparedFolder
 from ..errors import UserError
 from ..models.checkpoints import chosen_checkpoint
@@ -21,6 +19,7 @@ from ..text.direction import Direction, Prepared
 from ..text.glossary import Glossary
 from ..text.suffixes import CONVENTIONS
 from .detection import directions_by_source, language_of
+from .devices import usable_device
 from .lines import Candidate, Line, Translation, best_joined
 from .model_folder import SHIPPED, Model, load_checkpoint, load_folder
 from .sentence_search import Request, SentenceSearch
@@ -58,7 +57,7 @@ class Translator:
         self.model = model
         self.languages = model.record.languages
         self.directions = [(source, target) for source, target in model.record.directions]
-        self._search = SentenceSearch(model, _device(device), int8)
+        self._search = SentenceSearch(model, usable_device(device), int8)
         self._glossary, self._suffixes = glossary, suffixes
         self._directions: dict[tuple[str, str], Direction] = {}
         if not isinstance(glossary, bool):  # a bad one is refused before any text
@@ -190,13 +189,6 @@ class Translator:
             glossary = Glossary(entries, pipeline.languages[source]) if entries else None
             self._directions[source, target] = Direction(pipeline, source, target, glossary, suffixes=self._suffixes)
         return self._directions[source, target]
-
-
-def _device(name: str) -> torch.device:
-    try:
-        return torch.zeros(1, device=name).device
-    except (RuntimeError, AssertionError):
-        raise UserError(f"torch cannot use the device '{name}' here. Give cpu, or cuda where there is a GPU.") from None
 
 
 def _buffers(lines: Iterable[str], most: int) -> Iterator[list[str]]:

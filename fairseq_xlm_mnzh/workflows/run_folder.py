@@ -68,12 +68,13 @@ def _strangers(out: Path, name: str) -> Iterator[Path]:
 
 
 def _strangers_in_data(folder: Path) -> Iterator[Path]:
+    """A user's corpus may lie here too, since preparing leaves all but its own outputs alone."""
     if _is_stage(folder):
         return
     from ..corpus.outputs import OUTPUTS, written_by_prepare
 
     for entry in _entries(folder):
-        if entry.name not in OUTPUTS:
+        if entry.name in (STARTED, FINISHED):
             yield entry
     with owning(folder):
         check_ours(folder, OUTPUTS, written_by_prepare)

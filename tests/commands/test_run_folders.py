@@ -34,7 +34,7 @@ def script(body):
     [
         ("best", "plan/summary.txt"),
         ("best", "model/model.json"),
-        ("best", "data/a.tsv"),
+        ("best", "data/finished"),
         ("best", "data/text/a.txt"),
         ("pretrain_translate", "mt/checkpoint_best.pt"),
         ("semi_supervised", "test/mn-zh/reference.txt"),
