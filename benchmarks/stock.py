@@ -1,24 +1,37 @@
-"""fairseq's own models at the size of transformer_xl_small, on the very token files of a prepared folder."""
+"""fairseq's own models at the sizes of ours, on the very token files of a prepared folder."""
 
 from pathlib import Path
 
 from fairseq_xlm_mnzh.corpus.folder import DICTIONARY, SPLITS, PreparedFolder
+from fairseq_xlm_mnzh.models.config import DEFAULT_ARCHITECTURE, SIZES
 
-_SIZES = {"layers": 3, "embed-dim": 256, "ffn-embed-dim": 1024, "attention-heads": 4}
 _OPTIMISER = [
     *("--optimizer", "adam", "--adam-betas", "(0.9, 0.98)", "--clip-norm", "5", "--num-workers", "0"),
     *("--lr", "1.5e-3", "--lr-scheduler", "inverse_sqrt", "--warmup-updates", "400"),
 ]
 
 
-def _stack(role: str) -> list[str]:
-    return [f"--{role}-normalize-before", *(f"--{role}-{name}={size}" for name, size in _SIZES.items())]
+def _stack(role: str, architecture: str = DEFAULT_ARCHITECTURE) -> list[str]:
+    size = SIZES[architecture]
+    return [
+        f"--{role}-normalize-before",
+        f"--{role}-layers={size.layers}",
+        f"--{role}-embed-dim={size.embed_dim}",
+        f"--{role}-ffn-embed-dim={size.ffn_embed_dim}",
+        f"--{role}-attention-heads={size.attention_heads}",
+    ]
 
 
-TRANSLATOR = [
-    *("--arch", "transformer", *_stack("encoder"), *_stack("decoder"), "--share-all-embeddings", *_OPTIMISER),
-    *("--criterion", "label_smoothed_cross_entropy", "--label-smoothing", "0.1"),
-]
+def translator(architecture: str) -> list[str]:
+    """Return the options of fairseq's transformer at the size of one of our architectures."""
+    return [
+        *("--arch", "transformer", *_stack("encoder", architecture), *_stack("decoder", architecture)),
+        *("--share-all-embeddings", *_OPTIMISER, "--criterion", "label_smoothed_cross_entropy"),
+        *("--label-smoothing", "0.1"),
+    ]
+
+
+TRANSLATOR = translator(DEFAULT_ARCHITECTURE)
 # Its default of dropout on attention is turned off, since ours has none and it is slow on a CPU.
 MASKED_LM = [
     *("--task", "masked_lm", "--criterion", "masked_lm", "--arch", "roberta", *_stack("encoder"), *_OPTIMISER),

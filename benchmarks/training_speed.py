@@ -14,7 +14,11 @@ WARM_UP = 10  # updates, which are not timed
 
 def tokens_a_second(command: Command, updates: int, out: Path) -> float:
     limits = ["--max-update", str(WARM_UP + updates), "--log-interval", str(WARM_UP), "--log-format", "json"]
-    log = output_of([*command, *limits, "--save-dir", out / "unused", "--no-save", "--disable-validation"])
+    return rate_in(output_of([*command, *limits, "--save-dir", out / "unused", "--no-save", "--disable-validation"]))
+
+
+def rate_in(log: str) -> float:
+    """Return the target tokens a second in a JSON log of fairseq-train, leaving out its first interval."""
     _, *lines = (
         json.loads(line.partition("| train_inner | ")[2]) for line in log.split("\n") if "train_inner |" in line
     )

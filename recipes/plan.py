@@ -8,9 +8,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+import gpu_memory
 from speed import SHAPES, Machine, Shape, measure_machine
 
-from fairseq_xlm_mnzh.corpus.folder import Corpus, PreparedFolder
+from fairseq_xlm_mnzh.corpus.folder import SLOTS, Corpus, PreparedFolder
 from fairseq_xlm_mnzh.data.tokens import TokenStore
 from fairseq_xlm_mnzh.errors import UserError
 from fairseq_xlm_mnzh.files import replacing_folder
@@ -24,6 +25,8 @@ UPDATES_FOR_R_DROP = 7000  # it halves them, and with fewer a model is left half
 WANTED_UPDATES, FEWEST_BATCH_TOKENS, MOST_BATCH_TOKENS = 30_000, 600, 8192
 PRETRAINING_SHARE, IN_DOMAIN_SHARE, VALIDATION_SHARE = 0.2, 0.4, 0.03
 LEAST_TRAINING_SECONDS = 10
+VALIDATION_BATCH_TOKENS = 3000
+MOST_SENTENCE_TOKENS = 512  # training skips longer ones
 
 
 class Task(NamedTuple):
@@ -36,6 +39,9 @@ class Task(NamedTuple):
     valid: int
     test: int
     monolingual: int  # of the language that has least, or 0 if back-translation is not possible
+    longest: int = MOST_SENTENCE_TOKENS  # of the training sentences
+    other_files: tuple[str, ...] = ()  # those with no pairs in these directions, which only pretraining can read
+    unreadable_files: tuple[str, ...] = ()  # those that no stage can read
 
 
 class Budget(NamedTuple):
@@ -43,7 +49,8 @@ class Budget(NamedTuple):
 
     seconds: float  # that are left for training
     speed: float  # tokens a second
-    batch: int  # tokens
+    batch: int  # the tokens that each device reads for an update
+    parts: int  # into which that batch is cut, to fit a GPU's memory
     passes: float
     uses_text: bool
     r_drop: bool
@@ -79,11 +86,48 @@ def measure_task(data: PreparedFolder, source: str | None, target: str | None) -
         for code in data.languages
     )
     monolingual = 0 if source or target else min(alone)
-    return Task(len(directions), len(data.pipeline.subwords.pieces), train, round(in_domain), valid, test, monolingual)
+    sizes = (len(data.pipeline.subwords.pieces), train, round(in_domain), valid, test, monolingual)
+    return Task(len(directions), *sizes, _longest_sentence(data), *_files_beside_pairs(data, directions))
+
+
+def _longest_sentence(data: PreparedFolder) -> int:
+    stores = (
+        TokenStore(data.token_files([corpus], "train", language, "target"))
+        for corpus in data.manifest.corpora
+        if "train" in corpus.sizes
+        for language in corpus.languages
+    )
+    return min(max(int(store.sizes.max()) for store in stores), MOST_SENTENCE_TOKENS)
+
+
+def _files_beside_pairs(
+    data: PreparedFolder, directions: list[tuple[str, str]]
+) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """Return the training files that only pretraining reads, and those that no stage reads."""
+    translated = {corpus.origin for pair in directions for corpus in data.parallel("train", *pair)}
+    pretrained = {corpus.origin for code in data.languages for corpus in data.monolingual("train", code, True)}
+    for pair in itertools.combinations(data.languages, 2):
+        pretrained |= {corpus.origin for corpus in data.parallel("train", *pair)}
+    given = [corpus.origin for corpus in data.manifest.corpora if "train" in corpus.sizes and corpus.kind != SLOTS]
+    others = [origin for origin in dict.fromkeys(given) if origin not in translated]
+    return tuple(name for name in others if name in pretrained), tuple(
+        name for name in others if name not in pretrained
+    )
 
 
 def _batch_tokens(tokens: float, devices: int) -> int:
     return int(min(max(tokens / WANTED_UPDATES / devices, FEWEST_BATCH_TOKENS), MOST_BATCH_TOKENS)) // 50 * 50
+
+
+def _fits(task: Task, machine: Machine, shape: Shape, tokens: int) -> bool:
+    free = machine.free_bytes
+    return free is None or gpu_memory.fits(shape, task.vocabulary, tokens, task.longest, free)
+
+
+def _parts(task: Task, machine: Machine, shape: Shape, batch: int, r_drop: bool) -> int:
+    """Return the fewest parts into which a batch must be cut to fit. R-Drop runs each sentence twice."""
+    copies, most = 2 if r_drop else 1, max(1, batch // task.longest)
+    return next((parts for parts in range(1, most) if _fits(task, machine, shape, copies * batch // parts)), most)
 
 
 def _finishing_seconds(task: Task, speed: float) -> float:
@@ -92,34 +136,47 @@ def _finishing_seconds(task: Task, speed: float) -> float:
 
 
 def _budget(task: Task, machine: Machine, shape: Shape, seconds: float) -> Budget:
+    budget = _budget_in_parts(task, machine, shape, seconds, 1)
+    parts = _parts(task, machine, shape, budget.batch, budget.r_drop)
+    if parts == 1:
+        return budget
+    # Parts are slower, so this batch is no larger and has no more need of R-Drop: it fits too.
+    return _budget_in_parts(task, machine, shape, seconds, parts)
+
+
+def _budget_in_parts(task: Task, machine: Machine, shape: Shape, seconds: float, parts: int) -> Budget:
     rough = machine.tokens_per_second(shape, task.vocabulary, MOST_BATCH_TOKENS)
     batch = _batch_tokens(min(rough * seconds, MOST_PASSES * task.train), machine.devices)
-    speed = machine.tokens_per_second(shape, task.vocabulary, batch)
+    speed = machine.tokens_per_second(shape, task.vocabulary, batch // parts)
     left = min(0.99 * seconds - _finishing_seconds(task, speed / machine.devices), MOST_PASSES * task.train / speed)
     passes = left * speed / ((task.train + task.in_domain) / 2)
     uses_text = passes >= PASSES_FOR_MONOLINGUAL and task.monolingual * task.directions >= task.train
     has_time = passes >= PASSES_FOR_R_DROP and left * speed >= UPDATES_FOR_R_DROP * batch * machine.devices
-    return Budget(left, speed, batch, passes, uses_text, has_time and not uses_text)
+    return Budget(left, speed, batch, parts, passes, uses_text, has_time and not uses_text)
 
 
 def _choose_shape(task: Task, machine: Machine, seconds: float) -> Shape:
     def is_affordable(shape: Shape) -> bool:
         budget = _budget(task, machine, shape, seconds)
         tokens = budget.seconds * budget.speed / (1 + budget.r_drop)
-        return task.train >= shape.fewest_tokens and tokens >= TOKENS_PER_WEIGHT * shape.weights()
+        can_learn = task.train >= shape.fewest_tokens and tokens >= TOKENS_PER_WEIGHT * shape.weights()
+        return can_learn and _fits(task, machine, shape, 2 * max(FEWEST_BATCH_TOKENS, task.longest))
 
     return max(itertools.takewhile(is_affordable, SHAPES), key=Shape.weights, default=SHAPES[0])
 
 
 def make_plan(task: Task, machine: Machine, seconds: float) -> Plan:
     shape = _choose_shape(task, machine, seconds)
-    left, speed, batch, passes, uses_text, r_drop = _budget(task, machine, shape, seconds)
+    left, speed, batch, parts, passes, uses_text, r_drop = _budget(task, machine, shape, seconds)
     is_short, left = left < LEAST_TRAINING_SECONDS, max(left, LEAST_TRAINING_SECONDS)
     is_mixed, pretrains = task.in_domain < 0.8 * task.train, passes >= PASSES_FOR_PRETRAINING
     cost, share, task_options = 1 + r_drop, 1 - PRETRAINING_SHARE * pretrains, ["--task", "xlm_translation"]
     passes = share * max(0, passes) / cost
     dropout = PASSES_FOR_DROPOUT[max(least for least in PASSES_FOR_DROPOUT if least <= passes)]
-    shared = [*shape.options(), *machine.options, "--max-tokens", batch, "--max-tokens-valid", 3000]
+    shared = [*shape.options(), *machine.options, "--max-tokens", batch // parts]
+    shared += ["--max-tokens-valid", VALIDATION_BATCH_TOKENS // parts]
+    if parts > 1:
+        shared += ["--update-freq", parts]
     shared += ["--optimizer", "xlm_muon", "--lr-scheduler", "xlm_linear", "--weight-decay", 0.05]
     shared += ["--validate-interval", 10**6, "--save-interval", 10**6, "--no-epoch-checkpoints"]
     regular = ["--dropout", dropout, "--r-drop", 2 * r_drop]
@@ -133,15 +190,21 @@ def make_plan(task: Task, machine: Machine, seconds: float) -> Plan:
         timing = ["--stop-time-hours", hours, "--save-interval-updates", interval]
         return [*timing, "--lr", f"{lr:.3g}", "--warmup-updates", round(warmup)]
 
-    plan = Plan(
+    clauses = {
         f"{shape.layers} + {shape.layers} layers of width {shape.width}, for {left / 60:.1f} minutes: "
-        f"about {passes:.0f} passes over the pairs, at dropout {dropout}"
-        + ", with R-Drop" * r_drop
-        + ", after pretraining" * pretrains
-        + ", with back-translation" * uses_text
-        + ", ending on the pairs most like the validation set" * is_mixed
-        + ". The time is too short to keep to" * is_short
-    )
+        f"about {passes:.0f} passes over the pairs, at dropout {dropout}": True,
+        ", with R-Drop": r_drop,
+        ", after pretraining": pretrains,
+        ", with back-translation": uses_text,
+        ", ending on the pairs most like the validation set": is_mixed,
+        f". Each batch is cut into {parts} parts, to fit the GPU's memory": parts > 1,
+        ". The time is too short to keep to": is_short,
+        f". It will not use {', '.join(task.other_files)}: there is too little time to pretrain": (
+            bool(task.other_files) and not pretrains
+        ),
+        f". It will not use {', '.join(task.unreadable_files)}: no stage reads such text": bool(task.unreadable_files),
+    }
+    plan = Plan("".join(clause for clause, applies in clauses.items() if applies))
     if pretrains:
         masking = ["--mask-prob", 0.3, "--tokens-per-sample", 64, "--with-pair-text"]
         plan.stages["tlm"] = [*shared, *schedule(PRETRAINING_SHARE, 1, shape.lr), *masking]
@@ -173,9 +236,9 @@ def main() -> None:
     args, start = parser.parse_args(), time.monotonic()
     try:
         task = measure_task(PreparedFolder(args.data), args.source, args.target)
+        machine = measure_machine(args.devices)
     except UserError as error:
         sys.exit(f"error: {error}")
-    machine = measure_machine(args.devices)
     plan = make_plan(task, machine, args.seconds - (time.monotonic() - start))
     with replacing_folder(args.out) as folder:
         (folder / "summary.txt").write_text(f"{plan.summary}.\n", encoding="utf-8")

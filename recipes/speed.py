@@ -9,8 +9,10 @@ from typing import NamedTuple
 import torch
 
 from fairseq_xlm_mnzh.compat.allocator import keep_freed_memory
+from fairseq_xlm_mnzh.errors import UserError
 from fairseq_xlm_mnzh.models.config import SIZES
 from fairseq_xlm_mnzh.modules.bf16 import cpu_has_bf16
+from fairseq_xlm_mnzh.modules.devices import gpu_half_type
 from fairseq_xlm_mnzh.modules.documents import PairMemory, read_pairs
 from fairseq_xlm_mnzh.modules.output import Objective
 from fairseq_xlm_mnzh.modules.shape import DropoutRates, StackShape
@@ -50,6 +52,8 @@ SHAPES = [
 ]
 _ROWS, _LENGTH, _VOCABULARY = 50, 12, 4000  # of the updates that are timed
 _TRAINERS_COST = 1.1  # with fairseq's batching, clipping and logging
+_SHARE_OF_A_LARGE_PRODUCT = 0.25  # of its rate, that a GPU reaches in training
+_SHORTEST_TIMED_SECONDS, _MOST_PRODUCT_ROWS = 0.002, 32768
 
 
 class Machine(NamedTuple):
@@ -57,6 +61,7 @@ class Machine(NamedTuple):
     seconds_per_layer: float  # that an update takes however small it is
     devices: int
     options: list[object]
+    free_bytes: int | None = None  # on the fullest GPU; None on a CPU
 
     def tokens_per_second(self, shape: Shape, vocabulary: int, batch: int) -> float:
         seconds = shape.arithmetic(vocabulary, batch) / self.flops + 2 * shape.layers * self.seconds_per_layer
@@ -64,15 +69,42 @@ class Machine(NamedTuple):
 
 
 def measure_machine(devices: int | None) -> Machine:
-    """A GPU trains at a fairly steady share of the rate of one large product. CPUs do not, so updates are timed."""
+    """Time this machine, for training on a number of GPUs or processes. The default is all GPUs, or one process."""
     if torch.cuda.is_available():
-        rows = torch.randn(8192, 1024, device="cuda", dtype=torch.float16)
-        weight = rows[:1024].T.contiguous()
-        rate = 2 * rows.numel() * weight.size(1) / _median_seconds(lambda: (rows @ weight)[0, 0].item(), 60)
-        return Machine(0.25 * rate, 3e-3, devices or torch.cuda.device_count(), ["--fp16"])
+        return _measure_gpus(devices or torch.cuda.device_count())
     keep_freed_memory()  # as training does
     seconds = {shape: _TRAINERS_COST * (devices or 1) * _update_seconds(shape) for shape in (SHAPES[0], SHAPES[2])}
     return Machine(*fit_costs(seconds, _VOCABULARY, _ROWS * _LENGTH), devices or 1, ["--cpu-bf16"])
+
+
+def _measure_gpus(devices: int) -> Machine:
+    """A large product shows a GPU's rate. A tiny update shows what the host takes to launch a layer's kernels."""
+    if devices > torch.cuda.device_count():
+        raise UserError(f"--devices {devices} is more than this machine's {torch.cuda.device_count()} GPUs. Lower it.")
+    free_bytes = min(torch.cuda.mem_get_info(index)[0] for index in range(devices))
+    try:
+        flops = _SHARE_OF_A_LARGE_PRODUCT * _product_rate()
+        seconds_per_layer = _TRAINERS_COST * _update_seconds(SHAPES[0], "cuda") / (2 * SHAPES[0].layers)
+    except torch.OutOfMemoryError:
+        raise UserError(
+            f"The GPU has only {free_bytes / 2**30:.1f} GB free. End what is using it, or set CUDA_VISIBLE_DEVICES."
+        ) from None
+    precision = "--bf16" if gpu_half_type() == torch.bfloat16 else "--fp16"
+    return Machine(flops, seconds_per_layer, devices, [precision], free_bytes)
+
+
+def _product_rate() -> float:
+    """Return the operations a second of a product that is large enough to keep the GPU busy."""
+    weight = torch.randn(2048, 2048, device="cuda", dtype=gpu_half_type())
+
+    def seconds_for(rows: int) -> float:
+        inputs = torch.randn(rows, len(weight), device="cuda", dtype=weight.dtype)
+        return _median_seconds(lambda: (inputs @ weight)[0, 0].item(), 5)
+
+    rows = 128
+    while (seconds := seconds_for(rows)) < _SHORTEST_TIMED_SECONDS and rows < _MOST_PRODUCT_ROWS:
+        rows *= 4
+    return 2 * rows * weight.numel() / seconds
 
 
 def fit_costs(seconds: dict[Shape, float], vocabulary: int, batch: int) -> tuple[float, float]:
@@ -86,21 +118,24 @@ def fit_costs(seconds: dict[Shape, float], vocabulary: int, batch: int) -> tuple
     return 1 / slope, small_time - slope * small_work
 
 
-def _update_seconds(shape: Shape) -> float:
+def _update_seconds(shape: Shape, device: str = "cpu") -> float:
     sizes = StackShape(_VOCABULARY, 2, shape.layers, shape.width, shape.feed_forward, SIZES[shape.arch].attention_heads)
-    encoder = Stack(sizes, DropoutRates(0.1), causal=False, predicts=False)
-    decoder = Stack(sizes, DropoutRates(0.1), causal=True, predicts=True, source_width=shape.width)
-    if cpu_has_bf16():
+    encoder = Stack(sizes, DropoutRates(0.1), causal=False, predicts=False).to(device)
+    decoder = Stack(sizes, DropoutRates(0.1), causal=True, predicts=True, source_width=shape.width).to(device)
+    if device == "cpu" and cpu_has_bf16():
         encoder.train_in_bf16()
         decoder.train_in_bf16()
     optimizer = Muon([*encoder.parameters(), *decoder.parameters()], shape.lr, weight_decay=0.0)
-    tokens = torch.randint(FIRST_TEXT_ID, _VOCABULARY, (_ROWS, _LENGTH))
+    tokens = torch.randint(FIRST_TEXT_ID, _VOCABULARY, (_ROWS, _LENGTH)).to(device)
+    scored = torch.ones(tokens.shape, dtype=torch.bool)
 
-    def update() -> None:
-        states, _ = read_pairs((encoder, decoder), (tokens, tokens), (0, 1), PairMemory(), 0, tokens >= 0)
-        decoder.losses(states[None], tokens.flatten(), Objective(smoothing=0.1))[0].backward()
+    def update() -> float:
+        states, _ = read_pairs((encoder, decoder), (tokens, tokens), (0, 1), PairMemory(), 0, scored)
+        loss = decoder.losses(states[None], tokens.flatten(), Objective(smoothing=0.1)).smoothed
+        loss.backward()
         optimizer.step()
         optimizer.zero_grad()
+        return loss.item()  # which waits for a GPU to finish
 
     return _median_seconds(update, 5)
 

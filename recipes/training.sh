@@ -3,19 +3,41 @@
 
 # train DATA FOLDER OPTION...
 # fairseq-train, which resumes by itself. The whole log goes to FOLDER/train.log, and its progress to the screen.
-# Given --distributed-world-size N, it runs under torchrun, which unlike fairseq can also start processes on a CPU.
+# When a GPU runs out of memory, the log names options for a smaller batch. Training goes on with those, and
+# FOLDER/batch-halvings keeps them for any later run.
 train() {
-    local data=$1 folder=$2 word previous="" launcher=()
+    local data=$1 folder=$2 smaller=() logged status advice
+    shift 2
+    mkdir -p "$folder"
+    touch "$folder/train.log"
+    while true; do
+        [[ ! -f $folder/batch-halvings ]] || to_array smaller "$(<"$folder/batch-halvings")"
+        logged=$(wc -c <"$folder/train.log")
+        status=0
+        train_once "$data" "$folder" "$@" ${smaller[@]+"${smaller[@]}"} || status=$?
+        ((status)) || break
+        advice=$(tail -c "+$((logged + 1))" "$folder/train.log" |
+            sed -n 's/.* | To need less memory, go on with: //p' | tail -n 1)
+        [[ -n $advice ]] || return "$status"
+        echo "The recipe goes on by itself, with $advice" >&2
+        echo "$advice" >>"$folder/batch-halvings"
+    done
+}
+
+# train_once DATA FOLDER OPTION...
+# fairseq starts a process for each GPU. On a CPU, --distributed-world-size N needs torchrun to do that.
+train_once() {
+    local data=$1 folder=$2 word previous="" processes=1 launcher=()
     shift 2
     for word in "$@"; do
-        if [[ $previous == --distributed-world-size && $word != 1 ]]; then
-            launcher=(torchrun --standalone --local-addr 127.0.0.1 --nproc-per-node "$word" --no-python)
-        fi
+        [[ $previous != --distributed-world-size ]] || processes=$word
         previous=$word
     done
-    mkdir -p "$folder"
-    run ${launcher[@]+"${launcher[@]}"} fairseq-train "$data" "${PLUGIN[@]}" --save-dir "$folder" --log-format simple --log-interval 50 \
-        --save-interval-updates 2000 --keep-interval-updates 5 --keep-last-epochs 5 "$@" |
+    if [[ $processes != 1 && (" $* " == *" --cpu "* || $(inference_device) == cpu) ]]; then
+        launcher=(torchrun --standalone --local-addr 127.0.0.1 --nproc-per-node "$processes" --no-python)
+    fi
+    run ${launcher[@]+"${launcher[@]}"} fairseq-train "$data" "${PLUGIN[@]}" --save-dir "$folder" --log-format simple \
+        --log-interval 50 --save-interval-updates 2000 --keep-interval-updates 5 --keep-last-epochs 5 "$@" |
         tee -a "$folder/train.log" |
         { grep --line-buffered -E '\| (WARNING|train_inner|valid|fairseq_xlm_mnzh[a-z_.]*) \||done training' || true; }
 }

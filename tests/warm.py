@@ -13,6 +13,8 @@ import socket
 import sys
 from pathlib import Path
 
+import simulated_gpu
+
 COMMANDS = [f"fairseq-{name}" for name in ("eval-lm", "generate", "interactive", "preprocess", "train", "validate")]
 COMMANDS += ["mnzh", "torchrun", "python"]  # recipes run the python beside mnzh
 STAND_IN = """#!{python} -IS
@@ -84,4 +86,6 @@ if __name__ == "__main__":
     os.chdir(directory)
     os.environ.clear()
     os.environ.update(environment)
+    sys.path += filter(None, environment.get("PYTHONPATH", "").split(os.pathsep))
+    simulated_gpu.start()
     run_as_python(command)

@@ -13,5 +13,7 @@ exits           ends a command with one message, or quietly
 outputs         keeps --results-path and --save-dir from harming a file
 optimising      explains an optimiser or schedule that cannot start
 resuming        lets a killed run of fairseq-train go on exactly
+half_precision  gives --bf16 and --fp16 this plugin's optimiser, and saves its master weights
+failed_updates  ends a run whose batches do not fit, or that has diverged, with the remedy
 allocator       keeps freed memory for the next batch
 """

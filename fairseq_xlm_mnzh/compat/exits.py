@@ -67,6 +67,10 @@ def message_of(error: BaseException) -> str:
         return f"{place}{error.strerror or error}. Check the path, its permissions and the free space."
     if isinstance(error, MemoryError) or (isinstance(error, RuntimeError) and "can't allocate memory" in str(error)):
         return "There is not enough memory. Lower --max-tokens or --beam, or choose a smaller model."
+    if "CUDA out of memory" in str(error):  # also from a process that fairseq spawned
+        return (
+            "The GPU ran out of memory. End what else is using it, lower --max-tokens or --batch-size, or give --cpu."
+        )
     if isinstance(error, HydraException | OmegaConfBaseException):
         lines = f"{error}\n{error.__cause__ or ''}".splitlines()
         said = dict.fromkeys(line.strip().rstrip(".:") for line in lines if line.strip() and "_type=" not in line)

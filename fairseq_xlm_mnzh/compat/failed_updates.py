@@ -14,6 +14,7 @@ from .resuming import is_our_task
 logger = logging.getLogger(__name__)
 
 _MOST_FAILURES, _RECENT_BATCHES = 3, 100
+_MOST_SHARE_OF_FAILURES = 0.1  # for a run that has only begun
 _FEWEST_BATCH_TOKENS = 32
 
 
@@ -39,7 +40,7 @@ class _SkippedBatches:
 
     @property
     def are_frequent(self) -> bool:
-        return sum(self._recent) >= _MOST_FAILURES
+        return sum(self._recent) >= min(_MOST_FAILURES, _MOST_SHARE_OF_FAILURES * len(self._recent))
 
 
 def _guard_updates() -> None:
@@ -73,7 +74,7 @@ def _guard_updates() -> None:
             return result
         skipped.note(True)
         # One of several devices cannot skip a batch, since the others would wait for its gradients for ever.
-        if skipped.are_frequent or not trainer.get_num_updates() or trainer.data_parallel_world_size > 1:
+        if skipped.are_frequent or trainer.data_parallel_world_size > 1:
             raise _lack_of_memory(f"at update {trainer.get_num_updates() + 1:,}", _smaller_batch(trainer.cfg))
         logger.warning(f"A batch did not fit the GPU's memory, and was skipped ({skipped.total:,} so far).")
         trainer.zero_grad()

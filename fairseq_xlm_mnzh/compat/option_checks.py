@@ -87,7 +87,7 @@ _TRAINING_ONLY = """
     log_file aim_repo aim_run_hash tensorboard_logdir wandb_project azureml_logging profile empty_cache_freq
     suppress_crashes optimizer lr_scheduler train_subset combine_valid_subsets ignore_unused_valid_subsets
     validate_interval validate_interval_updates validate_after_updates fixed_validation_seed disable_validation
-    max_valid_steps sampling_alpha cpu_bf16 back_translations pair_weight subword_sampling corpus_weights
+    max_valid_steps sampling_alpha cpu_bf16 fp32 back_translations pair_weight subword_sampling corpus_weights
 """
 _CHECKPOINTING = " ".join(field.name for field in fields(CheckpointConfig) if field.name != "checkpoint_suffix")
 _NOT_TRAINING = f"{_NEVER_READ} {_TRAINING_ONLY} {_CHECKPOINTING}"

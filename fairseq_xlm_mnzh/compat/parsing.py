@@ -59,7 +59,14 @@ def apply() -> None:
             if modify_parser is not None:
                 modify_parser(parser)
 
-        parsed = parse(parser, input_args, parse_known, suppress_defaults, modify)
+        try:
+            parsed = parse(parser, input_args, parse_known, suppress_defaults, modify)
+        except ValueError as error:
+            if "Cannot combine --fp16" not in str(error):
+                raise
+            raise UserError(
+                "--fp16 and --bf16 are different precisions, and --tpu is not supported. Give one."
+            ) from None
         args = parsed[0] if parse_known else parsed
         option_checks.check(command, args, defaults)
         task.complete_arguments(args)

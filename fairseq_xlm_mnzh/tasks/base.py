@@ -18,6 +18,7 @@ from fairseq.tasks import FairseqTask
 from omegaconf import II, MISSING
 
 from ..compat.allocator import freeze_imports, keep_freed_memory
+from ..compat.plugin import is_in_command
 from ..corpus.folder import DICTIONARY, SPLITS, Corpus, PreparedFolder, View
 from ..criterions.cross_entropy import GroupedCrossEntropy
 from ..data.batches import BatchLimits, BatchSource, Split, source_probabilities
@@ -44,6 +45,7 @@ class XlmConfig(FairseqDataclass):
     langs: Optional[str] = option(None, "use only these of the folder's languages, such as mn,zh")
     sampling_alpha: float = option(0.7, "a batch's language or pair is drawn by its sentences to this power")
     cpu_bf16: bool = option(False, "train with matrix products in bfloat16, if this CPU has instructions for them")
+    fp32: bool = option(False, "train on a GPU in full precision (default: --bf16 where the card has it, else --fp16)")
 
     cpu: bool = II("common.cpu")
     train_subset: str = II("dataset.train_subset")
@@ -65,8 +67,9 @@ class XlmTask(FairseqTask):
 
     def __init__(self, cfg: XlmConfig) -> None:
         super().__init__(cfg)
-        keep_freed_memory()
-        freeze_imports()
+        if is_in_command():  # these change the whole process, which a program that loads a model has not asked for
+            keep_freed_memory()
+            freeze_imports()
         self.folder = PreparedFolder(cfg.data)
         languages = parse_languages(cfg.langs) if cfg.langs else self.folder.languages
         self.languages = sorted(languages, key=self.folder.language_index)

@@ -55,7 +55,7 @@ def _complete_for_cpu(args: Namespace) -> None:
 
 
 def _complete_for_gpu(args: Namespace) -> None:
-    asked = [name for name in ("fp32", "fp16", "bf16", "amp") if getattr(args, name, False)]
+    asked = [name for name in ("fp32", "fp16", "bf16", "amp") if getattr(args, name)]
     has_bf16 = gpu_half_type() == torch.bfloat16
     if len(asked) > 1:
         raise UserError(f"{' and '.join(map(_flag, asked))} are different precisions. Give one.")

@@ -65,7 +65,7 @@ class MixedPrecisionOptimizer(FP16Optimizer):
         for weight in self.fp16_params:
             weight.grad = None
 
-    def all_reduce_grads(self, module: nn.Module) -> None:
+    def all_reduce_grads(self, module: Any) -> None:
         """Average the devices' gradients in one exchange, in place of the wrapper of --ddp-backend legacy_ddp."""
         if hasattr(module, "all_reduce_grads"):
             distributed_utils.all_reduce(self._gradients, module.process_group)
