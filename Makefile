@@ -24,4 +24,5 @@ lint: $(INSTALLED)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 	$(BIN)/shellcheck --external-sources --source-path=SCRIPTDIR .ci/run preprocess/*.sh recipes/*.sh benchmarks/*.sh

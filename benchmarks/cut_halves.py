@@ -5,8 +5,8 @@ import random
 from pathlib import Path
 
 from fairseq_xlm_mnzh.corpus.cleaning import identity
-from fairseq_xlm_mnzh.text.keys import text_key
-from fairseq_xlm_mnzh.text.normalize import normalize
+from fairseq_xlm_mnzh.text.normalising.keys import text_key
+from fairseq_xlm_mnzh.text.normalising.normalize import normalize
 
 LANGUAGES = ("mn", "zh")
 

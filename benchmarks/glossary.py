@@ -10,12 +10,12 @@ from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
-from fairseq_xlm_mnzh.corpus.folder import PreparedFolder
-from fairseq_xlm_mnzh.reading.glossaries import read_glossary
-from fairseq_xlm_mnzh.text.glossary import Glossary
-from fairseq_xlm_mnzh.text.normalize import normalize
-from fairseq_xlm_mnzh.text.scores import Scorer
-from fairseq_xlm_mnzh.text.segmenters import Jieba
+from fairseq_xlm_mnzh.formats.glossaries import read_glossary
+from fairseq_xlm_mnzh.scoring.scorer import Scorer
+from fairseq_xlm_mnzh.storage.prepared_folder import PreparedFolder
+from fairseq_xlm_mnzh.text.normalising.normalize import normalize
+from fairseq_xlm_mnzh.text.terms.glossary import Glossary
+from fairseq_xlm_mnzh.text.tokenising.segmenters import Jieba
 
 FORMS = ("plain", "genitive", "dative", "ablative", "accusative", "directional", "misspelt")
 NAMES_A_FRAME = 15

@@ -12,7 +12,7 @@ from pathlib import Path
 import torch
 
 import stock
-from fairseq_xlm_mnzh.corpus.folder import PreparedFolder
+from fairseq_xlm_mnzh.storage.prepared_folder import PreparedFolder
 from measuring import PLUGIN, Command, output_of
 from prepare_scale import write_corpus
 from training_speed import rate_in

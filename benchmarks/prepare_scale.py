@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from fairseq_xlm_mnzh.text.suffixes import MVS, NNBSP, spelled
+from fairseq_xlm_mnzh.text.normalising.suffixes import MVS, NNBSP, spelled
 from measuring import measure
 
 WORDS, CHINESE_CHARACTERS = 400_000, 5000

@@ -10,8 +10,8 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
+from fairseq_xlm_mnzh.formats.plain_text import read_lines
 from fairseq_xlm_mnzh.inference.translator import Translator
-from fairseq_xlm_mnzh.reading.decoding import read_lines
 
 CLIENTS = 32
 

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from fairseq_xlm_mnzh.corpus.folder import DICTIONARY, SPLITS, PreparedFolder
 from fairseq_xlm_mnzh.models.config import DEFAULT_ARCHITECTURE, SIZES
+from fairseq_xlm_mnzh.storage.prepared_folder import DICTIONARY, SPLITS, PreparedFolder
 
 _OPTIMISER = [
     *("--optimizer", "adam", "--adam-betas", "(0.9, 0.98)", "--clip-norm", "5", "--num-workers", "0"),

@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 from fairseq.data.indexed_dataset import MMapIndexedDataset
 
-from fairseq_xlm_mnzh.corpus.folder import TEXT, PreparedFolder
+from fairseq_xlm_mnzh.storage.prepared_folder import TEXT, PreparedFolder
 from measuring import PLUGIN, Command, measure, output_of
 from prepare_scale import write_corpus
 

@@ -6,7 +6,7 @@ import statistics
 from pathlib import Path
 
 import stock
-from fairseq_xlm_mnzh.corpus.folder import PreparedFolder
+from fairseq_xlm_mnzh.storage.prepared_folder import PreparedFolder
 from measuring import PLUGIN, Command, output_of
 
 WARM_UP = 10  # updates, which are not timed

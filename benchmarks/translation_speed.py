@@ -13,10 +13,10 @@ import ctranslate2
 import torch
 
 import stock
-from fairseq_xlm_mnzh.corpus.folder import PreparedFolder
 from fairseq_xlm_mnzh.corpus.workers import usable_cores
+from fairseq_xlm_mnzh.scoring.scorer import Scorer
 from fairseq_xlm_mnzh.search.beams import MAX_LEN_A, MAX_LEN_B
-from fairseq_xlm_mnzh.text.scores import Scorer
+from fairseq_xlm_mnzh.storage.prepared_folder import PreparedFolder
 from measuring import PLUGIN, Command, output_of
 
 BEAM, BATCH = 5, 64

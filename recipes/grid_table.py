@@ -10,7 +10,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from fairseq_xlm_mnzh.files import replacing_file
-from fairseq_xlm_mnzh.text.scores import BOOTSTRAP_SAMPLES, Scorer
+from fairseq_xlm_mnzh.scoring.scorer import BOOTSTRAP_SAMPLES, Scorer
 from fairseq_xlm_mnzh.workflows.fingerprints import checksum
 from fairseq_xlm_mnzh.workflows.tables import markdown_table
 

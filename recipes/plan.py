@@ -11,12 +11,12 @@ from typing import NamedTuple
 import gpu_memory
 from speed import SHAPES, Machine, Shape, measure_machine
 
-from fairseq_xlm_mnzh.corpus.folder import SLOTS, Corpus, PreparedFolder
-from fairseq_xlm_mnzh.data.tokens import TokenStore
+from fairseq_xlm_mnzh.data.corpus_weights import like_validation
 from fairseq_xlm_mnzh.errors import UserError
 from fairseq_xlm_mnzh.files import replacing_folder
 from fairseq_xlm_mnzh.models.config import SIZES
-from fairseq_xlm_mnzh.tasks.corpus_weights import like_validation
+from fairseq_xlm_mnzh.storage.prepared_folder import SLOTS, Corpus, PreparedFolder
+from fairseq_xlm_mnzh.storage.token_files import TokenStore
 
 TOKENS_PER_WEIGHT = 2.5  # a model that would read fewer loses to a smaller one
 PASSES_FOR_DROPOUT = {0: 0.05, 6: 0.1, 40: 0.2, 150: 0.3}

@@ -13,12 +13,12 @@ from fairseq_xlm_mnzh.errors import UserError
 from fairseq_xlm_mnzh.models.config import SIZES
 from fairseq_xlm_mnzh.modules.bf16 import cpu_has_bf16
 from fairseq_xlm_mnzh.modules.devices import gpu_half_type
-from fairseq_xlm_mnzh.modules.documents import PairMemory, read_pairs
+from fairseq_xlm_mnzh.modules.encoder_decoder import PairMemory, read_pairs
 from fairseq_xlm_mnzh.modules.output import Objective
-from fairseq_xlm_mnzh.modules.shape import DropoutRates, StackShape
 from fairseq_xlm_mnzh.modules.stack import Stack
-from fairseq_xlm_mnzh.tasks.muon import Muon
-from fairseq_xlm_mnzh.text.subwords import FIRST_TEXT_ID
+from fairseq_xlm_mnzh.optim.muon import Muon
+from fairseq_xlm_mnzh.storage.shape import DropoutRates, StackShape
+from fairseq_xlm_mnzh.text.tokenising.subwords import FIRST_TEXT_ID
 
 
 class Shape(NamedTuple):

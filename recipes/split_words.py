@@ -7,9 +7,9 @@ import zlib
 from pathlib import Path
 
 from fairseq_xlm_mnzh.errors import UserError
-from fairseq_xlm_mnzh.reading.glossaries import read_glossary
-from fairseq_xlm_mnzh.text.keys import text_key
-from fairseq_xlm_mnzh.text.normalize import normalize
+from fairseq_xlm_mnzh.formats.glossaries import read_glossary
+from fairseq_xlm_mnzh.text.normalising.keys import text_key
+from fairseq_xlm_mnzh.text.normalising.normalize import normalize
 
 HALVES = ("fitted", "held-out")
 

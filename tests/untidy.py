@@ -4,9 +4,9 @@ from hypothesis import strategies as st
 
 import toy
 from fairseq_xlm_mnzh.corpus.vocabulary import learn_vocabulary, weighted_chunks
+from fairseq_xlm_mnzh.text.normalising.suffixes import spelled
 from fairseq_xlm_mnzh.text.pipeline import Language, TextPipeline
 from fairseq_xlm_mnzh.text.scripts import main_script
-from fairseq_xlm_mnzh.text.suffixes import spelled
 
 _MARKS = str.maketrans("_^¹²³⁴", "\u202f\u180e\u180b\u180c\u180d\u180f")
 

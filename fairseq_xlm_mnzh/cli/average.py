@@ -15,7 +15,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from ..models.averaging import average_checkpoints, checkpoint_files, choose_checkpoints
+    from ..storage.averaging import average_checkpoints, checkpoint_files, choose_checkpoints
 
     paths = choose_checkpoints(args.inputs, args.last)
     average_checkpoints(paths, args.out, checkpoint_files(args.inputs))

@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from ..files import refuse_printing_into
-from ..reading.decoding import display_name, read_lines
+from ..formats.plain_text import display_name, read_lines
 from . import options
 
 
@@ -14,10 +14,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from ..corpus.folder import PreparedFolder
     from ..inference.classifier import Classifier
-    from ..models.checkpoints import chosen_checkpoint
     from ..progress import shown
+    from ..storage.checkpoints import chosen_checkpoint
+    from ..storage.prepared_folder import PreparedFolder
 
     refuse_printing_into([args.file])
     classifier = Classifier(chosen_checkpoint(args.model), PreparedFolder(args.data))

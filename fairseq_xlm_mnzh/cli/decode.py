@@ -12,8 +12,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from ..corpus.folder import PreparedFolder
-    from ..text.suffixes import in_convention
+    from ..storage.prepared_folder import PreparedFolder
+    from ..text.normalising.suffixes import in_convention
 
     folder = PreparedFolder(args.data)
     folder.language_index(args.lang)

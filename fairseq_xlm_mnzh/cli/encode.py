@@ -11,7 +11,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from ..corpus.folder import PreparedFolder
+    from ..storage.prepared_folder import PreparedFolder
 
     folder = PreparedFolder(args.data)
     folder.language_index(args.lang)

@@ -15,8 +15,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from ..corpus.report import survey_lines
     from ..corpus.survey import Survey
-    from ..text.keys import text_key
-    from ..text.suffixes import in_convention
+    from ..text.normalising.keys import text_key
+    from ..text.normalising.suffixes import in_convention
 
     options.check_one_language(args.lang)
     survey = Survey(args.lang)

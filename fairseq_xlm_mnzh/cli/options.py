@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 
 from ..errors import UserError
 from ..files import RECORD, refuse_printing_into
-from ..reading.decoding import STANDARD_INPUT, display_name, read_lines
+from ..formats.plain_text import STANDARD_INPUT, display_name, read_lines
 from ..text.languages import parse_languages
-from ..text.suffixes import CONVENTIONS
+from ..text.normalising.suffixes import CONVENTIONS
 
 if TYPE_CHECKING:
     from ..inference.translator import Translator
@@ -85,9 +85,9 @@ def load_translator(args: argparse.Namespace) -> "Translator":
 
 def translator_files(args: argparse.Namespace, languages: list[str]) -> list[Path]:
     """The files and folders from which `load_translator` has made a translator of these languages."""
-    from ..inference.model_folder import SHIPPED
-    from ..models.checkpoints import chosen_checkpoint
-    from ..reading.sources import ReadingOptions, parallel_source
+    from ..formats.sources import ReadingOptions, parallel_source
+    from ..inference.loading import SHIPPED
+    from ..storage.checkpoints import chosen_checkpoint
 
     if args.data is not None:
         paths = [chosen_checkpoint(args.model), args.data]

@@ -13,7 +13,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from ..reporting.page import is_report, write_report
+    from ..workflows.report.page import is_report, write_report
 
     out = args.out or args.run / "report.html"
     if args.out is None and out.is_file() and not is_report(out):

@@ -5,7 +5,7 @@ import json
 from collections import Counter
 
 from ..errors import UserError
-from ..reading.decoding import STANDARD_INPUT, display_name
+from ..formats.plain_text import STANDARD_INPUT, display_name
 from ..text.languages import is_chinese, is_mongolian
 from ..text.scripts import CYRILLIC, HAN, MENKSOFT, TRADITIONAL, main_script
 from . import options
@@ -29,7 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from ..text.scores import BOOTSTRAP_SAMPLES, Scorer
+    from ..scoring.scorer import BOOTSTRAP_SAMPLES, Scorer
 
     options.check_one_language(args.lang)
     hypotheses, baseline, references = _read(args)
@@ -83,7 +83,7 @@ def _commonest_script(lines: list[str]) -> str | None:
 
 
 def _read(args: argparse.Namespace) -> tuple[list[str], list[str] | None, list[list[str]]]:
-    from ..reading.lines import read_matched_versions
+    from ..formats.references import read_matched_versions
 
     paths = [*args.ref, args.hyp, *filter(None, [args.baseline])]
     if paths.count(STANDARD_INPUT) > 1:

@@ -14,6 +14,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from ..inference.server import ServerOptions, serve
+    from ..inference.server.app import ServerOptions, serve
 
     serve(lambda: options.load_translator(args), ServerOptions(**options.given_fields(ServerOptions, args)))

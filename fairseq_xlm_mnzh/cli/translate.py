@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from ..reading.decoding import STANDARD_INPUT
+from ..formats.plain_text import STANDARD_INPUT
 from . import options
 
 _STANDARD_OUTPUT = Path("-")
@@ -24,7 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from ..inference.streaming import Layout, translate_file
-    from ..search.hypotheses import check_length_penalty
+    from ..search.beams import check_length_penalty
 
     if args.lenpen is not None:
         check_length_penalty(args.lenpen, "--lenpen")

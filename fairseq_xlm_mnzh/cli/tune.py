@@ -11,12 +11,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from ..corpus.folder import PreparedFolder
     from ..files import owning
     from ..inference.devices import usable_device
     from ..inference.evaluation import with_tuned_penalties
-    from ..inference.model_folder import load_checkpoint
-    from ..models.checkpoints import chosen_checkpoint, replace_record
+    from ..inference.loading import load_checkpoint
+    from ..storage.checkpoints import chosen_checkpoint, replace_record
+    from ..storage.prepared_folder import PreparedFolder
 
     usable_device(args.device)
     path, data = chosen_checkpoint(args.checkpoint), PreparedFolder(args.data)

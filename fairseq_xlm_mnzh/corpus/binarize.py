@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 from ..errors import UserError
-from .folder import DICTIONARY
+from ..storage.prepared_folder import DICTIONARY
 from .workers import usable_cores
 
 _BYTES_PER_WORKER = 20_000_000

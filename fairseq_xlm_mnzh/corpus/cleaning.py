@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ..text.literals import LITERAL
+from ..text.protecting.literals import LITERAL
 from ..text.scripts import MENKSOFT, TRADITIONAL, scripts_of, weighted_length
 
 EMPTY, UNTRANSLATED, WRONG_SCRIPT, PROPORTION = "empty", "untranslated", "wrong-script", "proportion"

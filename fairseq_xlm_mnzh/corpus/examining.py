@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from ..reading.entries import Entry
-from ..text.keys import text_key
+from ..formats.entries import Entry
+from ..text.normalising.keys import text_key
 from . import cleaning
 from .cleaning import Cleaner
 from .survey import Survey

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..errors import UserError
-from .folder import LABELLED, SPLITS
-from .history import HELD, TRAINED, TRAINED_WITHIN, History, row_identities, scrambled
+from ..storage.prepared_folder import LABELLED, SPLITS
+from .split_history import HELD, TRAINED, TRAINED_WITHIN, SplitHistory, row_identities, scrambled
 from .spool import TEST, TRAIN, Spool
 
 HELD_OUT_SHARE = 0.05
@@ -15,7 +15,7 @@ MOST_HELD_OUT = 2000
 MEAN_RUN, LONGEST_WHOLE_DOCUMENT = 32, 100  # rows
 
 
-def hold_out(corpora: Sequence[Sequence[Spool]], splits: Sequence[int], seed: int, history: History) -> None:
+def hold_out(corpora: Sequence[Sequence[Spool]], splits: Sequence[int], seed: int, history: SplitHistory) -> None:
     """Move training rows of corpora in the same languages to `splits`.
 
     Rows that `history` held out go back to their split, and the rest come from rows that it has never seen.
@@ -52,7 +52,7 @@ def hold_out(corpora: Sequence[Sequence[Spool]], splits: Sequence[int], seed: in
             spool.splits[rows] = own
 
 
-def rows_with(spool: Spool, history: History, *uses: str) -> np.ndarray:
+def rows_with(spool: Spool, history: SplitHistory, *uses: str) -> np.ndarray:
     """Whether a side of each row, or a sentence within one, had one of these uses."""
     found = np.zeros(len(spool), dtype=bool)
     for language in spool.languages:
@@ -62,7 +62,7 @@ def rows_with(spool: Spool, history: History, *uses: str) -> np.ndarray:
     return found
 
 
-def _describe(spools: Sequence[Spool], rows: np.ndarray, seed: int, history: History) -> tuple[np.ndarray, ...]:
+def _describe(spools: Sequence[Spool], rows: np.ndarray, seed: int, history: SplitHistory) -> tuple[np.ndarray, ...]:
     """Each row's identity, document and draw from 0 to 1; whether it is all new; and whether no side was trained on."""
     sides = [(code, spool.identities[code][rows]) for spool in spools for code in sorted(spool.languages)]
     identities = row_identities([side for _, side in sides])

@@ -6,7 +6,7 @@ It runs in a process of its own, since KyTea answers any fault by ending the pro
 import ctypes
 import sys
 
-from ..text.segmenters import import_kytea
+from ..text.tokenising.segmenters import import_kytea
 
 # KyteaConfig::parseTrainCommandLine(int, const char**), which the Python binding leaves out.
 _PARSE_OPTIONS = "_ZN5kytea11KyteaConfig21parseTrainCommandLineEiPPKc"

@@ -8,18 +8,19 @@ from pathlib import Path
 import numpy as np
 
 from ..progress import shown
-from ..text.imported import JointSubwords
+from ..storage.text_files import TextSettings, segmenter_name, words_name
 from ..text.languages import is_chinese
 from ..text.pipeline import Language
 from ..text.scripts import TRADITIONAL
-from ..text.subwords import Subwords
-from ..text.words import Words, spellings_in
+from ..text.tokenising.public_subwords import JointSubwords
+from ..text.tokenising.segmenters import load_segmenter
+from ..text.tokenising.subwords import Subwords
+from ..text.tokenising.word_list import Words, spellings_in
 from . import vocabulary
 from .cleaning import is_own_script
-from .published import PublishedVocabulary
-from .segmenter_choice import SegmenterChoice, load_segmenter
+from .public_vocabulary import PublicVocabulary
+from .segmenter_choice import SegmenterChoice
 from .spool import TRAIN, Spool
-from .text_files import TextSettings, segmenter_name, words_name
 
 VOCABULARY_SENTENCES = 300_000  # of each language; more costs time and memory, and changes few pieces
 LEAST_SCRIPT_SHARE = 0.02  # of a language's lines; a model learns nothing of a rarer script
@@ -66,7 +67,7 @@ def learn_subwords(
     size: int | None,
     alpha: float,
     seed: int,
-    published: PublishedVocabulary | None = None,
+    published: PublicVocabulary | None = None,
 ) -> Subwords:
     rng = np.random.default_rng(seed)
     sizes = {code: sum(spool.size(TRAIN) for spool in training_spools(spools, code)) for code in languages}

@@ -5,9 +5,17 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ..errors import UserError
+from ..storage.prepared_folder import (
+    DICTIONARY,
+    MANIFEST,
+    SOURCE_COUNTS,
+    glossary_name,
+    labels_name,
+    read_manifest,
+    tokens_name,
+)
+from ..storage.text_files import COUNTS, IMPORTED, SUBWORDS, segmenter_name, words_name
 from .dropped import HEADER_LINE
-from .folder import DICTIONARY, MANIFEST, SOURCE_COUNTS, glossary_name, labels_name, read_manifest, tokens_name
-from .text_files import COUNTS, IMPORTED, SUBWORDS, segmenter_name, words_name
 
 OUTPUTS = ["text", "dropped.tsv", "report.json", "bin"]
 _OPENINGS = {"dropped.tsv": re.escape(HEADER_LINE), "report.json": r'\{\s*"corpora": \['}

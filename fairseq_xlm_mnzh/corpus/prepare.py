@@ -12,24 +12,24 @@ import numpy as np
 
 from ..errors import UserError
 from ..files import output_entries
-from ..reading.both_scripts import sources_by_script
-from ..reading.glossaries import glossary_source
-from ..reading.labelled import labelled_sources
-from ..reading.sources import ReadingOptions, Source, monolingual_source, parallel_source
+from ..formats.both_scripts import sources_by_script
+from ..formats.glossaries import glossary_source
+from ..formats.labelled import labelled_sources
+from ..formats.sources import ReadingOptions, Source, monolingual_source, parallel_source
+from ..storage.prepared_folder import GLOSSARY, HISTORY, LABELLED, SECOND, SOURCE_COUNTS, TEXT, Manifest, PreparedFolder
+from ..storage.text_files import COUNTS, checksum, words_name
 from ..text.pipeline import TextPipeline
 from . import cleaning, slot_examples, vocabulary
 from .cleaning import Cleaner
 from .dropped import write_dropped
-from .folder import GLOSSARY, HISTORY, LABELLED, SECOND, SOURCE_COUNTS, TEXT, Manifest, PreparedFolder
-from .history import History
 from .learning import learn_language, learn_subwords
 from .outputs import OUTPUTS, written_by_prepare
-from .published import PublishedVocabulary, is_published
+from .public_vocabulary import PublicVocabulary, is_public_model
 from .report import Report, build_report
 from .segmenter_choice import choose_segmenters
+from .split_history import SplitHistory
 from .splitting import assign_splits, drop_duplicates
 from .spool import TEST, TRAIN, VALID, Spool
-from .text_files import COUNTS, checksum, words_name
 from .writing import FolderWriter
 
 
@@ -68,9 +68,9 @@ def prepare(options: PrepareOptions) -> Report:
     inputs = [path for given in sources for path in given.source.paths]
     with output_entries(options.out, OUTPUTS, inputs, written_by_prepare) as scratch:
         (bin_folder := scratch / "bin").mkdir()
-        history = History.of_folder(lender) if isinstance(lender, PreparedFolder) else History()
+        history = SplitHistory.of_folder(lender) if isinstance(lender, PreparedFolder) else SplitHistory()
         everything = _clean_and_split(sources, options, scratch, history)
-        history.followed_by(History.of_corpora(_corpora(everything))).save(bin_folder)
+        history.followed_by(SplitHistory.of_corpora(_corpora(everything))).save(bin_folder)
         del history  # it is large, and learning the vocabulary needs the memory
         if isinstance(lender, PreparedFolder):
             lender.copy_text_files(bin_folder)
@@ -126,9 +126,9 @@ def _sources(options: PrepareOptions) -> list[_Given]:
     return given
 
 
-def _vocabulary_lender(options: PrepareOptions) -> PreparedFolder | PublishedVocabulary | None:
-    if options.vocabulary is None or is_published(options.vocabulary):
-        return None if options.vocabulary is None else PublishedVocabulary(options.vocabulary)
+def _vocabulary_lender(options: PrepareOptions) -> PreparedFolder | PublicVocabulary | None:
+    if options.vocabulary is None or is_public_model(options.vocabulary):
+        return None if options.vocabulary is None else PublicVocabulary(options.vocabulary)
     folder = PreparedFolder(options.vocabulary)
     if options.languages != folder.languages or options.vocab_size or options.segmenter:
         raise UserError(
@@ -155,7 +155,7 @@ def _check_numbers(options: PrepareOptions) -> None:
 def _check_sources(options: PrepareOptions, sources: list[_Given]) -> None:
     training = [given.source for given in sources if given.split == TRAIN and given.kind == TEXT]
     # Labelled text can do with an earlier folder's vocabulary, and no other text.
-    borrows = options.labelled_train and options.vocabulary is not None and not is_published(options.vocabulary)
+    borrows = options.labelled_train and options.vocabulary is not None and not is_public_model(options.vocabulary)
     for language in () if borrows else options.languages:
         if not any(language in source.languages for source in training):
             raise UserError(
@@ -164,7 +164,9 @@ def _check_sources(options: PrepareOptions, sources: list[_Given]) -> None:
             )
 
 
-def _clean_and_split(sources: list[_Given], options: PrepareOptions, scratch: Path, history: History) -> list[Spool]:
+def _clean_and_split(
+    sources: list[_Given], options: PrepareOptions, scratch: Path, history: SplitHistory
+) -> list[Spool]:
     cleaner = Cleaner(options.keep, options.max_ratio)
     # A term may be an abbreviation, or a name that stays in Latin letters.
     lenient = replace(cleaner, keep=cleaning.OPTIONAL_REASONS)

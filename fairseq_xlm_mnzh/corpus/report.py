@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from ..text.subwords import BYTE_PIECES, FIRST_TEXT_ID
-from ..text.words import tokens
+from ..storage.prepared_folder import SLOTS, TEXT, PreparedFolder
+from ..text.tokenising.subwords import BYTE_PIECES, FIRST_TEXT_ID
+from ..text.tokenising.word_list import tokens
 from . import cleaning
-from .folder import SLOTS, TEXT, PreparedFolder
-from .forecast import LONGEST_USUAL, warnings_for
+from .risks import LONGEST_USUAL, warnings_for
 from .spool import TRAIN, VALID, Spool
 
 Report = dict[str, Any]

@@ -10,11 +10,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..errors import UserError
-from ..reading.decoding import read_lines
-from ..text import segmenters
+from ..formats.plain_text import read_lines
 from ..text.languages import is_chinese
-from ..text.normalize import normalize
-from ..text.segmenters import CHARACTERS, JIEBA, KYTEA, NONE, Segmenter
+from ..text.normalising.normalize import normalize
+from ..text.tokenising import segmenters
+from ..text.tokenising.segmenters import CHARACTERS, JIEBA, KYTEA, NONE
 
 DEFAULT_FOR_CHINESE = CHARACTERS
 BY_SIZE = "auto"
@@ -53,14 +53,6 @@ def choose_segmenters(
         content = b"" if not name else _kytea_model(path) if kind == KYTEA else _dictionary(path, language, encoding)
         choices[language] = SegmenterChoice(kind, content)
     return choices
-
-
-def load_segmenter(kind: str, path: Path) -> Segmenter | None:
-    """`path` holds the `content` of the choice, if it had any."""
-    if kind == JIEBA:
-        rows = [line.split(" ") for line in path.read_text(encoding="utf-8").splitlines()] if path.exists() else []
-        return segmenters.Jieba([(word, int(frequency) if frequency else None) for word, frequency in rows])
-    return segmenters.Kytea(path) if kind == KYTEA else segmenters.Characters() if kind == CHARACTERS else None
 
 
 def _dictionary(path: Path, language: str, encoding: str | None) -> bytes:

@@ -12,15 +12,15 @@ from pathlib import Path
 
 from ..errors import UserError
 from ..files import Inputs, output_file
+from ..formats.plain_text import STANDARD_INPUT, display_name, read_lines
+from ..formats.sources import ReadingOptions, monolingual_source
 from ..progress import shown
-from ..reading.decoding import STANDARD_INPUT, display_name, read_lines
-from ..reading.sources import ReadingOptions, monolingual_source
-from ..text import segmenters
-from ..text.keys import text_key
-from ..text.normalize import normalize
+from ..text.normalising.keys import text_key
+from ..text.normalising.normalize import normalize
+from ..text.normalising.suffixes import FINAL_VOWEL, NNBSP
 from ..text.scripts import HAN, has_script
-from ..text.segmenters import LETTER_RUN, Kytea
-from ..text.suffixes import FINAL_VOWEL, NNBSP
+from ..text.tokenising import segmenters
+from ..text.tokenising.segmenters import LETTER_RUN, Kytea
 from . import kytea_trainer
 
 MOST_EXAMPLES = 300_000

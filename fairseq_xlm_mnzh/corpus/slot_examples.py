@@ -10,8 +10,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..text.pipeline import Language
-from ..text.slots import Slotted, literal_spans
-from ..text.subwords import SLOT_COUNT
+from ..text.protecting.slots import Slotted, literal_spans
+from ..text.tokenising.subwords import SLOT_COUNT
 from .word_links import Link, find_word_links
 
 MOST_PAIRS = 50_000  # looked at; more would only cost time

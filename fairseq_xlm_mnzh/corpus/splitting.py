@@ -7,10 +7,10 @@ import numpy as np
 
 from ..errors import UserError
 from .cleaning import DUPLICATE, HELD_OUT, HELD_OUT_BEFORE
-from .history import HELD, TRAINED, TRAINED_WITHIN, History
 from .holding_out import HELD_OUT_SHARE as HELD_OUT_SHARE  # release 1 had these two here
 from .holding_out import MOST_HELD_OUT as MOST_HELD_OUT
 from .holding_out import hold_out, rows_with
+from .split_history import HELD, TRAINED, TRAINED_WITHIN, SplitHistory
 from .spool import DROPPED, TEST, TRAIN, VALID, Spool
 
 
@@ -33,14 +33,14 @@ def assign_splits(
     seed: int,
     glossaries: Sequence[Spool] = (),
     labelled: Sequence[Sequence[Spool]] = (),
-    history: History | None = None,
+    history: SplitHistory | None = None,
 ) -> None:
     """Hold out pairs for each split that was not given, and always some monolingual text.
 
     Each item of `labelled` holds a spool for each sentence of its examples. `history` is that of an earlier folder:
     what it held out stays out of training, and what it trained on is not held out.
     """
-    history = history or History()
+    history = history or SplitHistory()
     given = {(frozenset(spool.languages), spool.given_split) for spool in spools}
     groups = _groups_to_hold_out_from(spools)
     # A sentence of a given validation or test set is not to be chosen for the other.
@@ -76,7 +76,7 @@ def _check_training_rows(groups: Iterable[list[Spool]]) -> None:
             )
 
 
-def _split_labelled(labelled: Sequence[Sequence[Spool]], seed: int, history: History) -> list[Spool]:
+def _split_labelled(labelled: Sequence[Sequence[Spool]], seed: int, history: SplitHistory) -> list[Spool]:
     """A language that is given no validation examples has some held out."""
     _keep_together(labelled)
     validated = {first.languages for first, *_ in labelled if first.given_split == VALID}
@@ -122,7 +122,7 @@ def _mask(spool: Spool, rows: np.ndarray) -> np.ndarray:
     return mask
 
 
-def _drop_held_out_before(spools: Sequence[Spool], history: History) -> None:
+def _drop_held_out_before(spools: Sequence[Spool], history: SplitHistory) -> None:
     """Drop rows with a sentence that was held out, unless it was trained on too and so is no longer unseen."""
     for spool in spools:
         for language in spool.languages:
@@ -133,7 +133,7 @@ def _drop_held_out_before(spools: Sequence[Spool], history: History) -> None:
                 spool.drop(_mask(spool, places[unseen]), HELD_OUT_BEFORE)
 
 
-def _count_rows_trained_on(corpora: Sequence[Sequence[Spool]], history: History) -> None:
+def _count_rows_trained_on(corpora: Sequence[Sequence[Spool]], history: SplitHistory) -> None:
     for spools in corpora:
         if spools[0].given_split != TRAIN:
             is_trained = np.any([rows_with(spool, history, TRAINED, TRAINED_WITHIN) for spool in spools], axis=0)

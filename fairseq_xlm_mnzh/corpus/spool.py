@@ -12,14 +12,14 @@ from pathlib import Path
 import numpy as np
 
 from ..errors import UserError
+from ..formats.entries import EXTRA_COLUMN, HEADER, MISSING_COLUMN, Entry, refuse_fault
+from ..formats.sources import Source
 from ..progress import shown
-from ..reading.entries import EXTRA_COLUMN, HEADER, MISSING_COLUMN, Entry, refuse_fault
-from ..reading.sources import Source
+from ..storage.prepared_folder import SPLITS, TEXT
 from ..text.scripts import MENKSOFT
 from . import cleaning
 from .cleaning import Cleaner
 from .examining import examine
-from .folder import SPLITS, TEXT
 from .survey import Survey
 from .workers import in_chunks
 

@@ -3,9 +3,9 @@
 from collections import Counter, defaultdict
 from typing import Any
 
-from ..text import suffixes, traditional
 from ..text.languages import is_mongolian
-from ..text.normalize import normalize_with_repairs
+from ..text.normalising import suffixes, traditional
+from ..text.normalising.normalize import normalize_with_repairs
 from ..text.scripts import CYRILLIC, main_script
 
 MOST_LISTED_LINES = 10_000

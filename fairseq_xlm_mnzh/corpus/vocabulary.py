@@ -8,8 +8,8 @@ import regex
 import sentencepiece
 
 from ..errors import UserError
-from ..text import subwords
-from ..text.subwords import Subwords
+from ..text.tokenising import subwords
+from ..text.tokenising.subwords import Subwords
 
 FIXED_PIECES = subwords.FIRST_TEXT_ID + len(subwords.BYTE_PIECES)
 SMALLEST_SIZE = FIXED_PIECES + 16

@@ -7,14 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..text import inflection
-from ..text.glossary import Span
-from ..text.keys import is_suffix_key
 from ..text.languages import is_chinese, is_mongolian
+from ..text.normalising.keys import is_suffix_key
 from ..text.pipeline import Language
 from ..text.scripts import CYRILLIC, HAN, has_script
-from ..text.segmenters import Jieba
-from ..text.words import tokens
+from ..text.terms import inflection
+from ..text.terms.glossary import Span
+from ..text.tokenising.segmenters import Jieba
+from ..text.tokenising.word_list import tokens
 
 LEAST_DICE, LEAST_COUNT, LEAST_LEAD = 0.5, 2, 1.5
 LEAST_NAME_RATE = 0.8

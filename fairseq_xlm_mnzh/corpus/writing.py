@@ -12,18 +12,18 @@ from typing import NamedTuple
 import numpy as np
 
 from ..progress import shown
-from ..text.imported import JointSubwords
-from ..text.normalize import trim
+from ..storage import prepared_folder
+from ..storage.prepared_folder import GLOSSARY, SLOTS, SPLITS, Corpus, PreparedFolder, View
+from ..storage.text_files import COUNTS, IMPORTED, SUBWORDS
+from ..text.normalising.normalize import trim
 from ..text.pipeline import TextPipeline
-from ..text.slots import Slotted
-from ..text.subwords import FAIRSEQ_SYMBOLS, FIRST_TEXT_ID
-from . import folder
+from ..text.protecting.slots import Slotted
+from ..text.tokenising.public_subwords import JointSubwords
+from ..text.tokenising.subwords import FAIRSEQ_SYMBOLS, FIRST_TEXT_ID
 from .binarize import binarize
 from .cleaning import DUPLICATE, HELD_OUT, HELD_OUT_BEFORE
 from .dropped import write_dropped as write_dropped  # release 1 had it here
-from .folder import GLOSSARY, SLOTS, SPLITS, Corpus, PreparedFolder, View
 from .spool import REASONS, TRAIN, Spool
-from .text_files import COUNTS, IMPORTED, SUBWORDS
 from .workers import in_chunks
 
 
@@ -79,10 +79,12 @@ class FolderWriter:
         np.save(bin_folder / COUNTS, counts)
         if isinstance(subwords, JointSubwords):
             (bin_folder / IMPORTED).write_bytes(subwords.imported.to_json())
-            np.save(bin_folder / folder.SOURCE_COUNTS, self._counts["source"])
+            np.save(bin_folder / prepared_folder.SOURCE_COUNTS, self._counts["source"])
         entries = list(zip(subwords.pieces, counts.sum(axis=0).tolist(), strict=True))
         # fairseq adds its own four symbols, and rejects a file that repeats them.
-        _write_lines(bin_folder / folder.DICTIONARY, (f"{piece} {n}" for piece, n in entries[len(FAIRSEQ_SYMBOLS) :]))
+        _write_lines(
+            bin_folder / prepared_folder.DICTIONARY, (f"{piece} {n}" for piece, n in entries[len(FAIRSEQ_SYMBOLS) :])
+        )
         binarize(self._root, self._names)
 
     def _start(self, corpus: Corpus) -> None:
@@ -96,7 +98,7 @@ class FolderWriter:
             spool.reasons, [REASONS.index(reason) for reason in ("", DUPLICATE, HELD_OUT, HELD_OUT_BEFORE)]
         )
         entries = ("\t".join(texts) for _, texts in spool.as_given(usable))
-        _write_lines(self._root / "bin" / folder.glossary_name(spool.name), entries)
+        _write_lines(self._root / "bin" / prepared_folder.glossary_name(spool.name), entries)
 
     def _write_rows(self, spool: Spool, split: str, chosen: np.ndarray) -> None:
         """Each row's line in the user's file, its label and raw text, and the row at which each document starts."""
@@ -107,17 +109,17 @@ class FolderWriter:
             np.save(bin_folder / spool.name / f"{split}.documents.npy", np.append(starts, chosen.sum()))
         if spool.has_labels:
             labels = (trim(label) for label, _ in spool.as_given(chosen))
-            _write_lines(bin_folder / folder.labels_name(spool.name, split), labels)
+            _write_lines(bin_folder / prepared_folder.labels_name(spool.name, split), labels)
         for side, language in enumerate(spool.languages if split != SPLITS[TRAIN] else ()):
             references = (trim(texts[side]) for _, texts in spool.as_given(chosen))
-            _write_lines(bin_folder / folder.references_name(spool.name, split, language), references)
+            _write_lines(bin_folder / prepared_folder.references_name(spool.name, split, language), references)
 
     def _write_subwords(
         self, corpus: str, split: str, language: str, sentences: Iterable[str | Slotted]
     ) -> dict[View, np.ndarray]:
         """Write each view of the sentences, and return how often it uses each piece."""
         views: list[View] = ["source", "target"] if self.pipeline.has_source_view(language) else ["target"]
-        names = [folder.tokens_name(corpus, split, language, view) for view in views]
+        names = [prepared_folder.tokens_name(corpus, split, language, view) for view in views]
         counts = np.zeros((len(views), len(self.pipeline.subwords.pieces)), np.int64)
         lengths = array("i")
         with ExitStack() as stack:

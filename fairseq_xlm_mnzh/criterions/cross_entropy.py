@@ -15,7 +15,7 @@ from ..errors import UserError
 from ..models.config import option
 from ..modules.output import Objective
 from ..modules.packing import chosen_rows
-from ..text.subwords import PAD
+from ..text.tokenising.subwords import PAD
 from . import tally
 
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from fairseq.data import FairseqDataset
 
-from ..text.subwords import PAD
+from ..text.tokenising.subwords import PAD
 
 Batch = dict[str, Any]
 

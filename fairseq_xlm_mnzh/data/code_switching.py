@@ -4,14 +4,14 @@ import random
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
-from ..text import inflection
-from ..text.keys import text_key
 from ..text.languages import is_mongolian
-from ..text.normalize import normalize
+from ..text.normalising.keys import text_key
+from ..text.normalising.normalize import normalize
+from ..text.normalising.suffixes import NNBSP
 from ..text.pipeline import TextPipeline
 from ..text.scripts import CYRILLIC, has_script
-from ..text.subwords import FIRST_TEXT_ID, join_pieces
-from ..text.suffixes import NNBSP
+from ..text.terms import inflection
+from ..text.tokenising.subwords import FIRST_TEXT_ID, join_pieces
 from .words import Word, WordCutter
 
 _MOST_WORDS = 6  # of a term

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 
 from ..modules.rows import joined_within, padded
-from ..text.subwords import PAD
+from ..text.tokenising.subwords import PAD
 from .batches import Batch, Part
 from .code_switching import CodeSwitcher
 from .pairs import Side, SortedByLength

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..text.subwords import FIRST_TEXT_ID, MASK, PAD
+from ..text.tokenising.subwords import FIRST_TEXT_ID, MASK, PAD
 from .batches import Batch, Part
 
 

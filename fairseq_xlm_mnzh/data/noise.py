@@ -3,7 +3,7 @@
 import random
 from dataclasses import dataclass
 
-from ..text.subwords import BACK_TRANSLATED, FIRST_SLOT, MASK, SPACE_MARK
+from ..text.tokenising.subwords import BACK_TRANSLATED, FIRST_SLOT, MASK, SPACE_MARK
 from .code_switching import CodeSwitcher
 from .words import Word, WordCutter, joined
 

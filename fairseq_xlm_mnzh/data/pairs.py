@@ -11,10 +11,10 @@ import torch
 
 from ..errors import UserError
 from ..modules.rows import padded, shortened
-from ..text.subwords import EOS
+from ..storage.token_files import TokenList, TokenStore
+from ..text.tokenising.subwords import EOS
 from .batches import Batch, BatchLimits, BatchSource, Part
 from .masking import Masker
-from .tokens import TokenList, TokenStore
 
 logger = logging.getLogger(__name__)
 

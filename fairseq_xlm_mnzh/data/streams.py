@@ -9,11 +9,11 @@ import numpy as np
 import torch
 
 from ..modules.rows import padded
-from ..text.subwords import PAD
+from ..storage.token_files import TokenStore
+from ..text.tokenising.subwords import PAD
 from .batches import Batch, BatchLimits, BatchSource, Part
 from .code_switching import CodeSwitcher
 from .masking import Masker
-from .tokens import TokenStore
 from .words import WordCutter, joined
 
 _FEWEST_SCORED_WINDOWS = 50  # in a lane. Its first has no memory, so short lanes would raise the perplexity

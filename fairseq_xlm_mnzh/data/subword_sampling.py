@@ -5,7 +5,7 @@ import random
 from collections.abc import Sequence
 
 from ..text.pipeline import TextPipeline
-from ..text.subwords import BYTE_PIECES, FIRST_TEXT_ID
+from ..text.tokenising.subwords import BYTE_PIECES, FIRST_TEXT_ID
 from .noise import Pair
 
 
@@ -31,7 +31,7 @@ class SubwordSampling:
 
     def __init__(self, pipeline: TextPipeline, chance: float) -> None:
         self._halves = merge_table(pipeline.subwords.pieces[: pipeline.subwords.own_count])
-        self._cuts_sources = not pipeline.is_imported
+        self._cuts_sources = not pipeline.has_public_subwords
         self._chance = chance
 
     def __call__(self, source: list[int], target: list[int], rng: random.Random) -> Pair:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from ..text.scripts import HAN, has_script
-from ..text.subwords import EOS, FIRST_TEXT_ID, SPACE_MARK
+from ..text.tokenising.subwords import EOS, FIRST_TEXT_ID, SPACE_MARK
 
 Word = tuple[int, ...]
 _MARKS = frozenset(",.!?:;，。！？：；、᠂᠃")

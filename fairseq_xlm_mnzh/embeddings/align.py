@@ -11,10 +11,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..corpus.folder import PreparedFolder
 from ..errors import UserError
 from ..files import output_entries
-from ..text.subwords import FIRST_TEXT_ID, SPACE_MARK
+from ..storage.prepared_folder import PreparedFolder
+from ..text.tokenising.subwords import FIRST_TEXT_ID, SPACE_MARK
 from .adversarial import adversarial_mapping, first_mappings
 from .dictionaries import Lexicon, WordPairs, evaluate, read_word_pairs
 from .mapping import mean_cosine, procrustes, refined

@@ -10,9 +10,9 @@ import torch
 from torch import Tensor
 
 from ..errors import UserError
-from ..reading.decoding import read_lines
-from ..reading.glossaries import read_glossary
-from ..text.normalize import normalize
+from ..formats.glossaries import read_glossary
+from ..formats.plain_text import read_lines
+from ..text.normalising.normalize import normalize
 from ..text.pipeline import TextPipeline
 from .mapping import nearest
 from .vectors import Vectors, unit

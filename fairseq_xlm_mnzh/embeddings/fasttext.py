@@ -8,15 +8,15 @@ from pathlib import Path
 from typing import IO
 
 import numpy as np
-from fairseq.data.indexed_dataset import MMapIndexedDataset
 from gensim.models import FastText
 from gensim.models.callbacks import CallbackAny2Vec
 from tqdm import tqdm
 
-from ..corpus.folder import PreparedFolder
 from ..corpus.workers import usable_cores
 from ..errors import UserError
-from ..text.subwords import EOS
+from ..storage.prepared_folder import PreparedFolder
+from ..storage.token_files import open_tokens
+from ..text.tokenising.subwords import EOS
 from .vectors import Vectors
 
 LEAST_COUNT = 2
@@ -72,7 +72,7 @@ def training_sentences(folder: PreparedFolder, language: str) -> Iterator[str]:
     spelled = np.array([f"{piece} " for piece in folder.pipeline.subwords.pieces], dtype=object)
     spelled[EOS], rest = "\n", ""
     for path in folder.token_files(folder.monolingual("train", language, with_pairs=True), "train", language, "source"):
-        tokens = np.memmap(path, MMapIndexedDataset.Index(str(path.with_suffix(".idx"))).dtype, "r")
+        tokens, _ = open_tokens(path)
         for start in range(0, len(tokens), _CHUNK):
             *sentences, rest = (rest + "".join(spelled[tokens[start : start + _CHUNK]])).split("\n")
             yield from sentences

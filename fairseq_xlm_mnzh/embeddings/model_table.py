@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from ..corpus.folder import PreparedFolder
-from ..models.checkpoints import chosen_checkpoint, read_checkpoint
+from ..storage.checkpoints import chosen_checkpoint, read_checkpoint
+from ..storage.prepared_folder import PreparedFolder
 from .vectors import Vectors
 
 

@@ -9,9 +9,9 @@ import numpy as np
 from scipy import stats
 
 from ..errors import UserError
-from ..reading.formats import read_tables
-from ..reading.headers import filled
-from ..reading.table import Table
+from ..formats.file_types import read_tables
+from ..formats.headers import filled
+from ..formats.table import Table
 from .dictionaries import Lexicon
 
 Rating = tuple[str, str, float]

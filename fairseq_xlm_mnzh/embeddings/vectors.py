@@ -12,8 +12,8 @@ from pathlib import Path
 import numpy as np
 
 from ..errors import UserError
+from ..formats.plain_text import read_lines
 from ..progress import shown
-from ..reading.decoding import read_lines
 
 logger = logging.getLogger(__name__)
 

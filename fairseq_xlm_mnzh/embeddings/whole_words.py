@@ -2,10 +2,10 @@
 
 from collections import Counter
 
-from ..corpus.folder import PreparedFolder
+from ..storage.prepared_folder import PreparedFolder
 from ..text.languages import is_chinese
-from ..text.segmenters import Jieba
-from ..text.words import spellings_in
+from ..text.tokenising.segmenters import Jieba
+from ..text.tokenising.word_list import spellings_in
 from .dictionaries import Lexicon
 from .fasttext import LEAST_COUNT, training_sentences
 from .vectors import Vectors

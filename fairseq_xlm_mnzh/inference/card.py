@@ -8,9 +8,9 @@ from typing import Any
 
 from tabulate import tabulate
 
-from ..corpus.folder import SLOTS, PreparedFolder
-from ..models.history import PUBLIC_MODEL, SLOT_EXAMPLES, WORD_VECTORS, Stage, short_name
-from .model_folder import Model
+from ..storage.prepared_folder import SLOTS, PreparedFolder
+from ..storage.training_history import PUBLIC_MODEL, SLOT_EXAMPLES, WORD_VECTORS, Stage, short_name
+from .loading import Model
 
 Facts = Mapping[str, Any]
 _MARKUP = str.maketrans({character: f"\\{character}" for character in "\\`*_[]<>|&#~$"})

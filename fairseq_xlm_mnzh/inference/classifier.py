@@ -6,15 +6,15 @@ from pathlib import Path
 
 import numpy as np
 
-from ..corpus.folder import PreparedFolder
 from ..errors import UserError
-from ..models.checkpoints import CLASSIFIER, read_checkpoint
-from ..models.stacks import load_part
+from ..modules.building import load_part
 from ..modules.classifier import ClassifierHead
 from ..modules.rows import joined_within, padded
-from ..modules.shape import DropoutRates
 from ..modules.stack import Stack
-from ..text.subwords import EOS
+from ..storage.checkpoints import CLASSIFIER, read_checkpoint
+from ..storage.prepared_folder import PreparedFolder
+from ..storage.shape import DropoutRates
+from ..text.tokenising.subwords import EOS
 
 _BATCH = 32
 

@@ -9,9 +9,9 @@ from torch import Tensor, nn
 from ..errors import UserError
 from ..modules.layer import Layer
 from ..modules.stack import Stack
-from ..search.allowed import allowed_subwords
-from ..text.subwords import EOS, FIRST_TEXT_ID
-from .model_folder import Model
+from ..search.allowed_subwords import allowed_subwords
+from ..text.tokenising.subwords import EOS, FIRST_TEXT_ID
+from .loading import Model
 
 _BARRED = -1e4  # finite in fp16
 

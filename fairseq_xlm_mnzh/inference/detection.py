@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from ..errors import UserError
-from ..text.literals import LITERAL
 from ..text.pipeline import Language
+from ..text.protecting.literals import LITERAL
 from ..text.scripts import main_script, scripts_of
 
 

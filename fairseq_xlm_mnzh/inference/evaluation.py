@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..corpus.folder import PreparedFolder
 from ..errors import UserError
 from ..progress import shown
+from ..scoring.scorer import Scorer
+from ..storage.prepared_folder import PreparedFolder
 from ..text.languages import is_chinese
-from ..text.scores import Scorer
 from .lines import Candidate
-from .model_folder import Model
+from .loading import Model
 from .translator import BEAM, Translator
 
 PENALTIES = (1.0, 1.25, 0.75, 1.5, 0.5, 2.0, 2.5, 3.0)  # of two that score alike, the earlier holds

@@ -6,20 +6,21 @@ from pathlib import Path
 from typing import Any
 
 from .. import __version__
-from ..corpus.folder import PreparedFolder
-from ..corpus.text_files import IMPORTED
 from ..files import output_folder
-from ..models.checkpoints import chosen_checkpoint
-from ..models.history import glossary_text, public_name, short_name
-from ..reading.decoding import read_lines
-from ..reading.glossaries import read_glossary_rows
-from ..text.imported import JointSubwords
+from ..formats.glossaries import read_glossary_rows
+from ..formats.plain_text import read_lines
+from ..storage.checkpoints import chosen_checkpoint
+from ..storage.earlier_export import exported_files
+from ..storage.model_folder import CARD, CTRANSLATE2, WEIGHTS, Manifest, glossary_name, write_manifest
+from ..storage.prepared_folder import PreparedFolder
+from ..storage.text_files import IMPORTED
+from ..storage.training_history import glossary_text, public_name, short_name
+from ..storage.weights import write_weights
+from ..text.tokenising.public_subwords import JointSubwords
 from .card import model_card, training_facts
 from .devices import usable_device
-from .earlier_export import exported_files
 from .evaluation import scores_on_test
-from .model_folder import CARD, CTRANSLATE2, WEIGHTS, Model, glossary_name, load_checkpoint, load_folder, write_manifest
-from .weights import write_weights
+from .loading import Model, load_checkpoint, load_folder
 
 
 @dataclass(frozen=True)
@@ -64,7 +65,12 @@ def export(options: ExportOptions) -> None:
         scores = [] if options.no_scores else scores_on_test(stored, data, options.device)
         facts["scores"] = [{**row, "origin": short_name(row["origin"])} for row in scores]
         (scratch / CARD).write_text(model_card(model, facts, notes), encoding="utf-8", errors="replace")
-        write_manifest(scratch, model, facts)
+        write_manifest(scratch, _manifest(model), facts)
+
+
+def _manifest(model: Model) -> Manifest:
+    glossary_languages = [languages for languages, _ in model.glossaries]
+    return Manifest(model.record, dict(model.text.settings), model.summary, glossary_languages)
 
 
 def _write_model(model: Model, folder: Path, int8: bool) -> None:
@@ -79,4 +85,4 @@ def _write_model(model: Model, folder: Path, int8: bool) -> None:
     write_weights(weights, folder / WEIGHTS, model.record.shared_embeddings, int8)
     for number, (_, rows) in enumerate(model.glossaries, 1):
         (folder / glossary_name(number)).write_bytes(glossary_text(rows).encode())
-    write_manifest(folder, model, {})
+    write_manifest(folder, _manifest(model), {})

@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 from ..text.direction import Direction, Prepared, Term
 from ..text.languages import is_chinese
-from ..text.literals import LITERAL
-from ..text.normalize import normalize, trim
+from ..text.normalising.normalize import normalize, trim
+from ..text.protecting.literals import LITERAL
+from ..text.protecting.slots import protected_spans
 from ..text.sentences import split_sentences, split_to_fit
-from ..text.slots import protected_spans
-from ..text.subwords import SLOT_COUNT
+from ..text.tokenising.subwords import SLOT_COUNT
 
 # Indentation, tabs, and line ends that are not LF.
 _KEPT = re.compile("(\\A[ \u3000]+|(?:(?<! ) +)?[\t\r\x0b\x0c\x85\u2028\u2029][\t\r ]*)")

@@ -7,14 +7,14 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..modules.documents import trimmed
+from ..modules.encoder_decoder import trimmed
 from ..modules.rows import padded, shortened
-from ..search.allowed import allowed_subwords
-from ..search.beams import Found, SearchOptions
-from ..search.documents import Memories, translate_documents
+from ..search.allowed_subwords import allowed_subwords
+from ..search.beams import Hypothesis, SearchOptions
+from ..search.document_order import Memories, translate_documents
 from ..search.fast import FastSearch
-from ..text.subwords import EOS
-from .model_folder import Model
+from ..text.tokenising.subwords import EOS
+from .loading import Model
 
 BATCH_SENTENCES, BATCH_TOKENS = 64, 3000
 _GPU_BATCH_FACTOR = 4  # a step on a GPU takes about as long for many sentences as for few
@@ -37,15 +37,15 @@ class SentenceSearch:
         self._allowed = torch.from_numpy(allowed_subwords(subwords.pieces[: subwords.own_count], model.text.counts()))
         self.most_tokens = min(stack.shape.max_positions for stack in model.stacks)
 
-    def alone(self, sentences: Sequence[list[int]], request: Request) -> list[list[Found]]:
+    def alone(self, sentences: Sequence[list[int]], request: Request) -> list[list[Hypothesis]]:
         """Each sentence's hypotheses, best first."""
-        found: dict[int, list[Found]] = {}
+        found: dict[int, list[Hypothesis]] = {}
         factor = 1 if self._device.type == "cpu" else _GPU_BATCH_FACTOR
         for batch in _batches([len(ids) + 1 for ids in sentences], request.options.beam, factor):
             found.update(zip(batch, self._within_memory([sentences[row] for row in batch], request), strict=True))
         return [found[row] for row in range(len(sentences))]
 
-    def _within_memory(self, batch: Sequence[list[int]], request: Request) -> list[list[Found]]:
+    def _within_memory(self, batch: Sequence[list[int]], request: Request) -> list[list[Hypothesis]]:
         """Translate a batch or, if the GPU has no room for it, each half in turn."""
         try:
             return self._run(self._rows(batch), request, {})
@@ -57,9 +57,9 @@ class SentenceSearch:
 
     def in_documents(
         self, sentences: Sequence[list[int]], starts: Sequence[bool], request: Request, carried: Memories
-    ) -> tuple[list[list[Found]], Memories]:
+    ) -> tuple[list[list[Hypothesis]], Memories]:
         """The same, and the memory after the last. Unless the first starts a document, it goes on from `carried`."""
-        found: list[list[Found]] = []
+        found: list[list[Hypothesis]] = []
         for first in range(0, len(sentences), _DOCUMENT_SENTENCES):
             part = slice(first, first + _DOCUMENT_SENTENCES)
             more, carried = self._documents(self._rows(sentences[part]), starts[part], request, carried)
@@ -68,8 +68,8 @@ class SentenceSearch:
 
     def _documents(
         self, sources: Tensor, starts: Sequence[bool], request: Request, carried: Memories
-    ) -> tuple[list[list[Found]], Memories]:
-        found: dict[int, list[Found]] = {}
+    ) -> tuple[list[list[Hypothesis]], Memories]:
+        found: dict[int, list[Hypothesis]] = {}
 
         def search(rows: Tensor, memories: Memories) -> list[Tensor]:
             results = self._run(trimmed(sources[rows]), request, memories)
@@ -88,7 +88,7 @@ class SentenceSearch:
     def _rows(self, sentences: Sequence[list[int]]) -> Tensor:
         return padded([shortened(np.array([*ids, EOS]), self.most_tokens) for ids in sentences]).to(self._device)
 
-    def _run(self, sources: Tensor, request: Request, memories: Memories) -> list[list[Found]]:
+    def _run(self, sources: Tensor, request: Request, memories: Memories) -> list[list[Hypothesis]]:
         languages = self._languages(request)
         return self._search(sources, languages, self._allowed[languages[1]], request.options, memories)
 

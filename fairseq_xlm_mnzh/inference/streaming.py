@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import IO, Any
 
 from ..files import Inputs, output_file, refuse_printing_into
+from ..formats.plain_text import STANDARD_INPUT, display_name, read_lines
 from ..progress import shown
-from ..reading.decoding import STANDARD_INPUT, display_name, read_lines
 from .lines import Translation
 from .translator import BUFFER_LINES, Translator
 

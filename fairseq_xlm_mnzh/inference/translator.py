@@ -8,20 +8,19 @@ from numbers import Integral
 from pathlib import Path
 from typing import Any, overload
 
-from ..corpus.folder import PreparedFolder
 from ..errors import UserError
-from ..models.checkpoints import chosen_checkpoint
-from ..reading.glossaries import read_glossary, saved_entries
-from ..search.beams import Found, SearchOptions
-from ..search.documents import Memories
-from ..search.hypotheses import check_length_penalty
+from ..formats.glossaries import read_glossary, saved_entries
+from ..search.beams import Hypothesis, SearchOptions, check_length_penalty
+from ..search.document_order import Memories
+from ..storage.checkpoints import chosen_checkpoint
+from ..storage.prepared_folder import PreparedFolder
 from ..text.direction import Direction, Prepared
-from ..text.glossary import Glossary
-from ..text.suffixes import CONVENTIONS
+from ..text.normalising.suffixes import CONVENTIONS
+from ..text.terms.glossary import Glossary
 from .detection import directions_by_source, language_of
 from .devices import usable_device
 from .lines import Candidate, Line, Translation, best_joined
-from .model_folder import SHIPPED, Model, load_checkpoint, load_folder
+from .loading import SHIPPED, Model, load_checkpoint, load_folder
 from .sentence_search import Request, SentenceSearch
 
 BUFFER_LINES, _BUFFER_CHARACTERS = 1000, 200_000
@@ -203,8 +202,8 @@ def _buffers(lines: Iterable[str], most: int) -> Iterator[list[str]]:
         yield buffer
 
 
-def _hand_out(found: list[list[Found]], lines: Sequence[Line], direction: Direction) -> None:
-    def candidates(sentence: Prepared, own: list[Found]) -> list[Candidate]:
+def _hand_out(found: list[list[Hypothesis]], lines: Sequence[Line], direction: Direction) -> None:
+    def candidates(sentence: Prepared, own: list[Hypothesis]) -> list[Candidate]:
         return [
             Candidate(direction.finish(one.tokens.tolist(), sentence.values), one.score, len(one.tokens)) for one in own
         ]

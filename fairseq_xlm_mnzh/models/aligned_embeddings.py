@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from ..corpus.folder import PreparedFolder
 from ..embeddings.vectors import SOURCE_FILE, TARGET_FILE, read_vectors, unit
 from ..errors import UserError
 from ..modules.stack import Stack
-from ..text.subwords import FIRST_TEXT_ID, join_pieces
+from ..storage.prepared_folder import PreparedFolder
+from ..text.tokenising.subwords import FIRST_TEXT_ID, join_pieces
 
 logger = logging.getLogger(__name__)
 

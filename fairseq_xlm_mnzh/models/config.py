@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Optional
 from fairseq.dataclass import ChoiceEnum, FairseqDataclass
 
 from ..errors import UserError
-from ..modules.shape import DropoutRates, StackShape
+from ..storage.shape import DropoutRates, StackShape
 
 
 class Size(NamedTuple):

@@ -9,14 +9,14 @@ from fairseq.data import Dictionary
 from fairseq.models import BaseFairseqModel, FairseqEncoder, FairseqIncrementalDecoder
 from torch import Tensor
 
+from ..modules.building import translator_stacks
 from ..modules.classifier import ClassifierHead
-from ..modules.documents import PairMemory, read_documents, read_pairs
+from ..modules.encoder_decoder import PairMemory, read_documents, read_pairs
 from ..modules.memory import Memory, StreamMemories
-from ..modules.shape import DropoutRates
 from ..modules.stack import DecodingCache, Encoded, Stack
-from ..text.subwords import PAD
-from .checkpoints import CAUSAL_LM, CLASSIFIER, MASKED_LM, TRANSLATOR, ModelRecord
-from .stacks import translator_stacks
+from ..storage.checkpoints import CAUSAL_LM, CLASSIFIER, MASKED_LM, TRANSLATOR, ModelRecord
+from ..storage.shape import DropoutRates
+from ..text.tokenising.subwords import PAD
 
 # Every network returns (logits, extras). Given the mask `scored`, it returns the states of its true places instead.
 Output = tuple[Tensor, dict[str, Any]]

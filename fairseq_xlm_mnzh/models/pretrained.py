@@ -6,9 +6,9 @@ from collections.abc import Iterable
 
 from ..errors import UserError
 from ..modules.stack import Stack
-from .checkpoints import CAUSAL_LM, MASKED_LM, ModelRecord, read_checkpoint
+from ..storage.checkpoints import CAUSAL_LM, MASKED_LM, ModelRecord, read_checkpoint
+from ..storage.training_history import History
 from .config import check_same_shape
-from .history import History
 
 logger = logging.getLogger(__name__)
 

@@ -9,12 +9,9 @@ from fairseq.dataclass.utils import merge_with_parent
 from fairseq.models import BaseFairseqModel, register_model, register_model_architecture
 from omegaconf import OmegaConf
 
-from ..corpus.folder import PreparedFolder
-from ..corpus.published import is_published
+from ..corpus.public_vocabulary import is_public_model
 from ..errors import UserError
-from ..modules.shape import StackShape
-from .aligned_embeddings import initialise_embeddings
-from .checkpoints import (
+from ..storage.checkpoints import (
     CAUSAL_LM,
     CLASSIFIER,
     MASKED_LM,
@@ -24,11 +21,14 @@ from .checkpoints import (
     StackRecord,
     read_checkpoint,
 )
+from ..storage.prepared_folder import PreparedFolder
+from ..storage.shape import StackShape
+from ..storage.training_history import PUBLIC_MODEL, WORD_VECTORS, History, public_name, short_name
+from .aligned_embeddings import initialise_embeddings
 from .config import SIZES, TransformerXLConfig, check_same_shape, dropout_rates, stack_shape
-from .history import PUBLIC_MODEL, WORD_VECTORS, History, public_name, short_name
 from .networks import NETWORKS, Network
 from .pretrained import initialise_stack
-from .published import import_encoder, published_shape
+from .public_encoder import import_encoder, public_shape
 
 logger = logging.getLogger(__name__)
 
@@ -88,10 +88,10 @@ def _describe(cfg: TransformerXLConfig, request: ModelRequest) -> ModelRecord:
 def _shape(cfg: TransformerXLConfig, role: str, request: ModelRequest) -> StackShape:
     """An encoder that comes from a public model, at first or second hand, has that model's shape."""
     folder, start = request.folder, _starts(cfg).get(role)
-    if start and is_published(start) and role == "decoder":
+    if start and is_public_model(start) and role == "decoder":
         raise UserError(f"{start} is an encoder. Give it to --init-encoder.")
-    if start and is_published(start) and request.resuming is None:
-        return published_shape(start, folder, cfg.encoder_layers)
+    if start and is_public_model(start) and request.resuming is None:
+        return public_shape(start, folder, cfg.encoder_layers)
     earlier = request.resuming or (read_checkpoint(start) if start else None)
     if earlier and role in earlier.record.stacks and earlier.record.stacks[role].shape.imported:
         return earlier.record.stacks[role].shape
@@ -143,7 +143,7 @@ def _initialise(network: Network, cfg: TransformerXLConfig, request: ModelReques
     for role, path in _starts(cfg).items():
         if role not in record.stacks:
             raise UserError(f"A {record.kind} has no {role}. Use --init-{next(iter(record.stacks))} instead.")
-        if request.resuming is None and is_published(path):
+        if request.resuming is None and is_public_model(path):
             import_encoder(network.stack(role), path, request.folder)
             request.starts.append(History.of_start(PUBLIC_MODEL, public_name(path), [role]))
         elif request.resuming is None:

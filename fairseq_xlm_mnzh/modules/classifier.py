@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from ..text.subwords import BOS, EOS, PAD
+from ..text.tokenising.subwords import BOS, EOS, PAD
 from .attention import linear
 from .dropout import Dropout
 from .stack import Stack

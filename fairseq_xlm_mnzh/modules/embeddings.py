@@ -2,9 +2,9 @@
 
 from torch import Tensor, nn
 
-from ..text.subwords import PAD
+from ..storage.shape import StackShape
+from ..text.tokenising.subwords import PAD
 from .dropout import Dropout
-from .shape import StackShape
 
 
 class Embeddings(nn.Module):

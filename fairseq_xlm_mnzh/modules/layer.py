@@ -7,11 +7,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from ..storage.shape import DropoutRates, StackShape
 from .attention import Attention, KeysValues, RelativeAttention, linear
 from .dropout import Dropout
 from .geometry import Distances
 from .packing import Packing
-from .shape import DropoutRates, StackShape
 
 
 class Source(NamedTuple):

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..text.subwords import EOS, PAD
+from ..text.tokenising.subwords import EOS, PAD
 
 
 def shortened(sentence: np.ndarray, most: int) -> np.ndarray:

@@ -8,7 +8,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torch.utils.checkpoint import checkpoint
 
-from ..text.subwords import BOS, PAD
+from ..storage.shape import DropoutRates, StackShape
+from ..text.tokenising.subwords import BOS, PAD
 from .attention import linear
 from .bf16 import Linear
 from .embeddings import Embeddings
@@ -18,7 +19,6 @@ from .layer import Context, Layer, LayerCache, Source
 from .memory import Memory, remember
 from .output import Losses, Objective, output_losses
 from .packing import Packing, chosen_rows
-from .shape import DropoutRates, StackShape
 
 
 class Encoded(NamedTuple):

@@ -1,14 +1,25 @@
 """The bookkeeping of beam search, by fairseq's rules. It is small, so it stays in numpy on the CPU."""
 
 from dataclasses import dataclass
+from numbers import Real
 from typing import NamedTuple
 
 import numpy as np
 
-from ..text.subwords import EOS
+from ..errors import UserError
+from ..text.tokenising.subwords import EOS
 
 # A translation has at most A × its source's subwords + B. One Chinese subword can need several Mongolian ones.
 MAX_LEN_A, MAX_LEN_B = 4.0, 24
+MOST_LENGTH_PENALTY = 10  # a length to a much higher power overflows, and no useful value comes near
+
+
+def check_length_penalty(penalty: float, name: str) -> None:
+    """Refuse a penalty with which scores would overflow. `name` is the user's word for it."""
+    if not isinstance(penalty, Real) or not abs(penalty) <= MOST_LENGTH_PENALTY:
+        raise UserError(
+            f"{name} is {penalty}. Give a number from -{MOST_LENGTH_PENALTY} to {MOST_LENGTH_PENALTY}, usually near 1."
+        )
 
 
 @dataclass(frozen=True)
@@ -21,7 +32,7 @@ class SearchOptions:
     nbest: int | None = 1  # None for the whole beam
 
 
-class Found(NamedTuple):
+class Hypothesis(NamedTuple):
     score: float
     tokens: np.ndarray  # ends with EOS
     totals: np.ndarray  # the log-probability up to each token
@@ -35,8 +46,8 @@ class _Ended(NamedTuple):
     tokens: np.ndarray
     totals: np.ndarray
 
-    def completed(self) -> Found:
-        return Found(self.score, np.append(self.tokens, EOS), np.append(self.totals, np.float32(self.total)))
+    def completed(self) -> Hypothesis:
+        return Hypothesis(self.score, np.append(self.tokens, EOS), np.append(self.totals, np.float32(self.total)))
 
 
 class Beams:
@@ -74,6 +85,6 @@ class Beams:
         self.totals = np.concatenate([self.totals[rows, parents], totals[rows, ranks, None]], axis=2)
         return kept, parents
 
-    def results(self) -> list[list[Found]]:
+    def results(self) -> list[list[Hypothesis]]:
         ranked = (sorted(found, key=lambda ended: -ended.score) for found in self._found)
         return [[ended.completed() for ended in found[: self._options.nbest]] for found in ranked]

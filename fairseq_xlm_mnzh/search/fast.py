@@ -9,15 +9,15 @@ from torch import Tensor
 
 from ..errors import UserError
 from ..modules.devices import sent
-from ..modules.documents import PairMemory
+from ..modules.encoder_decoder import PairMemory
 from ..modules.output import log_softmax_over
 from ..modules.stack import Encoded, Stack
-from ..text.subwords import EOS, FIRST_TEXT_ID, PAD
-from .beams import Beams, Found, SearchOptions
-from .documents import Memories
+from ..text.tokenising.subwords import EOS, FIRST_TEXT_ID, PAD
+from .beams import Beams, Hypothesis, SearchOptions
+from .document_order import Memories
 from .products import in_int8
 from .slot_rule import keep_to_slots, slots_in
-from .steps import StepDecoder, Steps
+from .step_decoder import DecodingState, StepDecoder
 
 _BLOCK = 64  # of the vocabulary; the best subwords are sought only in the blocks with the best maxima
 
@@ -70,7 +70,7 @@ class FastSearch:
         allowed: Tensor | None,
         options: SearchOptions,
         memories: Memories | None = None,
-    ) -> list[list[Found]]:
+    ) -> list[list[Hypothesis]]:
         """Each sentence's hypotheses, best first. `sources` is [n, S], and `allowed` a mask of the vocabulary."""
         outputs, device, padding = self._outputs_for(allowed, sources.device), sources.device, sources == PAD
         if not 0 < options.beam <= len(outputs.ids) // 2:
@@ -80,7 +80,7 @@ class FastSearch:
         for (stack, encoder), decoder in zip(self._encoders.items(), self._decoders, strict=True):
             memory = (memories or {}).get(stack, PairMemory())
             encoded = Encoded(encoder(sources, language, memory=memory.encoder).states, padding)
-            decoding.append(Steps(decoder, encoded, languages[1], options.beam, memory.decoder))
+            decoding.append(DecodingState(decoder, encoded, languages[1], options.beam, memory.decoder))
         on_host = sources.cpu()
         lengths = ((on_host != PAD) & (on_host != EOS)).sum(dim=1)
         limits = (options.max_len_a * lengths + options.max_len_b).long().clamp(min=options.min_len)

@@ -5,7 +5,7 @@ import math
 import torch
 from torch import Tensor
 
-from ..text.subwords import EOS, FIRST_SLOT, FIRST_TEXT_ID
+from ..text.tokenising.subwords import EOS, FIRST_SLOT, FIRST_TEXT_ID
 
 _SLOTS = slice(FIRST_SLOT, FIRST_TEXT_ID)
 # What it costs a hypothesis, in nats, to write a slot where the model would sooner have ended without it.

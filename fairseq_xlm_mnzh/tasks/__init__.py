@@ -3,9 +3,10 @@
 from functools import partial
 
 from ..compat import commands, failed_updates, half_precision
-from ..reading.decoding import read_lines
-from . import causal_lm, classification, linear_schedule, masked_lm, muon, translation, unsupervised
-from .mixed_precision import MixedPrecisionOptimizer
+from ..formats.plain_text import read_lines
+from ..optim import linear_schedule, muon
+from ..optim.mixed_precision import MixedPrecisionOptimizer
+from . import causal_lm, classification, masked_lm, translation, unsupervised
 
 __all__ = ["causal_lm", "classification", "linear_schedule", "masked_lm", "muon", "translation", "unsupervised"]
 

@@ -19,21 +19,22 @@ from omegaconf import II, MISSING
 
 from ..compat.allocator import freeze_imports, keep_freed_memory
 from ..compat.plugin import is_in_command
-from ..corpus.folder import DICTIONARY, SPLITS, Corpus, PreparedFolder, View
 from ..criterions.cross_entropy import GroupedCrossEntropy
 from ..data.batches import BatchLimits, BatchSource, Split, source_probabilities
 from ..data.loading import EpochIterator
-from ..data.tokens import TokenStore
 from ..errors import UserError
-from ..models.checkpoints import Checkpoint, ModelRecord, read_checkpoint, stored_history
 from ..models.config import option
-from ..models.history import Glossaries, History, joined_starts, newest_first
 from ..models.networks import Network
 from ..models.transformer_xl import ModelRequest
 from ..modules.bf16 import cpu_has_bf16
 from ..modules.stack import Stack
+from ..optim import adam
+from ..storage.checkpoints import Checkpoint, ModelRecord, read_checkpoint, stored_history
+from ..storage.prepared_folder import DICTIONARY, SPLITS, Corpus, PreparedFolder, View
+from ..storage.token_files import TokenStore
+from ..storage.training_history import Glossaries, History, joined_starts, newest_first
 from ..text.languages import parse_languages
-from . import adam, defaults
+from . import defaults
 from .stage_log import StageLog, history_to_continue
 
 logger = logging.getLogger(__name__)

@@ -9,9 +9,9 @@ from fairseq.tasks import register_task
 from ..data.batches import Batch, BatchSource, Split
 from ..data.streams import CausalStream
 from ..errors import UserError
-from ..models.checkpoints import CAUSAL_LM
 from ..models.config import option
 from ..models.networks import Network
+from ..storage.checkpoints import CAUSAL_LM
 from .language_model import LanguageModelConfig, LanguageModelTask
 
 

@@ -16,11 +16,11 @@ from ..data.examples import FIRST_LABEL, UNKNOWN_LABEL, LabelledExamples
 from ..data.pairs import Side
 from ..data.words import WordCutter
 from ..errors import UserError
-from ..models.checkpoints import CLASSIFIER
 from ..models.config import option
-from ..models.history import LABELLED
+from ..storage.checkpoints import CLASSIFIER
+from ..storage.training_history import LABELLED
 from ..text.languages import parse_languages
-from ..text.subwords import PAD
+from ..text.tokenising.subwords import PAD
 from .base import XlmConfig, XlmTask
 from .switching import SwitchingOptions, build_switchers
 

@@ -6,15 +6,15 @@ from typing import Any, Optional
 
 from fairseq.dataclass import ChoiceEnum
 
-from ..corpus.folder import SLOTS, PreparedFolder
 from ..errors import UserError
-from ..models.checkpoints import read_checkpoint
+from ..formats.glossaries import read_glossary, saved_entries
 from ..models.config import option
-from ..models.history import Glossaries
-from ..reading.glossaries import read_glossary, saved_entries
+from ..storage.checkpoints import read_checkpoint
+from ..storage.prepared_folder import SLOTS, PreparedFolder
+from ..storage.training_history import Glossaries
 from ..text.direction import Direction
-from ..text.glossary import Glossary
-from ..text.suffixes import CONVENTIONS
+from ..text.normalising.suffixes import CONVENTIONS
+from ..text.terms.glossary import Glossary
 from .base import XlmConfig
 
 logger = logging.getLogger(__name__)

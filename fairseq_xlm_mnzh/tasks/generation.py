@@ -13,24 +13,24 @@ from fairseq import checkpoint_utils, search, utils
 from torch import Tensor
 
 from ..data.batches import Batch, Split
-from ..data.documents import DocumentPairs
+from ..data.document_batches import DocumentPairs
 from ..data.pairs import Side, TranslationPairs
-from ..data.tokens import TokenList
 from ..errors import UserError
-from ..models.checkpoints import TRANSLATOR, read_checkpoint
+from ..models.fusion import TargetLanguageModel
+from ..models.generator import FastGenerator, RepeatBlocker, SentenceLimitedBeamSearch
+from ..models.hypotheses import FairseqHypothesis, emptied, realigned, respelled
 from ..models.networks import Network
-from ..modules.documents import trimmed
+from ..modules.encoder_decoder import trimmed
 from ..modules.rows import padded, shortened
-from ..search.allowed import allowed_subwords
+from ..search.allowed_subwords import allowed_subwords
 from ..search.beams import MAX_LEN_A, MAX_LEN_B
-from ..search.documents import Memories, translate_documents
-from ..search.fusion import TargetLanguageModel
-from ..search.generator import FastGenerator, RepeatBlocker, SentenceLimitedBeamSearch
-from ..search.hypotheses import Hypothesis, emptied, realigned, respelled
+from ..search.document_order import Memories, translate_documents
 from ..search.slot_rule import slots_in
+from ..storage.checkpoints import TRANSLATOR, read_checkpoint
+from ..storage.token_files import TokenList
 from ..text.direction import Direction, Prepared
 from ..text.pipeline import TextPipeline
-from ..text.subwords import EOS, PAD
+from ..text.tokenising.subwords import EOS, PAD
 from .base import XlmTask
 from .directions import GeneratingConfig, asked_direction, build_direction
 from .scoring_options import complete_scoring, set_scoring_defaults
@@ -183,7 +183,7 @@ class GeneratingTask(XlmTask):
         sample: Batch,
         prefix_tokens: Tensor | None = None,
         constraints: Tensor | None = None,
-    ) -> list[list[Hypothesis]]:
+    ) -> list[list[FairseqHypothesis]]:
         results = self.translate(generator, models, sample, prefix_tokens, constraints)
         if "references" in sample:
             direction = self.direction(self.cfg.source_lang, self.cfg.target_lang)
@@ -201,7 +201,7 @@ class GeneratingTask(XlmTask):
         sample: Batch,
         prefix_tokens: Tensor | None = None,
         constraints: Tensor | None = None,
-    ) -> list[list[Hypothesis]]:
+    ) -> list[list[FairseqHypothesis]]:
         """The hypotheses for each row, best first. Their tokens spell the finished text."""
         given = dict(sample["net_input"])
         tokens = given["src_tokens"]
@@ -220,7 +220,7 @@ class GeneratingTask(XlmTask):
         prepared = [direction.prepare(self.folder.pipeline.decode(row)) for row in tokens.tolist()]
         sources = padded([shortened(np.array([*sentence.ids, EOS]), self.most_tokens) for sentence in prepared])
         sources = sources.to(tokens.device)
-        results: dict[int, list[Hypothesis]] = {}
+        results: dict[int, list[FairseqHypothesis]] = {}
 
         def search(rows: Tensor, memories: Memories) -> list[Tensor]:
             starts = [None if part is None else part[rows.to(part.device)] for part in (prefix_tokens, constraints)]
@@ -248,7 +248,7 @@ class GeneratingTask(XlmTask):
             finished.append([self._finished(realigned(one, read, own), sentence, direction) for one in best])
         return finished
 
-    def _scored_references(self, scorer: Any, models: Sequence[Any], sample: Batch) -> list[list[Hypothesis]]:
+    def _scored_references(self, scorer: Any, models: Sequence[Any], sample: Batch) -> list[list[FairseqHypothesis]]:
         results = super().inference_step(scorer, models, sample)
         if scorer.compute_alignment == "soft":  # fairseq's scorer makes only hard ones
             for (found,), source, target in zip(
@@ -266,7 +266,7 @@ class GeneratingTask(XlmTask):
         memories: Memories,
         prefix_tokens: Tensor | None,
         constraints: Tensor | None,
-    ) -> list[list[Hypothesis]]:
+    ) -> list[list[FairseqHypothesis]]:
         allowed = self.allowed(languages[1]) if prefix_tokens is None and constraints is None else None
         net_input = {
             "src_tokens": sources,
@@ -280,7 +280,7 @@ class GeneratingTask(XlmTask):
         # Without the sample's ids, the search knows each sentence by its row.
         return super().inference_step(generator, models, {"net_input": net_input}, prefix_tokens, constraints)
 
-    def _finished(self, hypothesis: Hypothesis, sentence: Prepared, direction: Direction) -> Hypothesis:
+    def _finished(self, hypothesis: FairseqHypothesis, sentence: Prepared, direction: Direction) -> FairseqHypothesis:
         if not sentence.ids:
             return emptied(hypothesis)
         ids, pipeline = hypothesis["tokens"].tolist(), self.folder.pipeline

@@ -14,15 +14,14 @@ from fairseq.hub_utils import GeneratorHubInterface
 from torch import Tensor, nn
 
 from ..compat import plugin
-from ..corpus.folder import PreparedFolder
 from ..errors import UserError
 from ..inference.detection import directions_by_source, language_of
-from ..inference.model_folder import Model, load_folder
+from ..inference.loading import Model, load_folder
 from ..inference.translator import BEAM, Translator
-from ..models.checkpoints import TRANSLATOR, chosen_checkpoint, read_checkpoint
-from ..search.beams import MAX_LEN_A, MAX_LEN_B
-from ..search.hypotheses import check_length_penalty
-from ..text.subwords import EOS
+from ..search.beams import MAX_LEN_A, MAX_LEN_B, check_length_penalty
+from ..storage.checkpoints import TRANSLATOR, chosen_checkpoint, read_checkpoint
+from ..storage.prepared_folder import PreparedFolder
+from ..text.tokenising.subwords import EOS
 from .directions import AS_TRAINED, GeneratingConfig
 
 logger = logging.getLogger(__name__)

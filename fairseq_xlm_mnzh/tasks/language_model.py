@@ -7,17 +7,17 @@ from typing import Any
 
 from torch import Tensor
 
-from ..corpus.folder import Corpus, View
 from ..criterions import tally
-from ..criterions.retrieval import retrieval_counts
 from ..data.batches import Batch
 from ..data.pairs import Side
-from ..data.tokens import TokenStore
 from ..errors import UserError
 from ..models.config import option
-from ..models.history import MONOLINGUAL
 from ..models.networks import Network
+from ..storage.prepared_folder import Corpus, View
+from ..storage.token_files import TokenStore
+from ..storage.training_history import MONOLINGUAL
 from .base import XlmConfig, XlmTask
+from .validation.retrieval import retrieval_counts
 
 
 @dataclass

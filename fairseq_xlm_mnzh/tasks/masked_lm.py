@@ -14,9 +14,9 @@ from ..data.pairs import JoinedPairs
 from ..data.streams import MaskedStream
 from ..data.words import WordCutter
 from ..errors import UserError
-from ..models.checkpoints import MASKED_LM
 from ..models.config import option
-from ..models.history import PAIRS
+from ..storage.checkpoints import MASKED_LM
+from ..storage.training_history import PAIRS
 from .language_model import LanguageModelConfig, LanguageModelTask
 from .switching import SwitchingOptions, build_switchers
 

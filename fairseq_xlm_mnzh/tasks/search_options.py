@@ -7,10 +7,10 @@ from fairseq import utils
 from fairseq.dataclass.configs import GenerationConfig
 
 from ..compat.option_checks import flag, warn_of_idle
-from ..corpus.folder import PreparedFolder
 from ..errors import UserError
-from ..models.checkpoints import CAUSAL_LM, read_checkpoint
-from ..search.hypotheses import check_length_penalty
+from ..search.beams import check_length_penalty
+from ..storage.checkpoints import CAUSAL_LM, read_checkpoint
+from ..storage.prepared_folder import PreparedFolder
 
 logger = logging.getLogger(__name__)
 

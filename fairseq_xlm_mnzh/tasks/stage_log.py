@@ -5,10 +5,10 @@ import logging
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from ..corpus.folder import SLOTS, Corpus, PreparedFolder
 from ..errors import UserError
-from ..models.checkpoints import TRANSLATOR, Checkpoint, ModelRecord
-from ..models.history import SLOT_EXAMPLES, Glossaries, History, Reading, Stage, newest_first, short_name
+from ..storage.checkpoints import TRANSLATOR, Checkpoint, ModelRecord
+from ..storage.prepared_folder import SLOTS, Corpus, PreparedFolder
+from ..storage.training_history import SLOT_EXAMPLES, Glossaries, History, Reading, Stage, newest_first, short_name
 
 logger = logging.getLogger(__name__)
 

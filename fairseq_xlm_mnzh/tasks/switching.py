@@ -5,13 +5,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Optional
 
-from ..corpus.folder import PreparedFolder
 from ..data.code_switching import CodeSwitcher, code_switchers
-from ..data.tokens import TokenStore
 from ..errors import UserError
+from ..formats.glossaries import read_dictionary
 from ..models.config import option
-from ..models.history import DICTIONARY
-from ..reading.glossaries import read_dictionary
+from ..storage.prepared_folder import PreparedFolder
+from ..storage.token_files import TokenStore
+from ..storage.training_history import DICTIONARY
 from .stage_log import StageLog
 
 logger = logging.getLogger(__name__)

@@ -13,22 +13,22 @@ import numpy as np
 from fairseq.tasks import register_task
 from torch import Tensor
 
-from ..corpus.folder import Corpus
 from ..criterions import tally
-from ..criterions.collapse import CollapseSignals
-from ..criterions.text_scores import ValidationScores
+from ..data.back_translations import tagged_pairs
 from ..data.batches import Batch, BatchSource, Split
-from ..data.documents import DocumentPairs
+from ..data.corpus_weights import row_weights
+from ..data.document_batches import DocumentPairs
 from ..data.pairs import Change, Side, TranslationPairs
 from ..data.subword_sampling import SubwordSampling
 from ..errors import UserError
 from ..models.config import option
-from ..models.history import BACK_TRANSLATED, PAIRS
 from ..search.beams import MAX_LEN_A, MAX_LEN_B
-from .back_translations import tagged_pairs
-from .corpus_weights import row_weights
+from ..storage.prepared_folder import Corpus
+from ..storage.training_history import BACK_TRANSLATED, PAIRS
 from .directions import GeneratingConfig
 from .generation import GeneratingTask
+from .validation.collapse import CollapseSignals
+from .validation.text_scores import ValidationScores
 
 logger = logging.getLogger(__name__)
 

@@ -13,32 +13,32 @@ import numpy as np
 from fairseq.tasks import register_task
 from torch import Tensor
 
-from ..corpus.folder import Corpus, PreparedFolder, View
-from ..criterions.collapse import is_copy, is_in_wrong_script
-from ..criterions.text_scores import ValidationScores
 from ..data.batches import Batch, BatchSource, MixedSplit
 from ..data.noise import Noise, Slotting
 from ..data.pairs import Change, Side, TranslationPairs
 from ..data.schedules import Schedule
-from ..data.tokens import TokenStore
 from ..data.words import WordCutter
 from ..errors import UserError
-from ..models import history
 from ..models.config import option
 from ..modules.rows import padded, shortened
 from ..search.beams import SearchOptions
 from ..search.fast import FastSearch
-from ..text.subwords import EOS, FIRST_TEXT_ID
+from ..storage import training_history
+from ..storage.prepared_folder import Corpus, PreparedFolder, View
+from ..storage.token_files import TokenStore
+from ..text.tokenising.subwords import EOS, FIRST_TEXT_ID
 from .switching import SwitchingOptions, build_switchers
 from .translation import TranslationConfig, XlmTranslationTask
+from .validation.collapse import is_copy, is_in_wrong_script
+from .validation.text_scores import ValidationScores
 
 logger = logging.getLogger(__name__)
 
 DENOISING, BACK_TRANSLATION, PARALLEL = "denoising", "back_translation", "parallel"
 _USES = {  # what each term reads files as
-    DENOISING: {history.DENOISED, history.DICTIONARY},
-    BACK_TRANSLATION: {history.BACK_TRANSLATED_ONLINE},
-    PARALLEL: {history.PAIRS, history.SLOT_EXAMPLES, history.BACK_TRANSLATED},
+    DENOISING: {training_history.DENOISED, training_history.DICTIONARY},
+    BACK_TRANSLATION: {training_history.BACK_TRANSLATED_ONLINE},
+    PARALLEL: {training_history.PAIRS, training_history.SLOT_EXAMPLES, training_history.BACK_TRANSLATED},
 }
 _LENGTH_FACTOR, _LENGTH_MARGIN = 1.3, 5
 _CHANCE_BLEU = 2  # fluent sentences of the right kind reach about half of this, whatever they say
@@ -119,7 +119,9 @@ class XlmUnsupervisedTask(XlmTranslationTask):
         switchers = build_switchers(
             cfg, self.folder, self.languages, lambda code: self._text(split, code), self.stage_log
         )
-        for use, language in itertools.product((history.DENOISED, history.BACK_TRANSLATED_ONLINE), self.languages):
+        for use, language in itertools.product(
+            (training_history.DENOISED, training_history.BACK_TRANSLATED_ONLINE), self.languages
+        ):
             self.stage_log.note_corpora(use, self._corpora(split, language), split, [language])
         back = [self._to_itself(name, split, own, True) for name, (own, _) in self._back.items()]
         noisy = [self._to_itself(f"noisy-{language}", split, language, True) for language in self.languages]

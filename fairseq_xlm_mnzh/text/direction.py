@@ -5,13 +5,13 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from .glossary import Glossary
-from .literals import LITERAL
+from .normalising.suffixes import in_convention
 from .pipeline import TextPipeline
+from .protecting.literals import LITERAL
+from .protecting.slots import LITERAL_KIND, Slotted, fill_slots, protected_spans
 from .scripts import LATIN, main_script
-from .slots import LITERAL_KIND, Slotted, fill_slots, protected_spans
-from .subwords import SLOT_COUNT
-from .suffixes import in_convention
+from .terms.glossary import Glossary
+from .tokenising.subwords import SLOT_COUNT
 
 logger = logging.getLogger(__name__)
 

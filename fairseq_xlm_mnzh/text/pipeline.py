@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from .imported import JointSubwords
 from .languages import is_chinese
-from .normalize import normalize
-from .segmenters import Segmenter
-from .subwords import Subwords, join_pieces
-from .words import Words
+from .normalising.normalize import normalize
+from .tokenising.public_subwords import JointSubwords
+from .tokenising.segmenters import Segmenter
+from .tokenising.subwords import Subwords, join_pieces
+from .tokenising.word_list import Words
 
 
 @dataclass
@@ -49,12 +49,12 @@ class TextPipeline:
         self.languages = languages
 
     @property
-    def is_imported(self) -> bool:
+    def has_public_subwords(self) -> bool:
         """Whether sources are cut into a public model's subwords."""
         return isinstance(self.subwords, JointSubwords)
 
     def has_source_view(self, language: str) -> bool:
-        return self.is_imported or self.languages[language].has_source_view
+        return self.has_public_subwords or self.languages[language].has_source_view
 
     def encode(self, text: str, language: str, as_source: bool = False) -> list[int]:
         return self.split(normalize(text, language), language, as_source=as_source)

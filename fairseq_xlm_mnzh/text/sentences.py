@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 
-from .literals import LITERAL
+from .protecting.literals import LITERAL
 from .scripts import HAN_LETTERS
 
 _CLOSERS = "”’»」』）)】》\"'﹂﹄︶︾"

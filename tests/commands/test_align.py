@@ -7,12 +7,12 @@ import pytest
 import torch
 
 import toy
-from fairseq_xlm_mnzh.corpus.folder import PreparedFolder
 from fairseq_xlm_mnzh.embeddings.adversarial import adversarial_mapping
 from fairseq_xlm_mnzh.embeddings.mapping import nearest, procrustes
 from fairseq_xlm_mnzh.embeddings.similarity import read_ratings
 from fairseq_xlm_mnzh.embeddings.vectors import Vectors, read_vectors, unit
 from fairseq_xlm_mnzh.errors import UserError
+from fairseq_xlm_mnzh.storage.prepared_folder import PreparedFolder
 from running import refusal, run, started
 
 WORDS = 400

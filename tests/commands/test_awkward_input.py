@@ -6,8 +6,8 @@ import numpy as np
 
 import toy
 from fairseq_xlm_mnzh import Translator
-from fairseq_xlm_mnzh.corpus.folder import PreparedFolder
-from fairseq_xlm_mnzh.reading.glossaries import saved_entries
+from fairseq_xlm_mnzh.formats.glossaries import saved_entries
+from fairseq_xlm_mnzh.storage.prepared_folder import PreparedFolder
 from running import run
 
 

@@ -11,7 +11,7 @@ from speed import SHAPES, Machine, fit_costs
 
 import toy
 from fairseq_xlm_mnzh import Translator
-from fairseq_xlm_mnzh.models.checkpoints import read_checkpoint
+from fairseq_xlm_mnzh.storage.checkpoints import read_checkpoint
 from running import MICRO, REPOSITORY, refusal, run
 
 RECIPE = REPOSITORY / "recipes/best.sh"

@@ -7,10 +7,10 @@ import statistics
 import pytest
 
 import toy
-from fairseq_xlm_mnzh.corpus.folder import PreparedFolder
 from fairseq_xlm_mnzh.errors import UserError
-from fairseq_xlm_mnzh.reading.labelled import labelled_sources
-from fairseq_xlm_mnzh.reading.sources import ReadingOptions
+from fairseq_xlm_mnzh.formats.labelled import labelled_sources
+from fairseq_xlm_mnzh.formats.sources import ReadingOptions
+from fairseq_xlm_mnzh.storage.prepared_folder import PreparedFolder
 from running import PLUGIN, QUICKLY, logged, refusal, run, started, train, train_command
 
 

@@ -7,7 +7,7 @@ import pytest
 import torch
 
 import toy
-from fairseq_xlm_mnzh.models.checkpoints import read_checkpoint
+from fairseq_xlm_mnzh.storage.checkpoints import read_checkpoint
 from running import interactive, logged, output_lines, refusal, run, train, train_command, translate_command
 
 PEOPLE = {"аав": ("父", "他"), "ээж": ("母", "她")}

@@ -5,7 +5,7 @@ import json
 import pytest
 
 import toy
-from fairseq_xlm_mnzh.models.checkpoints import read_checkpoint
+from fairseq_xlm_mnzh.storage.checkpoints import read_checkpoint
 from running import MICRO, REPOSITORY, logged, refusal, run, train_command
 
 NARROW = " ".join(MICRO) + " --log-format json --log-interval 1 --max-tokens 2000"

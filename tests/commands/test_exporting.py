@@ -14,9 +14,10 @@ import toy
 from fairseq_xlm_mnzh import Translator
 from fairseq_xlm_mnzh.cli.main import main
 from fairseq_xlm_mnzh.files import RECORD, owning
-from fairseq_xlm_mnzh.inference import evaluation, model_folder
+from fairseq_xlm_mnzh.inference import evaluation
 from fairseq_xlm_mnzh.inference import export as exporting
-from fairseq_xlm_mnzh.models.checkpoints import read_checkpoint
+from fairseq_xlm_mnzh.storage import model_folder
+from fairseq_xlm_mnzh.storage.checkpoints import read_checkpoint
 from running import started
 from store import STORED, TERM, TRAINING
 

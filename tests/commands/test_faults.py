@@ -9,7 +9,7 @@ import pytest
 import torch
 
 import toy
-from fairseq_xlm_mnzh.models.checkpoints import read_checkpoint
+from fairseq_xlm_mnzh.storage.checkpoints import read_checkpoint
 from running import COLD, TASK_FLAGS, interactive, output_lines, refusal, run, train_command, translate_command
 
 # Several epochs, with dropout, loader workers, and checkpoints in mid-epoch and at its end.

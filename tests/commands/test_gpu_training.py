@@ -7,7 +7,7 @@ import pytest
 import torch
 
 import toy
-from fairseq_xlm_mnzh.models.checkpoints import read_checkpoint
+from fairseq_xlm_mnzh.storage.checkpoints import read_checkpoint
 from gpu import TESTS, any_gpu, simulated
 from running import TASK_FLAGS, logged, refusal, run, train, train_command
 

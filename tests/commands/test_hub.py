@@ -8,7 +8,7 @@ from fairseq.models.transformer import TransformerModel
 
 from fairseq_xlm_mnzh import Translator
 from fairseq_xlm_mnzh.errors import UserError
-from fairseq_xlm_mnzh.inference.model_folder import SHIPPED
+from fairseq_xlm_mnzh.inference.loading import SHIPPED
 
 
 @pytest.fixture(scope="module")

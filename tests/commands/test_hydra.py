@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from fairseq_xlm_mnzh.models.checkpoints import read_checkpoint
+from fairseq_xlm_mnzh.storage.checkpoints import read_checkpoint
 from running import REPOSITORY, refusal, run
 
 MANUAL = (REPOSITORY / "docs/tasks.md").read_text()

@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 
 import toy
-from fairseq_xlm_mnzh.corpus.folder import FORMAT_VERSION, PreparedFolder
-from fairseq_xlm_mnzh.data.tokens import TokenStore
 from fairseq_xlm_mnzh.errors import UserError
+from fairseq_xlm_mnzh.storage.prepared_folder import FORMAT_VERSION, PreparedFolder
+from fairseq_xlm_mnzh.storage.token_files import TokenStore
 from running import refusal, run
 
 UNTIDY = [

@@ -10,9 +10,9 @@ import torch
 
 import toy
 from fairseq_xlm_mnzh import Translator
-from fairseq_xlm_mnzh.corpus.folder import PreparedFolder
-from fairseq_xlm_mnzh.models.checkpoints import averaged_task_state, read_checkpoint, stored_history
-from fairseq_xlm_mnzh.models.history import public_name, short_name
+from fairseq_xlm_mnzh.storage.checkpoints import averaged_task_state, read_checkpoint, stored_history
+from fairseq_xlm_mnzh.storage.prepared_folder import PreparedFolder
+from fairseq_xlm_mnzh.storage.training_history import public_name, short_name
 from running import PLUGIN, run, started, train
 from store import STORED, TERM, TRAINING, UPDATES
 

@@ -13,9 +13,9 @@ import pytest
 import toy
 from fairseq_xlm_mnzh import Translator
 from fairseq_xlm_mnzh.errors import UserError
-from fairseq_xlm_mnzh.inference.model_folder import SHIPPED
-from fairseq_xlm_mnzh.models.checkpoints import read_checkpoint
-from fairseq_xlm_mnzh.text.scores import Scorer
+from fairseq_xlm_mnzh.inference.loading import SHIPPED
+from fairseq_xlm_mnzh.scoring.scorer import Scorer
+from fairseq_xlm_mnzh.storage.checkpoints import read_checkpoint
 from running import COLD, QUICKLY, interactive, output_lines, refusal, run, train
 from store import STORED
 

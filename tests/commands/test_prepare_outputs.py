@@ -11,10 +11,10 @@ from hypothesis import strategies as st
 
 import toy
 from fairseq_xlm_mnzh.corpus.dropped import HEADER_LINE, as_cell, from_cell
-from fairseq_xlm_mnzh.corpus.folder import PreparedFolder
 from fairseq_xlm_mnzh.errors import UserError
 from fairseq_xlm_mnzh.files import owning
-from fairseq_xlm_mnzh.inference.model_folder import SHIPPED
+from fairseq_xlm_mnzh.inference.loading import SHIPPED
+from fairseq_xlm_mnzh.storage.prepared_folder import PreparedFolder
 from running import refusal, run
 from store import STORED
 

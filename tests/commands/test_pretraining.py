@@ -7,10 +7,10 @@ import pytest
 import torch
 
 import toy
-from fairseq_xlm_mnzh.criterions.retrieval import retrieval_counts
 from fairseq_xlm_mnzh.errors import UserError
-from fairseq_xlm_mnzh.models.checkpoints import read_checkpoint
-from fairseq_xlm_mnzh.text.subwords import PAD
+from fairseq_xlm_mnzh.storage.checkpoints import read_checkpoint
+from fairseq_xlm_mnzh.tasks.validation.retrieval import retrieval_counts
+from fairseq_xlm_mnzh.text.tokenising.subwords import PAD
 from running import PLUGIN, logged, run, started, train, train_command
 
 

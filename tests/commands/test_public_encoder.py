@@ -7,13 +7,13 @@ from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processor
 
 import toy
 from fairseq_xlm_mnzh import Translator
-from fairseq_xlm_mnzh.corpus.folder import PreparedFolder
-from fairseq_xlm_mnzh.corpus.published import load_published
+from fairseq_xlm_mnzh.corpus.public_vocabulary import load_public
 from fairseq_xlm_mnzh.errors import UserError
-from fairseq_xlm_mnzh.models.checkpoints import read_checkpoint
 from fairseq_xlm_mnzh.modules.rows import padded
-from fairseq_xlm_mnzh.text.normalize import normalize
-from fairseq_xlm_mnzh.text.subwords import EOS, PAD
+from fairseq_xlm_mnzh.storage.checkpoints import read_checkpoint
+from fairseq_xlm_mnzh.storage.prepared_folder import PreparedFolder
+from fairseq_xlm_mnzh.text.normalising.normalize import normalize
+from fairseq_xlm_mnzh.text.tokenising.subwords import EOS, PAD
 from running import QUICKLY, interactive, logged, output_lines, refusal, run, started, train, train_command
 
 XLM_R = "hf:FacebookAI/xlm-roberta-base"
@@ -30,7 +30,7 @@ def encoded(folder, texts, language):
 
 def test_xlm_r_gives_the_states_and_predictions_that_transformers_gives(tmp_path):
     try:
-        theirs, tokenizer = (load_published(kind, XLM_R) for kind in ("AutoModelForMaskedLM", "AutoTokenizer"))
+        theirs, tokenizer = (load_public(kind, XLM_R) for kind in ("AutoModelForMaskedLM", "AutoTokenizer"))
     except UserError as error:
         pytest.skip(str(error))
     rows = [(f"{mongolian} {number}", f"{chinese}{number}") for mongolian, chinese in SENTENCES for number in range(30)]
@@ -81,7 +81,7 @@ def public(corpus, tmp_path_factory):
 
 
 def test_sources_are_cut_as_the_model_cuts_them_and_lose_nothing(corpus, public):
-    folder, tokenizer = PreparedFolder(public / "bin"), load_published("AutoTokenizer", str(public / "model"))
+    folder, tokenizer = PreparedFolder(public / "bin"), load_public("AutoTokenizer", str(public / "model"))
     pipeline = folder.pipeline
     assert "▁unused" not in pipeline.subwords.pieces
     for index, language in enumerate(("mn", "zh")):

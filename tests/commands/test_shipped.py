@@ -3,7 +3,8 @@
 import shutil
 
 from fairseq_xlm_mnzh import Translator
-from fairseq_xlm_mnzh.inference.model_folder import CARD, SHIPPED, WEIGHTS
+from fairseq_xlm_mnzh.inference.loading import SHIPPED
+from fairseq_xlm_mnzh.storage.model_folder import CARD, WEIGHTS
 from running import COLD, REPOSITORY, refusal, run
 
 MEANINGS = {

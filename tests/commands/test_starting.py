@@ -7,7 +7,7 @@ import pytest
 import torch
 
 from fairseq_xlm_mnzh.errors import UserError
-from fairseq_xlm_mnzh.models.checkpoints import RECORD_KEY, read_checkpoint
+from fairseq_xlm_mnzh.storage.checkpoints import RECORD_KEY, read_checkpoint
 from running import (
     loaded,
     logged,

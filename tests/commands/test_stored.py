@@ -6,9 +6,8 @@ import shutil
 import pytest
 
 from fairseq_xlm_mnzh import Translator
-from fairseq_xlm_mnzh.corpus import folder as prepared
-from fairseq_xlm_mnzh.inference import model_folder
-from fairseq_xlm_mnzh.models import checkpoints
+from fairseq_xlm_mnzh.storage import checkpoints, model_folder
+from fairseq_xlm_mnzh.storage import prepared_folder as prepared
 from running import PLUGIN, logged, output_lines, run, translate_command
 from store import STORED, TERM, TRAINING, UPDATES
 

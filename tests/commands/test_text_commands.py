@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import toy
-from fairseq_xlm_mnzh.corpus.folder import PreparedFolder
+from fairseq_xlm_mnzh.storage.prepared_folder import PreparedFolder
 from running import refusal, run
 from untidy import script
 

@@ -7,7 +7,7 @@ import pytest
 import torch
 
 import toy
-from fairseq_xlm_mnzh.models.checkpoints import read_checkpoint
+from fairseq_xlm_mnzh.storage.checkpoints import read_checkpoint
 from running import PLUGIN, interactive, logged, output_lines, refusal, run, translate_command
 
 MN_ZH = ["-s", "mn", "-t", "zh"]

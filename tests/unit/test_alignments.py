@@ -2,8 +2,8 @@
 
 import torch
 
-from fairseq_xlm_mnzh.search.hypotheses import realigned, respelled
-from fairseq_xlm_mnzh.text.subwords import EOS
+from fairseq_xlm_mnzh.models.hypotheses import realigned, respelled
+from fairseq_xlm_mnzh.text.tokenising.subwords import EOS
 
 SLOT = 7
 READ, GIVEN = [SLOT, 500, EOS], [401, 402, 500, EOS]

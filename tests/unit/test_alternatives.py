@@ -4,8 +4,8 @@ import pytest
 
 import toy
 from fairseq_xlm_mnzh import Translator
-from fairseq_xlm_mnzh.reading.glossaries import alternatives, glossary_source, saved_entries
-from fairseq_xlm_mnzh.reading.sources import ReadingOptions
+from fairseq_xlm_mnzh.formats.glossaries import alternatives, glossary_source, saved_entries
+from fairseq_xlm_mnzh.formats.sources import ReadingOptions
 
 ROW = ["хурал; уулзалт", "大会；会晤"]
 

@@ -4,9 +4,9 @@ import pytest
 
 import toy
 from fairseq_xlm_mnzh.errors import UserError
-from fairseq_xlm_mnzh.reading.both_scripts import sources_by_script
-from fairseq_xlm_mnzh.reading.glossaries import read_glossary
-from fairseq_xlm_mnzh.reading.sources import ReadingOptions, monolingual_source, parallel_source
+from fairseq_xlm_mnzh.formats.both_scripts import sources_by_script
+from fairseq_xlm_mnzh.formats.glossaries import read_glossary
+from fairseq_xlm_mnzh.formats.sources import ReadingOptions, monolingual_source, parallel_source
 
 LANGUAGES = ["mn_Mong", "mn_Cyrl", "zh"]
 ROWS = [["ном", "书"], ["ᠠᠭᠤᠯᠠ", "山"], ["ус", "水"], ["ᠭᠡᠷ", "家"]]

@@ -13,7 +13,7 @@ from fairseq_xlm_mnzh.corpus.splitting import assign_splits, drop_duplicates
 from fairseq_xlm_mnzh.corpus.spool import TEST, TRAIN, VALID, Spool
 from fairseq_xlm_mnzh.errors import UserError
 from fairseq_xlm_mnzh.files import replacing_entries, replacing_file
-from fairseq_xlm_mnzh.reading.sources import ReadingOptions, monolingual_source, parallel_source
+from fairseq_xlm_mnzh.formats.sources import ReadingOptions, monolingual_source, parallel_source
 from untidy import script
 
 OPTIONS = ReadingOptions(["mn", "zh"])

@@ -7,8 +7,8 @@ import pytest
 
 from fairseq_xlm_mnzh.cli.main import main
 from fairseq_xlm_mnzh.errors import UserError
-from fairseq_xlm_mnzh.reading import decoding
-from fairseq_xlm_mnzh.reading.decoding import read_lines
+from fairseq_xlm_mnzh.formats import plain_text
+from fairseq_xlm_mnzh.formats.plain_text import read_lines
 
 ENCODINGS = ["utf-8", "utf-8-sig", "gb18030", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
 
@@ -44,7 +44,7 @@ def test_short_texts_are_read_and_a_guess_is_reported_once(saved, capsys, encodi
 
 @pytest.mark.parametrize("encoding", ENCODINGS)
 def test_the_sample_may_come_late_or_end_inside_a_character(saved, monkeypatch, encoding):
-    monkeypatch.setattr(decoding, "CHUNK", 256)
+    monkeypatch.setattr(plain_text, "CHUNK", 256)
     for start in range(600, 612):
         lines = ["a" * start, *["你好😊 ᠰᠠᠢᠨ"] * 90]
         assert list(read_lines(saved(gzip.compress("\r\n".join(lines).encode(encoding))))) == lines

@@ -5,8 +5,8 @@ from xml.sax.saxutils import escape
 import pytest
 
 from fairseq_xlm_mnzh.errors import UserError
-from fairseq_xlm_mnzh.reading.lines import read_matched_versions, read_versions
-from fairseq_xlm_mnzh.reading.sources import ReadingOptions, monolingual_source, parallel_source
+from fairseq_xlm_mnzh.formats.references import read_matched_versions, read_versions
+from fairseq_xlm_mnzh.formats.sources import ReadingOptions, monolingual_source, parallel_source
 
 ONE, TWO, THREE = ["нэг", "一"], ["хоёр", "二"], ["гурав", "三"]
 

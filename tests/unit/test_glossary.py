@@ -10,17 +10,17 @@ from fairseq.data import Dictionary
 
 import toy
 from fairseq_xlm_mnzh.corpus.slot_examples import slot_examples
-from fairseq_xlm_mnzh.search.generator import SentenceLimitedBeamSearch
-from fairseq_xlm_mnzh.search.hypotheses import respelled
+from fairseq_xlm_mnzh.models.generator import SentenceLimitedBeamSearch
+from fairseq_xlm_mnzh.models.hypotheses import respelled
 from fairseq_xlm_mnzh.search.slot_rule import LATE_SLOT_PENALTY, slots_in
 from fairseq_xlm_mnzh.text.direction import Direction
-from fairseq_xlm_mnzh.text.glossary import Glossary
-from fairseq_xlm_mnzh.text.inflection import attach
-from fairseq_xlm_mnzh.text.normalize import normalize
+from fairseq_xlm_mnzh.text.normalising.normalize import normalize
 from fairseq_xlm_mnzh.text.pipeline import Language
-from fairseq_xlm_mnzh.text.slots import Slotted, protected_spans
-from fairseq_xlm_mnzh.text.subwords import EOS, FIRST_SLOT, FIRST_TEXT_ID
-from fairseq_xlm_mnzh.text.words import Words
+from fairseq_xlm_mnzh.text.protecting.slots import Slotted, protected_spans
+from fairseq_xlm_mnzh.text.terms.glossary import Glossary
+from fairseq_xlm_mnzh.text.terms.inflection import attach
+from fairseq_xlm_mnzh.text.tokenising.subwords import EOS, FIRST_SLOT, FIRST_TEXT_ID
+from fairseq_xlm_mnzh.text.tokenising.word_list import Words
 from untidy import script
 
 ENTRIES = [

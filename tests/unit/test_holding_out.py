@@ -7,11 +7,11 @@ import shutil
 import pytest
 
 import toy
-from fairseq_xlm_mnzh.corpus import history, holding_out
-from fairseq_xlm_mnzh.corpus.folder import SPLITS, PreparedFolder
+from fairseq_xlm_mnzh.corpus import holding_out, split_history
 from fairseq_xlm_mnzh.corpus.prepare import PrepareOptions, prepare
-from fairseq_xlm_mnzh.corpus.text_files import checksum
 from fairseq_xlm_mnzh.errors import UserError
+from fairseq_xlm_mnzh.storage.prepared_folder import SPLITS, PreparedFolder
+from fairseq_xlm_mnzh.storage.text_files import checksum
 from store import STORED
 
 ROWS = [row[:2] for row in toy.sentences(1600, seed=4)]
@@ -154,17 +154,17 @@ def test_a_folder_of_release_1_is_read_from_its_tokens_and_references(tmp_path):
 
 def test_a_history_of_other_keys_is_rebuilt_and_damaged_tokens_are_named(tmp_path):
     shutil.copytree(STORED / "version-1/bin", folder := tmp_path / "bin")
-    expected = history.History.of_folder(PreparedFolder(folder)).held_out_rows("text", ["mn", "zh"], 2)
+    expected = split_history.SplitHistory.of_folder(PreparedFolder(folder)).held_out_rows("text", ["mn", "zh"], 2)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(history, "key_version", lambda: "earlier")
-        history.History().save(folder)
+        patch.setattr(split_history, "key_version", lambda: "earlier")
+        split_history.SplitHistory().save(folder)
     manifest = json.loads((folder / "manifest.json").read_text())
     manifest["checksums"] = {"history.npz": checksum(folder / "history.npz")}
     (folder / "manifest.json").write_text(json.dumps(manifest))
-    rebuilt = history.History.of_folder(PreparedFolder(folder)).held_out_rows("text", ["mn", "zh"], 2)
+    rebuilt = split_history.SplitHistory.of_folder(PreparedFolder(folder)).held_out_rows("text", ["mn", "zh"], 2)
     assert rebuilt.tolist() == expected.tolist()
     assert len(rebuilt) == 20
 
     (folder / "pairs-1/train.zh.bin").write_bytes(b"\2\0")
     with pytest.raises(UserError, match=r"train.zh.bin is cut short"):
-        history.History.of_folder(PreparedFolder(folder))
+        split_history.SplitHistory.of_folder(PreparedFolder(folder))

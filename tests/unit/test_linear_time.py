@@ -3,9 +3,9 @@
 import random
 import unicodedata
 
-from fairseq_xlm_mnzh.reading.lines import read_versions
-from fairseq_xlm_mnzh.text.keys import text_key
-from fairseq_xlm_mnzh.text.normalize import normalize
+from fairseq_xlm_mnzh.formats.references import read_versions
+from fairseq_xlm_mnzh.text.normalising.keys import text_key
+from fairseq_xlm_mnzh.text.normalising.normalize import normalize
 
 
 def test_a_word_of_endless_final_vowels_gets_its_key():

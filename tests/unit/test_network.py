@@ -8,16 +8,16 @@ from fairseq.optim.adam import Adam
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from fairseq_xlm_mnzh.modules.attention import RelativeAttention
-from fairseq_xlm_mnzh.modules.documents import PairMemory, read_documents, read_pairs
 from fairseq_xlm_mnzh.modules.dropout import Dropout
+from fairseq_xlm_mnzh.modules.encoder_decoder import PairMemory, read_documents, read_pairs
 from fairseq_xlm_mnzh.modules.geometry import relative_distances, self_attention_bias
 from fairseq_xlm_mnzh.modules.memory import Memory, StreamMemories
 from fairseq_xlm_mnzh.modules.output import Objective, output_losses
 from fairseq_xlm_mnzh.modules.packing import Packing
-from fairseq_xlm_mnzh.modules.shape import DropoutRates, StackShape
 from fairseq_xlm_mnzh.modules.stack import DecodingCache, Encoded, Stack
-from fairseq_xlm_mnzh.tasks.adam import fused_step
-from fairseq_xlm_mnzh.text.subwords import PAD
+from fairseq_xlm_mnzh.optim.adam import fused_step
+from fairseq_xlm_mnzh.storage.shape import DropoutRates, StackShape
+from fairseq_xlm_mnzh.text.tokenising.subwords import PAD
 
 WIDTH, HEADS = 16, 4
 LANGUAGE = torch.tensor([[1]])

@@ -8,20 +8,20 @@ import pytest
 import torch
 
 import toy
-from fairseq_xlm_mnzh.criterions.collapse import CollapseSignals
 from fairseq_xlm_mnzh.data.batches import BatchLimits, Split
 from fairseq_xlm_mnzh.data.code_switching import code_switchers
-from fairseq_xlm_mnzh.data.documents import DocumentPairs
+from fairseq_xlm_mnzh.data.document_batches import DocumentPairs
 from fairseq_xlm_mnzh.data.noise import Noise, Slotting
 from fairseq_xlm_mnzh.data.pairs import Side, TranslationPairs
 from fairseq_xlm_mnzh.data.schedules import Schedule
-from fairseq_xlm_mnzh.data.tokens import TokenList
 from fairseq_xlm_mnzh.data.words import WordCutter, joined
 from fairseq_xlm_mnzh.errors import UserError
+from fairseq_xlm_mnzh.storage.token_files import TokenList
+from fairseq_xlm_mnzh.tasks.validation.collapse import CollapseSignals
 from fairseq_xlm_mnzh.text.pipeline import Language
+from fairseq_xlm_mnzh.text.protecting.slots import Slotted
 from fairseq_xlm_mnzh.text.scripts import HAN
-from fairseq_xlm_mnzh.text.slots import Slotted
-from fairseq_xlm_mnzh.text.subwords import EOS, MASK
+from fairseq_xlm_mnzh.text.tokenising.subwords import EOS, MASK
 
 WORDS = [first + last for first in "бгдзс" for last in ("ар", "элэг", "он", "ум")]
 

@@ -8,10 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fairseq_xlm_mnzh.corpus.survey import Survey
-from fairseq_xlm_mnzh.text.keys import text_key
-from fairseq_xlm_mnzh.text.normalize import normalize
-from fairseq_xlm_mnzh.text.suffixes import CONVENTIONS, in_convention
-from fairseq_xlm_mnzh.text.words import Words, spellings_in
+from fairseq_xlm_mnzh.text.normalising.keys import text_key
+from fairseq_xlm_mnzh.text.normalising.normalize import normalize
+from fairseq_xlm_mnzh.text.normalising.suffixes import CONVENTIONS, in_convention
+from fairseq_xlm_mnzh.text.tokenising.word_list import Words, spellings_in
 from untidy import UNTIDY_TEXT, script
 
 MENKSOFT, TODO = "\ue315\ue27b", "ᡐᡆᡑᡆ"

@@ -15,15 +15,15 @@ from hypothesis import strategies as st
 import toy
 from fairseq_xlm_mnzh.corpus.vocabulary import learn_vocabulary
 from fairseq_xlm_mnzh.data.batches import BatchLimits
+from fairseq_xlm_mnzh.data.corpus_weights import mixture_shares
 from fairseq_xlm_mnzh.data.pairs import Side, TranslationPairs
 from fairseq_xlm_mnzh.data.subword_sampling import SubwordSampling, merge_table
-from fairseq_xlm_mnzh.data.tokens import TokenList
 from fairseq_xlm_mnzh.modules.attention import linear
-from fairseq_xlm_mnzh.tasks import linear_schedule
-from fairseq_xlm_mnzh.tasks.corpus_weights import mixture_shares
-from fairseq_xlm_mnzh.tasks.muon import Muon
+from fairseq_xlm_mnzh.optim import linear_schedule
+from fairseq_xlm_mnzh.optim.muon import Muon
+from fairseq_xlm_mnzh.storage.token_files import TokenList
 from fairseq_xlm_mnzh.text.pipeline import Language, TextPipeline
-from fairseq_xlm_mnzh.text.subwords import EOS, is_symbol
+from fairseq_xlm_mnzh.text.tokenising.subwords import EOS, is_symbol
 
 WORDS = [f" {first}{second}" for first in toy.WORDS_EN for second in toy.WORDS_EN[:5]]
 PIPELINE = TextPipeline(learn_vocabulary(Counter(WORDS * 9), 400, 0), {"en": Language("en")})

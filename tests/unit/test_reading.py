@@ -13,11 +13,11 @@ import pytest
 
 import toy
 from fairseq_xlm_mnzh.errors import UserError
-from fairseq_xlm_mnzh.reading import limits
-from fairseq_xlm_mnzh.reading.decoding import read_lines
-from fairseq_xlm_mnzh.reading.entries import EXTRA_COLUMN, MISSING_COLUMN
-from fairseq_xlm_mnzh.reading.lines import read_versions
-from fairseq_xlm_mnzh.reading.sources import ReadingOptions, monolingual_source, parallel_source
+from fairseq_xlm_mnzh.formats import limits
+from fairseq_xlm_mnzh.formats.entries import EXTRA_COLUMN, MISSING_COLUMN
+from fairseq_xlm_mnzh.formats.plain_text import read_lines
+from fairseq_xlm_mnzh.formats.references import read_versions
+from fairseq_xlm_mnzh.formats.sources import ReadingOptions, monolingual_source, parallel_source
 
 PAIRS = [
     ["монгол", "蒙古语"],  # a first row that looks like a header

@@ -12,9 +12,9 @@ from fairseq_xlm_mnzh.data.batches import BatchLimits, Split
 from fairseq_xlm_mnzh.data.masking import Masker, MaskingRates, inclusion_chances
 from fairseq_xlm_mnzh.data.pairs import JoinedPairs, Side, TranslationPairs
 from fairseq_xlm_mnzh.data.streams import CausalStream, MaskedStream
-from fairseq_xlm_mnzh.data.tokens import TokenList, TokenStore
 from fairseq_xlm_mnzh.errors import UserError
-from fairseq_xlm_mnzh.text.subwords import EOS, FIRST_TEXT_ID, MASK, PAD
+from fairseq_xlm_mnzh.storage.token_files import TokenList, TokenStore
+from fairseq_xlm_mnzh.text.tokenising.subwords import EOS, FIRST_TEXT_ID, MASK, PAD
 
 VOCABULARY = 5000
 COMMON, RARE = FIRST_TEXT_ID, FIRST_TEXT_ID + 1

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import sacrebleu
 
-from fairseq_xlm_mnzh.text.scores import Scorer
+from fairseq_xlm_mnzh.scoring.scorer import Scorer
 from untidy import script
 
 REFERENCE = [script("ene nom_un saŋ_du ügei ger_bar yabun^a᠃"), script("ger_ün ejen_i üjebe uu?")]

@@ -5,13 +5,13 @@ import torch
 from fairseq.data import Dictionary
 from fairseq.sequence_generator import SequenceGenerator
 
-from fairseq_xlm_mnzh.models.checkpoints import TRANSLATOR, ModelRecord, StackRecord
+from fairseq_xlm_mnzh.models.generator import FastGenerator, SentenceLimitedBeamSearch
 from fairseq_xlm_mnzh.models.networks import TranslationModel
-from fairseq_xlm_mnzh.modules.documents import PairMemory, read_pairs
-from fairseq_xlm_mnzh.modules.shape import DropoutRates, StackShape
-from fairseq_xlm_mnzh.search.generator import FastGenerator, SentenceLimitedBeamSearch
+from fairseq_xlm_mnzh.modules.encoder_decoder import PairMemory, read_pairs
 from fairseq_xlm_mnzh.search.slot_rule import slots_in
-from fairseq_xlm_mnzh.text.subwords import EOS, FIRST_SLOT, FIRST_TEXT_ID, PAD
+from fairseq_xlm_mnzh.storage.checkpoints import TRANSLATOR, ModelRecord, StackRecord
+from fairseq_xlm_mnzh.storage.shape import DropoutRates, StackShape
+from fairseq_xlm_mnzh.text.tokenising.subwords import EOS, FIRST_SLOT, FIRST_TEXT_ID, PAD
 
 VOCABULARY = 900
 DICTIONARY = Dictionary()

@@ -9,11 +9,11 @@ from hypothesis import strategies as st
 import toy
 from fairseq_xlm_mnzh.corpus.segmenter_training import train_segmenter
 from fairseq_xlm_mnzh.corpus.vocabulary import sampling_probabilities, weighted_chunks
-from fairseq_xlm_mnzh.search.allowed import allowed_subwords
-from fairseq_xlm_mnzh.text.normalize import normalize
+from fairseq_xlm_mnzh.search.allowed_subwords import allowed_subwords
+from fairseq_xlm_mnzh.text.normalising.normalize import normalize
 from fairseq_xlm_mnzh.text.pipeline import Language, TextPipeline
-from fairseq_xlm_mnzh.text.segmenters import Characters, Jieba, Kytea
-from fairseq_xlm_mnzh.text.subwords import EOS, FIRST_TEXT_ID, MASK, join_pieces
+from fairseq_xlm_mnzh.text.tokenising.segmenters import Characters, Jieba, Kytea
+from fairseq_xlm_mnzh.text.tokenising.subwords import EOS, FIRST_TEXT_ID, MASK, join_pieces
 from untidy import UNTIDY_TEXT, learned_pipeline
 
 

@@ -1,0 +1,64 @@
+"""Finding a public model of XLM-R's architecture, and trimming its vocabulary to a corpus."""
+
+import hashlib
+import json
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from ..errors import UserError
+from ..text.scripts import LATIN, TRADITIONAL, has_script, main_script
+from ..text.tokenising.public_subwords import HUB_PREFIX, PublicPieces, as_public_piece
+from ..text.tokenising.subwords import CONNECTOR, CONNECTOR_MARK, SPACE_MARK, is_symbol, words_of
+
+
+def is_public_model(name: str) -> bool:
+    return name.startswith(HUB_PREFIX) or Path(name, "config.json").is_file()
+
+
+def load_public(kind: str, name: str, **options: Any) -> Any:
+    """What the `transformers` class called `kind` reads from hf:NAME or from a folder. It runs no code of theirs."""
+    try:
+        import transformers
+    except ImportError:
+        raise UserError(f"{name} needs transformers. Run: pip install 'fairseq_xlm_mnzh[hf]'") from None
+    transformers.logging.set_verbosity_error()
+    try:
+        loader = getattr(transformers, kind)
+        return loader.from_pretrained(name.removeprefix(HUB_PREFIX), trust_remote_code=False, **options)
+    except Exception as error:  # the hub, torch, safetensors and tokenizers each raise their own
+        cause = str(error).strip().partition("\n")[0]
+        raise UserError(f"{name} could not be loaded ({cause}). Check the name and the network.") from None
+
+
+class PublicVocabulary:
+    def __init__(self, name: str) -> None:
+        self.name = name
+        backend: Any = getattr(load_public("AutoTokenizer", name), "backend_tokenizer", None)
+        model = json.loads(backend.to_str())["model"] if backend else {}
+        if model.get("type") != "Unigram" or not any(piece.startswith(SPACE_MARK) for piece, _ in model["vocab"]):
+            raise UserError(f"{name} has no sentencepiece vocabulary like XLM-R's. Give a model that has one.")
+        self.scores: dict[str, float] = dict(model["vocab"])
+        self.rows: dict[str, int] = backend.get_vocab()
+        self.fingerprint = hashlib.sha256(json.dumps(list(self.scores)).encode()).hexdigest()
+
+    def trimmed(self, sentences: Iterable[str]) -> PublicPieces:
+        """The pieces that the text uses, and all others in its letters but Latin, so that new words are cut aright."""
+        words = Counter(word for sentence in sentences for word in words_of(f" {sentence}"))
+        marked = [word.replace(" ", SPACE_MARK).replace(CONNECTOR, CONNECTOR_MARK) for word in words]
+        alphabet = {character for word in marked for character in word}
+        scores = {piece: score for piece, score in self.scores.items() if piece.split() == [piece]}
+        scores = {piece: score for piece, score in scores.items() if not is_symbol(piece)}
+        variants = [*alphabet, *(p.replace(SPACE_MARK, CONNECTOR_MARK) for p in scores if has_script(p, TRADITIONAL))]
+        scores |= {
+            piece: scores[as_public_piece(piece)] for piece in sorted(variants) if as_public_piece(piece) in scores
+        }
+        whole = PublicPieces(self.name, self.fingerprint, scores)
+        used = {piece for word in marked for piece in whole.split(word)}
+        kept = {
+            piece: score
+            for piece, score in scores.items()
+            if piece in used or (alphabet.issuperset(piece) and (len(piece) <= 2 or main_script(piece) != LATIN))
+        }
+        return PublicPieces(self.name, self.fingerprint, kept)

@@ -1,0 +1,31 @@
+"""Reading what recipes/back_translate.sh wrote: a machine translation of each monolingual sentence."""
+
+from pathlib import Path
+
+from ..errors import UserError
+from ..storage.prepared_folder import DICTIONARY, PreparedFolder
+from ..storage.token_files import TokenStore
+from .noise import tag_as_back_translated
+from .pairs import Side, TranslationPairs
+
+
+def tagged_pairs(
+    path: Path, folder: PreparedFolder, name: str, source: str, target: str, most_tokens: int
+) -> TranslationPairs | None:
+    """`path` is a folder of fairseq-preprocess. It may lack this direction."""
+    tokens, dictionary = path / f"train.{source}-{target}.{source}.bin", path / f"dict.{source}.txt"
+    if not tokens.exists():
+        return None
+    if not dictionary.exists() or dictionary.read_bytes().split() != folder.file(DICTIONARY).read_bytes().split():
+        raise UserError(f"{dictionary} is not the vocabulary of {folder.path}. Back-translate that folder's text.")
+    originals = TokenStore(folder.token_files(folder.monolingual("train", target), "train", target, "target"))
+    translations = TokenStore([tokens])
+    if len(translations) != len(originals):
+        raise UserError(
+            f"{tokens} has {len(translations):,} sentences, but {folder.path} has {len(originals):,} of monolingual "
+            f"{target}. Back-translate that folder's text."
+        )
+    sides = Side(folder.language_index(source), translations), Side(folder.language_index(target), originals)
+    pairs = TranslationPairs(name, sides, most_tokens, training=True)
+    pairs.changes = (tag_as_back_translated,)
+    return pairs

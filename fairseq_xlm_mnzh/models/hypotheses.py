@@ -1,0 +1,70 @@
+"""Changing the hypotheses that fairseq's search returns. Its commands print whatever their tokens decode to."""
+
+import difflib
+from typing import Any
+
+import torch
+
+from ..text.tokenising.subwords import EOS
+
+FairseqHypothesis = dict[str, Any]
+
+
+def emptied(hypothesis: FairseqHypothesis) -> FairseqHypothesis:
+    """The translation of an empty line is an empty line, not whatever the model dreams up."""
+    scores = torch.zeros_like(hypothesis["positional_scores"][-1:])
+    return {"tokens": hypothesis["tokens"][-1:], "score": scores[0], "positional_scores": scores, "alignment": []}
+
+
+def respelled(hypothesis: FairseqHypothesis, ids: list[int]) -> FairseqHypothesis:
+    """The hypothesis with other subwords. A changed stretch has its whole score on its first, so the sum holds."""
+    old, new = hypothesis["tokens"].tolist(), [*ids, EOS]
+    scores = hypothesis["positional_scores"]
+    new_place, old_place = _places(old, new)
+    changed = {
+        "tokens": hypothesis["tokens"].new_tensor(new),
+        "positional_scores": scores.new_zeros(len(new)).index_add_(
+            0, hypothesis["tokens"].new_tensor(new_place), scores
+        ),
+    }
+    alignment = hypothesis.get("alignment")
+    if _is_soft(alignment):
+        changed["alignment"] = [hypothesis["alignment"][place] for place in old_place]
+    elif isinstance(alignment, list) and alignment:
+        source_of = {target: source for source, target in alignment}
+        changed["alignment"] = [(source_of[old], place) for place, old in enumerate(old_place) if old in source_of]
+    return hypothesis | changed
+
+
+def realigned(hypothesis: FairseqHypothesis, read: list[int], given: list[int]) -> FairseqHypothesis:
+    """The hypothesis aligned to the source as it was `given`, rather than as the model `read` it, with slots."""
+    alignment = hypothesis.get("alignment")
+    if not isinstance(alignment, list) or not alignment or read == given:
+        return hypothesis
+    given_place, _ = _places(read, given)
+    if not _is_soft(alignment):
+        last_word = max(0, len(given) - 2)
+        pairs = [(min(given_place[source], last_word), target) for source, target in alignment]
+        return hypothesis | {"alignment": pairs}
+    weights = torch.tensor([list(map(float, row)) for row in alignment])
+    moved = torch.zeros(len(weights), len(given)).index_add_(1, torch.tensor(given_place[: weights.size(1)]), weights)
+    return hypothesis | {"alignment": [[f"{weight:.6f}" for weight in row] for row in moved.tolist()]}
+
+
+def _is_soft(alignment: Any) -> bool:
+    """A hard alignment lists pairs of (source, target). A soft one has a list of written weights for each target."""
+    return isinstance(alignment, list) and bool(alignment) and isinstance(alignment[0], list)
+
+
+def _places(old: list[int], new: list[int]) -> tuple[list[int], list[int]]:
+    """The new place of each old subword, and the old place of each new one. A changed stretch goes to its first."""
+    new_place: list[int] = []
+    old_place: list[int] = []
+    for kind, old_start, old_stop, start, stop in difflib.SequenceMatcher(None, old, new, False).get_opcodes():
+        if kind == "equal":
+            new_place += range(start, stop)
+            old_place += range(old_start, old_stop)
+        else:
+            new_place += [min(start, len(new) - 1)] * (old_stop - old_start)
+            old_place += [min(old_start, len(old) - 1)] * (stop - start)
+    return new_place, old_place

@@ -1,0 +1,1 @@
+"""Measures of translations, on plain strings and arrays."""

@@ -1,0 +1,154 @@
+"""The decoder, one step at a time, for n sentences with K hypotheses each.
+
+A sentence's hypotheses are the queries of one attention, so they share the encoder's keys. They share their own too:
+every key stays where it was written, and a mask says which are each hypothesis's ancestors. Nothing is reordered.
+"""
+
+import math
+from typing import cast
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from ..modules.attention import RelativeAttention
+from ..modules.devices import sent
+from ..modules.geometry import hiding, sinusoids
+from ..modules.layer import Layer
+from ..modules.memory import Memory
+from ..modules.packing import Packing
+from ..modules.stack import Encoded, Stack
+from .kv_cache import KeyValueCache, widened
+from .products import Int8Product, Product
+
+_FIRST_CAPACITY = 24  # steps; it doubles when they run out
+
+
+class _StepLayer:
+    def __init__(self, layer: Layer, product: type[Product] | type[Int8Product]) -> None:
+        self.layer = layer
+        own, cross = layer.self_attention, layer.cross_attention
+        self.relative = own if isinstance(own, RelativeAttention) else None
+        query_bias = own.query.bias + (self.relative.u.flatten() if self.relative else 0)
+        self.own_input = product(
+            torch.cat([own.query.weight, own.key_value.weight]), torch.cat([query_bias, own.key_value.bias])
+        )
+        linears: list[nn.Linear] = [
+            own.output,
+            cross.query,
+            cross.key_value,
+            cross.output,
+            layer.expand,
+            layer.contract,
+        ]
+        self.own_output, self.cross_query, self.cross_input, self.cross_output, self.expand, self.contract = (
+            product(linear.weight, linear.bias) for linear in linears
+        )
+        self._positions = torch.empty(0, 0)  # for each distance: its key, and then (v - u) times that
+
+    def project(self, x: Tensor) -> Tensor:
+        """Queries, keys and values side by side, for inputs [n, any, D]."""
+        if not x.numel():
+            return x.repeat(1, 1, 3)
+        states = self.layer.enter(x.flatten(0, 1), self.layer.self_attention_norm)
+        return self.own_input(states).unflatten(0, x.shape[:2])
+
+    def position_scores(self, queries: Tensor, distances: Tensor, farthest: int) -> Tensor:
+        """[n, H, K, keys], for `queries` [n, K, H, D / H] to which u has been added."""
+        assert self.relative is not None
+        if farthest >= self._positions.size(-1):
+            table = sinusoids(
+                torch.arange(2 * farthest + _FIRST_CAPACITY, device=queries.device), len(self.relative.w_r)
+            )
+            keys = self.relative.position_keys(table.to(queries.dtype))
+            self._positions = torch.cat([keys, (self.relative.v - self.relative.u) @ keys], dim=1)
+        table = self._positions.gather(2, distances.expand(*self._positions.shape[:2], -1))
+        scores = torch.baddbmm(table[:, -1:], queries.flatten(0, 1).transpose(0, 1), table[:, :-1])
+        return scores.unflatten(1, queries.shape[:2]).transpose(0, 1)
+
+
+class StepDecoder:
+    """A decoder's weights, prepared once for any number of batches. They must not change meanwhile."""
+
+    def __init__(self, stack: Stack, int8: bool) -> None:
+        self.stack = stack
+        self.product = Int8Product if int8 else Product
+        self.layers = [_StepLayer(cast(Layer, layer), self.product) for layer in stack.layers]
+
+
+class DecodingState:
+    """The state of one batch."""
+
+    def __init__(self, decoder: StepDecoder, source: Encoded, language: int, beam: int, memory: Memory | None) -> None:
+        self._decoder = decoder
+        states, shape = source.states, decoder.stack.shape
+        self._head_shape = (shape.attention_heads, shape.embed_dim // shape.attention_heads)
+        self._language = torch.full((1, 1), language, device=states.device)
+        self._step = 0
+        packing = Packing(source.padding.shape, ~source.padding)
+        packed = packing.pack(states)
+        self._source = KeyValueCache(
+            [self._by_head(packing.unpack(layer.cross_input(packed))) for layer in decoder.layers]
+        )
+        self._source_bias = widened(hiding(source.padding, states.dtype))[:, None, None]
+        memory = memory or Memory(
+            [states.new_empty(len(states), 0, shape.embed_dim)] * shape.layers, source.padding[:, :0]
+        )
+        remembered = [
+            self._by_head(layer.project(inputs))[:, :, 1:]
+            for layer, inputs in zip(decoder.layers, memory.layers, strict=True)
+        ]
+        self._own = KeyValueCache(remembered, _FIRST_CAPACITY * beam)
+        self._itself = hiding(~torch.eye(beam, dtype=torch.bool, device=states.device), states.dtype)
+        # After the memory's keys, the first step adds one, for its one hypothesis. Each later step adds K.
+        self._ancestry = functional.pad(hiding(memory.padding, states.dtype), (0, 1))[:, None]  # a bias, [n, K, keys]
+        self._remembered = memory.padding.size(1)
+        self._distances = torch.arange(self._remembered, -1, -1, device=states.device)
+
+    def _by_head(self, projected: Tensor) -> Tensor:
+        return projected.unflatten(2, (projected.size(2) // math.prod(self._head_shape), *self._head_shape))
+
+    def states(self, tokens: Tensor) -> Tensor:
+        """[n × K, D], after each hypothesis's latest token, [n, K]."""
+        stack, heads = self._decoder.stack, self._head_shape[0]
+        source_bias = self._source_bias.expand(-1, heads, -1, -1).flatten(0, 1)
+        ancestry = widened(self._ancestry)[:, None].expand(-1, heads, -1, -1)
+        distances = functional.pad(self._distances, (0, ancestry.size(3) - len(self._distances)))
+        x = stack.embeddings(tokens.view(-1, 1), self._language, torch.zeros_like(self._language), self._step)[:, 0]
+        self._own.extend(tokens.size(1))
+        for index, step_layer in enumerate(self._decoder.layers):
+            layer = step_layer.layer
+            projected = self._by_head(step_layer.project(x.unflatten(0, tokens.shape)))
+            self._own.write_latest(index, projected[:, :, 1:])
+            queries, bias = projected[:, :, 0], ancestry
+            if step_layer.relative is not None:
+                by_position = step_layer.position_scores(queries, distances, self._remembered + self._step)
+                bias = torch.add(bias, by_position, out=bias.new_empty(bias.shape))
+            mixed = self._own.attend(index, queries, bias.flatten(0, 1))
+            x = layer.leave(step_layer.own_output(mixed).add_(x), layer.self_attention_norm)
+            queries = step_layer.cross_query(layer.enter(x, layer.cross_attention_norm))
+            mixed = self._source.attend(index, queries.view(*tokens.shape, *self._head_shape), source_bias)
+            x = layer.leave(step_layer.cross_output(mixed).add_(x), layer.cross_attention_norm)
+            hidden = functional.gelu(step_layer.expand(layer.enter(x, layer.feed_forward_norm)))
+            x = layer.leave(step_layer.contract(hidden).add_(x), layer.feed_forward_norm)
+        self._step += 1
+        return stack.final_norm(x)
+
+    def keep(self, sentences: np.ndarray) -> None:
+        """Go on with these alone. Each is in its own place, or comes from beyond the last place."""
+        moved = np.flatnonzero(sentences != np.arange(len(sentences)))
+        indices = sent(np.concatenate([sentences, moved, sentences[moved]]), self._ancestry.device)
+        kept, places, origins = indices.split([len(sentences), len(moved), len(moved)])
+        for seen in (self._own, self._source):
+            seen.keep(len(sentences), places, origins)
+        self._source_bias, self._ancestry = (
+            self._source_bias.index_select(0, kept),
+            self._ancestry.index_select(0, kept),
+        )
+
+    def branch(self, parents: Tensor) -> None:
+        """`parents` [n, K] says which hypothesis each new one continues."""
+        inherited = self._ancestry.gather(1, parents[:, :, None].expand(-1, -1, self._ancestry.size(2)))
+        self._ancestry = torch.cat([inherited, self._itself.expand(len(parents), -1, -1)], dim=2)
+        self._distances = functional.pad(self._distances + 1, (0, len(self._itself)))

@@ -1,0 +1,1 @@
+"""What users keep, in versioned formats: the prepared folder, checkpoints and the model folder."""

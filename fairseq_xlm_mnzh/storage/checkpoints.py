@@ -1,0 +1,185 @@
+"""What a checkpoint records about itself, and reading checkpoints without running any code in them."""
+
+import gc
+import pickle
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from ..errors import UserError
+from ..files import replacing_file
+from .prepared_folder import PreparedFolder
+from .shape import StackShape
+from .training_history import History, Stage, joined_averages
+
+FORMAT_VERSION = 2
+RECORD_KEY = "fairseq_xlm_mnzh"  # within fairseq's "task_state"
+_HISTORY_KEY = "history"  # within the record, from version 2
+
+MASKED_LM, CAUSAL_LM, TRANSLATOR, CLASSIFIER = "masked LM", "causal LM", "translator", "classifier"
+
+
+@dataclass(frozen=True)
+class StackRecord:
+    shape: StackShape
+    vocabulary_hash: str
+
+
+@dataclass(frozen=True)
+class ModelRecord:
+    """All that is needed to rebuild a network and to tell whether other data or weights fit it."""
+
+    kind: str
+    languages: list[str]
+    stacks: dict[str, StackRecord]  # "encoder", "decoder" or both
+    shared_embeddings: bool = False
+    directions: list[list[str]] = field(default_factory=list)  # those that a translator was trained on
+    memory_length: int = 0  # the tokens of its document that a translator remembers
+    length_penalties: dict[str, float] = field(default_factory=dict)  # by direction, such as mn-zh, once tuned
+    labels: list[str] = field(default_factory=list)  # a classifier's
+    pooling: str = "first"  # which of a sentence's states it reads
+    sentences: int = 1  # in each of its examples
+
+    def to_task_state(self, history: History | None = None) -> dict[str, Any]:
+        """The history is stored with the record, but is no part of it: it differs between checkpoints of one model."""
+        fields = {"version": FORMAT_VERSION, **asdict(self)}
+        if history is not None:
+            fields[_HISTORY_KEY] = history.to_state()
+        return {RECORD_KEY: fields}
+
+    @classmethod
+    def from_task_state(cls, task_state: Any, name: str) -> "ModelRecord":
+        if not isinstance(task_state, dict) or RECORD_KEY not in task_state:
+            raise UserError(f"{name} was not trained with fairseq_xlm_mnzh. Give a checkpoint of an xlm_… task.")
+        fields = dict(task_state[RECORD_KEY])
+        version = fields.pop("version")
+        fields.pop(_HISTORY_KEY, None)
+        if version > FORMAT_VERSION:
+            raise UserError(
+                f"{name} has format version {version}, and this release reads up to {FORMAT_VERSION}. "
+                "Upgrade fairseq_xlm_mnzh."
+            )
+        fields["stacks"] = {
+            role: StackRecord(StackShape(**stack["shape"]), stack["vocabulary_hash"])
+            for role, stack in fields["stacks"].items()
+        }
+        return cls(**fields)
+
+    def length_penalty(self, source: str, target: str) -> float:
+        return self.length_penalties.get(f"{source}-{target}", 1.0)
+
+    def check_use(self, name: str, kind: str, folder: PreparedFolder) -> None:
+        self.check_text(name, folder.manifest.vocabulary_hash, folder.languages, str(folder.path))
+        if self.kind != kind:
+            raise UserError(f"{name} is a {self.kind}, and this needs a {kind}. Check the path, and any --task.")
+
+    def check_text(self, name: str, vocabulary_hash: str, languages: list[str], other: str) -> None:
+        """Refuse another vocabulary, or other languages, from the place called `other`."""
+        for stack in self.stacks.values():
+            if stack.vocabulary_hash != vocabulary_hash:
+                raise UserError(
+                    f"{name} has a different vocabulary ({stack.vocabulary_hash[:8]}) from {other} "
+                    f"({vocabulary_hash[:8]}). Use checkpoints only with the data folder that they were trained on."
+                )
+        if self.languages != languages:
+            raise UserError(
+                f"{name} has the languages {','.join(self.languages)} but {other} has {','.join(languages)}. "
+                "Use checkpoints only with the data folder that they were trained on."
+            )
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    """A file that fairseq-train wrote for one of our tasks."""
+
+    path: Path
+    record: ModelRecord
+    state: dict[str, Any]
+
+    @property
+    def weights(self) -> dict[str, torch.Tensor]:
+        return self.state["model"]
+
+    @property
+    def updates(self) -> int:
+        return self.state["optimizer_history"][-1]["num_updates"]
+
+    @property
+    def history(self) -> History:
+        return stored_history(self.state["task_state"]) or History([self.unrecorded_stage])
+
+    @property
+    def unrecorded_stage(self) -> Stage:
+        """All that a checkpoint of version 1 tells of its training."""
+        return Stage(self.task_option("_name") or self.record.kind, self.updates, list(self.record.stacks), None)
+
+    def task_option(self, name: str) -> str:
+        """One of the task's options in the run that wrote this, or "" if it was not stored."""
+        options = (self.state.get("cfg") or {}).get("task") or {}
+        return str(options.get(name) or "")
+
+    def check_trained(self) -> None:
+        if not self.updates:
+            raise UserError(
+                f"{self.path} was saved after 0 updates, so its training failed. The log of that run says why: often "
+                "every batch ran out of memory. Remove it, mend the cause and train again."
+            )
+
+
+def stored_history(task_state: dict[str, Any]) -> History | None:
+    """The history in a checkpoint's task state, which one of version 1 lacks."""
+    state = task_state[RECORD_KEY].get(_HISTORY_KEY)
+    return None if state is None else History.from_state(state)
+
+
+def averaged_task_state(checkpoints: Sequence[Checkpoint]) -> dict[str, Any]:
+    """The task state for the mean of these checkpoints: the last one's record, and what any of them went through."""
+    last, history = checkpoints[-1], joined_averages([checkpoint.history for checkpoint in checkpoints])
+    return last.state["task_state"] | last.record.to_task_state(history)
+
+
+def chosen_checkpoint(path: Path) -> Path:
+    """The file itself or, of a --save-dir, the recipes' model.pt or else the best checkpoint."""
+    names = ("model.pt", "checkpoint_best.pt", "checkpoint_last.pt")
+    return next((path / name for name in names if (path / name).is_file()), path)
+
+
+def write_checkpoint(state: dict[str, Any], path: Path) -> None:
+    """Write the whole checkpoint, or leave what is at `path` as it was."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        with replacing_file(path) as temporary, temporary.open("wb") as file:
+            torch.save(state, file)
+    except (OSError, RuntimeError) as error:  # torch reports a failed write as the latter
+        cause = getattr(error, "strerror", None) or getattr(error.__context__, "strerror", None) or error
+        raise UserError(
+            f"{path} could not be written ({cause}), and nothing was replaced. Check the free space and permissions."
+        ) from None
+
+
+def replace_record(path: Path, record: ModelRecord) -> None:
+    """Give a checkpoint another record. Its weights and its history stay."""
+    checkpoint = read_checkpoint(path, mapped=False)
+    task_state = checkpoint.state["task_state"] | record.to_task_state(checkpoint.history)
+    gc.collect()  # Windows cannot replace a file while an earlier reading of it is still mapped.
+    write_checkpoint({**checkpoint.state, "task_state": task_state}, path.resolve())  # a symlink stays one
+
+
+def read_checkpoint(path: str | Path, mapped: bool = True) -> Checkpoint:
+    """Open a checkpoint. While its tensors are `mapped`, reading only the record is cheap, but the file is in use."""
+    if not Path(path).is_file():
+        raise UserError(f"{path}: there is no such checkpoint. Give a .pt file that fairseq-train wrote.")
+    try:
+        state = torch.load(path, map_location="cpu", weights_only=True, mmap=mapped)
+    except pickle.UnpicklingError:
+        raise UserError(
+            f"{path} holds objects other than weights and settings, and was not opened. "
+            "Give a checkpoint of an xlm_… task."
+        ) from None
+    except (RuntimeError, OSError, EOFError, ValueError):
+        raise UserError(f"{path} is cut short, or is not a checkpoint. Copy it again, or use another.") from None
+    task_state = state.get("task_state") if isinstance(state, dict) else None
+    return Checkpoint(Path(path), ModelRecord.from_task_state(task_state, str(path)), state)

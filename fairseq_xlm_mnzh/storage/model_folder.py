@@ -1,0 +1,148 @@
+"""A model folder: all that translating needs, with no pickle in it."""
+
+import json
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from torch import Tensor
+
+from ..errors import UserError
+from ..files import restore_after_kill
+from ..formats.glossaries import read_glossary_rows
+from ..formats.plain_text import read_lines
+from . import model_folder_version_1
+from .checkpoints import RECORD_KEY, ModelRecord
+from .text_files import COUNTS, IMPORTED, SUBWORDS, TextFiles, TextSettings, checksum, segmenter_name, words_name
+from .training_history import Glossaries, glossary_rows
+from .weights import read_weights
+
+FORMAT = "fairseq_xlm_mnzh model"
+FORMAT_VERSION = 2
+MANIFEST, WEIGHTS, CARD, CTRANSLATE2 = "model.json", "weights.safetensors", "README.md", "ctranslate2"
+
+_DAMAGED = "is cut short or damaged, or belongs to another model"
+
+
+@dataclass(frozen=True)
+class Manifest:
+    """What model.json says of the folder's other files."""
+
+    record: ModelRecord
+    settings: dict[str, TextSettings]
+    summary: str
+    glossary_languages: list[list[str]]
+    checksums: dict[str, str] = field(default_factory=dict)  # none in version 1
+
+    @property
+    def needed_files(self) -> list[str]:
+        """The files that translating depends on, but for the glossaries, which are the user's to edit."""
+        names = [WEIGHTS, SUBWORDS, COUNTS, *map(words_name, self.settings)]
+        names += [segmenter_name(code) for code, own in self.settings.items() if own.segmenter_hash]
+        if IMPORTED in self.checksums:
+            names.append(IMPORTED)
+        return names
+
+    @property
+    def glossary_files(self) -> list[str]:
+        return [glossary_name(number + 1) for number in range(len(self.glossary_languages))]
+
+
+def glossary_name(number: int) -> str:
+    return f"glossary-{number}.tsv"
+
+
+def write_manifest(folder: Path, manifest: Manifest, facts: dict[str, Any]) -> None:
+    """Write model.json, with the checksums of the files that the folder now holds."""
+    files = {path.relative_to(folder).as_posix(): path for path in sorted(folder.rglob("*")) if path.is_file()}
+    content = {
+        "format": FORMAT,
+        "version": FORMAT_VERSION,
+        "summary": manifest.summary,
+        "model": manifest.record.to_task_state()[RECORD_KEY],
+        "text": {code: asdict(settings) for code, settings in manifest.settings.items()},
+        "glossaries": manifest.glossary_languages,
+        **facts,
+        "checksums": {name: checksum(path) for name, path in files.items() if name != MANIFEST},
+    }
+    text = json.dumps(content, indent=2, ensure_ascii=False) + "\n"
+    (folder / MANIFEST).write_text(text, encoding="utf-8", errors="replace")  # a file's name may be no valid text
+
+
+def read_manifest(folder: Path) -> Manifest:
+    """Read a folder's model.json, of any version up to our own."""
+    restore_after_kill(folder)
+    path = folder / MANIFEST
+    if not path.is_file():
+        raise UserError(f"{folder} has no {MANIFEST}. Give a folder that mnzh export wrote.")
+    try:
+        content = json.loads(path.read_bytes())
+        if content["format"] != FORMAT:
+            raise ValueError(content["format"])
+        if content["version"] > FORMAT_VERSION:
+            raise UserError(
+                f"{path} has format version {content['version']}, and this release reads up to "
+                f"{FORMAT_VERSION}. Upgrade fairseq_xlm_mnzh."
+            )
+        record = ModelRecord.from_task_state({RECORD_KEY: content["model"]}, str(path))
+        settings = {code: TextSettings(**content["text"][code]) for code in record.languages}
+        checksums = dict(content.get("checksums", {}))
+        manifest = Manifest(record, settings, str(content["summary"]), list(content["glossaries"]), checksums)
+        if (checksums or content["version"] > 1) and not set(manifest.needed_files) <= set(checksums):
+            raise KeyError("checksums")
+    except (ValueError, KeyError, TypeError):
+        raise UserError(f"{path} is damaged, or is not ours. Copy the whole folder again.") from None
+    return manifest
+
+
+def _glossaries(text: TextFiles, manifest: Manifest) -> Glossaries:
+    """An unedited glossary is taken cell for cell, which is exact and quick. An edited one is read as --glossary is."""
+    paths = [text.file(name) for name in manifest.glossary_files]
+    signs = (
+        None if manifest.checksums else model_folder_version_1.EditSigns(text.path / MANIFEST, text.path / CARD, paths)
+    )
+    glossaries = []
+    for path, languages in zip(paths, manifest.glossary_languages, strict=True):
+        rows = None
+        if signs is not None:
+            rows = model_folder_version_1.rows_as_exported(path, languages)
+            if rows and not signs.are_all_entries(path, rows, languages):
+                rows = None
+        elif checksum(path) == manifest.checksums.get(path.name):
+            rows = glossary_rows(path.read_bytes().decode())
+        glossaries.append(_edited_glossary(path, languages) if rows is None else (languages, rows))
+    return glossaries
+
+
+def _edited_glossary(path: Path, languages: list[str]) -> tuple[list[str], list[list[str]]]:
+    if not any(line.strip() for line in read_lines(path)):
+        return languages, []
+    return read_glossary_rows(str(path), languages)
+
+
+@dataclass(frozen=True)
+class ModelFolder:
+    """The contents of a model folder, read and checked."""
+
+    manifest: Manifest
+    text: TextFiles
+    weights: dict[str, Tensor]
+    glossaries: Glossaries
+
+
+def read_model_folder(folder: Path) -> ModelFolder:
+    """Read a model folder, after checking that its files are whole and belong together."""
+    manifest = read_manifest(folder)
+    record = manifest.record
+    for name in manifest.needed_files:
+        if not (folder / name).is_file():
+            raise UserError(f"{folder / name} is missing. {TextFiles.remedy}.")
+        if manifest.checksums and checksum(folder / name) != manifest.checksums[name]:
+            raise UserError(f"{folder / name} {_DAMAGED}: it fails its checksum. {TextFiles.remedy}.")
+    text = TextFiles(folder, manifest.settings, record.stacks["decoder"].vocabulary_hash)
+    weights = read_weights(folder / WEIGHTS)
+    if not manifest.checksums:
+        model_folder_version_1.check_text_files(text)
+        if model_folder_version_1.has_zeroed_weights(weights):
+            raise text.damaged(WEIGHTS, "is damaged: a part of it is all zeros")
+    return ModelFolder(manifest, text, weights, _glossaries(text, manifest))

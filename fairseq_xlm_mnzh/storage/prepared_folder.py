@@ -1,0 +1,180 @@
+"""The prepared folder, bin/. It is the only path that fairseq's commands get, so it holds everything."""
+
+import json
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+
+from ..errors import UserError
+from ..files import restore_after_kill
+from ..text.tokenising.subwords import FAIRSEQ_SYMBOLS
+from .text_files import COUNTS, TextFiles, TextSettings
+
+FORMAT = "fairseq_xlm_mnzh data"
+FORMAT_VERSION = 2
+SPLITS = ("train", "valid", "test")
+
+MANIFEST = "manifest.json"
+DICTIONARY = "dict.txt"
+SOURCE_COUNTS = "source_counts.npy"
+HISTORY = "history.npz"
+
+# Encoders and the masked LM read the source view. Decoders and the causal LM read the target view.
+View = Literal["source", "target"]
+# The kinds of corpus. Examples of slots are made from the training pairs, and only the translator reads them.
+TEXT, GLOSSARY, SLOTS = "text", "glossary", "slots"
+# Sentences to classify. Where they come in pairs, the next corpus holds the second of each.
+LABELLED, SECOND = "labelled", "second sentences"
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """One of the user's sources, stored in the subfolder `name`."""
+
+    name: str
+    origin: str
+    languages: list[str]
+    sizes: dict[str, int]  # rows in each split that it has
+    has_documents: bool
+    kind: str
+    has_labels: bool = False
+
+
+@dataclass(frozen=True)
+class Manifest:
+    languages: list[str]
+    vocabulary_hash: str
+    text: dict[str, TextSettings]
+    corpora: list[Corpus]
+    checksums: dict[str, str] = field(default_factory=dict)  # by file name; version 1 has none
+
+    def save(self, folder: Path) -> None:
+        content = {"format": FORMAT, "version": FORMAT_VERSION, **asdict(self)}
+        (folder / MANIFEST).write_text(json.dumps(content, indent=2) + "\n", encoding="utf-8")
+
+
+def tokens_name(corpus: str, split: str, language: str, view: View = "target") -> str:
+    """The path of a .bin and .idx pair within the folder."""
+    return f"{corpus}/{split}.{language}" + (".source" if view == "source" else "")
+
+
+def references_name(corpus: str, split: str, language: str) -> str:
+    return f"{corpus}/{split}.{language}.txt"
+
+
+def labels_name(corpus: str, split: str) -> str:
+    return f"{corpus}/{split}.labels"
+
+
+def glossary_name(corpus: str) -> str:
+    return f"{corpus}/entries.tsv"
+
+
+class PreparedFolder(TextFiles):
+    """Read access to a prepared folder."""
+
+    remedy = "Copy the whole folder again, or rerun mnzh prepare"
+
+    def __init__(self, path: str | Path) -> None:
+        self.manifest = read_manifest(Path(path))
+        super().__init__(Path(path), self.manifest.text, self.manifest.vocabulary_hash, self.manifest.checksums)
+
+    def counts(self, name: str = COUNTS) -> np.ndarray:
+        counts = super().counts(name)
+        if name == COUNTS and not self.manifest.checksums:
+            # Version 1 has no checksum to go by, but its dictionary repeats the totals.
+            totals = [line.rpartition(" ")[2].strip() for line in self._lines(DICTIONARY)]
+            if totals != list(map(str, counts.sum(axis=0)[len(FAIRSEQ_SYMBOLS) :])):
+                raise self.damaged(name, f"does not agree with {DICTIONARY}")
+        return counts
+
+    def source_counts(self) -> np.ndarray:
+        """Those of the source view, where its subwords are others."""
+        return self.counts(SOURCE_COUNTS if self.pipeline.has_public_subwords else COUNTS)
+
+    def parallel(self, split: str, first: str, second: str, with_slots: bool = False) -> list[Corpus]:
+        having = [c for c in self.manifest.corpora if split in c.sizes and {first, second} <= set(c.languages)]
+        return [corpus for corpus in having if with_slots or corpus.kind != SLOTS]
+
+    def labelled(self, split: str, language: str) -> list[tuple[Corpus, Corpus | None]]:
+        """Each corpus of labelled sentences, with that of their second sentences."""
+        corpora = self.manifest.corpora
+        return [
+            (corpus, next((later for later in corpora[place + 1 : place + 2] if later.kind == SECOND), None))
+            for place, corpus in enumerate(corpora)
+            if corpus.has_labels and corpus.kind != SECOND and split in corpus.sizes and language in corpus.languages
+        ]
+
+    def glossaries(self) -> list[tuple[list[str], list[list[str]]]]:
+        """The languages and the entries of each glossary that was given to prepare."""
+        return [
+            (corpus.languages, [line.split("\t") for line in self._lines(glossary_name(corpus.name))])
+            for corpus in self.manifest.corpora
+            if corpus.kind == GLOSSARY
+        ]
+
+    def _lines(self, name: str) -> list[str]:
+        return self.file(name).read_bytes().decode().split("\n")[:-1]
+
+    def monolingual(self, split: str, language: str, with_pairs: bool = False) -> list[Corpus]:
+        """A language's monolingual corpora or, where it has none, the corpora that hold its side of pairs."""
+        having = [c for c in self.manifest.corpora if split in c.sizes and language in c.languages and c.kind == TEXT]
+        alone = [corpus for corpus in having if len(corpus.languages) == 1]
+        return having if with_pairs or not alone else alone
+
+    def token_files(self, corpora: list[Corpus], split: str, language: str, view: View) -> list[Path]:
+        """The .bin file of each corpus. Its .idx file lies beside it."""
+        if not self.pipeline.has_source_view(language):
+            view = "target"
+        names = [tokens_name(corpus.name, split, language, view) for corpus in corpora]
+        for name in names:
+            self.file(f"{name}.idx")
+        return [self.file(f"{name}.bin") for name in names]
+
+    def document_starts(self, corpora: list[Corpus], split: str) -> np.ndarray:
+        """Whether each row opens a document. In a corpus without documents, every row does."""
+        parts = [np.full(corpus.sizes[split], not corpus.has_documents) for corpus in corpora]
+        for corpus, starts in zip(corpora, parts, strict=True):
+            if corpus.has_documents:
+                starts[np.load(self.file(f"{corpus.name}/{split}.documents.npy"))[:-1]] = True
+        return np.concatenate(parts)
+
+    def references(self, corpora: list[Corpus], split: str, language: str) -> list[str]:
+        """The raw sentences of a validation or test split."""
+        return [line for c in corpora for line in self._rows(references_name(c.name, split, language), c.sizes[split])]
+
+    def labels(self, corpus: Corpus, split: str) -> list[str]:
+        return self._rows(labels_name(corpus.name, split), corpus.sizes[split])
+
+    def _rows(self, name: str, count: int) -> list[str]:
+        if len(lines := self._lines(name)) != count:
+            raise self.damaged(name, f"has {len(lines)} lines, not {count}")
+        return lines
+
+
+def read_manifest(folder: Path) -> Manifest:
+    """The manifest of a prepared folder of this or an earlier version."""
+    restore_after_kill(folder)
+    path = folder / MANIFEST
+    if not path.is_file():
+        if (folder / "bin" / MANIFEST).is_file():
+            raise UserError(f"{folder} is one level too high. Give {folder / 'bin'}")
+        raise UserError(f"{folder} has no {MANIFEST}. Give the bin folder that mnzh prepare wrote.")
+    try:
+        content = json.loads(path.read_bytes())
+        if content["format"] != FORMAT:
+            raise ValueError(content["format"])
+        if content["version"] > FORMAT_VERSION:
+            raise UserError(
+                f"{path} has format version {content['version']}, and this release reads up to "
+                f"{FORMAT_VERSION}. Upgrade fairseq_xlm_mnzh."
+            )
+        corpora = [Corpus(**corpus) for corpus in content["corpora"]]
+        text = {code: TextSettings(**content["text"][code]) for code in content["languages"]}
+        return Manifest(
+            content["languages"], content["vocabulary_hash"], text, corpora, dict(content.get("checksums", {}))
+        )
+    except (ValueError, KeyError, TypeError):
+        raise UserError(f"{path} is damaged, or is not ours. Rerun mnzh prepare.") from None

@@ -1,0 +1,148 @@
+"""The files from which the text pipeline is built. A prepared folder and a model folder hold the same ones."""
+
+import functools
+import hashlib
+import shutil
+import zipfile
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from ..errors import UserError
+from ..text.normalising.keys import UNIT
+from ..text.pipeline import Language, TextPipeline
+from ..text.scripts import TRADITIONAL
+from ..text.tokenising.public_subwords import JointSubwords, PublicPieces
+from ..text.tokenising.segmenters import Segmenter, load_segmenter
+from ..text.tokenising.subwords import Subwords
+from ..text.tokenising.word_list import Words
+
+SUBWORDS = "subwords.model"
+IMPORTED = "imported.json"
+COUNTS = "counts.npy"
+
+
+@dataclass(frozen=True)
+class TextSettings:
+    source_view: bool  # whether encoders read one spelling of each word
+    scripts: list[str]
+    suffixes: str
+    segmenter: str
+    segmenter_hash: str  # of its dictionary or model, or "" if it has none
+
+    def language(self, code: str, segmenter: Callable[[], Segmenter | None], words: Callable[[], Words]) -> Language:
+        return Language(code, segmenter, words, self.source_view, self.scripts, self.suffixes)
+
+
+def words_name(language: str) -> str:
+    return f"words.{language}.json"
+
+
+def segmenter_name(language: str) -> str:
+    return f"segmenter.{language}"
+
+
+def checksum(path: Path) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest()
+
+
+class TextFiles:
+    """Read access to those files. `checksums` holds the SHA-256 of any that the folder's manifest vouches for."""
+
+    remedy = "Copy the whole folder again"
+
+    def __init__(
+        self,
+        path: Path,
+        settings: Mapping[str, TextSettings],
+        vocabulary_hash: str,
+        checksums: Mapping[str, str] | None = None,
+    ) -> None:
+        self.path = path
+        self._checksums = checksums or {}
+        self.settings = settings
+        self.languages = list(settings)
+        languages = {
+            code: own.language(code, functools.partial(self._segmenter, code), functools.partial(self._words, code))
+            for code, own in settings.items()
+        }
+        self.pipeline = TextPipeline(self._subwords(), languages)
+        if self.pipeline.subwords.fingerprint != vocabulary_hash:
+            raise self.damaged(SUBWORDS, "is not the vocabulary that the folder was prepared with")
+
+    def _subwords(self) -> Subwords:
+        model = self.file(SUBWORDS).read_bytes()
+        try:
+            if not (self.path / IMPORTED).exists():
+                return Subwords(model)
+            return JointSubwords(model, PublicPieces.from_json(self.file(IMPORTED).read_bytes()))
+        except RuntimeError:
+            raise self.damaged(SUBWORDS, "cannot be read") from None
+        except (ValueError, TypeError):
+            raise self.damaged(IMPORTED, "cannot be read") from None
+
+    def _segmenter(self, language: str) -> Segmenter | None:
+        settings, name = self.settings[language], segmenter_name(language)
+        expected = settings.segmenter_hash
+        if expected and checksum(self.file(name)) != expected:
+            raise self.damaged(name, "is not the one that the folder was prepared with")
+        return load_segmenter(settings.segmenter, self.path / name)
+
+    def _words(self, language: str) -> Words:
+        name = words_name(language)
+        try:
+            content = self.file(name).read_bytes()
+            words = Words.from_json(content)
+        except (ValueError, KeyError, TypeError, AttributeError):
+            raise self.damaged(name, "cannot be read") from None
+        self.verify(name)
+        settings = self.settings[language]
+        if settings.source_view and TRADITIONAL in settings.scripts and not UNIT.search(content.decode()):
+            raise self.damaged(name, "has no word of traditional script, so it belongs to another model")
+        return words
+
+    def counts(self, name: str = COUNTS) -> np.ndarray:
+        """How often each piece occurs in each language's training text: [languages, vocabulary]."""
+        try:
+            counts = np.load(self.file(name))
+        except (ValueError, EOFError, zipfile.BadZipFile):
+            raise self.damaged(name, "cannot be read") from None
+        shape = len(self.languages), len(self.pipeline.subwords.pieces)
+        if not isinstance(counts, np.ndarray) or counts.shape != shape or counts.dtype.kind != "i":
+            raise self.damaged(name, "belongs to another vocabulary")
+        self.verify(name)
+        return counts
+
+    def verify(self, name: str) -> None:
+        """Refuse a file that differs from its checksum, if it has one."""
+        if name in self._checksums and checksum(self.file(name)) != self._checksums[name]:
+            raise self.damaged(name, "is not the one that the folder was made with")
+
+    def file(self, name: str) -> Path:
+        if not (self.path / name).is_file():
+            raise self.damaged(name, "is missing")
+        return self.path / name
+
+    def damaged(self, name: str, fault: str) -> UserError:
+        return UserError(f"{self.path / name} {fault}. {self.remedy}.")
+
+    def language_index(self, language: str) -> int:
+        if language not in self.languages:
+            raise UserError(f"{self.path} has no language '{language}'. Use {' or '.join(self.languages)}.")
+        return self.languages.index(language)
+
+    def copy_text_files(self, folder: Path) -> None:
+        """Copy them to another folder. They are checked first, since that folder will vouch for its copies."""
+        self.counts()
+        names = [SUBWORDS, COUNTS]
+        if self.pipeline.has_public_subwords:
+            names.append(IMPORTED)
+        for code, own in self.settings.items():
+            self._words(code)
+            names.append(words_name(code))
+            if own.segmenter_hash:
+                names.append(segmenter_name(code))
+        for name in names:
+            shutil.copyfile(self.file(name), folder / name)

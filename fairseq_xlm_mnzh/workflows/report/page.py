@@ -1,0 +1,98 @@
+"""Gathering what a run has written so far, and filling the page with it."""
+
+import base64
+import json
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from ...corpus.report import format_report
+from ...errors import UserError
+from ...files import output_file
+from ...text.scripts import TRADITIONAL, has_script
+from .charts import SIGNALS, progress_charts, validation_charts
+from .logs import read_log
+
+_FONT = Path(__file__).parents[2] / "inference/server/page/NotoSansMongolian.woff2"
+_COLUMNS = ("source", "reference", "translation")
+_SAMPLES = 10
+# Every report begins so. A later template must keep these lines, or `is_report` must know both.
+_OPENING = """<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; img-src data:;"""
+
+
+def write_report(run: Path, out: Path) -> None:
+    """Write the page about the run folder of a recipe, which may still be at work."""
+    logs, scores = _oldest_first(run, "train.log"), _oldest_first(run, "score.txt")
+    reports = (run / "data/report.json", run / "report.json")
+    corpus = next((path for path in reports if path.is_file() and (path.parent / "bin").is_dir()), None)
+    if not (logs or scores or corpus):
+        raise UserError(f"{run} has no prepared data, train.log or score.txt. Give the --out of a recipe.")
+    samples = [path.with_name(f"{name}.txt") for path in scores for name in _COLUMNS]
+    with output_file(out, [*logs, *scores, *samples, corpus]) as target:
+        target.write_text(_page(run, corpus, logs, scores), encoding="utf-8", errors="replace")
+
+
+def is_report(path: Path) -> bool:
+    """Whether a file is a page that `write_report` wrote, in this release or the first."""
+    with path.open(encoding="utf-8", errors="replace") as file:
+        return file.read(len(_OPENING)) == _OPENING
+
+
+def _oldest_first(run: Path, name: str) -> list[Path]:
+    return sorted(filter(Path.is_file, run.rglob(name)), key=lambda path: path.stat().st_mtime)
+
+
+def _page(run: Path, corpus: Path | None, logs: list[Path], scores: list[Path]) -> str:
+    tests = [_test(path.parent, run) for path in scores]
+    is_traditional = any(has_script(text, TRADITIONAL) for test in tests for row in test["samples"] for text in row)
+    environment = jinja2.Environment(loader=jinja2.FileSystemLoader(Path(__file__).parent), autoescape=True)
+    environment.tests["traditional"] = lambda text: has_script(text, TRADITIONAL)
+    return environment.get_template("report.html").render(
+        name=run.resolve().name,
+        corpus=corpus and _corpus(corpus),
+        stages=[_stage(path, run) for path in logs],
+        tests=tests,
+        font=base64.b64encode(_FONT.read_bytes()).decode() if is_traditional else "",
+    )
+
+
+def _corpus(path: Path) -> dict[str, Any]:
+    try:
+        report = json.loads(path.read_bytes())
+        return {"text": format_report({**report, "warnings": []}), "warnings": report["warnings"]}
+    except (ValueError, KeyError, TypeError):
+        raise UserError(f"{path} is damaged, or is not ours. Rerun mnzh prepare.") from None
+
+
+def _stage(path: Path, run: Path) -> dict[str, Any]:
+    log = read_log(path)
+    return {
+        "name": path.parent.relative_to(run).as_posix(),
+        "is_finished": (path.parent / "finished").exists(),
+        "updates": log.updates,
+        "warnings": log.warnings,
+        "progress": progress_charts(log),
+        "signals": list(validation_charts(log, SIGNALS)),
+    }
+
+
+def _test(folder: Path, run: Path) -> dict[str, Any]:
+    """Its scores, and sentences from even steps through it."""
+    rows = list(zip(*(_lines(folder / f"{name}.txt") for name in _COLUMNS), strict=False))
+    samples = rows[:: max(1, -(-len(rows) // _SAMPLES))]
+    return {
+        "name": folder.relative_to(run).as_posix(),
+        "scores": _lines(folder / "score.txt"),
+        "size": len(rows),
+        "samples": samples,
+    }
+
+
+def _lines(path: Path) -> list[str]:
+    return path.read_bytes().decode(errors="replace").split("\n")[:-1] if path.is_file() else []
