@@ -33,7 +33,7 @@ selection=(-m real_gpu) speed=(python "$repository/benchmarks/gpu_speed.py" --ou
 
 if [[ $simulated == yes ]]; then
     selection+=(-k both_searches)
-    speed=(env "SIMULATED_GPU={}" "PYTHONPATH=$repository/tests/simulated_gpu/startup:$repository/tests" "${speed[@]}")
+    speed=(env "SIMULATED_GPU={}" "PYTHONPATH=$repository/tests/support/simulated_gpu/startup:$repository/tests/support" "${speed[@]}")
     speed+=(--pairs 400 --arch transformer_xl_tiny --max-tokens 300 --updates 5)
 elif ! python -c 'import sys, torch; sys.exit(not torch.cuda.is_available())'; then
     echo "error: torch sees no GPU here. Run this on a machine with one, or give --simulated." >&2
@@ -46,7 +46,7 @@ preparing=$!
 
 tests=passed
 timeout --signal INT --kill-after 10 "$test_seconds" python -m pytest --rootdir "$repository" \
-    "$repository"/tests/commands/test_gpu_*.py "${selection[@]}" --numprocesses auto --maxprocesses 12 --dist worksteal \
+    "$repository/tests/commands/on_a_gpu" "${selection[@]}" --numprocesses auto --maxprocesses 12 --dist worksteal \
     --tb short --durations 5 2>&1 | tee "$out/tests.txt" || tests="FAILED, or ran out of time"
 wait "$preparing"
 

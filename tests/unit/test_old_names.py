@@ -6,7 +6,7 @@ import pytest
 
 from running import REPOSITORY
 
-_LINES = (REPOSITORY / "tests/release-1-names.txt").read_text(encoding="utf-8").splitlines()
+_LINES = (REPOSITORY / "tests/support/release-1-names.txt").read_text(encoding="utf-8").splitlines()
 NAMES = {module: names for module, *names in (line.split() for line in _LINES if not line.startswith("#"))}
 
 

@@ -1,4 +1,4 @@
-"""Store a prepared folder, a checkpoint and model folders as this release writes them: python tests/store.py NAME
+"""Store a prepared folder, a checkpoint and model folders as this release writes them: python store.py NAME
 
 Run it once for each new format version, and never over an old one. The text is the model-written toy language.
 """
@@ -12,7 +12,7 @@ from pathlib import Path
 import toy
 from running import PLUGIN, run
 
-STORED = Path(__file__).parent / "stored"
+STORED = Path(__file__).parent.parent / "stored"
 TERM = ("ᠬᠠᠷᠪᠢᠨ", "哈尔滨")
 SIZES = {"layers": 1, "embed-dim": 32, "ffn-embed-dim": 64, "attention-heads": 2}
 TRAINING = [

@@ -8,7 +8,7 @@ import torch
 
 import toy
 from fairseq_xlm_mnzh.storage.checkpoints import read_checkpoint
-from gpu import TESTS, any_gpu, simulated
+from gpu import SUPPORT, any_gpu, simulated
 from running import TASK_FLAGS, logged, refusal, run, train, train_command
 
 BRIEFLY = ["--log-interval", 1, "--lr", "2e-3", "--warmup-updates", 2, "--max-tokens", 300, "--max-update", 5]
@@ -25,7 +25,7 @@ VARIANTS = {
 @pytest.fixture(scope="module")
 def data():
     """A small prepared folder with documents and labels."""
-    return TESTS / "stored/version-1/bin"
+    return SUPPORT.parent / "stored/version-1/bin"
 
 
 def trained_on(environment, *arguments):
@@ -175,7 +175,7 @@ def test_an_update_of_six_layers_waits_twice_and_launches_few_kernels(data, task
     flags = [*TASK_FLAGS[task], *BRIEFLY, *MUON, "--encoder-layers", 6, "--decoder-layers", 6, "--disable-validation"]
     flags += ["--r-drop", 2] if task == "xlm_translation" else []
     command = train_command(data, task, tmp_path, *flags, "--max-update", 4, "--no-save")
-    lines = run("python", TESTS / "gpu_counts.py", "train", *command[1:], env=simulated()).stdout.split("\n")
+    lines = run("python", SUPPORT / "gpu_counts.py", "train", *command[1:], env=simulated()).stdout.split("\n")
     _, *counts = (json.loads(line.removeprefix("counts:")) for line in lines if line.startswith("counts:"))
     assert [(own["waits"], own["cudnn"]) for own in counts] == [(2, False)] * 3
     assert max(own["kernels"] for own in counts) <= most_kernels

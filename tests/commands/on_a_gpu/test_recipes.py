@@ -9,7 +9,7 @@ from speed import Machine
 
 import toy
 from fairseq_xlm_mnzh import Translator
-from gpu import HAS_REAL_GPU, TESTS, any_gpu, simulated
+from gpu import HAS_REAL_GPU, SUPPORT, any_gpu, simulated
 from running import MICRO, REPOSITORY, refusal, run
 
 RECIPE = REPOSITORY / "recipes/best.sh"
@@ -31,7 +31,7 @@ def planned(corpus, free_bytes):
 
 def peak_bytes(corpus, options, environment):
     task, _ = CORPORA[corpus]
-    return int(run("python", TESTS / "gpu_peak.py", task.vocabulary, task.longest, *options, env=environment).stdout)
+    return int(run("python", SUPPORT / "gpu_peak.py", task.vocabulary, task.longest, *options, env=environment).stdout)
 
 
 @pytest.mark.parametrize("gigabytes", [8, 16, 80])

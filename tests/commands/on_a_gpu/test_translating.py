@@ -4,10 +4,10 @@ import json
 
 import pytest
 
-from gpu import TESTS, any_gpu, simulated
+from gpu import SUPPORT, any_gpu, simulated
 from running import PLUGIN, output_lines, refusal, run, translate_command
 
-STORED = TESTS / "stored/version-1"
+STORED = SUPPORT.parent / "stored/version-1"
 GENERATE = translate_command("fairseq-generate", STORED / "bin", STORED / "checkpoint_last.pt", "-s", "mn", "-t", "zh")
 EXPECTED = [json.loads(line) for line in (STORED / "model.jsonl").read_bytes().splitlines()]
 
@@ -56,7 +56,7 @@ def test_the_kernels_of_a_search_do_not_grow_with_its_sentences(corpus, translat
     command = translate_command("generate", corpus.bin, translator.best, "-s", "mn", "-t", "zh", "--beam", 1)
 
     def counts(sentences):
-        lines = run("python", TESTS / "gpu_counts.py", *command, "--batch-size", sentences, env=simulated()).stdout
+        lines = run("python", SUPPORT / "gpu_counts.py", *command, "--batch-size", sentences, env=simulated()).stdout
         return [json.loads(line.removeprefix("counts:")) for line in lines.split("\n") if line.startswith("counts:")]
 
     few, (many,) = counts(20), counts(100)

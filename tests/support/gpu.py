@@ -8,13 +8,13 @@ import torch
 
 from running import COLD, ENVIRONMENT
 
-TESTS = Path(__file__).parent
+SUPPORT = Path(__file__).parent
 HAS_REAL_GPU = torch.cuda.is_available()
 
 
 def simulated(cold=False, **card):
     """The environment of a simulated card, whose settings are those of simulated_gpu.card.Card."""
-    paths = [TESTS / "simulated_gpu/startup", TESTS, *filter(None, [COLD.get("PYTHONPATH")])]
+    paths = [SUPPORT / "simulated_gpu/startup", SUPPORT, *filter(None, [COLD.get("PYTHONPATH")])]
     base = COLD if cold else ENVIRONMENT
     return {**base, "SIMULATED_GPU": json.dumps(card), "PYTHONPATH": os.pathsep.join(map(str, paths))}
 

@@ -10,7 +10,7 @@ LOGGING = ["--log-interval", 1, "--lr", "2e-3", "--warmup-updates", 2, "--max-to
 
 
 def in_two_processes(*arguments):
-    return run(*TORCHRUN, REPOSITORY / "tests/replica.py", *train_command(*arguments)[1:]).stderr
+    return run(*TORCHRUN, REPOSITORY / "tests/support/replica.py", *train_command(*arguments)[1:]).stderr
 
 
 @pytest.mark.parametrize("task", TASK_FLAGS)
