@@ -15,7 +15,7 @@ from hypothesis import settings
 
 import toy
 import warm
-from running import COLD, ENVIRONMENT, QUICKLY, REPOSITORY, run, train
+from running import COLD, ENVIRONMENT, QUICKLY, REPOSITORY, STORY_FLAGS, run, train
 
 settings.register_profile("seeded", derandomize=True, max_examples=300, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -119,3 +119,24 @@ def model_folder(corpus, translator):
 def translator(corpus, tlm, clm):
     starts = ["--init-encoder", tlm.best, "--init-decoder", clm.best]
     return trained(corpus, "mt", "xlm_translation", "--max-epoch", 10, *starts)
+
+
+@pytest.fixture(scope="session")
+def stories(shared):
+    """A translator from mn to zh with document memory, and the documents of `toy.stories` that it learned from."""
+    root = shared / "stories"
+    splits = {"train": toy.stories(1000, seed=0), "valid": toy.stories(20, seed=1), "test": toy.stories(40, seed=2)}
+
+    def make():
+        options = []
+        for name, rows in splits.items():
+            options += [f"--{name}", f"mn,zh,doc={toy.write_pairs(root / f'{name}.tsv', rows, columns=3)}"]
+        run("mnzh", "prepare", "--langs", "mn,zh", *options, "--slot-share", 0, "--out", root)
+        log = train(root / "bin", "xlm_translation", root / "with", *STORY_FLAGS, "--max-update", 400, "--mem-len", 8)
+        (root / "train.log").write_text(log)
+
+    made_once(root, make)
+    log = (root / "train.log").read_text()
+    return SimpleNamespace(
+        root=root, bin=root / "bin", model=root / "with/checkpoint_last.pt", test=splits["test"], log=log
+    )

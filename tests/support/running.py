@@ -25,6 +25,8 @@ MICRO = ["--arch", "transformer_xl_tiny"] + [
 ]
 
 QUICKLY = ["--lr", "4e-3", "--warmup-updates", "50", "--max-tokens", "600"]
+STORY_FLAGS = ["-s", "mn", "-t", "zh", "--lr", "4e-3", "--warmup-updates", 50, "--max-tokens", 400]
+STORY_FLAGS += ["--validate-interval", 99]
 TASK_FLAGS = {
     "xlm_clm": ["--tokens-per-sample", 25],
     "xlm_mlm": ["--tokens-per-sample", 25],

@@ -48,3 +48,22 @@ def topical_sentences(count, seed):
         mongolian = " ".join(" ".join(TOPICS_MN[topic]) + sign for topic, sign in clauses)
         rows.append((mongolian, "".join(TOPICS_ZH[topic][::-1] + sign for topic, sign in clauses)))
     return list(dict.fromkeys(rows))
+
+
+PEOPLE = {"аав": ("父", "他"), "ээж": ("母", "她")}  # each with its Chinese noun and pronoun
+TOPIC_WORDS = dict(zip([word for topic in TOPICS_MN for word in topic], "".join(TOPICS_ZH), strict=True))
+
+
+def stories(count, seed):
+    """Rows of (Mongolian, Chinese, document id), in which a sentence about a person is followed by one with a pronoun.
+
+    Mongolian has one pronoun and Chinese two, so only the sentence before decides. Some documents have two people.
+    """
+    rng, rows = random.Random(seed), []
+    for number in range(count):
+        for person in rng.choices(list(PEOPLE), k=rng.choice([1, 2])):
+            for mongolian, chinese in zip((person, "тэр"), PEOPLE[person], strict=True):
+                words = rng.choices(list(TOPIC_WORDS), k=rng.choice([3, 4]))
+                translation = chinese + "".join(TOPIC_WORDS[word] for word in words)
+                rows.append((" ".join([mongolian, *words]), translation, f"d{number}"))
+    return rows

@@ -1,45 +1,21 @@
 """A translator that remembers the earlier sentences of its document."""
 
-import random
-from types import SimpleNamespace
-
 import pytest
 import torch
 
 import toy
 from fairseq_xlm_mnzh.storage.checkpoints import read_checkpoint
-from running import interactive, logged, output_lines, refusal, run, train, train_command, translate_command
-
-PEOPLE = {"аав": ("父", "他"), "ээж": ("母", "她")}
-WORDS = dict(zip([word for topic in toy.TOPICS_MN for word in topic], "".join(toy.TOPICS_ZH), strict=True))
-FLAGS = ["-s", "mn", "-t", "zh", "--lr", "4e-3", "--warmup-updates", 50, "--max-tokens", 400, "--validate-interval", 99]
-
-
-def documents(count, seed):
-    """A person, and then a pronoun, which Mongolian has one of and Chinese two. Some documents do it twice."""
-    rng, rows = random.Random(seed), []
-    for number in range(count):
-        for person in rng.choices(list(PEOPLE), k=rng.choice([1, 2])):
-            for mongolian, chinese in zip((person, "тэр"), PEOPLE[person], strict=True):
-                words = rng.choices(list(WORDS), k=rng.choice([3, 4]))
-                rows.append((" ".join([mongolian, *words]), chinese + "".join(map(WORDS.get, words)), f"d{number}"))
-    return rows
-
-
-@pytest.fixture(scope="module")
-def stories(tmp_path_factory):
-    root = tmp_path_factory.mktemp("documents")
-    splits = {"train": documents(1000, 0), "valid": documents(20, 1), "test": documents(40, 2)}
-    options = [
-        w
-        for name, rows in splits.items()
-        for w in (f"--{name}", f"mn,zh,doc={toy.write_pairs(root / f'{name}.tsv', rows, 3)}")
-    ]
-    run("mnzh", "prepare", "--langs", "mn,zh", *options, "--slot-share", 0, "--out", root)
-    log = train(root / "bin", "xlm_translation", root / "with", *FLAGS, "--max-update", 400, "--mem-len", 8)
-    return SimpleNamespace(
-        root=root, bin=root / "bin", model=root / "with/checkpoint_last.pt", test=splits["test"], log=log
-    )
+from running import (
+    STORY_FLAGS,
+    interactive,
+    logged,
+    output_lines,
+    refusal,
+    run,
+    train,
+    train_command,
+    translate_command,
+)
 
 
 def generated(stories, model, *flags):
@@ -50,13 +26,13 @@ def pronouns_right(outputs, rows):
     return sum(output[:1] == row[1][0] for output, row in zip(outputs[1::2], rows[1::2], strict=True)) / len(rows[1::2])
 
 
-def test_only_with_memory_is_a_pronoun_right_that_the_sentence_before_decides(stories):
+def test_only_with_memory_is_a_pronoun_right_that_the_sentence_before_decides(stories, tmp_path):
     outputs = generated(stories, stories.model)
     assert pronouns_right(outputs, stories.test) >= 0.95
     assert generated(stories, stories.model, "--stock-search", "--batch-size", 7) == outputs
 
-    log = train(stories.bin, "xlm_translation", stories.root / "without", *FLAGS, "--max-update", 400)
-    forgetful = generated(stories, stories.root / "without/checkpoint_last.pt")
+    log = train(stories.bin, "xlm_translation", tmp_path, *STORY_FLAGS, "--max-update", 400)
+    forgetful = generated(stories, tmp_path / "checkpoint_last.pt")
     assert pronouns_right(forgetful, stories.test) < 0.7
     assert sum(output[1:] == row[1][1:] for output, row in zip(forgetful, stories.test, strict=True)) > 0.9 * len(
         outputs
@@ -65,7 +41,7 @@ def test_only_with_memory_is_a_pronoun_right_that_the_sentence_before_decides(st
 
 
 def test_interactive_remembers_across_buffers_and_forgets_at_a_blank_line(stories):
-    (father, mother), pronoun = (f"{person} бал бам бан" for person in PEOPLE), "тэр гэл гэм гэн"
+    (father, mother), pronoun = (f"{person} бал бам бан" for person in toy.PEOPLE), "тэр гэл гэм гэн"
     lines = [father, pronoun, mother, pronoun, "", pronoun, "", father, "", pronoun, "", mother, "", pronoun]
     result = interactive(stories.bin, stories.model, lines, "--buffer-size", 3).stdout
     assert [output_lines(result)[line][0] for line in (1, 3)] == ["他", "她"]
@@ -77,7 +53,7 @@ def test_interactive_remembers_across_buffers_and_forgets_at_a_blank_line(storie
 def test_the_memory_survives_a_restart(stories, tmp_path):
     for name, stops in (("whole", [6]), ("broken", [3, 6])):
         for stop in stops:
-            flags = [*FLAGS, "--mem-len", 8, "--update-freq", 2, "--disable-validation", "--max-update", stop]
+            flags = [*STORY_FLAGS, "--mem-len", 8, "--update-freq", 2, "--disable-validation", "--max-update", stop]
             train(stories.bin, "xlm_translation", tmp_path / name, *flags)
     weights = [read_checkpoint(tmp_path / name / "checkpoint_last.pt").weights for name in ("whole", "broken")]
     torch.testing.assert_close(*weights, atol=0, rtol=0)
