@@ -38,7 +38,7 @@ fi
 make_plan() {
     local seconds
     seconds=$(LC_ALL=C awk -v minutes="$minutes" -v used="$SECONDS" 'BEGIN { printf "%d", 60 * minutes - used }')
-    run "$PYTHON" "$REPOSITORY/recipes/plan.py" "$data" "$@" --out "$out/plan" --seconds "$seconds"
+    run "$PYTHON" -m fairseq_xlm_mnzh.workflows.planning.plan "$data" "$@" --out "$out/plan" --seconds "$seconds"
 }
 
 # Set $planned to the options of a stage, and fail if the plan has no such stage.

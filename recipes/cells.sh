@@ -40,5 +40,5 @@ run_cell() {
 write_cells_table() {
     local direction all=()
     while read -r direction; do all+=("$direction"); done < <(directions)
-    run "$PYTHON" "$REPOSITORY/recipes/grid_table.py" "$out" --cells "$1" --baselines "$2" --directions "${all[@]}"
+    run "$PYTHON" -m fairseq_xlm_mnzh.workflows.experiments.grid_table "$out" --cells "$1" --baselines "$2" --directions "${all[@]}"
 }

@@ -88,7 +88,7 @@ prepare_data
 inputs=$(made_from data)
 for language in "$known" "$tested"; do
     stage "$out/text/$language" "$inputs" \
-        run "$PYTHON" "$REPOSITORY/recipes/labelled_text.py" "$data" "$language" "$out/text/$language"
+        run "$PYTHON" -m fairseq_xlm_mnzh.workflows.experiments.labelled_text "$data" "$language" "$out/text/$language"
 done
 rows=()
 for method in $methods; do

@@ -21,8 +21,10 @@ _RELEASE_1_COMMANDS = re.compile(
 )
 _CHECKSUM = re.compile(r"\b\d+ \d+\b")
 _FILE_LINE = re.compile(r"^(\d+ \d+) (.+)", re.MULTILINE)
-# Where Python and the recipes are installed is no part of what a stage makes.
-_SCRIPT = re.compile(r"^run .*?/python .*/recipes/(\w+\.py)")
+# Where Python and our code are installed is no part of what a stage makes. Release 1 ran scripts, not modules.
+_PYTHON_STEP = re.compile(
+    r"^run .*?/python[\d.]*'? (?:-m fairseq_xlm_mnzh\.[\w.]*\.(?P<module>\w+)|.*?/recipes/(?P<script>\w+)\.py'?)"
+)
 
 
 def is_record(path: Path) -> bool:
@@ -147,7 +149,7 @@ def _difference(record: str, description: str) -> str:
 
 def _parts(description: str) -> tuple[str, str]:
     command, _, inputs = description.partition("\n")
-    return _SCRIPT.sub(r"run python \1", command), inputs
+    return _PYTHON_STEP.sub(r"run python \g<module>\g<script>", command), inputs
 
 
 def _record(description: str) -> str:

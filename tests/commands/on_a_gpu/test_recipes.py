@@ -4,11 +4,11 @@ import re
 
 import pytest
 import torch
-from plan import Task, make_plan
-from speed import Machine
 
 import toy
 from fairseq_xlm_mnzh import Translator
+from fairseq_xlm_mnzh.workflows.planning.plan import Task, make_plan
+from fairseq_xlm_mnzh.workflows.planning.speed import Machine
 from gpu import HAS_REAL_GPU, SUPPORT, any_gpu, simulated
 from running import MICRO, REPOSITORY, refusal, run
 
@@ -99,5 +99,6 @@ def test_the_recipe_halves_its_batch_when_the_plan_guessed_wrong(corpus, tmp_pat
 
 
 def test_more_devices_than_there_are_get_one_message(corpus, tmp_path):
-    command = ["python", REPOSITORY / "recipes/plan.py", corpus.bin, "--seconds", 600, "--out", tmp_path / "plan"]
+    command = ["python", "-m", "fairseq_xlm_mnzh.workflows.planning.plan", corpus.bin, "--seconds", 600]
+    command += ["--out", tmp_path / "plan"]
     assert "more than this machine's 1 GPUs" in refusal(*command, "--devices", 2, env=simulated())

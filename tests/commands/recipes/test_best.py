@@ -6,12 +6,12 @@ import re
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from plan import LEAST_TRAINING_SECONDS, Task, make_plan
-from speed import SHAPES, Machine, fit_costs
 
 import toy
 from fairseq_xlm_mnzh import Translator
 from fairseq_xlm_mnzh.storage.checkpoints import read_checkpoint
+from fairseq_xlm_mnzh.workflows.planning.plan import LEAST_TRAINING_SECONDS, Task, make_plan
+from fairseq_xlm_mnzh.workflows.planning.speed import SHAPES, Machine, fit_costs
 from running import MICRO, REPOSITORY, refusal, run
 
 RECIPE = REPOSITORY / "recipes/best.sh"

@@ -12,7 +12,7 @@ from zipfile import ZipFile
 
 import polib
 
-from fairseq_xlm_mnzh.files import replacing_file
+from ..files import replacing_file
 
 Pair = tuple[str, str]
 

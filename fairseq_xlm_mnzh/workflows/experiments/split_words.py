@@ -6,10 +6,10 @@ import sys
 import zlib
 from pathlib import Path
 
-from fairseq_xlm_mnzh.errors import UserError
-from fairseq_xlm_mnzh.formats.glossaries import read_glossary
-from fairseq_xlm_mnzh.text.normalising.keys import text_key
-from fairseq_xlm_mnzh.text.normalising.normalize import normalize
+from ...errors import UserError
+from ...formats.glossaries import read_glossary
+from ...text.normalising.keys import text_key
+from ...text.normalising.normalize import normalize
 
 HALVES = ("fitted", "held-out")
 

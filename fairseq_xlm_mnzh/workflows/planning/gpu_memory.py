@@ -1,9 +1,8 @@
 """How much of a GPU's memory an update takes, in bf16 or fp16 with Muon. The tests compare it with real updates."""
 
-from speed import Shape
-
-from fairseq_xlm_mnzh.models.config import SIZES
-from fairseq_xlm_mnzh.modules.output import GPU_BLOCK_LOGITS
+from ...models.config import SIZES
+from ...modules.output import GPU_BLOCK_LOGITS
+from .speed import Shape
 
 _USABLE_SHARE = 0.85  # torch's allocator loses the rest between its blocks
 _RESERVED_BYTES = 600 << 20  # for the kernels, and the buffers of cuBLAS and NCCL

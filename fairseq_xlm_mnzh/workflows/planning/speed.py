@@ -8,17 +8,17 @@ from typing import NamedTuple
 
 import torch
 
-from fairseq_xlm_mnzh.compat.allocator import keep_freed_memory
-from fairseq_xlm_mnzh.errors import UserError
-from fairseq_xlm_mnzh.models.config import SIZES
-from fairseq_xlm_mnzh.modules.bf16 import cpu_has_bf16
-from fairseq_xlm_mnzh.modules.devices import gpu_half_type
-from fairseq_xlm_mnzh.modules.encoder_decoder import PairMemory, read_pairs
-from fairseq_xlm_mnzh.modules.output import Objective
-from fairseq_xlm_mnzh.modules.stack import Stack
-from fairseq_xlm_mnzh.optim.muon import Muon
-from fairseq_xlm_mnzh.storage.shape import DropoutRates, StackShape
-from fairseq_xlm_mnzh.text.tokenising.subwords import FIRST_TEXT_ID
+from ...compat.allocator import keep_freed_memory
+from ...errors import UserError
+from ...models.config import SIZES
+from ...modules.bf16 import cpu_has_bf16
+from ...modules.devices import gpu_half_type
+from ...modules.encoder_decoder import PairMemory, read_pairs
+from ...modules.output import Objective
+from ...modules.stack import Stack
+from ...optim.muon import Muon
+from ...storage.shape import DropoutRates, StackShape
+from ...text.tokenising.subwords import FIRST_TEXT_ID
 
 
 class Shape(NamedTuple):

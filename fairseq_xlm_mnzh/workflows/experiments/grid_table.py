@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from fairseq_xlm_mnzh.files import replacing_file
-from fairseq_xlm_mnzh.scoring.scorer import BOOTSTRAP_SAMPLES, Scorer
-from fairseq_xlm_mnzh.workflows.fingerprints import checksum
-from fairseq_xlm_mnzh.workflows.tables import markdown_table
+from ...files import replacing_file
+from ...scoring.scorer import BOOTSTRAP_SAMPLES, Scorer
+from ..fingerprints import checksum
+from ..tables import markdown_table
 
 METRICS = {"bleu": "BLEU", "chrf": "chrF"}
 

@@ -8,15 +8,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-import gpu_memory
-from speed import SHAPES, Machine, Shape, measure_machine
-
-from fairseq_xlm_mnzh.data.corpus_weights import like_validation
-from fairseq_xlm_mnzh.errors import UserError
-from fairseq_xlm_mnzh.files import replacing_folder
-from fairseq_xlm_mnzh.models.config import SIZES
-from fairseq_xlm_mnzh.storage.prepared_folder import SLOTS, Corpus, PreparedFolder
-from fairseq_xlm_mnzh.storage.token_files import TokenStore
+from ...data.corpus_weights import like_validation
+from ...errors import UserError
+from ...files import replacing_folder
+from ...models.config import SIZES
+from ...storage.prepared_folder import SLOTS, Corpus, PreparedFolder
+from ...storage.token_files import TokenStore
+from . import gpu_memory
+from .speed import SHAPES, Machine, Shape, measure_machine
 
 TOKENS_PER_WEIGHT = 2.5  # a model that would read fewer loses to a smaller one
 PASSES_FOR_DROPOUT = {0: 0.05, 6: 0.1, 40: 0.2, 150: 0.3}

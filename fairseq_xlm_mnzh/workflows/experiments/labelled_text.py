@@ -4,8 +4,8 @@ import argparse
 import sys
 from pathlib import Path
 
-from fairseq_xlm_mnzh.storage.prepared_folder import SPLITS, Corpus, PreparedFolder
-from fairseq_xlm_mnzh.storage.token_files import TokenStore
+from ...storage.prepared_folder import SPLITS, Corpus, PreparedFolder
+from ...storage.token_files import TokenStore
 
 
 def sentences(folder: PreparedFolder, corpus: Corpus, split: str, language: str) -> list[str]:

@@ -1,0 +1,1 @@
+"""The steps of the experiment recipes that are not commands of fairseq or mnzh."""

@@ -1,0 +1,1 @@
+"""Fits the size and the schedule of training to a corpus, a machine and a time."""
