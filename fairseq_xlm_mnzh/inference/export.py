@@ -77,12 +77,7 @@ def _write_model(model: Model, folder: Path, int8: bool) -> None:
     model.text.copy_text_files(folder)
     if isinstance(subwords := model.text.pipeline.subwords, JointSubwords):  # its name may be a private path
         (folder / IMPORTED).write_bytes(replace(subwords.imported, name=public_name(subwords.imported.name)).to_json())
-    weights = {
-        f"{role}.stack.{key}": tensor
-        for role, stack in zip(("encoder", "decoder"), model.stacks, strict=True)
-        for key, tensor in stack.state_dict().items()
-    }
-    write_weights(weights, folder / WEIGHTS, model.record.shared_embeddings, int8)
+    write_weights(model.stacks.weights(), folder / WEIGHTS, model.record.shared_embeddings, int8)
     for number, (_, rows) in enumerate(model.glossaries, 1):
         (folder / glossary_name(number)).write_bytes(glossary_text(rows).encode())
     write_manifest(folder, _manifest(model), {})

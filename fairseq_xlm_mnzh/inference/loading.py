@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..modules.building import loaded_translator
-from ..modules.stack import Stack
+from ..modules.encoder_decoder import EncoderDecoder
 from ..storage.checkpoints import TRANSLATOR, ModelRecord, read_checkpoint
 from ..storage.model_folder import WEIGHTS, read_model_folder
 from ..storage.prepared_folder import PreparedFolder
@@ -20,7 +20,7 @@ class Model:
 
     text: TextFiles
     record: ModelRecord
-    stacks: tuple[Stack, Stack]
+    stacks: EncoderDecoder
     glossaries: Glossaries
     summary: str = ""  # what it is good for, in a sentence
     stages: list[Stage] = field(default_factory=list)  # of its training, if it comes from a checkpoint

@@ -11,7 +11,7 @@ from torch import Tensor
 
 from ..modules.building import translator_stacks
 from ..modules.classifier import ClassifierHead
-from ..modules.encoder_decoder import PairMemory, read_documents, read_pairs
+from ..modules.encoder_decoder import EncoderDecoder, PairMemory
 from ..modules.memory import Memory, StreamMemories
 from ..modules.stack import DecodingCache, Encoded, Stack
 from ..storage.checkpoints import CAUSAL_LM, CLASSIFIER, MASKED_LM, TRANSLATOR, ModelRecord
@@ -156,8 +156,9 @@ class TranslationModel(Network):
         self.decoder = Decoder(dictionary, decoder)
 
     @property
-    def stacks(self) -> tuple[Stack, Stack]:
-        return self.encoder.stack, self.decoder.stack
+    def stacks(self) -> EncoderDecoder:
+        """The network in plain torch, which shares this model's weights."""
+        return EncoderDecoder(self.encoder.stack, self.decoder.stack)
 
     def forward(
         self,
@@ -177,15 +178,18 @@ class TranslationModel(Network):
         if self.decoder.align and starts is None and scored is None:  # --score-reference --print-alignment
             return self.decoder(prev_output_tokens, self.encoder(src_tokens, *languages))
         if starts is None:
-            states, _ = read_pairs(self.stacks, tokens, languages, PairMemory(), 0, scored)
+            states, _ = self.stacks.read(*tokens, languages, wanted=scored)
         elif segment is None:
-            states = read_documents(self.stacks, tokens, languages, starts, self.memory_length)
-            states = states if scored is None else states[scored]
+            states = self.stacks.read_documents(*tokens, languages, starts=starts, memory_length=self.memory_length)
+            if scored is not None:
+                states = states[scored]
         else:
             names = [f"{stream} {role}" for role in PairMemory._fields]
             kept = (self.training_memories.before(name, segment, starts) for name in names)
             earlier = PairMemory(*(memory and memory.forgetting(starts) for memory in kept))
-            states, later = read_pairs(self.stacks, tokens, languages, earlier, self.memory_length, scored)
+            states, later = self.stacks.read(
+                *tokens, languages, memory=earlier, memory_length=self.memory_length, wanted=scored
+            )
             for name, memory in zip(names, later, strict=True):
                 self.training_memories.keep(name, segment, memory)
         return self._output(states, scored)

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from ..modules.encoder_decoder import PairMemory, document_steps, read_pairs, trimmed
+from ..modules.encoder_decoder import NO_MEMORY, EncoderDecoder, PairMemory, document_steps, trimmed
 from ..modules.stack import Stack
 from ..text.tokenising.subwords import PAD
 
@@ -17,27 +17,41 @@ Search = Callable[[Tensor, Memories], list[Tensor]]  # translates some rows, and
 @torch.no_grad()
 def translate_documents(
     search: Search,
-    models: Sequence[tuple[Stack, Stack]],
+    models: Sequence[EncoderDecoder],
     sources: Tensor,
     starts: Tensor,
     languages: tuple[int, int],
     length: int,
     carried: Memories,
 ) -> Memories:
-    """Return the memories after the last row. Unless the first row starts a document, it goes on from `carried`."""
+    """Call `search` on the rows of `sources` in the order of their documents, and return the last row's memories.
+
+    `starts` marks the rows that open a document, and `length` is the number of tokens to remember. Unless the first
+    row opens a document, it goes on from `carried`.
+    """
     rows = torch.arange(len(sources), device=sources.device)
     continuing = int((starts.cumsum(0) == 0).sum())
     for part, memories in ((rows[:continuing], carried), (rows[continuing:], {})):
-        for step in document_steps(starts[part]) if len(part) else ():
+        if not len(part):
+            continue
+        for step in document_steps(starts[part]):
             now = part[step]
-            memories = {encoder: memory.rows(slice(len(now))) for encoder, memory in memories.items()}
+            memories = _rows_of(memories, slice(len(now)))
             # Rolled, a translation's end symbol opens it, as in training.
-            targets = pad_sequence([best.roll(1) for best in search(now, memories)], True, PAD).to(sources.device)
-            tokens = trimmed(sources[now]), targets
-            memories = {
-                stacks[0]: read_pairs(stacks, tokens, languages, memories.get(stacks[0], PairMemory()), length)[1]
-                for stacks in models
-            }
-            if (is_last := now == rows[-1]).any():
-                carried = {encoder: memory.rows(is_last) for encoder, memory in memories.items()}
+            translations = [best.roll(1) for best in search(now, memories)]
+            decoder_input = pad_sequence(translations, batch_first=True, padding_value=PAD).to(sources.device)
+            read, later = trimmed(sources[now]), {}
+            for model in models:
+                memory = memories.get(model.encoder, NO_MEMORY)
+                _, later[model.encoder] = model.read(
+                    read, decoder_input, languages, memory=memory, memory_length=length
+                )
+            memories = later
+            is_last = now == rows[-1]
+            if is_last.any():
+                carried = _rows_of(memories, is_last)
     return carried
+
+
+def _rows_of(memories: Memories, chosen: Tensor | slice) -> Memories:
+    return {encoder: memory.rows(chosen) for encoder, memory in memories.items()}
