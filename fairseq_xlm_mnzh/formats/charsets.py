@@ -1,4 +1,4 @@
-"""Choosing the encoding of a file: the one that the user names, or else charset-normalizer's guess."""
+"""Chooses the encoding of a file: the one that the user names, or else charset-normalizer's guess."""
 
 import codecs
 import contextlib
@@ -16,15 +16,17 @@ from ..errors import UserError
 UTF8 = "utf-8"
 _USUAL = [UTF8, "gb18030", "utf-16", "utf-32"]  # the last two are those with a byte-order mark
 _UNMARKED = ["utf-16-le", "utf-16-be"]
+# The codecs to try for a name. GB18030 is a superset of the two older Chinese encodings.
 _ALIASES = {"gb2312": ["gb18030"], "gbk": ["gb18030"], "utf-8-sig": [UTF8], "utf-16": ["utf-16", *_UNMARKED]}
 # Only the XML declaration and the PO header name an encoding.
 _DECLARED = re.compile(rb"""\A\s*<\?xml[^>]*encoding=["']([\w-]+)|^"Content-Type:.*charset=([\w-]+)""", re.MULTILINE)
+_DECLARATION_WINDOW = 4000  # bytes at the start of a file
 # This ends at a space or a line end, but not at such a byte inside a UTF-16 surrogate.
 _WHOLE_CHARACTERS = re.compile(rb".*[ \r\n](?=[^\xd8-\xdf])", re.DOTALL)
 
 
 def named_encodings(option: str) -> list[str]:
-    """The codecs that a value of --encoding allows: one name, or several with commas between."""
+    """Return the codecs that a value of --encoding allows. The value is one name, or several with commas between."""
     try:
         return [codec for name in option.split(",") for codec in _codecs_of(name.strip())]
     except LookupError:
@@ -32,7 +34,14 @@ def named_encodings(option: str) -> list[str]:
 
 
 def choose_encoding(name: str, head: bytes, chunks: Iterator[bytes], option: str | None) -> str:
-    """The encoding of a file that starts with `head`. Where none fits it is the first allowed, which then fails."""
+    """Return the encoding of a file. Where none fits, it is the first one allowed, so that decoding names the fault.
+
+    Args:
+        name: The file's name, for the warning that a guess gets.
+        head: Its first bytes.
+        chunks: All of its bytes, of which only as many are read as the guess needs.
+        option: The value of --encoding, if the user gave one.
+    """
     allowed = named_encodings(option) if option else _likely_encodings(head)
     if len(allowed) == 1:
         return allowed[0]
@@ -41,16 +50,20 @@ def choose_encoding(name: str, head: bytes, chunks: Iterator[bytes], option: str
         _sample(chunks) or head, cp_isolation=allowed, threshold=math.inf, preemptive_behaviour=False
     )
     ranked = [codecs.lookup(match.encoding).name for match in matches] or allowed[:1]
-    if UTF8 in ranked and not ranked[0].startswith("utf"):  # it ranks a few words of Cyrillic as Chinese
+    best = ranked[0]
+    if UTF8 in ranked and not best.startswith("utf"):  # the library ranks a few words of Cyrillic as Chinese
         return UTF8
-    if matches and ranked[0] != UTF8 and ranked[0] != option:
-        report_guess(name, ranked[0])
-    return ranked[0]
+    if matches and best not in (UTF8, option):
+        report_guess(name, best)
+    return best
 
 
 @functools.cache
 def report_guess(name: str, encoding: str) -> None:
-    """Say so once, however often the file is read. fairseq's log would go to standard output."""
+    """Warn that a file's encoding was guessed, only once however often the file is read.
+
+    It prints to standard error itself, because fairseq sends the log to standard output.
+    """
     print(f"warning: {name} is read as {encoding}. If that is wrong, give --encoding or use UTF-8.", file=sys.stderr)
 
 
@@ -61,18 +74,26 @@ def _codecs_of(name: str) -> list[str]:
 
 
 def _likely_encodings(head: bytes) -> list[str]:
-    declared = _DECLARED.search(head[:4000])
-    if declared and not declared[declared.lastindex or 0].lower().startswith(b"utf"):
-        with contextlib.suppress(LookupError):  # a template says CHARSET
-            return [UTF8, *_codecs_of(declared[declared.lastindex or 0].decode())]
+    """Return the encodings to choose among when the user names none."""
+    match = _DECLARED.search(head[:_DECLARATION_WINDOW])
+    if match:
+        declared = (match[1] or match[2]).decode()
+        if not declared.lower().startswith("utf"):
+            with contextlib.suppress(LookupError):  # a PO template has the word CHARSET in place of a name
+                return [UTF8, *_codecs_of(declared)]
     # Almost any bytes pass for UTF-16, damaged UTF-8 among them. Real UTF-16 has a NUL in each space and line end.
     return _USUAL + _UNMARKED if b"\0" in head else _USUAL
 
 
 def _sample(chunks: Iterator[bytes]) -> bytes:
-    """Whole characters, from where the file stops being ASCII."""
+    """Return two chunks from where the file stops being ASCII, cut so that they end with a whole character."""
     telling = itertools.dropwhile(bytes.isascii, chunks)
     sample = b"".join(itertools.islice(telling, 2))
-    if next(telling, None) is None or not (whole := _WHOLE_CHARACTERS.match(sample)):
+    if next(telling, None) is None:  # the file ends here, so no character is cut
         return sample
-    return whole[0] + b"\0" * (-whole.end() % 4)  # the rest of a wide line end
+    whole = _WHOLE_CHARACTERS.match(sample)
+    if whole is None:
+        return sample
+    # In UTF-16 and UTF-32 the last space or line end has further bytes, which are NUL.
+    padding = b"\0" * (-whole.end() % 4)
+    return whole[0] + padding

@@ -1,68 +1,53 @@
-"""Telling a file's format, by its content where that is plain and otherwise by its name."""
+"""Tells a file's format, by its content where that is plain and otherwise by its name, and has it read.
 
-import re
+To add a format, write a module that defines a `TextFormat`, as `po` does, and add that to `FORMATS`.
+"""
+
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from ..errors import UserError
-from . import delimited, markup, records, segs, spreadsheet, xliff
+from . import delimited, json_lines, markup, po, segs, spreadsheet, tmx, xliff
 from .plain_text import TextFile, byte_chunks
 from .table import Table
+from .text_format import TextFormat, TextInput
 
-_PROLOG = r"\s*(?:<\?[^<>]*>\s*|<!--(?:(?!-->).)*-->\s*|<!DOCTYPE[^\[>]*(?:\[(?:(?!\]\s*>).)*\]\s*)?>\s*)*"
-_ROOT = re.compile(rf"{_PROLOG}<(?:\w+:)?([\w-]+)", re.DOTALL)
-_SEG_ROOTS = {"srcset", "refset", "tstset", "mteval", "dataset", "doc", "seg"}
-_PO = re.compile(r'(?:[ \t]*(?:#.*)?\n)*(?:msgctxt|msgid) "')
-_JSON = re.compile(r'\s*(?:\[\s*)?\{\s*"[^"\n]*"\s*:|\s*(?:\[\s*)?\[\s*"[^\n]*"\s*,\s*"')
-_XML_EXTENSIONS = (".xml", ".tmx", ".xlf", ".xliff", ".sdlxliff", ".sgm", ".sgml")
+# The first format that recognises a file reads it.
+FORMATS: list[TextFormat] = [
+    tmx.TMX,
+    xliff.XLIFF,
+    segs.SEGS,
+    markup.OTHER_XML,  # refuses any XML that is left, so a format that is XML goes above it
+    po.PO,
+    json_lines.JSON_LINES,
+    delimited.PLAIN_LINES,  # these two take any file that is left, so every other format goes above them
+    delimited.DELIMITED,
+]
 
 
 def read_tables(
     path: Path, encoding: str | None, one_language: bool, notes: Counter[str], languages: Sequence[str] = ()
 ) -> Iterator[Table]:
-    """A table for each sheet of a workbook, and one for any other file. `notes` counts what is left unread."""
+    """Read a file of any format as tables: one for each sheet of a workbook, and one for any other file.
+
+    Args:
+        path: The file, which may be gzipped.
+        encoding: The value of --encoding, or None to have it guessed.
+        one_language: Whether the caller wants the text of one language. Lines are then not split into columns.
+        notes: Counts, by description, whatever is left unread or is otherwise worth a line in the report.
+        languages: The codes that the user asked for, which help to name the columns of XML formats.
+    """
     if path.exists() and not path.is_file():
         raise UserError(f"{path} is a folder or a pipe. Give a file.")
     if spreadsheet.is_workbook(path, next(byte_chunks(path), b"")):
         return spreadsheet.sheet_tables(path)
+
     file = TextFile(path, encoding)
     if not file.encoding.startswith("utf"):
         notes[f"file read as {file.encoding}"] += 1
-    return iter([_text_table(file, one_language, notes, languages)])
-
-
-def is_seg_file(file: TextFile) -> bool:
-    head = next(file.chunks())
-    tag = _root_tag(head)
-    has_seg = re.search(r"<seg\b", head, re.IGNORECASE) is not None
-    return has_seg and tag != "tmx" and (tag in _SEG_ROOTS or head.lstrip().startswith("<?xml"))
-
-
-def _root_tag(head: str) -> str:
-    root = _ROOT.match(head)
-    return root[1].lower() if root else ""
-
-
-def _text_table(file: TextFile, one_language: bool, notes: Counter[str], languages: Sequence[str]) -> Table:
-    extension = Path(file.name.lower().removesuffix(".gz")).suffix
-    head = next(file.chunks())
-    is_xml = extension in _XML_EXTENSIONS or head.lstrip().startswith(("<?xml", "<!DOCTYPE"))
-    if is_xml:
-        markup.check_entities(file.name, head)
-    tag = _root_tag(head)
-    if tag == "tmx":
-        return Table.of_records(file.name, markup.tmx_records(file, notes, languages))
-    if tag == "xliff":
-        return Table.of_records(file.name, xliff.xliff_records(file, notes, languages, one_language), is_catalogue=True)
-    if is_seg_file(file):
-        return Table.of_records(file.name, segs.seg_records(file, notes, languages))
-    if is_xml:
-        raise UserError(f"{file.name} is not TMX, XLIFF, or XML with <seg> elements. Export it as one, or as TSV.")
-    if extension in (".po", ".pot") or _PO.match(head):
-        return Table.of_records(file.name, records.po_records(file, notes), is_catalogue=True)
-    if extension in (".jsonl", ".ndjson", ".json") or (_JSON.match(head) and "\t" not in head[:1000]):
-        return Table.of_records(file.name, records.json_records(file, head))
-    if one_language and extension not in (".tsv", ".csv"):
-        return delimited.plain_table(file)
-    return delimited.delimited_table(file, extension)
+    text = TextInput(file, notes, languages, one_language)
+    if markup.is_xml(text):
+        markup.check_entities(file.name, text.head)
+    text_format = next(candidate for candidate in FORMATS if candidate.recognises(text))
+    return iter([text_format.read(text)])

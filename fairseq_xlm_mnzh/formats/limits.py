@@ -1,13 +1,16 @@
-"""Limits that lie far above real use. A file past one is damaged or hostile, and is refused at once."""
+"""Sets limits that lie far above real use. A file past one is damaged or hostile, and is refused at once."""
 
 from ..errors import UserError
 
 LONGEST_LINE = 1_000_000  # characters
-MOST_ENTITIES, LONGEST_ENTITY = 1000, 1000
-MOST_EXPANSION, ALWAYS_ALLOWED_BYTES = 200, 100_000_000  # text packs about 4 to 1, and a sheet 20 to 1
+MOST_ENTITIES = 1000  # declared in one XML file
+LONGEST_ENTITY = 1000  # characters
+MOST_EXPANSION = 200  # times the packed size; text packs about 4 to 1, and a sheet 20 to 1
+ALWAYS_ALLOWED_BYTES = 100_000_000  # once unpacked, however small the packed file is
 
 
 def too_long(name: str, line: int) -> UserError:
+    """Return the error for a line, of the file called `name`, that is longer than `LONGEST_LINE`."""
     return UserError(
         f"{name}, line {line}: this is longer than {LONGEST_LINE:,} characters. "
         "Put a sentence or a paragraph on each line."
@@ -15,6 +18,7 @@ def too_long(name: str, line: int) -> UserError:
 
 
 def check_expansion(name: str, packed_bytes: int, unpacked_bytes: int) -> None:
+    """Refuse the file called `name` if it unpacks to far more than real text would."""
     if unpacked_bytes > max(ALWAYS_ALLOWED_BYTES, MOST_EXPANSION * packed_bytes):
         raise UserError(
             f"{name} unpacks to over {MOST_EXPANSION} times its size, which real text never does. "

@@ -1,32 +1,44 @@
-"""Reading XML safely and in flat memory, and TMX."""
+"""Parses XML safely and in constant memory, for the formats that are built on it."""
 
 import itertools
 import re
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 from ..errors import UserError
-from ..text.languages import is_mongolian
-from ..text.scripts import CYRILLIC, TRADITIONAL, main_script, scripts_of
 from . import limits
-from .headers import language_column
-from .inline import segment_text
 from .plain_text import TextFile
-from .table import Record
+from .table import Table
+from .text_format import TextFormat, TextInput
 
+_EXTENSIONS = (".xml", ".tmx", ".xlf", ".xliff", ".sdlxliff", ".sgm", ".sgml")
 _DECLARATION = re.compile(r"\A\s*<\?xml[^>]*>")
-_ENTITY = re.compile(r"""<!ENTITY\s+[\w.:-]+\s+(?:"[^"%<]*"|'[^'%<]*')\s*>""")
-_REFERENCE_TO_ENTITY = re.compile("&(?!#|(?:amp|lt|gt|quot|apos);)")
-_LANGUAGE = "{http://www.w3.org/XML/1998/namespace}lang"
-_DOCUMENT_PROPERTY = re.compile("(x-)?(doc(ument)?[-_]?(id|name)?|file(name)?)", re.IGNORECASE)
+# This matches only an entity that is plain quoted text, with no markup and no parameter entity in it.
+_PLAIN_ENTITY = re.compile(r"""<!ENTITY\s+[\w.:-]+\s+(?:"[^"%<]*"|'[^'%<]*')\s*>""")
+_REFERENCE_TO_ENTITY = re.compile("&(?!#|(?:amp|lt|gt|quot|apos);)")  # any but those that XML itself defines
+
+
+def is_xml(text: TextInput) -> bool:
+    """Return whether a file claims to be XML, by its extension or by how it starts."""
+    return text.extension in _EXTENSIONS or text.head.lstrip().startswith(("<?xml", "<!DOCTYPE"))
+
+
+def _refuse(text: TextInput) -> Table:
+    raise UserError(f"{text.file.name} is not TMX, XLIFF, or XML with <seg> elements. Export it as one, or as TSV.")
+
+
+OTHER_XML = TextFormat(recognises=is_xml, read=_refuse)
 
 
 def check_entities(name: str, head: str) -> None:
-    """Entities that read files or expand to other entities are the two classic attacks on XML parsers."""
-    declared = _ENTITY.findall(head)
-    is_harmless = all(len(text) <= limits.LONGEST_ENTITY and not _REFERENCE_TO_ENTITY.search(text) for text in declared)
-    if not is_harmless or len(declared) > limits.MOST_ENTITIES or len(declared) < head.count("<!ENTITY"):
+    """Refuse the file called `name` if its `head` declares any XML entity but a short, plain text.
+
+    Entities that read files or expand to other entities are the two classic attacks on XML parsers.
+    """
+    plain = _PLAIN_ENTITY.findall(head)
+    has_other_kinds = len(plain) < head.count("<!ENTITY")
+    may_swell = any(len(entity) > limits.LONGEST_ENTITY or _REFERENCE_TO_ENTITY.search(entity) for entity in plain)
+    if has_other_kinds or may_swell or len(plain) > limits.MOST_ENTITIES:
         line = head.count("\n", 0, head.index("<!ENTITY")) + 1
         raise UserError(
             f"{name}, line {line}: XML entities are read only as plain text, up to {limits.MOST_ENTITIES:,} of "
@@ -35,11 +47,11 @@ def check_entities(name: str, head: str) -> None:
 
 
 def elements(file: TextFile, *tags: str) -> Iterator[Any]:
-    """Yield each element with one of the tags, and then free it."""
+    """Yield each lxml element that has one of the tags. It is freed as soon as the next is asked for."""
     from lxml import etree
 
     chunks = file.chunks()
-    head = _DECLARATION.sub(lambda match: f"<!--{chr(10) * match[0].count(chr(10))}-->", next(chunks))
+    head = _DECLARATION.sub(_as_comment, next(chunks))
     parser = etree.XMLPullParser(tag=tags, resolve_entities="internal", no_network=True)
     try:
         for chunk in itertools.chain([head], chunks):
@@ -57,33 +69,7 @@ def elements(file: TextFile, *tags: str) -> Iterator[Any]:
         ) from None
 
 
-def tmx_records(file: TextFile, notes: Counter[str] | None = None, languages: Sequence[str] = ()) -> Iterator[Record]:
-    """A record for each unit, with a field for each language, and a second for Mongolian in a second script."""
-    notes = Counter() if notes is None else notes
-    for unit in elements(file, "{*}tu"):
-        fields: dict[str, str] = {}
-        for variant in unit.iterfind("{*}tuv"):
-            name = language_column(variant.get(_LANGUAGE) or variant.get("lang") or "text", languages)
-            text = segment_text(variant.find("{*}seg"), {}, notes)
-            if name == "mn":
-                name = _mongolian_column(text, fields, languages)
-            if not fields.get(name, "").strip():
-                fields[name] = text
-            elif text.strip():
-                notes["second translations into one language, not read"] += 1
-        documents = (p.text for p in unit.iterfind("{*}prop") if _DOCUMENT_PROPERTY.fullmatch(p.get("type", "")))
-        yield Record(unit.sourceline, fields, next(documents, None) or "")
-
-
-def _mongolian_column(text: str, fields: dict[str, str], languages: Sequence[str]) -> str:
-    """Tags seldom say which script is meant, so the text decides."""
-    script = main_script(text)
-    of_one_script = [code for code in languages if is_mongolian(code) and len(scripts_of(code)) == 1]
-    for code in of_one_script:
-        if script in scripts_of(code):
-            return code.lower()
-    if of_one_script and script not in (CYRILLIC, TRADITIONAL):
-        return of_one_script[0].lower()
-    if {script, main_script(fields.get("mn", ""))} == {CYRILLIC, TRADITIONAL}:
-        return "mn, other script"
-    return "mn"
+def _as_comment(declaration: re.Match[str]) -> str:
+    """Replace the XML declaration, whose encoding does not hold for decoded text, and keep the line numbers."""
+    line_ends = "\n" * declaration[0].count("\n")
+    return f"<!--{line_ends}-->"

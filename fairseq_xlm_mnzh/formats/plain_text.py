@@ -1,4 +1,4 @@
-"""Files and pipes as lines of text."""
+"""Reads files and pipes as lines of text."""
 
 import codecs
 import gzip
@@ -19,8 +19,11 @@ from . import charsets, limits
 logger = logging.getLogger(__name__)
 
 STANDARD_INPUT = "-"
-CHUNK = 1 << 20
+CHUNK = 1 << 20  # how many bytes or characters are read at a time
 
+_LONGEST_READ = limits.LONGEST_LINE + len("\ufeff\r\n")  # the longest line, with a byte-order mark and its end
+_GZIP_SIGNATURE = b"\x1f\x8b"
+# Files that are not text, by their first bytes, with what to tell the user.
 _OTHER_FILES = {
     b"PK\x03\x04": "a zip archive or an Office document. Unpack it, or save it as text or xlsx",
     b"\xd0\xcf\x11\xe0": "an old or protected Office document. Save it as xlsx or CSV",
@@ -32,24 +35,31 @@ _OTHER_FILES = {
     b"\xde\x12\x04\x95": "a compiled catalogue. Turn it into PO with msgunfmt",
 }
 # Bytes that form no character are read as this, which no decoder gives otherwise, so that their line can be named.
-_UNDECODED, _MARKING = "\udc80", "fairseq_xlm_mnzh.mark"
+_UNDECODED = "\udc80"
+_MARKING = "fairseq_xlm_mnzh.mark"  # the name of the codecs' error handler that does so
 codecs.register_error(_MARKING, lambda error: (_UNDECODED, getattr(error, "end", 0)))
 
 
 def display_name(path: str | Path) -> str:
+    """Return the name by which messages call a file."""
     return "standard input" if str(path) == STANDARD_INPUT else str(path)
 
 
 def read_lines(path: str | Path, encoding: str | None = None, cuts: bool = False) -> Iterator[str]:
-    """Yield the lines of a file. Only LF, CRLF or, in a file without LF, CR ends a line.
+    """Yield the lines of a file, without their ends. Only LF, CRLF or, in a file without LF, CR ends a line.
 
-    A line past the limit is refused or, if `cuts`, cut there with a warning.
+    Args:
+        path: A file, which may be gzipped, or a pipe, or "-" for standard input.
+        encoding: The value of --encoding, or None to have it guessed.
+        cuts: Whether a line past `limits.LONGEST_LINE` is cut there with a warning. Otherwise it is refused.
     """
     if str(path) == STANDARD_INPUT:
         return _streamed_lines(sys.stdin.buffer, display_name(path), encoding, cuts)
-    if Path(path).exists() and not Path(path).is_file() and not Path(path).is_dir():
-        return _streamed_lines(Path(path).open("rb"), str(path), encoding, cuts)
-    return TextFile(Path(path), encoding).lines(cuts)
+    file = Path(path)
+    is_pipe = file.exists() and not file.is_file() and not file.is_dir()
+    if is_pipe:
+        return _streamed_lines(file.open("rb"), str(path), encoding, cuts)
+    return TextFile(file, encoding).lines(cuts)
 
 
 @contextmanager
@@ -57,7 +67,7 @@ def unpacked(path: Path) -> Iterator[IO[bytes]]:
     """Open a file that may be gzipped."""
     try:
         with path.open("rb") as file:
-            opened: Any = gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == b"\x1f\x8b" else file
+            opened: Any = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(_GZIP_SIGNATURE) else file
             yield opened
     except (EOFError, zlib.error, gzip.BadGzipFile):
         raise UserError(f"{path}: the gzip file is cut short or damaged. Copy it again.") from None
@@ -66,6 +76,7 @@ def unpacked(path: Path) -> Iterator[IO[bytes]]:
 
 
 def byte_chunks(path: Path) -> Iterator[bytes]:
+    """Yield the bytes of a file in chunks, unpacking them if it is gzipped."""
     with unpacked(path) as file:
         size, total = path.stat().st_size, 0
         while chunk := file.read(CHUNK):
@@ -75,7 +86,14 @@ def byte_chunks(path: Path) -> Iterator[bytes]:
 
 
 class TextFile:
-    """A file that is known to decode, whole, in `encoding`."""
+    """A text file, perhaps gzipped, that can be read any number of times.
+
+    Creating one chooses its encoding and decodes all of it once, so that a damaged file is refused before any work.
+
+    Args:
+        path: The file.
+        encoding: The value of --encoding, or None to have it guessed.
+    """
 
     def __init__(self, path: Path, encoding: str | None = None) -> None:
         self.path = path
@@ -88,14 +106,16 @@ class TextFile:
         self._has_line_feed = self._check()
 
     def lines(self, cuts: bool = False) -> Iterator[str]:
+        """Yield the lines, as `read_lines` does."""
         with self._opened(newline="\n" if self._has_line_feed else "\r") as file:
             yield from _split(file, self.name, cuts)
 
     def chunks(self) -> Iterator[str]:
-        """The text in pieces, for formats that may put everything on one line."""
+        """Yield the text in at least one chunk, for formats that may put everything on one line."""
         with self._opened(newline=None) as file:
             yield file.read(CHUNK).removeprefix("\ufeff")
-            yield from iter(lambda: file.read(CHUNK), "")
+            while chunk := file.read(CHUNK):
+                yield chunk
 
     @contextmanager
     def _opened(self, newline: str | None) -> Iterator[IO[str]]:
@@ -103,12 +123,13 @@ class TextFile:
             yield io.TextIOWrapper(file, self.encoding, newline=newline)
 
     def _check(self) -> bool:
-        """Refuse a damaged file before any work is done, and return whether it has a line feed."""
+        """Refuse the file, by line, if it does not decode. Return whether it has a line feed."""
         line_feeds = returns = 0
         with _explained(self.encoding, self.name):
             for text in codecs.iterdecode(byte_chunks(self.path), self.encoding, _MARKING):
                 sound, damage, _ = text.partition(_UNDECODED)
-                line_feeds, returns = line_feeds + sound.count("\n"), returns + sound.count("\r")
+                line_feeds += sound.count("\n")
+                returns += sound.count("\r")
                 if damage:
                     raise _not_in(self.encoding, self.name, 1 + (line_feeds or returns))
         return line_feeds > 0
@@ -130,38 +151,48 @@ def _explained(encoding: str, name: str) -> Iterator[None]:
 
 
 def _split(file: IO[str], name: str, cuts: bool = False, first: str | None = None) -> Iterator[str]:
-    number = 0
-    while read := first or file.readline(limits.LONGEST_LINE + 3):
-        number, first = number + 1, None
+    """Yield the lines of an open file. `first` is its first line, if that has been read already."""
+    number = 1
+    read = first or file.readline(_LONGEST_READ)
+    while read:
         # Files joined with cat carry a byte-order mark wherever one of them began.
         line = read.removeprefix("\ufeff").removesuffix("\n").rstrip("\r")
         if len(line) > limits.LONGEST_LINE:
             if not cuts:
                 raise limits.too_long(name, number)
             logger.warning(f"{name}, line {number}: only the first {limits.LONGEST_LINE:,} characters are read")
-            while len(read) == limits.LONGEST_LINE + 3 and not read.endswith("\n"):
-                read = file.readline(limits.LONGEST_LINE + 3)
+            while len(read) == _LONGEST_READ and not read.endswith("\n"):  # skip the rest of the line
+                read = file.readline(_LONGEST_READ)
         yield line[: limits.LONGEST_LINE]
+        number += 1
+        read = file.readline(_LONGEST_READ)
 
 
 def _streamed_lines(stream: Any, name: str, encoding: str | None, cuts: bool) -> Iterator[str]:
-    """A pipe cannot be read twice, and may be a person typing: it is UTF-8 unless marked or named otherwise."""
+    """Yield the lines of a pipe as they arrive.
+
+    A pipe cannot be read twice, and may be a person typing, so it is UTF-8 unless it is marked or named otherwise.
+    """
     if encoding:
         encoding = charsets.named_encodings(encoding)[0]
     else:
-        encoding = codecs.lookup(identify_sig_or_bom(stream.peek(4))[0] or charsets.UTF8).name
+        marked_encoding, _ = identify_sig_or_bom(stream.peek(4))
+        encoding = codecs.lookup(marked_encoding or charsets.UTF8).name
         if encoding != charsets.UTF8:
             charsets.report_guess(name, encoding)
-    file = io.TextIOWrapper(stream, encoding, _MARKING, "\n")
+    file = io.TextIOWrapper(stream, encoding, errors=_MARKING, newline="\n")
     try:
         with _explained(encoding, name):
-            first = file.readline(limits.LONGEST_LINE + 3)
-        has_only_returns = not first.endswith("\n") and len(first) <= limits.LONGEST_LINE
-        source, start = (io.StringIO(first.replace("\r", "\n")), None) if has_only_returns else (file, first)
-        for number, line in enumerate(_split(source, name, cuts, start), 1):
+            first = file.readline(_LONGEST_READ)
+        if not first.endswith("\n") and len(first) <= limits.LONGEST_LINE:
+            # That was all of the input, and it has no LF, so CR ends its lines.
+            lines = _split(io.StringIO(first.replace("\r", "\n")), name, cuts)
+        else:
+            lines = _split(file, name, cuts, first)
+        for number, line in enumerate(lines, 1):
             if _UNDECODED in line:
                 raise _not_in(encoding, name, number)
             yield line
     finally:
         if not stream.closed:
-            file.detach()
+            file.detach()  # or the wrapper would close standard input

@@ -1,52 +1,74 @@
-"""Files of one language in which every line counts: references and translations."""
+"""Reads the files that are scored: translations and references, of which no line may be dropped or moved.
+
+A "version" is one whole translation of the test set. A text file holds one, and a <seg> file may hold several.
+"""
 
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from ..errors import UserError
 from . import segs
-from .file_types import is_seg_file
 from .plain_text import STANDARD_INPUT, TextFile, read_lines
 from .table import FURTHER
 
 
+class _ScoredFile(NamedTuple):
+    path: str
+    versions: list[list[str]]
+    lines_by_id: dict[str, int]  # the line of each sentence, in the file's order; empty if the file has no ids
+
+
 def read_versions(path: str, encoding: str | None = None) -> list[list[str]]:
-    """The lines of a text file, or each of the translations that a <seg> file holds."""
-    return _read(path, encoding)[1]
+    """Return the versions in a file, each as a list of sentences. The path "-" is standard input."""
+    return _read(path, encoding).versions
 
 
 def read_matched_versions(paths: Sequence[str], encoding: str | None = None) -> dict[str, list[list[str]]]:
-    """The versions of each file. Files with ids are put in the order of the first of them, if they share any."""
-    files = {path: _read(path, encoding) for path in dict.fromkeys(paths)}
-    first, order = next(((path, keys) for path, (keys, _) in files.items() if keys), ("", {}))
+    """Return the versions in each file, by its path.
+
+    A file that shares sentence ids with the first file that has any is put in that file's order.
+    """
+    files = [_read(path, encoding) for path in dict.fromkeys(paths)]
+    leader = next((file for file in files if file.lines_by_id), None)
     matched = {}
-    for path, (keys, versions) in files.items():
-        if order.keys().isdisjoint(keys):
-            matched[path] = versions
+    for file in files:
+        if leader is None or leader.lines_by_id.keys().isdisjoint(file.lines_by_id):
+            matched[file.path] = file.versions
             continue
-        for holder, own, lacker, other in ((first, order, path, keys), (path, keys, first, order)):
-            if line := next((line for key, line in own.items() if key not in other), None):
-                raise UserError(f"{holder}, line {line}: {lacker} has no <seg> with this id. Give each file the same.")
-        places = {key: place for place, key in enumerate(keys)}
-        matched[path] = [[lines[places[key]] for key in order] for lines in versions]
+        _refuse_missing_ids(leader, other=file)
+        _refuse_missing_ids(file, other=leader)
+        places = {key: place for place, key in enumerate(file.lines_by_id)}
+        order = [places[key] for key in leader.lines_by_id]
+        matched[file.path] = [[sentences[place] for place in order] for sentences in file.versions]
     return matched
 
 
-def _read(path: str, encoding: str | None) -> tuple[dict[str, int], list[list[str]]]:
-    """The line of each sentence by its id, where the file has ids, and the versions."""
+def _refuse_missing_ids(file: _ScoredFile, other: _ScoredFile) -> None:
+    for key, line in file.lines_by_id.items():
+        if key not in other.lines_by_id:
+            raise UserError(
+                f"{file.path}, line {line}: {other.path} has no <seg> with this id. Give each file the same."
+            )
+
+
+def _read(path: str, encoding: str | None) -> _ScoredFile:
     if path == STANDARD_INPUT or not Path(path).is_file():
-        return {}, [list(read_lines(path, encoding))]
+        return _ScoredFile(path, [list(read_lines(path, encoding))], {})
     file = TextFile(Path(path), encoding)
-    if not is_seg_file(file):
-        return {}, [list(file.lines())]
+    if not segs.is_seg_file(file):
+        return _ScoredFile(path, [list(file.lines())], {})
+
     records = list(segs.seg_records(file))
-    sizes = Counter(name for record in records for name in record.fields)
-    names = [name for name in sizes if not name.startswith("source")] or list(sizes)
-    for name in names:
-        if sizes[name] < len(records):
-            line = next(record.line for record in records if name not in record.fields)
-            which = name.partition(FURTHER)[2] or "1"
-            raise UserError(f"{path}, line {line}: this sentence lacks translation {which}. Give each as many.")
-    versions = [[" ".join(record.fields[name].split("\n")) for record in records] for name in names]
-    return {record.key: record.line for record in records}, versions or [[]]
+    sizes = Counter(column for record in records for column in record.fields)
+    # The source is no version, unless the file holds nothing else.
+    columns = [column for column in sizes if not column.startswith("source")] or list(sizes)
+    versions = []
+    for column in columns:
+        if sizes[column] < len(records):
+            line = next(record.line for record in records if column not in record.fields)
+            number = column.partition(FURTHER)[2] or "1"
+            raise UserError(f"{path}, line {line}: this sentence lacks translation {number}. Give each as many.")
+        versions.append([record.fields[column].replace("\n", " ") for record in records])
+    return _ScoredFile(path, versions or [[]], {record.key: record.line for record in records})

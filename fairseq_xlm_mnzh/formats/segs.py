@@ -1,4 +1,7 @@
-"""The <seg> files of CCMT and WMT test sets. Many are SGML with a bare & or <, which no XML parser takes."""
+"""Reads the <seg> files of CCMT and WMT test sets.
+
+Many are SGML with a bare & or <, which no XML parser takes, so the few tags that matter are found by searching.
+"""
 
 import html
 import re
@@ -12,27 +15,36 @@ from ..text.languages import is_mongolian
 from ..text.scripts import scripts_of
 from .headers import SOURCE, TARGET, language_column
 from .plain_text import TextFile
-from .table import FURTHER, Record
+from .table import FURTHER, Record, Table
+from .text_format import TextFormat, TextInput
 
+_ROOT_TAGS = {"srcset", "refset", "tstset", "mteval", "dataset", "doc", "seg"}
 _OUTPUT, _SUPPLEMENT = "output", "supplemental"
-_SETS = {"srcset": SOURCE, "refset": TARGET, "tstset": _OUTPUT}  # these hold documents
-_SIDES = {"src": SOURCE, "ref": TARGET, "hyp": _OUTPUT, "supplemental": _SUPPLEMENT}  # these lie inside a document
+# The role of the text inside each tag. In older files a set holds documents, and in newer ones a document holds sides.
+_SETS = {"srcset": SOURCE, "refset": TARGET, "tstset": _OUTPUT}
+_SIDES = {"src": SOURCE, "ref": TARGET, "hyp": _OUTPUT, "supplemental": _SUPPLEMENT}
 _AUTHOR_ATTRIBUTES = ("translator", "system", "refid", "sysid", "site")
 
+# This finds the start of a comment, or an opening tag, whose name and attributes are its groups.
 _TAG = re.compile(rf"<!--|<(seg|doc|{'|'.join(_SETS | _SIDES)})(?![\w-])([^<>]*)>", re.IGNORECASE)
 _SEG_END = re.compile(r"</seg\s*>|<seg\b|\Z", re.IGNORECASE)
+# The value of an attribute is in double quotes, in single quotes, or bare.
 _ATTRIBUTE = re.compile(r"""([\w:]{1,40})\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s/>]+))""")
+# This finds a CDATA section, whose content and closing mark are its groups, or a reference such as &amp;.
 _ESCAPED = re.compile(r"<!\[CDATA\[(.*?)(\]\]>|\Z)|&#?\w{1,40};", re.DOTALL)
 
 
 class _Tag(NamedTuple):
+    """An opening tag."""
+
     line: int
     name: str
     attributes: dict[str, str]
-    text: str  # of a <seg>
+    text: str  # only a <seg> has any
 
     @property
     def author(self) -> str:
+        """The translator or system that the tag names."""
         return " ".join(self.attributes[name] for name in _AUTHOR_ATTRIBUTES if name in self.attributes)
 
 
@@ -48,25 +60,51 @@ class _Version:
     segs: list[_Tag] = field(default_factory=list)
 
 
+def is_seg_file(file: TextFile) -> bool:
+    """Return whether a file is a test set made of <seg> elements."""
+    return _has_segs(TextInput(file, notes=Counter()))
+
+
+def _has_segs(text: TextInput) -> bool:
+    if text.root_tag == "tmx" or not re.search(r"<seg\b", text.head, re.IGNORECASE):
+        return False
+    return text.root_tag in _ROOT_TAGS or text.head.lstrip().startswith("<?xml")
+
+
+def _read(text: TextInput) -> Table:
+    return Table.of_records(text.file.name, seg_records(text.file, text.notes, text.languages))
+
+
+SEGS = TextFormat(recognises=_has_segs, read=_read)
+
+
 def seg_records(file: TextFile, notes: Counter[str] | None = None, languages: Sequence[str] = ()) -> Iterator[Record]:
-    """A record for each sentence, with its source and each reference. They are paired by document and id."""
+    """Yield a record for each sentence, with a field for its source and for each reference.
+
+    These are paired by document and id. `notes` counts what is left unread.
+    """
     versions = _versions(file)
-    if notes is not None and (unread := sum(len(one.segs) for one in versions if one.role == _SUPPLEMENT)):
-        notes["supplemental segments, not read"] += unread
-    # WMT puts systems' outputs beside the references.
-    unwanted = (_SUPPLEMENT, _OUTPUT) if any(one.role == TARGET for one in versions) else (_SUPPLEMENT,)
+    supplemental = sum(len(version.segs) for version in versions if version.role == _SUPPLEMENT)
+    if notes is not None and supplemental:
+        notes["supplemental segments, not read"] += supplemental
+
+    unwanted_roles = {_SUPPLEMENT}
+    if any(version.role == TARGET for version in versions):
+        unwanted_roles.add(_OUTPUT)  # WMT puts systems' outputs beside the references
+
     documents: dict[tuple[str, int], list[_Version]] = defaultdict(list)
-    ranks: dict[tuple[str, str], int] = {}
+    ranks: dict[tuple[str, str], int] = {}  # so that each author has the same column in every document
     for version in versions:
-        if version.role not in unwanted:
+        if version.role not in unwanted_roles:
             documents[version.document, version.repeat].append(version)
             ranks.setdefault((version.role, version.author), len(ranks))
-    for own in documents.values():
-        own.sort(key=lambda version: (version.role != SOURCE, ranks[version.role, version.author]))
-        yield from _document_records(own, languages)
+    for document_versions in documents.values():
+        document_versions.sort(key=lambda version: (version.role != SOURCE, ranks[version.role, version.author]))
+        yield from _document_records(document_versions, languages)
 
 
 def _document_records(versions: list[_Version], languages: Sequence[str]) -> Iterator[Record]:
+    """Pair the sentences in the versions of one document by their ids."""
     lines: dict[str, int] = {}
     fields: dict[str, dict[str, str]] = defaultdict(dict)
     columns: Counter[str] = Counter()
@@ -89,51 +127,76 @@ def _document_records(versions: list[_Version], languages: Sequence[str]) -> Ite
 
 
 def _versions(file: TextFile) -> list[_Version]:
-    of_set = of_document = _Version()
-    versions = [of_set]
+    """Group the file's <seg> elements. Every other tag starts a version, which inherits from the tags around it."""
+    current_set = current_document = _Version()
+    versions = [current_set]
     repeats: Counter[tuple[str, str]] = Counter()
     for tag in _tags(file):
         if tag.name == "seg":
             versions[-1].segs.append(tag)
         elif tag.name in _SETS:
             language = tag.attributes.get("srclang" if tag.name == "srcset" else "trglang", "")
-            of_set = of_document = _Version(_SETS[tag.name], tag.attributes.get("lang", language), tag.author)
-            versions.append(of_set)
+            language = tag.attributes.get("lang", language)
+            current_set = current_document = _Version(_SETS[tag.name], language, tag.author)
+            versions.append(current_set)
             repeats.clear()
         elif tag.name == "doc":
-            name, author = tag.attributes.get("docid") or tag.attributes.get("id", ""), f"{of_set.author} {tag.author}"
-            of_document = _Version(of_set.role, of_set.language, author, name, repeats[name, author])
-            versions.append(of_document)
-            if not name or of_set.role not in (TARGET, _OUTPUT):  # there, an id comes again for each reference
+            name = tag.attributes.get("docid") or tag.attributes.get("id", "")
+            author = f"{current_set.author} {tag.author}"
+            current_document = _Version(
+                current_set.role, current_set.language, author, document=name, repeat=repeats[name, author]
+            )
+            versions.append(current_document)
+            # Among references and outputs, an id that comes again is another translation of the same document.
+            if not name or current_set.role not in (TARGET, _OUTPUT):
                 repeats[name, author] += 1
         else:
-            language = tag.attributes.get("lang", "")
-            versions.append(_Version(_SIDES[tag.name], language, tag.author, of_document.document, of_document.repeat))
+            side = _Version(
+                role=_SIDES[tag.name],
+                language=tag.attributes.get("lang", ""),
+                author=tag.author,
+                document=current_document.document,
+                repeat=current_document.repeat,
+            )
+            versions.append(side)
     return [version for version in versions if version.segs]
 
 
 def _tags(file: TextFile) -> Iterator[_Tag]:
+    """Yield the opening tags that matter, other than those inside comments."""
     content = "".join(file.chunks())
     last_comment_end = content.rfind("-->")
-    line, counted, position = 1, 0, 0
+    line = 1
+    lines_counted_to = position = 0
     while tag := _TAG.search(content, position):
-        line, counted, position = line + content.count("\n", counted, tag.start()), tag.start(), tag.end()
-        if tag[1] is None:
+        line += content.count("\n", lines_counted_to, tag.start())
+        lines_counted_to, position = tag.span()
+        name, attributes = tag.groups()
+        if name is None:  # a comment starts here, and is skipped if it ever ends
             if position <= last_comment_end:
                 position = content.index("-->", position)
             continue
-        name, text = tag[1].lower(), ""
-        if name == "seg" and not tag[2].endswith("/"):
+        text = ""
+        if name.lower() == "seg" and not attributes.endswith("/"):
             end = _SEG_END.search(content, position)
             if end is None or not end[0].startswith("</"):
                 raise UserError(f"{file.name}, line {line}: this <seg> has no </seg>. Add it, or copy the file again.")
-            text, position = _ESCAPED.sub(_unescaped, content[position : end.start()]), end.start()
-        attributes = {found[0].lower(): "".join(found[1:]) for found in _ATTRIBUTE.findall(tag[2])}
-        attributes = {key: _ESCAPED.sub(_unescaped, value) for key, value in attributes.items()}
-        yield _Tag(line, name, attributes, text.strip(" \t\n"))
+            text = _ESCAPED.sub(_unescaped, content[position : end.start()])
+            position = end.start()
+        yield _Tag(line, name.lower(), _attributes(attributes), text.strip(" \t\n"))
+
+
+def _attributes(text: str) -> dict[str, str]:
+    attributes = {}
+    for name, double_quoted, single_quoted, bare in _ATTRIBUTE.findall(text):
+        attributes[name.lower()] = _ESCAPED.sub(_unescaped, double_quoted or single_quoted or bare)
+    return attributes
 
 
 def _unescaped(match: re.Match[str]) -> str:
-    if match[1] is None:
+    section, closing_mark = match.groups()
+    if section is None:
         return html.unescape(match[0])
-    return match[1] if match[2] else match[0]  # a section that never closes is text
+    if not closing_mark:  # a section that never closes is text
+        return match[0]
+    return section

@@ -1,4 +1,4 @@
-"""xlsx workbooks."""
+"""Reads xlsx workbooks."""
 
 import io
 import warnings
@@ -15,11 +15,14 @@ from .table import MOST_COLUMNS, Row, Table
 
 
 def is_workbook(path: Path, head: bytes) -> bool:
-    named = path.name.lower().removesuffix(".gz").endswith((".xlsx", ".xlsm"))
-    return head.startswith(b"PK\x03\x04") and (named or b"xl/" in head)
+    """Return whether a file, whose first bytes are `head`, is a zip archive with a workbook's name or content."""
+    is_zip = head.startswith(b"PK\x03\x04")
+    is_named = path.name.lower().removesuffix(".gz").endswith((".xlsx", ".xlsm"))
+    return is_zip and (is_named or b"xl/" in head)
 
 
 def sheet_tables(path: Path) -> Iterator[Table]:
+    """Yield a table for each sheet of a workbook. A formula is read as the value that was saved with it."""
     import openpyxl
 
     content = io.BytesIO(b"".join(byte_chunks(path)))
@@ -30,7 +33,8 @@ def sheet_tables(path: Path) -> Iterator[Table]:
             warnings.simplefilter("ignore")  # about styles and extensions, which we do not read
             sheets = openpyxl.load_workbook(content, read_only=True, data_only=True).worksheets
     for sheet in sheets:
-        yield Table(f"{path}, sheet {sheet.title}" if len(sheets) > 1 else str(path), _rows(path, sheet))
+        name = f"{path}, sheet {sheet.title}" if len(sheets) > 1 else str(path)
+        yield Table(name, _rows(path, sheet))
 
 
 def _rows(path: Path, sheet: Any) -> Iterator[Row]:
@@ -44,6 +48,7 @@ def _rows(path: Path, sheet: Any) -> Iterator[Row]:
 
 @contextmanager
 def _explained(path: Path) -> Iterator[None]:
+    """Turn any failure to read the workbook into a message for the user."""
     try:
         yield
     except UserError:

@@ -1,4 +1,4 @@
-"""XLIFF 1 and 2, with Trados's additions."""
+"""Reads XLIFF 1 and 2, with the additions that Trados makes."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -8,7 +8,8 @@ from .headers import SOURCE, TARGET, language_column
 from .inline import segment_text
 from .markup import elements
 from .plain_text import TextFile
-from .table import Record
+from .table import Record, Table
+from .text_format import TextFormat, TextInput
 
 _TRADOS = "{http://sdl.com/FileTypes/SdlXliff/1.0}"
 _ACCEPTED = {"final", "signed-off", "reviewed"}
@@ -17,29 +18,47 @@ _UNFINISHED = ("new", "initial", "needs-", "fuzzy", "x-fuzzy", "mt-suggestion", 
 
 
 class _Segment(NamedTuple):
+    """The source and target elements of one segment, with every state that the file gives its translation."""
+
     line: int
     source: Any
     target: Any
     states: list[str | None]
 
 
+def _is_xliff(text: TextInput) -> bool:
+    return text.root_tag == "xliff"
+
+
+def _read(text: TextInput) -> Table:
+    records = xliff_records(text.file, text.notes, text.languages, text.one_language)
+    return Table.of_records(text.file.name, records, is_catalogue=True)
+
+
+XLIFF = TextFormat(recognises=_is_xliff, read=_read)
+
+
 def xliff_records(
     file: TextFile, notes: Counter[str], languages: Sequence[str] = (), one_language: bool = False
 ) -> Iterator[Record]:
-    """A record for each finished segment. For a reader of `one_language`, the others keep their source."""
-    codes: dict[str, str] = {}
+    """Yield a record for each segment whose translation is finished, and count the others in `notes`.
+
+    If the caller wants only `one_language`, an unfinished segment is yielded too, with its source alone.
+    """
+    codes: dict[str, str] = {}  # the native codes that are kept apart from the segments, by id
     for unit in elements(file, "{*}trans-unit", "{*}unit", f"{_TRADOS}tag"):
         if unit.tag == f"{_TRADOS}tag":  # Trados lists the native codes of a file in its header
             codes[f"#{unit.get('id')}"] = unit.findtext("{*}ph") or ""
             continue
-        codes.update((data.get("id"), data.text or "") for data in unit.iterfind("{*}originalData/{*}data"))
-        around = {name: value for one in [*reversed(list(unit.iterancestors())), unit] for name, value in one.items()}
-        owner: Any = next(unit.iterancestors("{*}file"), {})
-        document = owner.get("original") or owner.get("id") or ""
-        source_name, target_name = _column_names(around, languages)
+        for data in unit.iterfind("{*}originalData/{*}data"):
+            codes[data.get("id")] = data.text or ""
+        attributes = _inherited_attributes(unit)
+        document = _document_id(unit)
+        source_name, target_name = _column_names(attributes, languages)
         for segment in _segments(unit):
-            source, target = (segment_text(side, codes, notes) for side in (segment.source, segment.target))
-            if _is_finished(segment, around):
+            source = segment_text(segment.source, codes, notes)
+            target = segment_text(segment.target, codes, notes)
+            if _is_finished(segment, attributes):
                 key = f"{unit.get('id')} {source}"
                 yield Record(segment.line, {source_name: source, target_name: target}, document, key)
                 continue
@@ -48,8 +67,23 @@ def xliff_records(
                 yield Record(segment.line, {source_name: source, target_name: ""}, document)
 
 
+def _inherited_attributes(unit: Any) -> dict[str, str]:
+    """Return the attributes of a unit and of all the elements around it. The innermost value of each counts."""
+    attributes: dict[str, str] = {}
+    for element in reversed([unit, *unit.iterancestors()]):
+        attributes.update(element.items())
+    return attributes
+
+
+def _document_id(unit: Any) -> str:
+    file_element = next(unit.iterancestors("{*}file"), None)
+    if file_element is None:
+        return ""
+    return file_element.get("original") or file_element.get("id") or ""
+
+
 def _column_names(attributes: dict[str, str], languages: Sequence[str]) -> tuple[str, str]:
-    """The sides are named by language where they can be, since a file may hold both directions."""
+    """Name the source and target columns, by language where possible, since a file may hold both directions."""
     source = language_column(attributes.get("source-language") or attributes.get("srcLang") or "", languages)
     target = language_column(attributes.get("target-language") or attributes.get("trgLang") or "", languages)
     if source and target and source != target:
@@ -58,27 +92,35 @@ def _column_names(attributes: dict[str, str], languages: Sequence[str]) -> tuple
 
 
 def _segments(unit: Any) -> Iterator[_Segment]:
-    """Version 2 has segment elements. Version 1 may mark segments inside seg-source and target."""
-    if segments := unit.findall("{*}segment"):
-        for segment in segments:
-            states = [segment.get("state"), segment.get("subState", "").partition(":")[2]]
-            yield _Segment(segment.sourceline, segment.find("{*}source"), segment.find("{*}target"), states)
-        return
+    """Yield the segments of a unit. Only XLIFF 2 has elements for them."""
+    segments = unit.findall("{*}segment")
+    if not segments:
+        yield from _version_1_segments(unit)
+    for segment in segments:
+        substate = segment.get("subState", "").partition(":")[2]  # without the prefix of the tool that defines it
+        states = [segment.get("state"), substate]
+        yield _Segment(segment.sourceline, segment.find("{*}source"), segment.find("{*}target"), states)
+
+
+def _version_1_segments(unit: Any) -> Iterator[_Segment]:
+    """Yield the segments that are marked inside <seg-source> and <target>, or else the whole unit as one."""
     target = unit.find("{*}target")
     states = [] if target is None else [target.get("state"), target.get("state-qualifier")]
+    # Trados keeps a confirmation level for each segment, and escapes the spaces in an id only where it marks the text.
     levels = {seg.get("id", "").replace(" ", "_x0020_"): seg.get("conf") for seg in unit.iter(f"{_TRADOS}seg")}
-    sources, targets = _marked_segments(unit.find("{*}seg-source")), _marked_segments(target)
+    sources = _marked_segments(unit.find("{*}seg-source"))
+    targets = _marked_segments(target)
     if not sources or not targets:
-        whole = unit.find("{*}source")
-        yield _Segment(unit.sourceline, whole, target, [*states, *levels.values()])
+        yield _Segment(unit.sourceline, unit.find("{*}source"), target, [*states, *levels.values()])
         return
-    for name in sources | targets:
-        marker = sources[name] if name in sources else targets[name]
-        yield _Segment(marker.sourceline, sources.get(name), targets.get(name), [*states, levels.get(name[0])])
+    for key in sources | targets:
+        marker = sources[key] if key in sources else targets[key]
+        segment_id, _ = key
+        yield _Segment(marker.sourceline, sources.get(key), targets.get(key), [*states, levels.get(segment_id)])
 
 
 def _marked_segments(element: Any) -> dict[tuple[str, int], Any]:
-    """The segments by their id, and by their place among those that share it."""
+    """Return the <mrk> elements of segments, keyed by their id and by their place among those that share it."""
     found: dict[tuple[str, int], Any] = {}
     seen: Counter[str] = Counter()
     if element is not None:
