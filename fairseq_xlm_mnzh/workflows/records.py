@@ -4,7 +4,9 @@ A stage's description is its command on one line, and then lines that identify w
 """
 
 import json
+import os
 import re
+import shlex
 import sys
 from pathlib import Path
 
@@ -21,10 +23,8 @@ _RELEASE_1_COMMANDS = re.compile(
 )
 _CHECKSUM = re.compile(r"\b\d+ \d+\b")
 _FILE_LINE = re.compile(r"^(\d+ \d+) (.+)", re.MULTILINE)
-# Where Python and our code are installed is no part of what a stage makes. Release 1 ran scripts, not modules.
-_PYTHON_STEP = re.compile(
-    r"^run .*?/python[\d.]*'? (?:-m fairseq_xlm_mnzh\.[\w.]*\.(?P<module>\w+)|.*?/recipes/(?P<script>\w+)\.py'?)"
-)
+_PYTHON = re.compile(r"(.*/)?python[\d.]*")
+_ESCAPED_WORD = re.compile(r"(?<!\S)\$'((?:[^'\\]|\\.)*)'")  # as bash writes it: $'\350\257\255'
 
 
 def is_record(path: Path) -> bool:
@@ -147,9 +147,33 @@ def _difference(record: str, description: str) -> str:
     return "an earlier stage or a setting has changed" if old_inputs != inputs else ""
 
 
-def _parts(description: str) -> tuple[str, str]:
+def _parts(description: str) -> tuple[list[str], str]:
+    """Return the words of a description's command, and the text that identifies its inputs."""
     command, _, inputs = description.partition("\n")
-    return _PYTHON_STEP.sub(r"run python \g<module>\g<script>", command), inputs
+    return _without_installation(_words(command)), inputs
+
+
+def _words(command: str) -> list[str]:
+    """Undo bash's quoting, which depends on the locale if a path is not ASCII."""
+
+    def unescaped(word: re.Match[str]) -> str:
+        raw = os.fsencode(word[1]).decode("unicode_escape").encode("latin-1")
+        return shlex.quote(os.fsdecode(raw))
+
+    try:
+        return shlex.split(_ESCAPED_WORD.sub(unescaped, command))
+    except ValueError:  # a damaged record, which then differs from any command
+        return [command]
+
+
+def _without_installation(words: list[str]) -> list[str]:
+    """Name a step in Python by its module alone. Release 1 ran it as a script, and installations lie anywhere."""
+    match words:
+        case ["run", python, "-m", module, *arguments] if _PYTHON.fullmatch(python):
+            return ["run", "python", module.rpartition(".")[2], *arguments]
+        case ["run", python, script, *arguments] if _PYTHON.fullmatch(python):
+            return ["run", "python", Path(script).stem, *arguments]
+    return words
 
 
 def _record(description: str) -> str:
