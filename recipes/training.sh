@@ -43,26 +43,15 @@ train_once() {
 }
 
 # validation_score DATA CHECKPOINT
-# Its mean validation BLEU or, with no validation pairs, its round-trip score.
+# Print the checkpoint's mean validation BLEU or, with no validation pairs, its round-trip score.
 validation_score() {
-    quietly fairseq-validate "$1" "${PLUGIN[@]}" --task xlm_translation --path "$2" --log-format json |
-        sed -n -e 's/.*"valid_bleu": "\([0-9.]*\)".*/\1/p' -e 's/.*"valid_round_trip": "\([0-9.]*\)".*/\1/p' | tail -n 1
+    workflow validation_score "$@"
 }
 
 # finish_translator DATA FOLDER
 # Write FOLDER/model.pt: the average of the last checkpoints or the best single one, whichever validates better.
 finish_translator() {
-    local data=$1 folder=$2 averaged best chosen=checkpoint_best.pt kept=("$2"/checkpoint*[0-9].pt)
-    if ((${#kept[@]} > 1)); then
-        run mnzh average "$folder" --last 5 --out "$folder/checkpoint_average.pt"
-        averaged=$(validation_score "$data" "$folder/checkpoint_average.pt")
-        best=$(validation_score "$data" "$folder/checkpoint_best.pt")
-        if awk -v averaged="$averaged" -v best="$best" 'BEGIN { exit !(averaged >= best) }'; then
-            chosen=checkpoint_average.pt
-        fi
-        echo "validation score: ${averaged:-none} averaged, ${best:-none} best; model.pt is $chosen"
-    fi
-    run mnzh average "$folder/$chosen" --out "$folder/model.pt" >/dev/null # a copy, less the optimiser's state
+    workflow finish_translator "$@"
 }
 
 # Print the device on which mnzh is to tune and score a model: cuda or cpu.

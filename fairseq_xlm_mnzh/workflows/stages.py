@@ -1,4 +1,4 @@
-"""The commands by which recipes/lib.sh owns a run folder, keeps the records of its stages, and writes tables."""
+"""The commands by which a recipe owns its run folder, records its stages, chooses checkpoints and writes tables."""
 
 import argparse
 import itertools
@@ -10,7 +10,7 @@ from pathlib import Path
 
 from ..errors import UserError
 from ..files import owning, replacing_file
-from . import fingerprints, records
+from . import checkpoint_choice, fingerprints, records
 from .run_folder import check_run_folder
 
 
@@ -64,6 +64,18 @@ def made_from(out: str, *words: str) -> None:
     print(*(line for line, _ in itertools.groupby(stages)), *files, sep="\n")
 
 
+def finish_translator(data: str, folder: str) -> None:
+    """Write a training folder's model.pt, from its best checkpoint or the average of its last ones."""
+    checkpoint_choice.finish_translator(Path(data), Path(folder))
+
+
+def validation_score(data: str, checkpoint: str) -> None:
+    """Print a checkpoint's validation score, if it has one."""
+    score = checkpoint_choice.validation_score(Path(data), Path(checkpoint))
+    if score is not None:
+        print(score)
+
+
 def table(file: str, titles: str, *rows: str) -> None:
     """Write a Markdown table and print it. The titles and each row have " | " between their cells."""
     from .tables import markdown_table
@@ -81,7 +93,8 @@ def _given(description: str) -> str:
 
 def main() -> None:
     """Run the command that the first argument names. The rest are its arguments, whatever they open with."""
-    commands = {one.__name__: one for one in (own, check, begin, record, exported, checksums, made_from, table)}
+    functions = (own, check, begin, record, exported, checksums, made_from, finish_translator, validation_score, table)
+    commands = {function.__name__: function for function in functions}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("command", choices=commands)
     command = commands[parser.parse_args(sys.argv[1:2]).command]
