@@ -2,11 +2,12 @@
 set -euo pipefail
 
 usage() {
-    cat <<'END'
-Tagged back-translation: train a translator on the pairs, translate all the monolingual text with it once, and train a
-second on both. In the --out of recipes/pretrain_translate.sh, with the same options, it reuses that first translator.
+    cat <<END
+Train a translator, and then a second on its tagged back-translations too.
+The first translates all the monolingual text once. If you give the --out and the options of an earlier
+$(typed pretrain_translate), its translator is reused as the first.
 
-usage: recipes/back_translate.sh --langs mn,zh --train FILE... --mono mn=FILE zh=FILE --out DIR [options]
+usage: $(typed back_translate) --langs mn,zh --train FILE... --mono mn=FILE zh=FILE --out DIR [options]
 
   --encoder KIND      what each encoder starts from: tlm, mlm, clm or none (default: tlm)
   --decoder KIND      what each decoder starts from (default: tlm)

@@ -2,13 +2,15 @@
 set -euo pipefail
 
 usage() {
-    cat <<'END'
-The best translator that your files and your time allow. It ends with test scores, and a model folder in DIR/model.
+    cat <<END
+Train the best translator that your files and your time allow.
+It ends with test scores, and a model folder in DIR/model.
 
-usage: recipes/best.sh --langs mn,zh --train FILE... --minutes 120 --out DIR [options]
+usage: $(typed best) --langs mn,zh --train FILE... --minutes 120 --out DIR [options]
 
   --minutes N         the time for everything. The size and the schedule are chosen to fit it (default: 120)
   --from L, --to L    train only this direction (default: all)
+  --start-from MODEL  adapt a model to your pairs: a model folder, a run, or shipped. With it, --help says more
   --int8 yes          store the model in a quarter of the space
   --summary TEXT      what the model is for, for its card
   --notes FILE        Markdown to end the card with, such as credits
@@ -19,10 +21,17 @@ END
 
 # shellcheck source=stages.sh
 source "$(dirname "${BASH_SOURCE[0]}")/stages.sh"
+
+for word in "$@"; do
+    if [[ $word == --start-from || $word == --start-from=* ]]; then
+        exec "$BASH" "$RECIPES/adapt.sh" "$@"
+    fi
+done
+
 minutes=120 int8=no summary="" notes="" arch="" encoder=none decoder=none
 read_options "minutes from to int8 summary notes" "$@"
 [[ $minutes =~ ^[0-9]*\.?[0-9]+$ && $minutes =~ [1-9] ]] || die "--minutes takes a number above 0, not '$minutes'."
-[[ -z $arch ]] || die "This recipe chooses the size. For one of your own, use pretrain_translate.sh."
+[[ -z $arch ]] || die "This recipe chooses the size. For one of your own, use $(typed pretrain_translate)."
 [[ -z $notes || -f $notes ]] || die "--notes $notes: there is no such file."
 check_choices --int8 "$int8" "yes no"
 arch=transformer_xl_small # each stage's options replace it

@@ -2,10 +2,11 @@
 set -euo pipefail
 
 usage() {
-    cat <<'END'
-Train classifiers on one language's labels and test them on another's, beside translate-train and translate-test.
+    cat <<END
+Train classifiers on one language's labels, and test them on another's.
+They are compared with translate-train and translate-test.
 
-usage: recipes/classification.sh --langs mn,zh --from zh --to mn --train FILE... --out DIR [options]
+usage: $(typed classification) --langs mn,zh --from zh --to mn --train FILE... --out DIR [options]
 
 The labels come from --labelled-train, --labelled-valid and --labelled-test, or from files beside the pairs (--labels).
 

@@ -2,10 +2,11 @@
 set -euo pipefail
 
 usage() {
-    cat <<'END'
-Supervised translation from each kind of pretraining, and from each way of masking, with a table and a plot.
+    cat <<END
+Compare supervised translation from each kind of pretraining and masking.
+It ends with a table and a plot.
 
-usage: recipes/compare_pretraining.sh --langs mn,zh --train FILE... --out DIR [options]
+usage: $(typed compare_pretraining) --langs mn,zh --train FILE... --out DIR [options]
 
   --cells "..."       which to run (default: all): none, clm, mlm, tlm; mlm-mask, where every chosen token becomes the
                       mask; and mlm-mask-random, where a tenth become random tokens. In mlm, another tenth stay

@@ -1,25 +1,40 @@
 #!/usr/bin/env bash
-# The whole road in a few minutes, on interface strings and names taken from five Python packages.
-# usage: recipes/demo.sh --out DIR [options of pretrain_translate.sh]
 set -euo pipefail
+
+usage() {
+    cat <<END
+Pretrain, train and score a tiny translator in a few minutes.
+It downloads five Python packages, and takes its corpus from their interface strings and names.
+
+usage: $(typed demo) --out DIR [options of $(typed pretrain_translate)]
+END
+}
+
 # shellcheck source=lib.sh
 source "$(dirname "${BASH_SOURCE[0]}")/lib.sh"
 
-[[ ${1-} == --out && -n ${2-} ]] || die "usage: recipes/demo.sh --out DIR"
+if [[ ${1-} == -h || ${1-} == --help ]]; then
+    usage
+    exit
+fi
+[[ ${1-} == --out && -n ${2-} ]] || die "Give --out DIR first. See --help."
 corpus=$2/corpus
 
 build_corpus() {
+    if ! "$PYTHON" -c 'import pip' 2>/dev/null; then # uv makes environments without it
+        die "The demo downloads its corpus with pip. Add pip with: $(quoted "$PYTHON" -m ensurepip)"
+    fi
     mkdir -p "$corpus/wheels"
     # The wheels are only read, so the Python that they ask for does not matter.
     run "$PYTHON" -m pip download --quiet --no-deps --only-binary :all: --ignore-requires-python --require-hashes \
-        --requirement "$REPOSITORY/recipes/demo-wheels.txt" --dest "$corpus/wheels"
+        --requirement "$RECIPES/demo-wheels.txt" --dest "$corpus/wheels"
     run "$PYTHON" -m fairseq_xlm_mnzh.workflows.demo_corpus "$corpus/wheels" "$corpus"
 }
 
 own_folder "$2" corpus data tlm mt test
-inputs=$(cksum <"$REPOSITORY/recipes/demo-wheels.txt")
+inputs=$(cksum <"$RECIPES/demo-wheels.txt")
 stage "$corpus" "$inputs" build_corpus
-MNZH_OWNED_FOLDER=$2 "$REPOSITORY/recipes/pretrain_translate.sh" --langs mn,zh \
+MNZH_OWNED_FOLDER=$2 "$BASH" "$RECIPES/pretrain_translate.sh" --langs mn,zh \
     --train "$corpus/messages.tsv" "$corpus/names.tsv" \
     --arch transformer_xl_tiny --lm-updates 300 --lm-args "--tokens-per-sample 64" \
     --mt-updates 1400 --mt-args "--validate-interval 4" "$@"

@@ -2,10 +2,11 @@
 set -euo pipefail
 
 usage() {
-    cat <<'END'
-The paper's experiment: train the same translator from each of twelve starts, and write a table and a plot.
+    cat <<END
+Train the same translator from each of the paper's twelve starts.
+It ends with a table and a plot.
 
-usage: recipes/init_grid.sh --preset cpu --langs mn,zh --train FILE... --mono mn=FILE zh=FILE --out DIR [options]
+usage: $(typed init_grid) --preset cpu --langs mn,zh --train FILE... --mono mn=FILE zh=FILE --out DIR [options]
 
   --preset NAME       paper: the paper's size and settings, for GPUs; cpu: a small run (default: cpu)
   --cells "..."       which to run (default: all). A cell is ENCODER-DECODER, each random, clm or mlm; emb, for aligned

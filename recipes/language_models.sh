@@ -2,10 +2,11 @@
 set -euo pipefail
 
 usage() {
-    cat <<'END'
-One language's perplexity under causal LMs that train on it alone and with the others, all on one vocabulary.
+    cat <<END
+Compare one language's perplexity when it is trained alone and with others.
+All are causal language models on one vocabulary.
 
-usage: recipes/language_models.sh --langs mn,zh,en --mono mn=FILE zh=FILE en=FILE --out DIR [options]
+usage: $(typed language_models) --langs mn,zh,en --mono mn=FILE zh=FILE en=FILE --out DIR [options]
 
   --for LANG          the language to measure (default: the first). It is trained alone, with each other one, and with all
   --memory "..."      lengths of memory to train and test with, such as "0 128" (default: one window)

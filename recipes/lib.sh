@@ -1,23 +1,51 @@
 # shellcheck shell=bash
-# What the recipes share. Source it from a script that has run: set -euo pipefail
+# These are the functions that all recipes share. Source this file from a script that has run: set -euo pipefail
 
-REPOSITORY=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+RECIPES=$(CDPATH="" cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
+REPOSITORY=$(dirname "$RECIPES") # in a wheel, this is the package
 PLUGIN=(--user-dir fairseq_xlm_mnzh)
 export PYTHONUTF8=1 PYTHONUNBUFFERED=1
+export PYTHONSAFEPATH=1 # python -m would otherwise prefer a file of the user's, such as tokenize.py, to a library
 
-# Fall back on the environment that the Makefile builds.
-if ! command -v mnzh >/dev/null; then
-    PATH="$REPOSITORY/.venv/bin:$PATH"
-fi
-
+# die MESSAGE...
+# Print an error and end the recipe.
 die() {
     printf 'error: %s\n' "$*" >&2
     exit 1
 }
 
-command -v mnzh >/dev/null || die "mnzh is not installed. Run 'make install', or activate its environment."
-# shellcheck disable=SC2034 # for the recipes
-PYTHON=$(dirname "$(command -v mnzh)")/python
+# Set $PYTHON to the interpreter of the mnzh on the PATH or, if there is none, of the one that the Makefile installs.
+find_python() {
+    local mnzh
+    if ! command -v mnzh >/dev/null; then
+        PATH="$REPOSITORY/.venv/bin:$PATH"
+    fi
+    mnzh=$(command -v mnzh) || die "mnzh is not installed. Run 'make install', or activate its environment."
+    if [[ -L $mnzh ]]; then # pipx and uv tool link to mnzh alone, and fairseq's commands lie beside the real one
+        mnzh=$(readlink -f "$mnzh")
+        PATH="$(dirname "$mnzh"):$PATH"
+    fi
+    PYTHON=$(dirname "$mnzh")/python
+}
+
+# mnzh train and mnzh recipe name their own Python, and put its commands first on the PATH.
+if [[ -n ${MNZH_PYTHON-} ]]; then
+    PYTHON=$MNZH_PYTHON
+else
+    find_python
+fi
+
+# typed NAME
+# Print the command for a recipe in the form that the user is using: through mnzh, or as a script.
+typed() {
+    if [[ -z ${MNZH_PYTHON-} ]]; then
+        echo "recipes/$1.sh"
+    elif [[ $1 == best ]]; then
+        echo "mnzh train"
+    else
+        echo "mnzh recipe $1"
+    fi
+}
 
 # shellcheck source=training.sh
 source "$(dirname "${BASH_SOURCE[0]}")/training.sh"

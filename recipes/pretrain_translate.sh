@@ -2,10 +2,11 @@
 set -euo pipefail
 
 usage() {
-    cat <<'END'
-Prepare a corpus, pretrain, start a translator from the pretrained models, train it, translate and score.
+    cat <<END
+Pretrain language models, and train a translator that starts from them.
+It prepares the corpus first, and ends with test scores.
 
-usage: recipes/pretrain_translate.sh --langs mn,zh --train FILE... --out DIR [options]
+usage: $(typed pretrain_translate) --langs mn,zh --train FILE... --out DIR [options]
 
   --encoder KIND      what the encoder starts from: tlm, mlm, clm or none (default: tlm)
   --decoder KIND      what the decoder starts from (default: tlm)

@@ -2,10 +2,11 @@
 set -euo pipefail
 
 usage() {
-    cat <<'END'
-Train a translator on some pairs and on monolingual text: MLM + TLM, then the pairs, denoising and back-translation.
+    cat <<END
+Train a translator on some pairs and on monolingual text.
+It pretrains with MLM + TLM, and then trains on the pairs, denoising and back-translation.
 
-usage: recipes/semi_supervised.sh --langs mn,zh --train FILE... --mono mn=FILE zh=FILE --out DIR [options]
+usage: $(typed semi_supervised) --langs mn,zh --train FILE... --mono mn=FILE zh=FILE --out DIR [options]
 
   --dictionary FILE   words and their translations, which are swapped into the input
   --encoder KIND      what the encoder starts from: tlm, mlm, clm or none (default: tlm)

@@ -165,12 +165,13 @@ test_translator() {
 }
 
 # conclude NAME
+# Show the test results, and how to translate with the stage's model.
 conclude() {
     local folder source target
     for folder in ${results[@]+"${results[@]}"}; do
         show_results "$folder"
     done
     read -r source target <<<"$(directions)"
-    printf '\nTranslate with:\n  %s\n' "$(quoted fairseq-interactive "$data" "${PLUGIN[@]}" --task xlm_translation \
-        --path "$out/$1/model.pt" -s "$source" -t "$target")"
+    printf '\nTranslate with:\n  %s\n' \
+        "$(quoted mnzh translate --model "$out/$1/model.pt" --data "$data" --from "$source" --to "$target")"
 }

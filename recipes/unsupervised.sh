@@ -2,10 +2,11 @@
 set -euo pipefail
 
 usage() {
-    cat <<'END'
-Train a translator on monolingual text alone: a masked LM, then denoising and back-translation.
+    cat <<END
+Train a translator on monolingual text alone.
+It pretrains a masked language model, and then trains on denoising and back-translation.
 
-usage: recipes/unsupervised.sh --langs mn,zh --mono mn=FILE zh=FILE [--dictionary FILE] [--test FILE] --out DIR
+usage: $(typed unsupervised) --langs mn,zh --mono mn=FILE zh=FILE [--dictionary FILE] [--test FILE] --out DIR
 
   --dictionary FILE   words and their translations, which are swapped into the input. Without one, languages that
                       share no words are unlikely to be learned

@@ -2,10 +2,11 @@
 set -euo pipefail
 
 usage() {
-    cat <<'END'
-Cross-lingual word vectors by each method, compared on dictionary pairs that none was fitted to.
+    cat <<END
+Compare the methods of making cross-lingual word vectors.
+They are measured on dictionary pairs that none was fitted to.
 
-usage: recipes/word_vectors.sh --langs mn,zh --train FILE... --words FILE --out DIR [options]
+usage: $(typed word_vectors) --langs mn,zh --train FILE... --words FILE --out DIR [options]
 
   --words FILE        a dictionary. Procrustes is fitted to half of its source words, and all are measured on the rest
   --similarity FILE   pairs of words with ratings, to correlate the cosines with

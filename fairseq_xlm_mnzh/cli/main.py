@@ -12,13 +12,16 @@ from . import (
     average,
     classify,
     decode,
+    dependencies,
     encode,
     export,
     normalize,
     prepare,
+    recipe,
     report,
     score,
     serve,
+    train,
     train_segmenter,
     translate,
     tune,
@@ -27,6 +30,8 @@ from . import (
 SUBCOMMANDS = {
     "translate": translate,
     "serve": serve,
+    "train": train,
+    "recipe": recipe,
     "prepare": prepare,
     "normalize": normalize,
     "encode": encode,
@@ -40,7 +45,7 @@ SUBCOMMANDS = {
     "classify": classify,
     "report": report,
 }
-
+_RECIPE_COMMANDS = ("train", "recipe")
 
 _FAILED, _INTERRUPTED, _PIPE_CLOSED = 1, 130, 141  # the last two are what a shell reports for SIGINT and SIGPIPE
 
@@ -51,7 +56,9 @@ def main(arguments: list[str] | None = None) -> int:
     print_in_utf8()
     try:
         try:
-            args = _parser().parse_args(arguments)
+            args = _parse(sys.argv[1:] if arguments is None else arguments)
+            if args.command == "prepare":
+                dependencies.require("fairseq")  # it is run last, in another process
             SUBCOMMANDS[args.command].run(args)
         finally:
             _flush_output()
@@ -68,8 +75,17 @@ def main(arguments: list[str] | None = None) -> int:
             return _INTERRUPTED
         if _is_lack_of_memory(error):
             return _fail("There is not enough memory. Close other programs, or give less text or smaller sizes.")
+        if isinstance(error, ModuleNotFoundError) and error.name in dependencies.NOT_FOR_TRANSLATING:
+            return _fail(dependencies.how_to_install(error.name))
         raise
     return 0
+
+
+def _parse(arguments: list[str]) -> argparse.Namespace:
+    """A recipe's words are passed on as they are, --help among them."""
+    if arguments and arguments[0] in _RECIPE_COMMANDS:
+        return argparse.Namespace(command=arguments[0], words=arguments[1:])
+    return _parser().parse_args(arguments)
 
 
 def _parser() -> argparse.ArgumentParser:
