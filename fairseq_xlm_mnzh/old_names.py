@@ -12,6 +12,12 @@ if TYPE_CHECKING:
 
 # Each old name within the package, and the new. A module is "folder.file", and a name in it is "folder.file:name".
 NEW_NAMES = {
+    "modules.attention:MATRICES": "modules.linear:MATRICES",
+    "modules.bf16": "modules.linear",
+    "modules.bf16:cpu_has_bf16": "modules.processor:cpu_has_bf16",
+    "search.products": "modules.int8",
+    "search.products:Int8Product": "modules.int8:Int8Linear",
+    "search.products:Product": "modules.linear:FixedLinear",
     "corpus.folder": "storage.prepared_folder",
     "corpus.forecast": "corpus.risks",
     "corpus.published": "corpus.public_vocabulary",

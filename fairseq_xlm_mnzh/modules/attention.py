@@ -8,12 +8,11 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
-from .bf16 import Linear
 from .blocked_attention import BLOCK_QUERIES, BlockedAttention
 from .geometry import Distances
+from .linear import linear, mark_as_matrix
 from .packing import Packing
 
-MATRICES = "matrices"
 # cuDNN's kernel is left out, because it is compiled anew for each length of sentence.
 _KERNELS = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 
@@ -27,19 +26,6 @@ class KeysValues(NamedTuple):
 
     def reordered(self, order: Tensor) -> "KeysValues":
         return KeysValues(self.keys.index_select(0, order), self.values.index_select(0, order))
-
-
-def _as_matrix(weight: Tensor) -> None:
-    """Tell it from a table, for the optimiser. fairseq passes this attribute on to the fp32 copies of --fp16."""
-    vars(weight)["param_group"] = MATRICES
-
-
-def linear(inputs: int, outputs: int, gain: float = 1.0) -> Linear:
-    layer = Linear(inputs, outputs)
-    nn.init.xavier_uniform_(layer.weight, gain)
-    nn.init.zeros_(layer.bias)
-    _as_matrix(layer.weight)
-    return layer
 
 
 class Attention(nn.Module):
@@ -86,7 +72,7 @@ class RelativeAttention(Attention):
     def __init__(self, width: int, heads: int, dropout: float) -> None:
         super().__init__(width, heads, dropout)
         self.w_r = nn.Parameter(nn.init.xavier_uniform_(torch.empty(width, width)))
-        _as_matrix(self.w_r)
+        mark_as_matrix(self.w_r)
         self.u = nn.Parameter(torch.zeros(heads, 1, width // heads))
         self.v = nn.Parameter(torch.zeros(heads, 1, width // heads))
 

@@ -4,8 +4,8 @@ import torch
 from torch import Tensor, nn
 
 from ..text.tokenising.subwords import BOS, EOS, PAD
-from .attention import linear
 from .dropout import Dropout
+from .linear import linear
 from .stack import Stack
 
 

@@ -8,9 +8,10 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from ..storage.shape import DropoutRates, StackShape
-from .attention import Attention, KeysValues, RelativeAttention, linear
+from .attention import Attention, KeysValues, RelativeAttention
 from .dropout import Dropout
 from .geometry import Distances
+from .linear import linear
 from .packing import Packing
 
 
@@ -38,7 +39,7 @@ class Context:
         columns = wanted.to(torch.uint8).argsort(dim=1, descending=True, stable=True)[:, : int(wanted.sum(1).max())]
         return replace(
             self,
-            queries=Packing(columns.shape, wanted.gather(1, columns)),
+            queries=Packing(columns.shape, wanted.gather(1, columns), exact=True),
             bias=None if self.bias is None else self.bias.take_along_dim(columns[:, None, :, None], dim=2),
             distances=self.distances and self.distances.of_queries(columns, wanted.size(1)),
             query_rows=self.keys.pack(wanted).nonzero()[:, 0],

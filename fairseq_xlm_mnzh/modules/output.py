@@ -5,6 +5,8 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor
 
+from .linear import multiply, weight_gradient
+
 _CPU_BLOCK_LOGITS, _FEWEST_BLOCK_ROWS = 1 << 20, 256  # to stay in the cache, and still make efficient products
 GPU_BLOCK_LOGITS = 1 << 26  # large enough that a batch has few blocks, and so few kernels
 
@@ -60,6 +62,38 @@ def _add_divergence(log_probs: Tensor, weight: float) -> Tensor:
     return weight * (forth - back).sum()
 
 
+def _logits(states: Tensor, table: Tensor, bias: Tensor) -> Tensor:
+    """Return logits in fp32, whichever type the product is taken in."""
+    return multiply(states, table, bias) if states.dtype == bias.dtype else bias + states @ table.T
+
+
+def _subtract_labels(probs: Tensor, labels: Tensor, smoothing: float) -> None:
+    """Turn probabilities [N, vocabulary] into the gradient of their logits, by taking away the smoothed labels."""
+    probs.sub_(smoothing / probs.size(1))
+    probs.scatter_add_(1, labels[:, None], probs.new_full((len(probs), 1), smoothing - 1))
+
+
+class _Gradients:
+    """The gradients of the output layer's states, table and bias, summed in fp32 over the blocks."""
+
+    def __init__(self, states: Tensor, table: Tensor) -> None:
+        self._table = table
+        self._of_states = torch.zeros_like(states, dtype=torch.float32)
+        self._of_table: Tensor | None = None
+        self._of_bias = self._of_states.new_zeros(len(table))
+
+    def add(self, of_logits: Tensor, block: Tensor, places: slice) -> None:
+        self._of_bias += of_logits.sum(dim=0)
+        of_logits = of_logits.to(block.dtype)
+        of_table = weight_gradient(of_logits, block)
+        self._of_table = of_table.float() if self._of_table is None else self._of_table.add_(of_table)
+        self._of_states[:, places] = multiply(of_logits, self._table.T).unflatten(0, (len(self._of_states), -1))
+
+    def all(self) -> tuple[Tensor, Tensor, Tensor]:
+        of_table = torch.zeros_like(self._table) if self._of_table is None else self._of_table
+        return self._of_states, of_table, self._of_bias
+
+
 class _InBlocks(torch.autograd.Function):
     """A block's gradient is its probabilities less its labels, so it is taken at once, while they are at hand.
 
@@ -77,39 +111,28 @@ class _InBlocks(torch.autograd.Function):
         product_type: torch.dtype,
         wants_gradients: bool,
     ) -> tuple[Tensor, ...]:
-        if wants_gradients:
-            context.gradients = [torch.zeros_like(x, dtype=torch.float32) for x in (states, table, bias)]
-            of_states, of_table, of_bias = context.gradients
         states, table, bias = states.to(product_type), table.to(product_type), bias.float()
         totals = [bias.new_zeros(()), bias.new_zeros(()), target.new_zeros(())]
         context.passes = passes = len(states)
+        gradients = _Gradients(states, table) if wants_gradients else None
         block_logits = _CPU_BLOCK_LOGITS if states.is_cpu else GPU_BLOCK_LOGITS
         step = max(_FEWEST_BLOCK_ROWS, block_logits // len(table)) // passes
-        is_fp32 = product_type == torch.float32
         for start in range(0, len(target), step):
-            block, labels = states[:, start : start + step].flatten(0, 1), target[start : start + step]
-            rows = torch.addmm(bias, block, table.T) if is_fp32 else bias + block @ table.T
-            rows = log_softmax_over(rows)
+            places = slice(start, start + step)
+            block, labels = states[:, places].flatten(0, 1), target[places]
+            rows = log_softmax_over(_logits(block, table, bias))
             by_pass = rows.unflatten(0, (passes, -1))
             for total, part in zip(totals, _cross_entropy(by_pass, labels, objective), strict=True):
                 total += part
             if objective.agreement:
                 totals[0] += _add_divergence(by_pass, objective.agreement / 2) / passes
-            elif wants_gradients:
+            elif gradients is not None:
                 rows.exp_()
-            if wants_gradients:
-                rows.sub_(objective.smoothing / len(table))
-                rows.scatter_add_(
-                    1, labels.repeat(passes)[:, None], rows.new_full((len(rows), 1), objective.smoothing - 1)
-                )
-                of_bias += rows.sum(dim=0)
-                if is_fp32:
-                    of_table.addmm_(rows.T, block)
-                else:
-                    rows = rows.to(product_type)
-                    of_table += rows.T @ block
-                of_states[:, start : start + step] = (rows @ table).unflatten(0, (passes, -1))
+            if gradients is not None:
+                _subtract_labels(rows, labels.repeat(passes), objective.smoothing)
+                gradients.add(rows, block, places)
             del rows, by_pass  # or the next block's logits would lie beside these
+        context.gradients = None if gradients is None else gradients.all()
         context.mark_non_differentiable(*totals[1:])
         return tuple(totals)
 

@@ -7,31 +7,48 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 from .devices import sent
+from .linear import ROW_MULTIPLE
+from .processor import cpu_prefers_onednn
 
 
 class Packing:
-    """Moves between a batch [B, T, D] and its `kept` places in order, [N, D]."""
+    """Moves states between a padded batch, [B, T, D], and the rows of its real tokens, [N, D].
 
-    def __init__(self, shape: tuple[int, ...], kept: Tensor | None = None) -> None:
+    `shape` is (B, T), and `kept` is the mask of real tokens. Unless it is `exact`, rows of zeros may follow them, so
+    that the products of a run meet few different numbers of rows.
+    """
+
+    def __init__(self, shape: tuple[int, ...], kept: Tensor | None = None, exact: bool = False) -> None:
         self.shape = shape
         self.is_whole = kept is None or not kept.is_cpu or bool(kept.all()) or not bool(kept.any())
-        if kept is not None and not self.is_whole:
-            kept = kept.flatten()
-            self._places, self._holes = kept.nonzero()[:, 0], (~kept).nonzero()[:, 0]
-            self._rows = (kept.cumsum(0) - 1).clamp_(min=0)
+        if kept is None or self.is_whole:
+            return
+        kept = kept.flatten()
+        self._places, self._holes = kept.nonzero()[:, 0], (~kept).nonzero()[:, 0]
+        self._rows = (kept.cumsum(0) - 1).clamp_(min=0)
+        self._count = len(self._places)
+        if not exact and cpu_prefers_onednn() and self._count > ROW_MULTIPLE:
+            self._places = functional.pad(self._places, (0, -self._count % ROW_MULTIPLE))
 
     def pack(self, x: Tensor) -> Tensor:
+        """Return the rows of a batch's real tokens, in order."""
         x = x.flatten(0, 1)
         return x if self.is_whole else _Moving.apply(x, self._gathered, self._spread)
 
     def unpack(self, x: Tensor) -> Tensor:
-        """The other places get zeros."""
-        return (x if self.is_whole else _Moving.apply(x, self._spread, self._gathered)).unflatten(0, self.shape)
+        """Put rows back in their places in the batch. Where padding was left out, it gets zeros."""
+        if not self.is_whole:
+            x = _Moving.apply(x, self._spread, self._gathered)
+        return x.unflatten(0, self.shape)
 
     def _gathered(self, x: Tensor) -> Tensor:
-        return x.index_select(0, self._places)
+        rows = x.index_select(0, self._places)
+        if len(rows) > self._count:
+            rows[self._count :] = 0
+        return rows
 
     def _spread(self, x: Tensor) -> Tensor:
         return x.index_select(0, self._rows).index_fill_(0, self._holes, 0)
@@ -44,7 +61,7 @@ def chosen_rows(rows: Tensor, mask: Tensor) -> Tensor:
 
 
 class _Moving(torch.autograd.Function):
-    """No row is taken twice, so the gradient is a plain copy, where torch's own would add row by row."""
+    """Moves rows `there`, and their gradients `back`. That is a plain copy, where torch would add row by row."""
 
     @staticmethod
     def forward(context: Any, x: Tensor, there: Any, back: Any) -> Tensor:

@@ -10,12 +10,11 @@ from torch.utils.checkpoint import checkpoint
 
 from ..storage.shape import DropoutRates, StackShape
 from ..text.tokenising.subwords import BOS, PAD
-from .attention import linear
-from .bf16 import Linear
 from .embeddings import Embeddings
 from .frozen import FrozenStates
 from .geometry import hiding, relative_distances, self_attention_bias
 from .layer import Context, Layer, LayerCache, Source
+from .linear import Linear, linear
 from .memory import Memory, remember
 from .output import Losses, Objective, output_losses
 from .packing import Packing, chosen_rows

@@ -1,4 +1,7 @@
-"""The bookkeeping of beam search, by fairseq's rules. It is small, so it stays in numpy on the CPU."""
+"""The bookkeeping of beam search, by fairseq's rules. It is small, so it stays in numpy on the CPU.
+
+Shapes in comments: n unfinished sentences, and K hypotheses for each.
+"""
 
 from dataclasses import dataclass
 from numbers import Real
@@ -24,22 +27,26 @@ def check_length_penalty(penalty: float, name: str) -> None:
 
 @dataclass(frozen=True)
 class SearchOptions:
+    """The settings of a beam search."""
+
     beam: int = 5
     length_penalty: float = 1.0  # a score is the log-probability over the length to this power
     min_len: int = 1
     max_len_a: float = MAX_LEN_A
     max_len_b: int = MAX_LEN_B
-    nbest: int | None = 1  # None for the whole beam
+    nbest: int | None = 1  # how many hypotheses to return; None for the whole beam
 
 
 class Hypothesis(NamedTuple):
+    """A finished translation, as subword ids."""
+
     score: float
     tokens: np.ndarray  # ends with EOS
     totals: np.ndarray  # the log-probability up to each token
 
 
-class _Ended(NamedTuple):
-    """A hypothesis without its last step. Most are never asked for."""
+class _Finished(NamedTuple):
+    """A hypothesis that lacks its end symbol. Most are never returned, so they are not completed at once."""
 
     score: float
     total: float
@@ -51,33 +58,32 @@ class _Ended(NamedTuple):
 
 
 class Beams:
-    """The live hypotheses of the unfinished sentences, and the finished ones of all."""
+    """The live hypotheses of a batch's unfinished sentences, and the finished hypotheses of all its `count` sentences.
+
+    A sentence goes on until a whole beam of its hypotheses has finished.
+    """
 
     def __init__(self, count: int, options: SearchOptions) -> None:
         self._options = options
-        self.sentences = np.arange(count)
+        self.sentences = np.arange(count)  # [n]: the place of each in the batch
         self.tokens = np.full((count, 1, 1), EOS)  # [n, K, steps], from the opening symbol on
-        self.totals = np.zeros((count, 1, 1), dtype=np.float32)
-        self._found: list[list[_Ended]] = [[] for _ in range(count)]
+        self.totals = np.zeros((count, 1, 1), dtype=np.float32)  # [n, K, steps]: the log-probability up to each
+        self._finished: list[list[_Finished]] = [[] for _ in range(count)]
+        self._is_full = np.zeros(count, dtype=bool)
 
     def advance(self, totals: np.ndarray, parents: np.ndarray, tokens: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Take the best 2K continuations of each sentence, best first.
+        """Take one step, given each sentence's best 2K continuations, best first, as three arrays [n, 2K].
 
-        Return the places of the sentences that go on, as `Steps.keep` wants them, and their hypotheses' parents.
+        Return the places of the sentences that go on, in their new order, and the parents of their new hypotheses.
         """
-        beam, divisor = self._options.beam, self.tokens.shape[2] ** self._options.length_penalty
+        beam = self._options.beam
         ends = (tokens == EOS) & (totals > -np.inf)
-        goes_on = np.ones(len(tokens), dtype=bool)
         for place, rank in np.argwhere(ends[:, :beam]).tolist():
-            found = self._found[self.sentences[place]]
-            if len(found) < beam:
-                row, total = (place, parents[place, rank], slice(1, None)), float(totals[place, rank])
-                found.append(_Ended(total / divisor, total, self.tokens[row], self.totals[row]))
-            goes_on[place] = len(found) < beam
-        goes_on &= (~ends & (totals > -np.inf)).any(axis=1)
+            self._finish(place, parents[place, rank], float(totals[place, rank]))
+        has_live = (~ends & (totals > -np.inf)).any(axis=1)
+        goes_on = has_live & ~self._is_full[self.sentences]
 
-        kept = np.arange(np.count_nonzero(goes_on))
-        kept[~goes_on[: len(kept)]] = len(kept) + np.flatnonzero(goes_on[len(kept) :])
+        kept = _filling_gaps(goes_on)
         rows, ranks = kept[:, None], np.argsort(ends[kept], axis=1, kind="stable")[:, :beam]
         parents = parents[rows, ranks]
         self.sentences = self.sentences[kept]
@@ -85,6 +91,24 @@ class Beams:
         self.totals = np.concatenate([self.totals[rows, parents], totals[rows, ranks, None]], axis=2)
         return kept, parents
 
+    def _finish(self, place: int, parent: int, total: float) -> None:
+        sentence, options = self.sentences[place], self._options
+        if self._is_full[sentence]:
+            return
+        finished = self._finished[sentence]
+        score = total / self.tokens.shape[2] ** options.length_penalty
+        finished.append(_Finished(score, total, self.tokens[place, parent, 1:], self.totals[place, parent, 1:]))
+        self._is_full[sentence] = len(finished) == options.beam
+
     def results(self) -> list[list[Hypothesis]]:
-        ranked = (sorted(found, key=lambda ended: -ended.score) for found in self._found)
-        return [[ended.completed() for ended in found[: self._options.nbest]] for found in ranked]
+        """Return each sentence's best hypotheses, best first."""
+        ranked = (sorted(finished, key=lambda one: -one.score) for finished in self._finished)
+        return [[one.completed() for one in finished[: self._options.nbest]] for finished in ranked]
+
+
+def _filling_gaps(goes_on: np.ndarray) -> np.ndarray:
+    """Return the true places of a mask, with the last ones moved into the gaps, so that few of them move at all."""
+    kept = np.arange(np.count_nonzero(goes_on))
+    gaps = ~goes_on[: len(kept)]
+    kept[gaps] = len(kept) + np.flatnonzero(goes_on[len(kept) :])
+    return kept

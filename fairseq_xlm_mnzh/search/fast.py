@@ -10,12 +10,12 @@ from torch import Tensor
 from ..errors import UserError
 from ..modules.devices import sent
 from ..modules.encoder_decoder import PairMemory
+from ..modules.int8 import in_int8
 from ..modules.output import log_softmax_over
 from ..modules.stack import Encoded, Stack
 from ..text.tokenising.subwords import EOS, FIRST_TEXT_ID, PAD
 from .beams import Beams, Hypothesis, SearchOptions
 from .document_order import Memories
-from .products import in_int8
 from .slot_rule import keep_to_slots, slots_in
 from .step_decoder import DecodingState, StepDecoder
 

@@ -15,18 +15,19 @@ from torch.nn import functional
 from ..modules.attention import RelativeAttention
 from ..modules.devices import sent
 from ..modules.geometry import hiding, sinusoids
+from ..modules.int8 import Int8Linear
 from ..modules.layer import Layer
+from ..modules.linear import FixedLinear
 from ..modules.memory import Memory
 from ..modules.packing import Packing
 from ..modules.stack import Encoded, Stack
 from .kv_cache import KeyValueCache, widened
-from .products import Int8Product, Product
 
 _FIRST_CAPACITY = 24  # steps; it doubles when they run out
 
 
 class _StepLayer:
-    def __init__(self, layer: Layer, product: type[Product] | type[Int8Product]) -> None:
+    def __init__(self, layer: Layer, product: type[FixedLinear] | type[Int8Linear]) -> None:
         self.layer = layer
         own, cross = layer.self_attention, layer.cross_attention
         self.relative = own if isinstance(own, RelativeAttention) else None
@@ -73,7 +74,7 @@ class StepDecoder:
 
     def __init__(self, stack: Stack, int8: bool) -> None:
         self.stack = stack
-        self.product = Int8Product if int8 else Product
+        self.product = Int8Linear if int8 else FixedLinear
         self.layers = [_StepLayer(cast(Layer, layer), self.product) for layer in stack.layers]
 
 

@@ -6,7 +6,7 @@ import pytest
 import torch
 
 from fairseq_xlm_mnzh.errors import UserError
-from fairseq_xlm_mnzh.search.products import Int8Product
+from fairseq_xlm_mnzh.modules.int8 import Int8Linear
 
 WEIGHT, BIAS, INPUT = (torch.randn(size, generator=torch.Generator().manual_seed(0)) for size in ((8, 32), 8, (3, 32)))
 
@@ -27,11 +27,11 @@ def test_an_engine_is_chosen_where_none_is_set_as_on_apple_silicon(monkeypatch):
 
     monkeypatch.setattr(torch.backends, "quantized", backend)
     monkeypatch.setattr(torch.ops.quantized, "linear_prepack", pack_with_the_chosen_engine)
-    torch.testing.assert_close(Int8Product(WEIGHT, BIAS)(INPUT), INPUT @ WEIGHT.T + BIAS, atol=0.3, rtol=0)
+    torch.testing.assert_close(Int8Linear(WEIGHT, BIAS)(INPUT), INPUT @ WEIGHT.T + BIAS, atol=0.3, rtol=0)
     assert backend.engine == "none"
 
 
 def test_a_torch_without_quantised_operators_gets_one_message(monkeypatch):
     monkeypatch.setattr(torch.ops, "quantized", SimpleNamespace())
     with pytest.raises(UserError, match="Drop --int8"):
-        Int8Product(WEIGHT, BIAS)
+        Int8Linear(WEIGHT, BIAS)

@@ -1,4 +1,4 @@
-"""Linear layers laid out for inference, in floating point or in int8."""
+"""Linear layers with 8-bit weights, for inference on a CPU."""
 
 import copy
 import warnings
@@ -14,18 +14,12 @@ from ..errors import UserError
 Module = TypeVar("Module", bound=nn.Module)
 
 
-class Product:
-    """Transposed weights make a product with a few rows about a third faster."""
+class Int8Linear(nn.Module):
+    """A linear layer that multiplies in int8.
 
-    def __init__(self, weight: Tensor, bias: Tensor) -> None:
-        self._weight, self._bias = weight.T.contiguous(), bias
-
-    def __call__(self, x: Tensor) -> Tensor:
-        return torch.addmm(self._bias, x, self._weight)
-
-
-class Int8Product(nn.Module):
-    """Weights have a scale for each output. Inputs get one for each call, so a batch's rows affect one another."""
+    Its weights have a scale for each output. Its inputs get one scale for each call, so the rows of a batch affect one
+    another slightly.
+    """
 
     def __init__(self, weight: Tensor, bias: Tensor) -> None:
         super().__init__()
@@ -69,7 +63,7 @@ def _quantised_engine() -> Iterator[str]:
 
 
 def in_int8(module: Module) -> Module:
-    """A copy with int8 products in place of its linear layers. All other weights are shared."""
+    """Copy a module, with int8 layers in place of its linear ones. All other weights are shared with it."""
     linears = [part for part in module.modules() if isinstance(part, nn.Linear)]
-    replacements: dict[int, object] = {id(part): Int8Product(part.weight, part.bias) for part in linears}
+    replacements: dict[int, object] = {id(part): Int8Linear(part.weight, part.bias) for part in linears}
     return copy.deepcopy(module, replacements | {id(weight): weight for weight in module.parameters()})
