@@ -1,5 +1,8 @@
-"""The one error that is the user's to mend."""
+"""Defines the exception for mistakes that the user can mend."""
 
 
 class UserError(Exception):
-    """Bad input or options. The message names the place and the remedy, and is shown with no traceback."""
+    """An error in the user's input or options.
+
+    Its message names the place and the remedy, and commands show it with no traceback.
+    """

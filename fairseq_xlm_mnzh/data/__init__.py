@@ -1,1 +1,1 @@
-"""Prepared text as batches: streams, masking, pairs and language sampling."""
+"""Turns a prepared folder into batches: streams, masking, pairs, noise and language sampling."""

@@ -1,4 +1,4 @@
-"""Reading what recipes/back_translate.sh wrote: a machine translation of each monolingual sentence."""
+"""Reads the output of recipes/back_translate.sh, which is a machine translation of each monolingual sentence."""
 
 from pathlib import Path
 
@@ -12,7 +12,12 @@ from .pairs import Side, TranslationPairs
 def tagged_pairs(
     path: Path, folder: PreparedFolder, name: str, source: str, target: str, most_tokens: int
 ) -> TranslationPairs | None:
-    """`path` is a folder of fairseq-preprocess. It may lack this direction."""
+    """Return training pairs of a back-translation, tagged with <bt>, and the monolingual sentence that it came from.
+
+    `path` is the folder of fairseq-preprocess that holds the translations, and `folder` holds the originals, which are
+    in the language `target`. `name` labels the pairs in the logs, and a pair with a sentence of over `most_tokens`
+    subwords is skipped. The result is None if `path` lacks this direction.
+    """
     tokens, dictionary = path / f"train.{source}-{target}.{source}.bin", path / f"dict.{source}.txt"
     if not tokens.exists():
         return None

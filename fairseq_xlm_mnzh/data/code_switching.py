@@ -1,4 +1,4 @@
-"""Swapping words for their translations in a dictionary, which ties languages that share no subwords."""
+"""Code-switching: swapping words for their dictionary translations, to tie languages that share no subwords."""
 
 import random
 from collections import Counter, defaultdict
@@ -15,62 +15,89 @@ from ..text.tokenising.subwords import FIRST_TEXT_ID, join_pieces
 from .words import Word, WordCutter
 
 _MOST_WORDS = 6  # of a term
-_SHORTEST_LEMMA = 3
-_UNSEEN_COUNT = 0.01
+_SHORTEST_LEMMA = 3  # in letters
+_UNSEEN_COUNT = 0.01  # added to each translation's count, so that one which the text lacks can still be chosen
+
+# The translations of one term, and the weight with which each is chosen.
+Translations = tuple[list[Word], list[float]]
 
 
 class TermFinder:
-    """Finds one language's terms among words, through case, look-alike letters and Mongolian endings."""
+    """Finds a dictionary's `terms` in text of one `language`, despite case, look-alike letters and Mongolian endings.
+
+    `pieces` is the vocabulary, by which the subword ids of a word are read as text.
+    """
 
     def __init__(self, terms: Iterable[str], language: str, pieces: Sequence[str]) -> None:
         self._language = language
         self._pieces = pieces
         self._terms = {self.key(term) for term in terms}
         self._prefixes = {term[:length] for term in self._terms for length in range(1, len(term))}
-        self._readings: dict[Word, list[str]] = {}
+        self._forms_by_word: dict[Word, list[str]] = {}
 
     def key(self, text: str) -> str:
+        """Return the form in which texts are compared, which all spellings of a term share."""
         return text_key(normalize(text, self._language), self._language)
 
     def find(self, words: Sequence[Word], start: int) -> tuple[str, int]:
-        """The key of the longest term that starts at a word, and where it stops. With none, the key is empty."""
-        found, before = ("", start + 1), ""
-        for stop in range(start + 1, min(len(words), start + _MOST_WORDS) + 1):
-            keys = [(before + reading).lstrip(" ") for reading in self._read(words[stop - 1])]
-            found = next(((key, stop) for key in keys if key in self._terms), found)
-            if not keys or (before := keys[0]) not in self._prefixes:
-                break
-        return found
+        """Return the key of the longest term that begins at `words[start]`, and the index of the word after it.
 
-    def _read(self, word: Word) -> list[str]:
-        """A word as it stands, and then its dictionary forms."""
-        if word not in self._readings:
+        If no term begins there, the key is empty and the index is `start + 1`. Only a term's last word may be
+        inflected.
+        """
+        longest = ("", start + 1)
+        prefix = ""
+        for stop in range(start + 1, min(len(words), start + _MOST_WORDS) + 1):
+            keys = [(prefix + form).lstrip(" ") for form in self._forms(words[stop - 1])]
+            for key in keys:
+                if key in self._terms:
+                    longest = (key, stop)
+                    break
+            if not keys or keys[0] not in self._prefixes:
+                break
+            prefix = keys[0]
+        return longest
+
+    def _forms(self, word: Word) -> list[str]:
+        """Return the key of a word as it stands and then those of its lemmas, each with the word's leading space."""
+        if word not in self._forms_by_word:
             text = join_pieces(self._pieces[index] for index in word)
-            space, key = " " * text.startswith(" "), self.key(text)
-            forms = [key] if key and word[0] >= FIRST_TEXT_ID else []
-            if forms and is_mongolian(self._language):
-                cuts = inflection.readings(key) if has_script(key, CYRILLIC) else []
-                lemmas = [key.partition(NNBSP)[0], *(form for cut in cuts for form in inflection.lemmas(key, cut.stem))]
-                forms += [lemma for lemma in lemmas if len(lemma) >= _SHORTEST_LEMMA]
-            self._readings[word] = [space + form for form in forms]
-        return self._readings[word]
+            key = self.key(text)
+            forms = []
+            if key and word[0] >= FIRST_TEXT_ID:
+                forms = [key, *self._lemmas(key)]
+            space = " " if text.startswith(" ") else ""
+            self._forms_by_word[word] = [space + form for form in forms]
+        return self._forms_by_word[word]
+
+    def _lemmas(self, key: str) -> list[str]:
+        if not is_mongolian(self._language):
+            return []
+        lemmas = [key.partition(NNBSP)[0]]  # in traditional script, the suffixes follow this connector
+        if has_script(key, CYRILLIC):
+            for reading in inflection.readings(key):
+                lemmas.extend(inflection.lemmas(key, reading.stem))
+        return [lemma for lemma in lemmas if len(lemma) >= _SHORTEST_LEMMA]
 
     def count(self, words: Sequence[Word]) -> Counter[str]:
+        """Count each term in `words` by its key. Other words count under the empty key, and symbols not at all."""
         counts: Counter[str] = Counter()
         start = 0
         while start < len(words):
             key, stop = self.find(words, start)
-            counts[key] += words[start][0] >= FIRST_TEXT_ID
+            if words[start][0] >= FIRST_TEXT_ID:
+                counts[key] += 1
             start = stop
         return counts
 
 
 class CodeSwitcher:
-    """For one language. Of a term's translations, those that are common in their own text are chosen most."""
+    """Replaces the terms in a sentence of one language by their translations, each with the given `chance`.
 
-    def __init__(
-        self, finder: TermFinder, translations: dict[str, tuple[list[Word], list[float]]], chance: float
-    ) -> None:
+    `finder` finds the terms, and `translations` holds the choices for each term's key.
+    """
+
+    def __init__(self, finder: TermFinder, translations: dict[str, Translations], chance: float) -> None:
         self.finder = finder
         self._translations = translations
         self._chance = chance
@@ -80,7 +107,8 @@ class CodeSwitcher:
         while start < len(words):
             key, stop = self.finder.find(words, start)
             if key and rng.random() < self._chance:
-                switched += rng.choices(*self._translations[key])
+                choices, weights = self._translations[key]
+                switched += rng.choices(choices, weights)
             else:
                 switched += words[start:stop]
             start = stop
@@ -93,20 +121,28 @@ def code_switchers(
     pipeline: TextPipeline,
     chance: float,
 ) -> dict[str, tuple[CodeSwitcher, float]]:
-    """Each language's switcher, with the share of the words of its sample at which it finds a term.
+    """Return each language's switcher, with the share of that language's words that the dictionary knows.
 
-    `entries` holds each direction's terms and translations.
+    `entries` maps each direction to its terms and their translations. `samples` holds some text of each language, as
+    subword ids: a translation is chosen the more often, the commoner it is there. `chance` is that of swapping a term.
     """
-    pieces, finders, counts, shares = pipeline.subwords.pieces, {}, {}, {}
-    for language in dict.fromkeys(source for source, _ in entries):
-        terms = (term for (source, _), rows in entries.items() if source == language for term, _ in rows)
-        finders[language] = TermFinder(terms, language, pieces)
-        counts[language] = finders[language].count(WordCutter(pieces)(samples[language]))
-        shares[language] = 1 - counts[language][""] / max(1, counts[language].total())
-    choices: dict[str, dict[str, tuple[list[Word], list[float]]]] = defaultdict(dict)
+    pieces = pipeline.subwords.pieces
+    terms: dict[str, list[str]] = defaultdict(list)
+    for (source, _), rows in entries.items():
+        terms[source].extend(term for term, _ in rows)
+    finders = {language: TermFinder(its_terms, language, pieces) for language, its_terms in terms.items()}
+    cutter = WordCutter(pieces)
+    counts = {language: finder.count(cutter(samples[language])) for language, finder in finders.items()}
+
+    translations: dict[str, dict[str, Translations]] = defaultdict(dict)
     for (source, target), rows in entries.items():
         for term, translation in rows:
-            words, weights = choices[source].setdefault(finders[source].key(term), ([], []))
-            words.append(tuple(pipeline.encode(translation, target, as_source=True)))
+            choices, weights = translations[source].setdefault(finders[source].key(term), ([], []))
+            choices.append(tuple(pipeline.encode(translation, target, as_source=True)))
             weights.append(counts[target][finders[target].key(translation)] + _UNSEEN_COUNT)
-    return {code: (CodeSwitcher(finder, choices[code], chance), shares[code]) for code, finder in finders.items()}
+
+    switchers = {}
+    for language, finder in finders.items():
+        unknown_share = counts[language][""] / max(1, counts[language].total())
+        switchers[language] = CodeSwitcher(finder, translations[language], chance), 1 - unknown_share
+    return switchers

@@ -1,4 +1,7 @@
-"""How often each corpus of pairs is read: as the user says, or in the mixture most like the validation set."""
+"""Implements --corpus-weights, which says how often training reads each corpus of pairs.
+
+The user either gives the weights by name, or asks for the mixture that is most like the validation set.
+"""
 
 import logging
 import math
@@ -14,31 +17,41 @@ from ..storage.token_files import TokenStore
 logger = logging.getLogger(__name__)
 
 LIKE_VALIDATION = "valid"
-_SAMPLE_TOKENS, _ROUNDS, _SMOOTHING = 2_000_000, 50, 0.1
+_SAMPLE_TOKENS = 2_000_000  # of each corpus, from which its subword frequencies are estimated
+_SMOOTHING = 0.1  # added to each subword's count
+_ROUNDS = 50  # of expectation-maximisation
 
 
 def row_weights(option: str, folder: PreparedFolder, corpora: list[Corpus], pair: tuple[str, str]) -> np.ndarray:
-    """How many times each row of the `corpora` comes in one pass, on average."""
-    if (strength := _strength(option)) is None:
-        weights = _given(option, folder)
+    """Return how many times, on average, one pass reads each training row of the `corpora`.
+
+    `option` is the value of --corpus-weights, and `pair` is the direction that is being trained.
+    """
+    strength = _strength(option)
+    if strength is None:
+        by_name = _given_weights(option, folder)
     else:
-        weights = {name: 1 + strength * (own - 1) for name, own in like_validation(folder, corpora, pair).items()}
-    each = np.array([weights.get(corpus.name, 1.0) for corpus in corpora])
+        matched = like_validation(folder, corpora, pair)
+        by_name = {name: 1 + strength * (weight - 1) for name, weight in matched.items()}
+    weights = np.array([by_name.get(corpus.name, 1.0) for corpus in corpora])
     sizes = np.array([corpus.sizes["train"] for corpus in corpora])
-    for corpus, weight, size in zip(corpora, each, sizes, strict=True):
-        share = weight * size / max(1, each @ sizes)
+    for corpus, weight, size in zip(corpora, weights, sizes, strict=True):
+        share = weight * size / max(1, weights @ sizes)
         name = "the set of slot examples" if corpus.kind == SLOTS else corpus.origin
         logger.info(f"{'-'.join(pair)}: {name} has weight {weight:.3g}, and {share:.1%} of the rows")
-    return np.repeat(each, sizes)
+    return np.repeat(weights, sizes)
 
 
 def _strength(option: str) -> float | None:
-    """How far to go towards the validation set's mixture, if the option asks for that."""
-    found = re.fullmatch(rf"{LIKE_VALIDATION}(?::(0?\.\d+|0|1|1\.0+))?", option)
-    return found and float(found[1] or 1)
+    """Return how far to go towards the validation set's mixture, from 0 to 1, or None if the option names files."""
+    match = re.fullmatch(rf"{LIKE_VALIDATION}(?::(0?\.\d+|0|1|1\.0+))?", option)
+    if match is None:
+        return None
+    return float(match[1] or 1)
 
 
-def _given(option: str, folder: PreparedFolder) -> dict[str, float]:
+def _given_weights(option: str, folder: PreparedFolder) -> dict[str, float]:
+    """Read NAME=WEIGHT items, in which a name is a corpus's own or that of the file that it came from."""
     corpora = [corpus for corpus in folder.manifest.corpora if len(corpus.languages) > 1 and "train" in corpus.sizes]
     weights = {}
     for item in option.split(","):
@@ -59,25 +72,44 @@ def _given(option: str, folder: PreparedFolder) -> dict[str, float]:
 
 
 def like_validation(folder: PreparedFolder, corpora: list[Corpus], pair: tuple[str, str]) -> dict[str, float]:
-    """Each corpus gets the share of validation pairs that its subword frequencies explain. Slots keep their share."""
-    if not (valid := folder.parallel("valid", *pair)):
+    """Return the weights, by corpus name, that make the training rows of `pair` most like its validation set.
+
+    Each of the `corpora` is modelled by its subword frequencies, and gets the share of the validation pairs that its
+    model explains. The slot examples get no weight here, and so keep their share.
+    """
+    validation = folder.parallel("valid", *pair)
+    if not validation:
         raise UserError(f"{folder.path} has no validation pairs of {'-'.join(pair)}. Give --corpus-weights by name.")
-    real = [corpus for corpus in corpora if corpus.kind != SLOTS]
-    vocabulary, likelihoods = len(folder.pipeline.subwords.pieces), []
-    for language in pair:
-        held_out = TokenStore(folder.token_files(valid, "valid", language, "target"))
-        tokens, starts = held_out.span(0, held_out.token_count), np.cumsum(held_out.sizes) - held_out.sizes
-        stores = (TokenStore(folder.token_files([corpus], "train", language, "target")) for corpus in real)
-        samples = (store.span(0, min(store.token_count, _SAMPLE_TOKENS)) for store in stores)
-        counts = np.array([np.bincount(sample, minlength=vocabulary) + _SMOOTHING for sample in samples])
-        likelihoods.append(np.add.reduceat(np.log(counts / counts.sum(1, keepdims=True))[:, tokens], starts, axis=1))
-    sizes = np.array([corpus.sizes["train"] for corpus in real])
-    weights = mixture_shares(np.sum(likelihoods, axis=0)) * sizes.sum() / sizes
-    return {corpus.name: float(weight) for corpus, weight in zip(real, weights, strict=True)}
+    weighted = [corpus for corpus in corpora if corpus.kind != SLOTS]
+    by_language = [_unigram_log_likelihoods(folder, weighted, validation, language) for language in pair]
+    sizes = np.array([corpus.sizes["train"] for corpus in weighted])
+    weights = mixture_shares(np.sum(by_language, axis=0)) * sizes.sum() / sizes
+    return {corpus.name: float(weight) for corpus, weight in zip(weighted, weights, strict=True)}
+
+
+def _unigram_log_likelihoods(
+    folder: PreparedFolder, corpora: list[Corpus], validation: list[Corpus], language: str
+) -> np.ndarray:
+    """Score each validation sentence by each corpus's subword frequencies. The shape is [corpora, sentences]."""
+    vocabulary_size = len(folder.pipeline.subwords.pieces)
+    counts = np.zeros((len(corpora), vocabulary_size))
+    for index, corpus in enumerate(corpora):
+        store = TokenStore(folder.token_files([corpus], "train", language, "target"))
+        sample = store.span(0, min(store.token_count, _SAMPLE_TOKENS))
+        counts[index] = np.bincount(sample, minlength=vocabulary_size) + _SMOOTHING
+    log_probabilities = np.log(counts / counts.sum(axis=1, keepdims=True))
+
+    held_out = TokenStore(folder.token_files(validation, "valid", language, "target"))
+    tokens = held_out.span(0, held_out.token_count)
+    sentence_starts = np.cumsum(held_out.sizes) - held_out.sizes
+    return np.add.reduceat(log_probabilities[:, tokens], sentence_starts, axis=1)
 
 
 def mixture_shares(log_likelihoods: np.ndarray) -> np.ndarray:
-    """The likeliest mixture of models, by expectation-maximisation, from their scores [models, sentences]."""
+    """Return each model's share in the mixture that makes some sentences likeliest, by expectation-maximisation.
+
+    `log_likelihoods` has the shape [models, sentences].
+    """
     likelihoods = np.exp(log_likelihoods - log_likelihoods.max(axis=0))
     shares = np.full(len(likelihoods), 1 / len(likelihoods))
     for _ in range(_ROUNDS):

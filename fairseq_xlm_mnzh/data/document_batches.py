@@ -1,4 +1,4 @@
-"""Pairs in the order of their documents, for a translator with memory."""
+"""Batches sentence pairs in the order of their documents, for a translator with memory."""
 
 import itertools
 from collections.abc import Iterator
@@ -7,57 +7,78 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from .batches import Batch, BatchLimits, BatchSource, Part
+from .batches import Batch, BatchLimits, BatchSource, Part, divide_rounding_up
 from .pairs import TranslationPairs
 
-_SENTENCES_A_LANE = 20  # evaluation takes whole documents, until a batch has about this many for each that fit a step
+_SENTENCES_A_LANE = 20  # a batch of evaluation takes no further document once it has this many for each lane
+
+
+def _opens_document(document_numbers: np.ndarray) -> np.ndarray:
+    return np.diff(document_numbers, prepend=-1) != 0
 
 
 class Sentences(NamedTuple):
+    """The plan of a batch of `DocumentPairs`."""
+
     rows: np.ndarray
     starts: np.ndarray  # whether each opens a document
-    segment: int | None  # in training, each row goes on from the same row of the batch before
+    segment: int | None  # how many training batches of these lanes came before, or None in evaluation
 
 
 class DocumentPairs(BatchSource):
-    """`starts` says which rows open a document. In a corpus without documents, all do."""
+    """Batches of `pairs` in which each sentence comes after the one that precedes it in its document.
+
+    In training, each row of a batch is a lane: it goes on from the same row of the batch before. In evaluation a batch
+    holds whole documents. `starts` says which pairs open a document; in a corpus without documents, all do.
+    """
 
     def __init__(self, pairs: TranslationPairs, starts: np.ndarray) -> None:
         super().__init__(pairs.name, pairs.sentences)
         self._pairs = pairs
-        self._documents = np.cumsum(starts)[pairs.rows]
+        self._documents = np.cumsum(starts)[pairs.rows]  # the number of each usable pair's document
 
-    def _lanes(self, limits: BatchLimits) -> int:
+    def _lane_count(self, limits: BatchLimits) -> int:
         return min(self.sentences, limits.rows(self._pairs.mean_length))
 
     def ordered_plans(self, limits: BatchLimits) -> list[Sentences]:
-        starts = np.diff(self._documents, prepend=-1) != 0
-        lanes, edges, documents = self._lanes(limits), [0], 0
-        for first in np.flatnonzero(starts).tolist():
-            if documents == lanes or first - edges[-1] >= lanes * _SENTENCES_A_LANE:
-                edges.append(first)
-                documents = 0
-            documents += 1
-        parts = itertools.starmap(slice, itertools.pairwise([*edges, len(starts)]))
-        return [Sentences(self._pairs.rows[part], starts[part], None) for part in parts]
+        """Group whole documents into batches, with at most one document for each lane."""
+        starts = _opens_document(self._documents)
+        lanes = self._lane_count(limits)
+        edges = [0]
+        documents_in_batch = 0
+        for first_row in np.flatnonzero(starts).tolist():
+            if documents_in_batch == lanes or first_row - edges[-1] >= lanes * _SENTENCES_A_LANE:
+                edges.append(first_row)
+                documents_in_batch = 0
+            documents_in_batch += 1
+        edges.append(len(starts))
+        return [
+            Sentences(self._pairs.rows[first:stop], starts[first:stop], segment=None)
+            for first, stop in itertools.pairwise(edges)
+        ]
 
     def training_plans(self, limits: BatchLimits, rng: np.random.Generator) -> tuple[int, Iterator[Sentences]]:
-        """The shuffled documents form a ring, which each lane reads from its own place."""
-        order = np.argsort(rng.permutation(self._documents[-1] + 1)[self._documents], kind="stable")
-        rows, starts = self._pairs.rows[order], np.diff(self._documents[order], prepend=-1) != 0
-        lanes = self._lanes(limits)
-        firsts = np.arange(lanes) * len(rows) // lanes
+        """Shuffle the documents into a ring, which each lane reads from a place of its own."""
+        document_ranks = rng.permutation(self._documents[-1] + 1)
+        order = np.argsort(document_ranks[self._documents], kind="stable")
+        rows = self._pairs.rows[order]
+        starts = _opens_document(self._documents[order])
+        lanes = self._lane_count(limits)
+        lane_offsets = np.arange(lanes) * len(rows) // lanes
 
-        def supply() -> Iterator[Sentences]:
+        def endless_plans() -> Iterator[Sentences]:
             for segment in itertools.count():
-                places = (firsts + segment) % len(rows)
+                places = (lane_offsets + segment) % len(rows)
                 yield Sentences(rows[places], starts[places], segment)
 
-        return -(-len(rows) // lanes), supply()
+        return divide_rounding_up(len(rows), lanes), endless_plans()
 
     def build(self, plan: Sentences, rng: np.random.Generator, part: Part) -> Batch:
-        if batch := self._pairs.build(plan.rows, rng, part):
-            batch["net_input"]["starts"] = torch.from_numpy(plan.starts[part.of(len(plan.rows))])
-            if plan.segment is not None:
-                batch["net_input"].update(stream=part.stream(self.name), segment=plan.segment)
+        """Build a batch of pairs, and add what the model needs to find and to clear its memory."""
+        batch = self._pairs.build(plan.rows, rng, part)
+        if not batch:
+            return {}
+        batch["net_input"]["starts"] = torch.from_numpy(plan.starts[part.of(len(plan.rows))])
+        if plan.segment is not None:
+            batch["net_input"].update(stream=part.stream(self.name), segment=plan.segment)
         return batch

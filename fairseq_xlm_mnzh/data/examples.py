@@ -1,4 +1,4 @@
-"""Labelled sentences, or pairs of sentences, in one language."""
+"""Batches the labelled examples that a classifier learns from."""
 
 import random
 
@@ -9,15 +9,19 @@ from ..modules.rows import joined_within, padded
 from ..text.tokenising.subwords import PAD
 from .batches import Batch, Part
 from .code_switching import CodeSwitcher
-from .pairs import Side, SortedByLength
+from .pairs import Side, SortedByLength, rows_and_seeds
 from .words import WordCutter, joined
 
-FIRST_LABEL = PAD + 1  # a target is a label's place plus this, since PAD marks a row that is not scored
-UNKNOWN_LABEL = PAD - 1  # one that training never saw
+FIRST_LABEL = PAD + 1  # a target is a label's index plus this, since PAD marks a row that is not scored
+UNKNOWN_LABEL = PAD - 1  # the target of a label that training never saw
 
 
 class LabelledExamples(SortedByLength):
-    """The second side has no sentences unless the examples are pairs. A row whose target is PAD is left out."""
+    """Batches of labelled sentences, or of labelled pairs of sentences, in one language.
+
+    The second of the `sides` has no sentences unless the examples are pairs. `targets` has each row's label, and a row
+    whose target is PAD is left out. An example is cut to `most_tokens` subwords.
+    """
 
     switching: tuple[WordCutter, CodeSwitcher] | None = None
     other_languages: tuple[int, ...] = ()  # a batch is given as one of these, with `swap_chance`
@@ -33,21 +37,24 @@ class LabelledExamples(SortedByLength):
         return sizes.sum(axis=0)
 
     def build(self, plan: np.ndarray, rng: np.random.Generator, part: Part) -> Batch:
-        own = part.of(len(plan))
-        seeds, plan = rng.integers(1 << 62, size=len(plan))[own].tolist(), plan[own]
-        if not len(plan):
+        """Build a batch with one example in each row, code-switched if `switching` is set."""
+        rows, seeds = rows_and_seeds(plan, rng, part)
+        if not len(rows):
             return {}
-        rows, sides = [], [self._read(side, plan) for side in self.sides if side.sentences is not None]
+        sides = [self._read(side, rows) for side in self.sides if side.sentences is not None]
+        examples = []
         for seed, *sentences in zip(seeds, *sides, strict=True):
             if self.switching is not None:
-                (cutter, switcher), draws = self.switching, random.Random(seed)
-                sentences = [np.array(joined(switcher(cutter(ids.tolist()), draws))) for ids in sentences]
-            rows.append(joined_within(sentences, self.most_tokens))
-        is_swapped = self.other_languages and rng.random() < self.swap_chance
-        language = int(rng.choice(self.other_languages)) if is_swapped else self.sides[0].language
+                cutter, switcher = self.switching
+                row_rng = random.Random(seed)
+                sentences = [np.array(joined(switcher(cutter(ids.tolist()), row_rng))) for ids in sentences]
+            examples.append(joined_within(sentences, self.most_tokens))
+        language = self.sides[0].language
+        if self.other_languages and rng.random() < self.swap_chance:
+            language = int(rng.choice(self.other_languages))
         return {
-            "net_input": {"tokens": padded(rows), "language": language},
-            "target": torch.from_numpy(self._targets[plan]),
-            "ntokens": sum(map(len, rows)),
-            "nsentences": len(rows),
+            "net_input": {"tokens": padded(examples), "language": language},
+            "target": torch.from_numpy(self._targets[rows]),
+            "ntokens": sum(map(len, examples)),
+            "nsentences": len(examples),
         }

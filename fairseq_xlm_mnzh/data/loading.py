@@ -1,4 +1,4 @@
-"""fairseq's iterator over an epoch, and the workers that build training batches ahead of it."""
+"""Serves an epoch's batches to fairseq, with worker processes that build training batches ahead of time."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -12,7 +12,7 @@ from .batches import Batch, Epoch, EpochKey, Split
 
 
 class _AllEpochs(Dataset):
-    """A worker's view of a split. Each request names its epoch, so a worker can never serve a stale one."""
+    """The dataset of a worker. Each request names its epoch, so a worker can never serve a stale one."""
 
     def __init__(self, split: Split) -> None:
         self._split = split
@@ -25,8 +25,11 @@ class _AllEpochs(Dataset):
         return self._epoch[index]
 
 
-def _only(batches: list[Batch]) -> Batch:
-    return batches[0] if batches else {}
+def _collate(batches: list[Batch]) -> Batch:
+    """Unwrap the one item, which is already a batch. A device that has run out of batches gets none."""
+    if not batches:
+        return {}
+    return batches[0]
 
 
 class _Workers:
@@ -37,15 +40,16 @@ class _Workers:
         self._loader = DataLoader(
             _AllEpochs(split),
             batch_sampler=self._requests,
-            collate_fn=_only,
+            collate_fn=_collate,
             num_workers=count,
             persistent_workers=True,
             pin_memory=torch.cuda.is_available(),
-            generator=torch.Generator(),  # or starting would draw a number that training's own seed is to decide
+            generator=torch.Generator(),  # otherwise starting would draw from training's own generator
         )
 
     def batches(self, key: EpochKey, indices: list[list[int]]) -> Iterator[Batch]:
-        self._requests[:] = [[(key, index) for index in own] for own in indices]
+        """Yield the items at `indices` of the epoch that `key` names."""
+        self._requests[:] = [[(key, index) for index in item] for item in indices]
         yield from self._loader
 
 
@@ -54,12 +58,16 @@ _WORKERS: dict[Split, _Workers] = {}
 
 
 class EpochIterator(EpochBatchIterator):
-    """One device's batches of an epoch. Workers serve training alone: evaluating takes far longer than batching."""
+    """fairseq's iterator over one device's batches of an `epoch`.
+
+    `number` counts the epochs from 1, and this device is number `shard` of `shards`. The `workers` serve training
+    alone, since evaluating a batch takes far longer than building it.
+    """
 
     def __init__(self, epoch: Epoch, number: int, shards: int, shard: int, workers: int) -> None:
         super().__init__(
             dataset=epoch,
-            collate_fn=_only,
+            collate_fn=_collate,
             batch_sampler=[[index] for index in range(len(epoch))],
             num_shards=shards,
             shard_id=shard,
@@ -69,12 +77,17 @@ class EpochIterator(EpochBatchIterator):
         )
 
     def state_dict(self) -> dict[str, Any]:
+        """Return the place in the epoch, with the numbers of devices and parts by which it was counted."""
         return {**super().state_dict(), "parts": self.dataset.parts, "devices": self.num_shards}
 
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
-        """fairseq counts each device's batches, so its place would be wrong after a change of devices."""
-        steps = state_dict["iterations_in_epoch"] * state_dict.get("devices", 1) // state_dict.get("parts", 1)
-        super().load_state_dict({**state_dict, "iterations_in_epoch": steps * self.dataset.parts // self.num_shards})
+        """Go on from a saved place, even with another number of devices or another --update-freq.
+
+        fairseq counts each device's batches, so its own count would be wrong after such a change.
+        """
+        steps_done = state_dict["iterations_in_epoch"] * state_dict.get("devices", 1) // state_dict.get("parts", 1)
+        batches_done = steps_done * self.dataset.parts // self.num_shards
+        super().load_state_dict({**state_dict, "iterations_in_epoch": batches_done})
 
     def _get_iterator_for_epoch(
         self, epoch: int, shuffle: bool, fix_batches_to_gpus: bool = False, offset: int = 0
@@ -90,7 +103,7 @@ class EpochIterator(EpochBatchIterator):
     def _batches(self, indices: list[list[int]]) -> Iterator[Batch]:
         split, key = self.dataset.origin
         if not (self.num_workers and split.training):
-            return (_only([self.dataset[index] for index in own]) for own in indices)
+            return (_collate([self.dataset[index] for index in item]) for item in indices)
         if split not in _WORKERS:
             _WORKERS[split] = _Workers(split, self.num_workers)
         return _WORKERS[split].batches(key, indices)

@@ -1,4 +1,8 @@
-"""Changes to a sentence pair as it is batched. Each takes and returns both sides, without their end symbols."""
+"""Random changes that are made to a sentence pair as it is batched.
+
+Each change takes the subword ids of the source and of the target, without their end symbols, and a random number
+generator. It returns the two sides.
+"""
 
 import random
 from dataclasses import dataclass
@@ -8,12 +12,16 @@ from .code_switching import CodeSwitcher
 from .words import Word, WordCutter, joined
 
 Pair = tuple[list[int], list[int]]
-_COMMON_SLOTS = 8
+_COMMON_SLOTS = 8  # only this many of the vocabulary's slots are put into monolingual text
+_CHANCE_OF_FIRST_SLOTS = 0.6  # that a sentence's slots are numbered from 0, as they are when translating
 
 
 @dataclass(frozen=True)
 class Noise:
-    """Denoising's: switch, shuffle, drop and mask the words of the source."""
+    """The noise that denoising learns to undo: it switches, shuffles, drops and masks the words of the source.
+
+    `drop` and `mask` are each word's chances. A slot is neither dropped nor masked, and at least one word is kept.
+    """
 
     cutter: WordCutter
     shuffle: float = 3.0  # words are sorted by their index plus a random number up to this
@@ -25,9 +33,15 @@ class Noise:
         words = self.cutter(source)
         if self.switcher is not None:
             words = self.switcher(words, rng)
-        words = [word for _, word in sorted((i + self.shuffle * rng.random(), word) for i, word in enumerate(words))]
-        kept = [word for word in words if _is_slot(word) or rng.random() >= self.drop] or words[:1]
-        return joined(word if _is_slot(word) or rng.random() >= self.mask else (MASK,) for word in kept), target
+        moved = [(index + self.shuffle * rng.random(), word) for index, word in enumerate(words)]
+        shuffled = [word for _, word in sorted(moved)]
+        kept = [word for word in shuffled if _is_slot(word) or rng.random() >= self.drop]
+        if not kept:
+            kept = shuffled[:1]
+        for index, word in enumerate(kept):
+            if not _is_slot(word) and rng.random() < self.mask:
+                kept[index] = (MASK,)
+        return joined(kept), target
 
 
 def _is_slot(word: Word) -> bool:
@@ -36,7 +50,11 @@ def _is_slot(word: Word) -> bool:
 
 @dataclass(frozen=True)
 class Slotting:
-    """Puts slots for words in both views of a sentence, so that a model with no pairs learns to carry them too."""
+    """Replaces one or two words by slots, on both sides of a sentence that is paired with itself.
+
+    A model with no real pairs thus learns to carry the slots that stand for glossary terms. `chance` is the share of
+    sentences that get slots.
+    """
 
     cutter: WordCutter
     chance: float
@@ -44,17 +62,23 @@ class Slotting:
     def __call__(self, source: list[int], target: list[int], rng: random.Random) -> Pair:
         if rng.random() >= self.chance:
             return source, target
-        sides = self.cutter(source), self.cutter(target)
-        if not 2 < len(sides[0]) == len(sides[1]):
+        source_words, target_words = self.cutter(source), self.cutter(target)
+        if len(source_words) != len(target_words) or len(source_words) <= 2:
             return source, target
-        places = rng.sample(range(len(sides[0])), rng.choice([1, 1, 2]))
-        slots = range(len(places)) if rng.random() < 0.6 else rng.sample(range(_COMMON_SLOTS), len(places))
-        for words in sides:
+        places = rng.sample(range(len(source_words)), rng.choice([1, 1, 2]))
+        if rng.random() < _CHANCE_OF_FIRST_SLOTS:
+            slots = list(range(len(places)))
+        else:
+            slots = rng.sample(range(_COMMON_SLOTS), len(places))
+        for words in (source_words, target_words):
             for place, slot in zip(places, slots, strict=True):
-                is_spaced = place > 0 and self.cutter.pieces[words[place][0]].startswith(SPACE_MARK)
-                words[place] = (*[self.cutter.space] * is_spaced, FIRST_SLOT + slot)
-        return joined(sides[0]), joined(sides[1])
+                if place > 0 and self.cutter.pieces[words[place][0]].startswith(SPACE_MARK):
+                    words[place] = (self.cutter.space, FIRST_SLOT + slot)
+                else:
+                    words[place] = (FIRST_SLOT + slot,)
+        return joined(source_words), joined(target_words)
 
 
 def tag_as_back_translated(source: list[int], target: list[int], rng: random.Random) -> Pair:
+    """Put <bt> before the source, which tells the model that a machine wrote it."""
     return [BACK_TRANSLATED, *source], target

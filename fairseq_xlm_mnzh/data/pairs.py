@@ -1,4 +1,4 @@
-"""Sentences and their translations, batched by length."""
+"""Batches sentences and their translations by length, for translation and for the translation language model."""
 
 import logging
 import random
@@ -22,12 +22,28 @@ Change = Callable[[list[int], list[int], random.Random], tuple[list[int], list[i
 
 
 class Side(NamedTuple):
+    """One side of a corpus: the index of its language, and its sentences as subword ids."""
+
     language: int
     sentences: TokenStore | TokenList | None  # None for the target of text that is yet to be translated
 
 
+def rows_and_seeds(plan: np.ndarray, rng: np.random.Generator, part: Part) -> tuple[np.ndarray, list[int]]:
+    """Return the rows of a `plan` that belong to one `part`, and a seed for each row's random changes.
+
+    Seeds are drawn for the whole plan, so a row's seed does not depend on how the batch is cut.
+    """
+    own = part.of(len(plan))
+    seeds = rng.integers(1 << 62, size=len(plan))
+    return plan[own], seeds[own].tolist()
+
+
 class SortedByLength(BatchSource):
-    """Rows of one or two sentences. Training skips those that are too long; nothing else drops a row."""
+    """A source whose rows have one or two sentences, and are batched with others of a similar length.
+
+    A plan is an array of row numbers. A row with a sentence of over `most_tokens` subwords is skipped in `training`,
+    and otherwise cut short. Either way, such rows are counted in a warning.
+    """
 
     def __init__(self, name: str, sides: tuple[Side, Side], most_tokens: int, training: bool) -> None:
         self.sides = sides
@@ -40,43 +56,48 @@ class SortedByLength(BatchSource):
         if not len(self.rows):
             raise UserError(f"{name}: every pair is longer than {most_tokens} subwords. Raise --max-positions.")
         if too_long.any():
+            fate = "skipped" if training else "cut short"
             logger.warning(
                 f"{name}: {too_long.sum():,} of {len(too_long):,} rows have a sentence of over {most_tokens} "
-                f"subwords, and are {'skipped' if training else 'cut short'}. Raise --max-positions to use them."
+                f"subwords, and are {fate}. Raise --max-positions to use them."
             )
 
     def weigh_rows(self, weights: np.ndarray) -> None:
-        """Each row is to come this many times in a pass, on average."""
+        """Have one pass of training read each row as many times as `weights` says, on average."""
         self._repeats = weights[self.rows]
         self.sentences = int(self._repeats.sum())
         if not self.sentences:
             raise UserError(f"{self.name}: the weights leave no pair to train on. Raise one of --corpus-weights.")
 
     def _one_pass(self, rng: np.random.Generator) -> np.ndarray:
+        """Return the shuffled rows of one pass over the data."""
         if self._repeats is None:
             return rng.permutation(self.rows)
+        # Systematic sampling rounds each row's weight up or down, and keeps the total to within one.
         order = rng.permutation(len(self.rows))
-        marks = np.floor(np.cumsum(self._repeats[order]) + rng.random()).astype(np.int64)
-        return rng.permutation(np.repeat(self.rows[order], np.diff(marks, prepend=0)))
+        rows_so_far = np.floor(np.cumsum(self._repeats[order]) + rng.random()).astype(np.int64)
+        return rng.permutation(np.repeat(self.rows[order], np.diff(rows_so_far, prepend=0)))
 
     @cached_property
     def mean_length(self) -> int:
+        """The mean number of tokens that a row counts towards --max-tokens."""
         return round(float(self._row_lengths(self._sizes[:, self.rows]).mean()))
 
     def ordered_plans(self, limits: BatchLimits) -> list[np.ndarray]:
         return self._batches(self.rows, limits)
 
     def training_plans(self, limits: BatchLimits, rng: np.random.Generator) -> tuple[int, Iterator[np.ndarray]]:
-        def supply(batches: list[np.ndarray]) -> Iterator[np.ndarray]:
+        def endless_plans(batches: list[np.ndarray]) -> Iterator[np.ndarray]:
             while True:
-                yield from (batches[index] for index in rng.permutation(len(batches)))
+                for index in rng.permutation(len(batches)):
+                    yield batches[index]
                 batches = self._batches(self._one_pass(rng), limits)
 
-        first = self._batches(self._one_pass(rng), limits)
-        return len(first), supply(first)
+        first_pass = self._batches(self._one_pass(rng), limits)
+        return len(first_pass), endless_plans(first_pass)
 
     def _row_lengths(self, sizes: np.ndarray) -> np.ndarray:
-        """What each row counts towards --max-tokens, given its sentences' sizes [sides, rows]."""
+        """Return what each row counts towards --max-tokens, given its sentences' `sizes` [sides, rows]."""
         return sizes.max(axis=0)
 
     def _batches(self, rows: np.ndarray, limits: BatchLimits) -> list[np.ndarray]:
@@ -96,22 +117,25 @@ class SortedByLength(BatchSource):
 
 
 class TranslationPairs(SortedByLength):
-    """One direction of translation."""
+    """Batches of one direction of translation, in the form that fairseq's translation models take."""
 
     references: list[str] | None = None  # the raw text of each target
     constraints: torch.Tensor | None = None  # a row for each sentence, for fairseq-interactive --constraints
-    changes: tuple[Change, ...] = ()
+    changes: tuple[Change, ...] = ()  # made to each pair, in this order, as it is batched
 
     def build(self, plan: np.ndarray, rng: np.random.Generator, part: Part) -> Batch:
-        own, (source, target) = part.of(len(plan)), self.sides
-        seeds, plan = rng.integers(1 << 62, size=len(plan))[own].tolist(), plan[own]
-        if not len(plan):
+        """Build a batch of sources, with their targets if the corpus has any."""
+        rows, seeds = rows_and_seeds(plan, rng, part)
+        if not len(rows):
             return {}
-        sources, targets = self._read(source, plan), [] if target.sentences is None else self._read(target, plan)
-        for row, seed in enumerate(seeds if self.changes else ()):
-            sources[row], targets[row] = self._changed(sources[row], targets[row], random.Random(seed))
+        source, target = self.sides
+        sources = self._read(source, rows)
+        targets = [] if target.sentences is None else self._read(target, rows)
+        if self.changes:
+            for index, seed in enumerate(seeds):
+                sources[index], targets[index] = self._changed(sources[index], targets[index], random.Random(seed))
         batch: Batch = {
-            "id": torch.from_numpy(plan),
+            "id": torch.from_numpy(rows),
             "net_input": {
                 "src_tokens": padded(sources),
                 "src_lengths": torch.tensor([len(sentence) for sentence in sources]),
@@ -120,14 +144,14 @@ class TranslationPairs(SortedByLength):
             },
             "target": None,
             "ntokens": sum(map(len, sources)),
-            "nsentences": len(plan),
+            "nsentences": len(rows),
         }
         if targets:
             # The end symbol opens the decoder's input, as it precedes each sentence of the causal LM's stream.
-            batch["net_input"]["prev_output_tokens"] = padded([np.append(EOS, row[:-1]) for row in targets])
+            batch["net_input"]["prev_output_tokens"] = padded([np.append(EOS, ids[:-1]) for ids in targets])
             batch.update(target=padded(targets), ntokens=sum(map(len, targets)))
         if self.references is not None:
-            batch["references"] = [self.references[row] for row in plan]
+            batch["references"] = [self.references[row] for row in rows]
         if self.constraints is not None:
             batch["constraints"] = self.constraints[batch["id"]]
         return batch
@@ -140,7 +164,10 @@ class TranslationPairs(SortedByLength):
 
 
 class JoinedPairs(SortedByLength):
-    """TLM: a sentence and its translation in one row, in either order, each counting positions from 0."""
+    """Batches for the translation language model (TLM), in which a row is a sentence joined to its translation.
+
+    The two come in either order, and each counts its positions from 0. The `masker` hides tokens of both.
+    """
 
     def __init__(self, name: str, sides: tuple[Side, Side], most_tokens: int, training: bool, masker: Masker) -> None:
         super().__init__(name, sides, most_tokens, training)
@@ -151,7 +178,8 @@ class JoinedPairs(SortedByLength):
 
     def build(self, plan: np.ndarray, rng: np.random.Generator, part: Part) -> Batch:
         tokens, languages, positions = [], [], []
-        for pair in zip(*(self._read(side, plan) for side in self.sides), strict=True):
+        firsts, seconds = (self._read(side, plan) for side in self.sides)
+        for pair in zip(firsts, seconds, strict=True):
             order = rng.permutation(2)
             tokens.append(np.concatenate([pair[half] for half in order]))
             languages.append(np.concatenate([np.full(len(pair[half]), self.sides[half].language) for half in order]))

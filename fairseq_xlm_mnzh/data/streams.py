@@ -1,4 +1,4 @@
-"""Monolingual text as a stream of sentences joined by the end symbol, cut into windows."""
+"""Batches monolingual text for language models, as windows on a stream of sentences joined by the end symbol."""
 
 import itertools
 import random
@@ -11,31 +11,40 @@ import torch
 from ..modules.rows import padded
 from ..storage.token_files import TokenStore
 from ..text.tokenising.subwords import PAD
-from .batches import Batch, BatchLimits, BatchSource, Part
+from .batches import Batch, BatchLimits, BatchSource, Part, divide_rounding_up
 from .code_switching import CodeSwitcher
 from .masking import Masker
 from .words import WordCutter, joined
 
-_FEWEST_SCORED_WINDOWS = 50  # in a lane. Its first has no memory, so short lanes would raise the perplexity
+# The least length of a lane in evaluation. Its first window has no memory, so short lanes would raise the perplexity.
+_FEWEST_SCORED_WINDOWS = 50
 
 
 class Windows(NamedTuple):
+    """The plan of a batch of a stream: the token at which each row starts, and how many it has."""
+
     starts: np.ndarray
     lengths: np.ndarray
     segment: int = 0  # how many batches of these rows came before
 
 
 class Stream(BatchSource):
+    """One language's text, read in windows of `window` tokens that ignore the ends of sentences.
+
+    `language` is the index of the language's embedding, and `store` holds the text. A window that passes the end of the
+    text goes on from its start.
+    """
+
     def __init__(self, name: str, language: int, store: TokenStore, window: int) -> None:
         super().__init__(name, len(store))
         self.language = language
         self.store = store
         self.window = min(window, store.token_count)
-        self.window_count = -(-store.token_count // self.window)
+        self.window_count = divide_rounding_up(store.token_count, self.window)
 
 
 class MaskedStream(Stream):
-    """Windows in any order, for the masked LM."""
+    """Batches for the masked language model: windows in any order, with tokens hidden by the `masker`."""
 
     def __init__(self, name: str, language: int, store: TokenStore, window: int, masker: Masker) -> None:
         super().__init__(name, language, store, window)
@@ -50,33 +59,38 @@ class MaskedStream(Stream):
         ]
 
     def training_plans(self, limits: BatchLimits, rng: np.random.Generator) -> tuple[int, Iterator[Windows]]:
-        def supply() -> Iterator[Windows]:
+        def endless_plans() -> Iterator[Windows]:
             while True:  # each pass cuts the stream in new places
                 starts = rng.integers(self.window) + rng.permutation(self.window_count) * self.window
                 for batch in self._in_batches(starts, limits):
                     yield Windows(batch, np.full(len(batch), self.window))
 
-        return self._batch_count(limits), supply()
+        return self._batch_count(limits), endless_plans()
 
     def build(self, plan: Windows, rng: np.random.Generator, part: Part) -> Batch:
-        rows = list(map(self.store.span, plan.starts, plan.lengths))
+        """Build a masked batch, which is first code-switched if `switching` is set."""
+        rows = [self.store.span(start, length) for start, length in zip(plan.starts, plan.lengths, strict=True)]
         if self.switching is not None:
-            (cutter, switcher), draws = self.switching, random.Random(int(rng.integers(1 << 62)))
-            rows = [np.array(joined(switcher(cutter(row.tolist()), draws))[: self.window]) for row in rows]
+            cutter, switcher = self.switching
+            switching_rng = random.Random(int(rng.integers(1 << 62)))
+            for index, row in enumerate(rows):
+                words = switcher(cutter(row.tolist()), switching_rng)
+                rows[index] = np.array(joined(words)[: self.window])
         tokens = padded(rows)
         return self.masker.batch(tokens, rng, part, languages=torch.full((len(tokens), 1), self.language))
 
     def _batch_count(self, limits: BatchLimits) -> int:
-        return -(-self.window_count // limits.rows(self.window))
+        return divide_rounding_up(self.window_count, limits.rows(self.window))
 
     def _in_batches(self, starts: np.ndarray, limits: BatchLimits) -> list[np.ndarray]:
         return np.array_split(starts, self._batch_count(limits))
 
 
 class CausalStream(Stream):
-    """Rows that go on from batch to batch, so that the causal LM's memory holds the text just before.
+    """Batches for the causal language model, in which each row goes on from the same row of the batch before.
 
-    The stream is cut into one lane for each row of each device.
+    The model's memory therefore holds the text just before. To that end the stream is cut into equal stretches, called
+    lanes: one for each row of each device.
     """
 
     def ordered_plans(self, limits: BatchLimits) -> list[Windows]:
@@ -90,11 +104,13 @@ class CausalStream(Stream):
 
     def training_plans(self, limits: BatchLimits, rng: np.random.Generator) -> tuple[int, Iterator[Windows]]:
         edges, segments = self._lanes(limits)
-        firsts = edges[:-1] + rng.integers(self.store.token_count)
-        lengths = np.full(len(firsts), self.window)
-        return segments, (Windows(firsts + segment * self.window, lengths, segment) for segment in itertools.count())
+        starts = edges[:-1] + rng.integers(self.store.token_count)  # each epoch cuts the stream in new places
+        lengths = np.full(len(starts), self.window)
+        endless_plans = (Windows(starts + segment * self.window, lengths, segment) for segment in itertools.count())
+        return segments, endless_plans
 
     def build(self, plan: Windows, rng: np.random.Generator, part: Part) -> Batch:
+        """Build a batch whose target is the planned windows, and whose input is the same text one token earlier."""
         own = part.of(len(plan.starts))
         if own.start == own.stop:
             return {}
@@ -116,11 +132,11 @@ class CausalStream(Stream):
         }
 
     def _lanes(self, limits: BatchLimits, fewest_windows: int = 1) -> tuple[np.ndarray, int]:
-        """The edges of the lanes, and how many windows the longest one takes."""
-        rows = min(limits.rows(self.window), -(-self.window_count // (limits.shards * fewest_windows)))
-        lanes = rows * limits.shards
+        """Return the edges of the lanes, and the number of windows in the longest."""
+        most_rows = divide_rounding_up(self.window_count, limits.shards * fewest_windows)
+        lanes = min(limits.rows(self.window), most_rows) * limits.shards
         edges = np.arange(lanes + 1) * self.store.token_count // lanes
-        return edges, -(-int(np.diff(edges).max()) // self.window)
+        return edges, divide_rounding_up(int(np.diff(edges).max()), self.window)
 
 
 def _for_each_shard(starts: np.ndarray, lengths: np.ndarray, segment: int, limits: BatchLimits) -> list[Windows]:

@@ -1,4 +1,4 @@
-"""Subword sampling on ids: pieces are cut back into the two that were merged to make them."""
+"""Subword sampling on text that is already encoded: a piece is cut back into the two that were merged to make it."""
 
 import itertools
 import random
@@ -10,24 +10,29 @@ from .noise import Pair
 
 
 def merge_table(pieces: Sequence[str]) -> dict[int, tuple[int, int]]:
-    """The last merge of each piece. sentencepiece numbers merged pieces in the order in which it applies them."""
+    """Map the id of each merged piece in a BPE vocabulary to the ids of the two halves of its last merge."""
     first = FIRST_TEXT_ID + len(BYTE_PIECES)
-    ids, table = {piece: index for index, piece in enumerate(pieces[first:], first)}, {}
+    ids = {piece: index for index, piece in enumerate(pieces[first:], first)}
+    table = {}
     for piece, index in ids.items():
         parts = list(piece)
         while len(parts) > 2:
-            known = [(ids[a + b], place) for place, (a, b) in enumerate(itertools.pairwise(parts)) if a + b in ids]
-            if not known:
+            neighbours = [left + right for left, right in itertools.pairwise(parts)]
+            merges = [(ids[merged], place) for place, merged in enumerate(neighbours) if merged in ids]
+            if not merges:
                 break
-            _, place = min(known)
-            parts[place : place + 2] = [parts[place] + parts[place + 1]]
+            _, place = min(merges)  # sentencepiece numbers merged pieces in the order in which it applies them
+            parts[place : place + 2] = [neighbours[place]]
         if len(parts) == 2 and all(part in ids for part in parts):
             table[index] = ids[parts[0]], ids[parts[1]]
     return table
 
 
 class SubwordSampling:
-    """Each piece is cut with this `chance`, and so is each of its halves. A public model's input stays as it is."""
+    """A change to training pairs that cuts each piece in two with the given `chance`, and likewise each half.
+
+    A source that is in a public model's subwords stays as it is.
+    """
 
     def __init__(self, pipeline: TextPipeline, chance: float) -> None:
         self._halves = merge_table(pipeline.subwords.pieces[: pipeline.subwords.own_count])
@@ -35,11 +40,16 @@ class SubwordSampling:
         self._chance = chance
 
     def __call__(self, source: list[int], target: list[int], rng: random.Random) -> Pair:
-        return self.cut(source, rng) if self._cuts_sources else source, self.cut(target, rng)
+        if self._cuts_sources:
+            source = self.cut(source, rng)
+        return source, self.cut(target, rng)
 
     def cut(self, ids: Sequence[int], rng: random.Random) -> list[int]:
-        found = []
+        """Return ids that spell the same text as `ids`, with some of the pieces cut."""
+        sampled = []
         for index in ids:
-            is_cut = index in self._halves and rng.random() < self._chance
-            found += self.cut(self._halves[index], rng) if is_cut else [index]
-        return found
+            if index in self._halves and rng.random() < self._chance:
+                sampled += self.cut(self._halves[index], rng)
+            else:
+                sampled.append(index)
+        return sampled
