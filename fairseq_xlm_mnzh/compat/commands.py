@@ -1,4 +1,4 @@
-"""Changes to fairseq's commands that this plugin needs, applied when its tasks are registered."""
+"""Applies the changes to fairseq's commands that this plugin needs, when its tasks are registered."""
 
 import functools
 import itertools
@@ -15,6 +15,7 @@ from . import exits, optimising, outputs, plugin, resuming, runtime
 
 @functools.cache
 def apply(read_lines: Callable[[str], Iterator[str]]) -> None:
+    """Change fairseq's commands, once. `read_lines` yields the lines of a path, and is to serve fairseq-interactive."""
     runtime.apply()  # already done, unless fairseq was imported with the hook missing
     resuming.apply()
     outputs.apply()
@@ -26,7 +27,10 @@ def apply(read_lines: Callable[[str], Iterator[str]]) -> None:
 
 
 def _encode_lines_at_once() -> None:
-    """fairseq-preprocess fills a tensor id by id, which is slow on millions of lines."""
+    """Have fairseq-preprocess turn a line of known words into a tensor in one step.
+
+    It fills the tensor id by id, which is slow on millions of lines.
+    """
     binarize_line = VocabularyDatasetBinarizer.binarize_line
 
     def binarize_known_words(self: Any, line: str, summary: Any) -> torch.Tensor:
@@ -42,7 +46,10 @@ def _encode_lines_at_once() -> None:
 
 
 def _read_interactive_lines_whole(read_lines: Callable[[str], Iterator[str]]) -> None:
-    """fairseq-interactive ends a line at any CR, keeps a byte-order mark and strips Mongolian connectors."""
+    """Have fairseq-interactive read its input with `read_lines`.
+
+    Its own reader ends a line at any CR, keeps a byte-order mark and strips Mongolian connectors.
+    """
     interactive = plugin.command_module("interactive")
     if interactive is None:
         return

@@ -1,4 +1,4 @@
-"""A quicker copy of omegaconf's settings, which is used only while fairseq builds its own."""
+"""Speeds up omegaconf's copying of configurations, but only while fairseq builds its own."""
 
 import copy
 import functools
@@ -14,7 +14,10 @@ _is_in_fairseq = ContextVar("is_in_fairseq", default=False)
 
 
 def apply() -> None:
-    """omegaconf 2.0 copies a whole configuration with each of its parts, which costs every command seconds."""
+    """Have fairseq merge and compose its configuration with the quicker copy.
+
+    To copy one part, omegaconf 2.0 copies the whole configuration around it, which costs every command seconds.
+    """
     if not omegaconf.__version__.startswith("2.0."):
         return
     kinds: list[Any] = [omegaconf.DictConfig, omegaconf.ListConfig, *omegaconf.ValueNode.__subclasses__()]
@@ -29,7 +32,10 @@ def apply() -> None:
 
 
 def copying_parts_alone(function: Callable[..., Any]) -> Callable[..., Any]:
-    """The function with the quicker copy. It must not edit a configuration while it uses a copy of a part."""
+    """Wrap a `function` so that, while it runs, omegaconf copies a part without the configuration around it.
+
+    The function must not edit a configuration while it uses a copy of one of its parts.
+    """
 
     @functools.wraps(function)
     def call(*args: Any, **kwargs: Any) -> Any:
@@ -43,6 +49,8 @@ def copying_parts_alone(function: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def _copier(copy_with_parent: Callable[..., Any]) -> Callable[..., Any]:
+    """Return a `__deepcopy__` that is quick within fairseq, and elsewhere is omegaconf's own."""
+
     def deep_copy(self: Any, memo: dict[int, Any]) -> Any:
         if _is_in_fairseq.get():
             return _copy_alone(self, memo)
@@ -52,9 +60,11 @@ def _copier(copy_with_parent: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def _copy_alone(original: Any, memo: dict[int, Any]) -> Any:
-    """The copy shares its parent with the original."""
+    """Return a deep copy of a node that shares its parent with the original."""
     node = object.__new__(type(original))
-    vars(node).update(copy.deepcopy({**vars(original), "_parent": None}, memo), _parent=original._parent)
+    # The attributes are set through vars, since omegaconf would take them for keys of the configuration.
+    vars(node).update(copy.deepcopy({**vars(original), "_parent": None}, memo))
+    vars(node)["_parent"] = original._parent
     if isinstance(node, omegaconf.DictConfig | omegaconf.ListConfig):
         children = vars(node)["_content"]
         if isinstance(children, dict):

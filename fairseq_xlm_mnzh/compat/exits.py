@@ -1,4 +1,7 @@
-"""How fairseq's commands end when they cannot finish. They catch nothing, so every such end would be a traceback."""
+"""Ends a fairseq command that cannot finish with one message, or quietly.
+
+The commands catch nothing themselves, so a user's mistake, Ctrl-C or a closed pipe would end in a traceback.
+"""
 
 import atexit
 import functools
@@ -18,12 +21,17 @@ from ..errors import UserError
 from ..files import print_in_utf8
 from .plugin import command_module
 
-INTERRUPTED, PIPE_CLOSED = 130, 141  # what a shell reports for SIGINT and SIGPIPE
+# The exit statuses that a shell reports for SIGINT and for SIGPIPE.
+INTERRUPTED = 130
+PIPE_CLOSED = 141
 
 
 @functools.cache
 def take_over_process() -> None:
-    """This changes the whole process, so it is for commands alone, and not for programs that import the plugin."""
+    """Make standard output UTF-8, and install the handlers that end the process without a traceback.
+
+    This changes the whole process, so it is for commands alone, and not for programs that import the plugin.
+    """
     print_in_utf8()
     warnings.filterwarnings("ignore", message=r"`torch\.cuda\.amp\.autocast")  # fairseq's spelling is deprecated
     sys.excepthook = functools.partial(_end_plainly, sys.excepthook)
@@ -40,6 +48,7 @@ def _end_plainly(
     error: BaseException,
     traceback: TracebackType | None,
 ) -> None:
+    """Report an exception that nothing caught. Only a fault of the program goes on to `show_traceback`."""
     if isinstance(error, BrokenPipeError):
         _discard_output()
         sys.exit(PIPE_CLOSED)
@@ -59,7 +68,7 @@ def _end_plainly(
 
 
 def message_of(error: BaseException) -> str:
-    """What to tell the user, or nothing if the error is not theirs to mend."""
+    """Return the message that tells the user how to mend an `error`, or "" if it is not theirs to mend."""
     if isinstance(error, UserError):
         return str(error)
     if isinstance(error, OSError):
@@ -72,25 +81,39 @@ def message_of(error: BaseException) -> str:
             "The GPU ran out of memory. End what else is using it, lower --max-tokens or --batch-size, or give --cpu."
         )
     if isinstance(error, HydraException | OmegaConfBaseException):
-        lines = f"{error}\n{error.__cause__ or ''}".splitlines()
-        said = dict.fromkeys(line.strip().rstrip(".:") for line in lines if line.strip() and "_type=" not in line)
-        return f"A setting is wrong or missing: {'; '.join(said)}."
-    if isinstance(error, ProcessRaisedException):  # from a process that fairseq spawned for a GPU
-        if message := str(error).partition(".UserError: ")[2]:
-            return message.strip()
-        last_line = str(error).strip().rpartition("\n")[2]
-        if ": [Errno " in last_line:
-            return f"{last_line.partition('] ')[2]}. Check the path, its permissions and the free space."
+        return _message_of_setting(error)
+    if isinstance(error, ProcessRaisedException):
+        return _message_from_spawned_process(str(error))
+    return ""
+
+
+def _message_of_setting(error: BaseException) -> str:
+    """Join the distinct lines of an error of hydra or omegaconf, less those that only name Python types."""
+    lines = f"{error}\n{error.__cause__ or ''}".splitlines()
+    complaints = [line.strip().rstrip(".:") for line in lines if line.strip() and "_type=" not in line]
+    return f"A setting is wrong or missing: {'; '.join(dict.fromkeys(complaints))}."
+
+
+def _message_from_spawned_process(traceback: str) -> str:
+    """Find the user's mistake in the traceback of a process that fairseq spawned for a GPU, which comes as text."""
+    if message := traceback.partition(".UserError: ")[2]:
+        return message.strip()
+    last_line = traceback.strip().rpartition("\n")[2]
+    if ": [Errno " in last_line:
+        return f"{last_line.partition('] ')[2]}. Check the path, its permissions and the free space."
     return ""
 
 
 def _discard_output() -> None:
-    """Otherwise Python tries again to write what is left, and complains."""
+    """Send the rest of standard output nowhere. Otherwise Python tries again to write it, and complains."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def _flush_output() -> None:
-    """Short output is first written when Python exits, too late for the hook above."""
+    """Flush standard output at exit, and report a failure to write it.
+
+    Short output is first written when Python exits, which is too late for `_end_plainly`.
+    """
     try:
         if not sys.stdout.closed:
             sys.stdout.flush()
@@ -102,7 +125,10 @@ def _flush_output() -> None:
 
 
 def _stop_logging_to_closed_pipes() -> None:
-    """The log would print a traceback for each line that it cannot write, and go on."""
+    """Have logging raise the error of a closed pipe, which ends the command.
+
+    By default it prints a traceback for each line that it cannot write, and goes on.
+    """
     report = logging.Handler.handleError
 
     def stop_or_report(handler: logging.Handler, record: logging.LogRecord) -> None:

@@ -1,4 +1,8 @@
-"""What fairseq-train does when an update fails. Left alone, it skips every batch that fails, and saves what is left."""
+"""Ends fairseq-train with a remedy when training diverges, or when batches keep failing to fit the GPU's memory.
+
+Left alone, fairseq skips every batch that runs out of memory, however many do, and saves the model as if it were
+trained.
+"""
 
 import functools
 import logging
@@ -13,17 +17,22 @@ from .resuming import is_our_task
 
 logger = logging.getLogger(__name__)
 
-_MOST_FAILURES, _RECENT_BATCHES = 3, 100
-_MOST_SHARE_OF_FAILURES = 0.1  # for a run that has only begun
-_FEWEST_BATCH_TOKENS = 32
+# A run ends at this many failures among its recent batches, or at this share of them if it has only begun.
+_MOST_FAILURES = 3
+_MOST_SHARE_OF_FAILURES = 0.1
+_RECENT_BATCHES = 100
+
+_FEWEST_BATCH_TOKENS = 32  # no smaller --max-tokens is suggested
 
 
 def apply() -> None:
+    """Guard the trainer's updates and validation, for this plugin's tasks alone."""
     _guard_updates()
     _guard_validation()
 
 
 def is_out_of_memory(error: BaseException) -> bool:
+    """Return whether an `error` is torch's report that a device ran out of memory."""
     return isinstance(error, RuntimeError) and "out of memory" in str(error)
 
 
@@ -44,6 +53,7 @@ class _SkippedBatches:
 
 
 def _guard_updates() -> None:
+    """Have an update skip a rare batch that does not fit, and raise a UserError for frequent ones or divergence."""
     train_step = Trainer.train_step
 
     def attempt(trainer: Any, samples: list[Any]) -> Any:
@@ -85,6 +95,7 @@ def _guard_updates() -> None:
 
 
 def _guard_validation() -> None:
+    """Have a validation batch that does not fit raise a UserError, which names a smaller size."""
     valid_step = Trainer.valid_step
 
     @functools.wraps(valid_step)
@@ -111,9 +122,13 @@ def _halved(tokens: int | None, sentences: int | None, flag_ending: str = "") ->
 
 def _smaller_batch(cfg: Any) -> str:
     """Return the options that make the same updates in less memory, or nothing if none is left."""
-    if halved := _halved(cfg.dataset.max_tokens, cfg.dataset.batch_size):
-        return f"{halved} --update-freq {','.join(str(2 * passes) for passes in cfg.optimization.update_freq)}"
-    return "" if cfg.model.checkpoint_activations else "--checkpoint-activations"
+    halved = _halved(cfg.dataset.max_tokens, cfg.dataset.batch_size)
+    if halved:
+        doubled_passes = ",".join(str(2 * passes) for passes in cfg.optimization.update_freq)
+        return f"{halved} --update-freq {doubled_passes}"
+    if not cfg.model.checkpoint_activations:
+        return "--checkpoint-activations"
+    return ""
 
 
 def _lack_of_memory(when: str, options: str) -> UserError:

@@ -1,4 +1,4 @@
-"""Changes to fairseq-train that let this plugin's tasks train with their own mixed-precision optimiser."""
+"""Has fairseq-train use this plugin's mixed-precision optimiser for this plugin's tasks."""
 
 import functools
 from collections.abc import Callable
@@ -11,6 +11,7 @@ from .resuming import is_our_task
 
 
 def apply(optimizer_class: Any) -> None:
+    """Have the trainer build, save and resume `optimizer_class` in place of fairseq's FP16Optimizer."""
     _build_with(optimizer_class)
     _save_master_weights(optimizer_class)
     _load_master_weights(optimizer_class)
@@ -18,6 +19,7 @@ def apply(optimizer_class: Any) -> None:
 
 
 def _build_with(optimizer_class: Callable[[Any, list[Any]], Any]) -> None:
+    """Have fairseq build `optimizer_class` for our tasks, where the devices share their work in the plain way."""
     build_stock = FP16Optimizer.build_optimizer
 
     def build(cfg: Any, params: list[Any], **kwargs: Any) -> Any:
@@ -32,7 +34,10 @@ def _build_with(optimizer_class: Callable[[Any, list[Any]], Any]) -> None:
 
 
 def _save_master_weights(optimizer_class: Any) -> None:
-    """fairseq saves the rounded weights, so a model keeps three digits of each, and resuming loses the rest."""
+    """Have checkpoints hold the fp32 master weights, and the name of the optimiser within the wrapper.
+
+    fairseq saves the rounded weights, so a model keeps three digits of each, and resuming loses the rest.
+    """
     describe = Trainer.state_dict
 
     @functools.wraps(describe)
@@ -47,11 +52,13 @@ def _save_master_weights(optimizer_class: Any) -> None:
 
 
 def _load_master_weights(optimizer_class: Any) -> None:
+    """Have the masters start from a checkpoint's exact weights, which fairseq rounds as it loads them."""
     load = Trainer.load_checkpoint
 
     @functools.wraps(load)
     def load_with_masters(trainer: Any, *args: Any, **kwargs: Any) -> Any:
-        model, saved = trainer.get_model(), {}
+        model = trainer.get_model()
+        saved: dict[str, Any] = {}
         with model.register_load_state_dict_pre_hook(lambda module, weights, *unused: saved.update(weights)):
             extra_state = load(trainer, *args, **kwargs)
         if saved and isinstance(trainer.optimizer, optimizer_class):
@@ -63,7 +70,10 @@ def _load_master_weights(optimizer_class: Any) -> None:
 
 
 def _resume_in_any_precision(optimizer_class: Any) -> None:
-    """fairseq resumes only with an optimiser of the saved name, though a wrapper's state is that of what it wraps."""
+    """Let a run be resumed in another precision than the one in which it was saved.
+
+    fairseq resumes only with an optimiser of the saved name, though a wrapper's state is that of what it wraps.
+    """
     build = Trainer._build_optimizer
 
     @functools.wraps(build)

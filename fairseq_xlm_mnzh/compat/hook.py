@@ -1,4 +1,7 @@
-"""A lazy import hook. fairseq fails on import, before it reads --user-dir, so the fixes must be waiting."""
+"""An import hook that applies the fixes when fairseq is first imported, and does nothing until then.
+
+fairseq fails on import, before it reads --user-dir, so the hook is installed whenever Python starts.
+"""
 
 import sys
 
@@ -20,5 +23,6 @@ class _Finder:
 
 
 def install() -> None:
+    """Add the hook to this process, unless it is already there."""
     if not any(isinstance(finder, _Finder) for finder in sys.meta_path):
         sys.meta_path.insert(0, _Finder())

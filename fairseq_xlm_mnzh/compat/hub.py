@@ -1,4 +1,4 @@
-"""Hands this plugin's models to its own hub interface. fairseq's knows nothing of a task that reads raw text."""
+"""Gives this plugin's models its own hub interface, since fairseq's knows nothing of a task that reads raw text."""
 
 import functools
 import importlib
@@ -15,6 +15,7 @@ _CHECKPOINT_NAMES = ("model.pt", "checkpoint_best.pt", "checkpoint_last.pt")
 
 
 def apply() -> None:
+    """Have `from_pretrained` and `GeneratorHubInterface` return our interface for our models, and for no others."""
     load = BaseFairseqModel.from_pretrained.__func__
 
     @functools.wraps(load)
@@ -25,7 +26,7 @@ def apply() -> None:
         data_name_or_path: Any = ".",
         **kwargs: Any,
     ) -> Any:
-        is_asked_of_us = cls.__module__.startswith(plugin.PLUGIN) or _are_ours(model_name_or_path, checkpoint_file)
+        is_asked_of_us = cls.__module__.startswith(plugin.PLUGIN) or _is_our_model(model_name_or_path, checkpoint_file)
         if not is_asked_of_us:
             return load(cls, model_name_or_path, checkpoint_file, data_name_or_path, **kwargs)
         return _interface().open(Path(model_name_or_path), checkpoint_file, str(data_name_or_path), kwargs)
@@ -39,17 +40,20 @@ def apply() -> None:
     GeneratorHubInterface.__new__ = staticmethod(new_interface)
 
 
-def _are_ours(path: Any, checkpoint_file: str) -> bool:
+def _is_our_model(path: Any, checkpoint_file: str) -> bool:
+    """Return whether the arguments of `from_pretrained` name a model folder or a checkpoint of this plugin."""
     if not isinstance(path, str | Path):
         return False
-    candidates = [
-        Path(path),
-        *(Path(path, name) for name in (checkpoint_file.split(os.pathsep)[0], *_CHECKPOINT_NAMES)),
-    ]
-    checkpoint = next(filter(Path.is_file, candidates), None)
-    return plugin.is_model_folder(path) or bool(checkpoint and plugin.task_settings(checkpoint))
+    if plugin.is_model_folder(path):
+        return True
+    names = (checkpoint_file.split(os.pathsep)[0], *_CHECKPOINT_NAMES)
+    for candidate in (Path(path), *(Path(path, name) for name in names)):
+        if candidate.is_file():
+            return bool(plugin.task_settings(candidate))
+    return False
 
 
 def _interface() -> Any:
+    """Return the class of our hub interface. It is imported late, since the tasks import this package."""
     plugin.register()
     return importlib.import_module(f"{plugin.PLUGIN}.tasks.hub").HubInterface

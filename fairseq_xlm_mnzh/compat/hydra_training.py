@@ -43,7 +43,10 @@ _INPUT_PATHS = (
 
 
 def apply() -> None:
-    """The command calls `hydra_init` just before hydra reads the configuration."""
+    """Have fairseq-hydra-train apply this module's changes just before hydra reads the configuration.
+
+    The command calls `hydra_init` at that point, so that is the function which is wrapped.
+    """
     store_schemas = initialize.hydra_init
 
     @functools.wraps(store_schemas)
@@ -57,6 +60,7 @@ def apply() -> None:
 
 @functools.cache
 def _prepare(command: Any) -> None:
+    """Offer our tasks and sizes to hydra, and have the `command` pass their settings through fairseq-train's parser."""
     hydra_internals.run_and_report = _run_and_report
     Hydra.compose_config = copying.copying_parts_alone(Hydra.compose_config)  # type: ignore[method-assign]
     if any(word.partition("=")[2] in (*plugin.TASKS, plugin.PLUGIN) for word in sys.argv):
@@ -80,7 +84,10 @@ def _prepare(command: Any) -> None:
 
 
 def _run_and_report(func: Callable[[], Any]) -> Any:
-    """hydra 1.0 prints other errors by a call that Python 3.10 removed, so they are left to Python."""
+    """Run hydra's job, and end with one message if a setting is wrong.
+
+    hydra 1.0 prints other errors by a call that Python 3.10 removed, so they are left to Python.
+    """
     try:
         return func()
     except (HydraException, OmegaConfBaseException) as error:
@@ -88,24 +95,22 @@ def _run_and_report(func: Callable[[], Any]) -> Any:
 
 
 def _name_in(section: Any) -> Any:
+    """Return the name of the task, model or other part that a section of the configuration chooses."""
     if isinstance(section, DictConfig):
         return section.get("_name", None)
     return section
 
 
 def _as_from_command_line(cfg: DictConfig) -> DictConfig:
-    written, words = _written_keys(), []
+    """Return the configuration that fairseq-train would have, given the same settings as options."""
+    written = _written_keys()
     values: dict[str, Any] = {}
     for section in map(str, cfg):
-        name = _name_in(cfg.get(section))
-        is_preset = name == _PRESET_NAMES.get(section) and not {section, f"{section}._name"} & written
-        if section in _NAMING_FLAGS and name and not is_preset:
-            words += [_NAMING_FLAGS[section], name]
         if isinstance(cfg.get(section), DictConfig):
             values |= _chosen_values(cfg[section], section, written)
     if "task.data" not in values:
         raise UserError("There is no data folder. Give task.data=FOLDER, the bin folder that mnzh prepare wrote.")
-    words.append(values.pop("task.data"))
+    words = [*_naming_options(cfg, written), values.pop("task.data")]
     unknown = set(values)
 
     def set_values(parser: ArgumentParser) -> None:
@@ -124,18 +129,37 @@ def _as_from_command_line(cfg: DictConfig) -> DictConfig:
     return converted
 
 
+def _naming_options(cfg: DictConfig, written: set[str]) -> list[str]:
+    """Return the options, such as --task NAME, that name the parts which the user chose."""
+    words = []
+    for section, flag in _NAMING_FLAGS.items():
+        name = _name_in(cfg.get(section))
+        is_written = section in written or f"{section}._name" in written
+        if name and (is_written or name != _PRESET_NAMES.get(section)):
+            words += [flag, name]
+    return words
+
+
 def _configuration_file() -> Any:
-    """The file that --config-name names. Without it hydra goes on with the bare schema, which has the same name."""
+    """Return the file that --config-name names, or None if there is none.
+
+    Without the file, hydra goes on with the bare schema, which has the same name.
+    """
     repository = GlobalHydra.instance().config_loader().repository  # type: ignore[attr-defined]
     file = repository.load_config(HydraConfig.get().job.config_name, is_primary_config=True)
-    return None if file is None or file.path.startswith("structured:") else file
+    if file is None or file.path.startswith("structured:"):
+        return None
+    return file
 
 
 def _written_keys() -> set[str]:
-    """The keys on the command line and in the configuration file, which hold even at fairseq's default values."""
+    """Return the keys that the user wrote, on the command line or in the configuration file.
+
+    Their values hold even where they equal fairseq's defaults, which the task would otherwise replace.
+    """
     keys = {override.partition("=")[0].lstrip("+") for override in HydraConfig.get().overrides.task}
     file = _configuration_file()
-    if file.provider != "main":  # which is fairseq
+    if file.provider != "main":  # "main" provides fairseq's own config.yaml
         for section, content in OmegaConf.to_container(file.config).items():  # type: ignore[union-attr]
             keys.add(section)
             if isinstance(content, dict):
@@ -144,7 +168,7 @@ def _written_keys() -> set[str]:
 
 
 def _chosen_values(settings: DictConfig, section: str, written: set[str]) -> dict[str, Any]:
-    """The values in one section that the user chose, by keys such as `optimization.lr`."""
+    """Return the values that the user chose in one `section`, under keys such as `optimization.lr`."""
     defaults = _defaults(section, _name_in(settings))
     if defaults is None:  # the user's own section, for others to refer to
         return {}
@@ -161,6 +185,7 @@ def _chosen_values(settings: DictConfig, section: str, written: set[str]) -> dic
 
 
 def _defaults(section: str, name: str | None) -> Any:
+    """Return fairseq's defaults for a section that chooses the part `name`, or None if it has no such section."""
     if section == "task":
         schema = TASK_DATACLASS_REGISTRY[name]
     elif section == "model":
@@ -175,7 +200,7 @@ def _defaults(section: str, name: str | None) -> Any:
 
 
 def _converted(key: str, value: Any, action: Action) -> Any:
-    """The value that the option would have, given on the command line."""
+    """Return the value that the option `action` would have, if `value` were given on the command line."""
     if value is None:
         return None
     if action.nargs == 0:

@@ -1,4 +1,4 @@
-"""Fixes that let fairseq and hydra 1.0 be imported. None changes what already worked."""
+"""Lets fairseq and hydra 1.0 be imported on today's Python and torch. No fix changes what already worked."""
 
 import dataclasses
 import functools
@@ -13,7 +13,10 @@ from typing import Any
 
 
 def mended_spec(name: str, finders: list[Any]) -> ModuleSpec | None:
-    """Find the package as Python would, and have it loaded with the fixes."""
+    """Prepare for the import of the package `name`, and return a spec that loads fairseq with its fixes.
+
+    `finders` are Python's other import hooks. For any package but fairseq the result is None, so Python finds it.
+    """
     _make_dataclasses_hashable()
     _restore_typing_io()
     if name != "fairseq":
@@ -28,6 +31,8 @@ def mended_spec(name: str, finders: list[Any]) -> ModuleSpec | None:
 
 
 class _MendingLoader(SourceFileLoader):
+    """Loads fairseq, and applies the fixes of `runtime` as soon as it is loaded."""
+
     def exec_module(self, module: ModuleType) -> None:
         with _torch_jit_script():
             super().exec_module(module)
@@ -36,7 +41,10 @@ class _MendingLoader(SourceFileLoader):
 
 @functools.cache
 def _make_dataclasses_hashable() -> None:
-    """Python 3.11 rejects unhashable defaults, and fairseq and hydra use dataclass instances as defaults."""
+    """Make the dataclasses of fairseq and hydra hashable as they are defined.
+
+    Both use dataclass instances as defaults, and Python 3.11 rejects a default that is not hashable.
+    """
     if sys.version_info < (3, 11):
         return
     process = dataclasses._process_class  # type: ignore[attr-defined]
@@ -51,14 +59,17 @@ def _make_dataclasses_hashable() -> None:
 
 
 def _restore_typing_io() -> None:
-    """Python 3.13 removed typing.io, from which antlr 4.8 and hydra's parsers import TextIO."""
+    """Supply typing.io, which Python 3.13 removed, and from which antlr 4.8 and hydra's parsers import TextIO."""
     if sys.version_info >= (3, 13):
         sys.modules.setdefault("typing.io", typing)
 
 
 @contextmanager
 def _torch_jit_script() -> Iterator[None]:
-    """torch 2.16 removed torch.jit.script, which fairseq uses as a decorator."""
+    """Supply a torch.jit.script that does nothing, for the length of the block, if torch has none.
+
+    fairseq uses it as a decorator, and torch 2.16 removed it.
+    """
     import torch
 
     jit: Any = torch.jit

@@ -1,4 +1,7 @@
-"""One message for an optimiser or schedule whose options do not fit. fairseq's raise whatever comes to hand."""
+"""Explains in one message why an optimiser or a schedule cannot start.
+
+Given options that do not fit, fairseq's own raise errors of many kinds, often with no text.
+"""
 
 import functools
 from collections.abc import Callable
@@ -13,6 +16,7 @@ _COMPLAINTS = (AssertionError, ValueError, TypeError, NameError, SyntaxError, Im
 
 
 def apply() -> None:
+    """Have fairseq's builders of optimisers and schedules raise a UserError in place of those errors."""
     optim.build_optimizer = _explaining(optim.build_optimizer, "--optimizer")
     lr_scheduler.build_lr_scheduler = _explaining(lr_scheduler.build_lr_scheduler, "--lr-scheduler")
 

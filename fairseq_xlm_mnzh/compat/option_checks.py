@@ -1,4 +1,4 @@
-"""Checks on fairseq's own options, many of which would end in a traceback or do nothing with this plugin's tasks.
+"""Checks fairseq's own options, many of which would end in a traceback or do nothing with this plugin's tasks.
 
 An option that would change the result, and cannot, is refused. One that is merely idle gets a warning.
 """
@@ -21,8 +21,13 @@ from ..errors import UserError
 
 logger = logging.getLogger(__name__)
 
-TRAIN, VALIDATE, GENERATE = "fairseq-train", "fairseq-validate", "fairseq-generate"
-INTERACTIVE, EVAL_LM = "fairseq-interactive", "fairseq-eval-lm"
+TRAIN = "fairseq-train"
+VALIDATE = "fairseq-validate"
+GENERATE = "fairseq-generate"
+INTERACTIVE = "fairseq-interactive"
+EVAL_LM = "fairseq-eval-lm"
+
+# The ranges of numbers. Here and below, options have the names that argparse gives them.
 
 _LOWEST = {
     "sampling_alpha": -10,
@@ -43,6 +48,7 @@ _HIGHEST = {
 }
 _MAY_BE_INFINITE = ("stop_time_hours", "clip_norm")
 
+# The options that are refused, each with the reason.
 _ITERATIVE_ONLY = "it is for models that refine a whole sentence in steps"
 _REFUSED = {
     "model_parallel_size": "the model is not split between devices",
@@ -76,6 +82,7 @@ _REFUSED_BY_COMMAND = {
     TRAIN: {"num_shards": "it reads all of the data"},
 }
 
+# The options that have no effect in each command, as names between spaces.
 _NEVER_READ = """
     skip_invalid_size_inputs_valid_test required_batch_size_multiple required_seq_len_multiple dataset_impl
     data_buffer_size grouped_shuffling update_ordered_indices_seed plasma_path no_early_stop no_beamable_mm sacrebleu
@@ -101,19 +108,26 @@ _IDLE = {
 
 
 def flag(name: str) -> str:
-    """An option as the user writes it."""
+    """Return an option as the user writes it, such as --max-tokens for the `name` max_tokens."""
     return "--" + name.replace("_", "-")
 
 
 def command_of(parser: ArgumentParser) -> str:
-    """The command that a parser serves, told by its options."""
+    """Return the name of the fairseq command that a `parser` serves, which is told by the options that it has."""
     names = {action.dest for action in parser._actions}
-    marks = {"max_update": TRAIN, "buffer_size": INTERACTIVE, "beam": GENERATE, "context_window": EVAL_LM}
-    return next((command for name, command in marks.items() if name in names), VALIDATE)
+    if "max_update" in names:
+        return TRAIN
+    if "buffer_size" in names:
+        return INTERACTIVE
+    if "beam" in names:
+        return GENERATE
+    if "context_window" in names:
+        return EVAL_LM
+    return VALIDATE
 
 
 def check_task(command: str, name: str | None, task: Any) -> None:
-    """Refuse a task whose kind of model the command cannot run."""
+    """Refuse the class `task`, which is registered as `name`, if the `command` cannot run its kind of model."""
     if command in (GENERATE, INTERACTIVE) and not hasattr(task, "translate"):
         needed = "a translator"
     elif command == EVAL_LM and not hasattr(task, "eval_lm_dataloader"):
@@ -127,7 +141,10 @@ def check_task(command: str, name: str | None, task: Any) -> None:
 
 
 def check(command: str, args: Namespace, defaults: Mapping[str, Any]) -> None:
-    """Check the options of a command. Those that differ from their `defaults` count as given."""
+    """Refuse the options in `args` that cannot work in the `command`, and warn of those that have no effect.
+
+    An option counts as given if it differs from its value in `defaults`.
+    """
     given = [name for name, value in vars(args).items() if name in defaults and value != defaults[name]]
     for name in given:
         _check_numbers(name, getattr(args, name))
@@ -146,6 +163,7 @@ def check(command: str, args: Namespace, defaults: Mapping[str, Any]) -> None:
 
 
 def warn_of_idle(names: list[str], where: str) -> None:
+    """Warn that the options `names`, if there are any, have no effect. `where` says when, as in "without --x"."""
     if names:
         _warn_once(f"These options have no effect {where}, and can be left out: {', '.join(map(flag, names))}")
 
@@ -156,6 +174,7 @@ def _warn_once(message: str) -> None:
 
 
 def require_package(package: str, option: str) -> None:
+    """Refuse an `option` if the `package` that it needs is not installed."""
     if importlib.util.find_spec(package) is None:
         raise UserError(f"{option} needs the package {package}. Install it, or leave the option out.")
 
@@ -164,7 +183,8 @@ def _check_numbers(name: str, given: Any) -> None:
     for value in given if isinstance(given, list) else [given]:
         if not isinstance(value, int | float):
             continue
-        if isinstance(value, float) and not math.isfinite(value) and not (value > 0 and name in _MAY_BE_INFINITE):
+        means_no_limit = value == math.inf and name in _MAY_BE_INFINITE
+        if isinstance(value, float) and not math.isfinite(value) and not means_no_limit:
             raise UserError(f"{flag(name)} is {value}. Give a finite number.")
         if value < _LOWEST.get(name, -math.inf):
             raise UserError(f"{flag(name)} is {value}. Give {_LOWEST[name]} or more.")
@@ -173,6 +193,7 @@ def _check_numbers(name: str, given: Any) -> None:
 
 
 def _literal(text: Any) -> Any:
+    """Return the value that `text` spells in Python's notation, or None if it spells none."""
     try:
         return ast.literal_eval(str(text))
     except (ValueError, SyntaxError, TypeError):

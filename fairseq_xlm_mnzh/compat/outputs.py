@@ -16,13 +16,17 @@ from . import plugin
 
 
 def apply() -> None:
+    """Replace fairseq's handling of --save-dir and --results-path."""
     checkpoint_utils.verify_checkpoint_directory = _make_save_dir
     if generate := plugin.command_module("generate"):
         _write_results_whole(generate)
 
 
 def _make_save_dir(save_dir: str) -> None:
-    """fairseq tries the folder by writing and deleting `dummy`, even if the user has a file of that name."""
+    """Make the folder of --save-dir, and check that it can be written.
+
+    fairseq checks that by writing and deleting `dummy`, even if the user has a file of that name.
+    """
     _make_folder(save_dir, "--save-dir")
 
 
@@ -36,7 +40,10 @@ def _make_folder(path: str, option: str) -> None:
 
 
 def _write_results_whole(generate: Any) -> None:
-    """fairseq-generate empties its file of results before it has read anything."""
+    """Have fairseq-generate replace its file of results only when the new one is complete.
+
+    By default it empties that file before it has read anything.
+    """
     main = generate.main
 
     @functools.wraps(main)

@@ -16,10 +16,11 @@ ModifyParser = Callable[[argparse.ArgumentParser], None]
 
 
 def apply() -> None:
-    """Without --arch the parser raises a bare RuntimeError before any task hook runs.
+    """Wrap fairseq's parser so that a task can give defaults to fairseq's own options, and check them.
 
-    A task may define `set_command_defaults(parser, arch)`, called around the first parse, and
-    `complete_arguments(args)`, called after the last.
+    A task may define `set_command_defaults(parser, arch)`, which is called around the first parse, and
+    `complete_arguments(args)`, which is called after the last. fairseq has no such hooks: without --arch, its parser
+    raises a bare RuntimeError before it asks the task anything.
     """
     parse = options.parse_args_and_arch
 
@@ -31,28 +32,23 @@ def apply() -> None:
         suppress_defaults: bool = False,
         modify_parser: ModifyParser | None = None,
     ) -> Any:
-        early_parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
-        early_parser.add_argument("--task")
-        early_parser.add_argument("--arch", "-a")
-        early_parser.add_argument("--user-dir")
-        early_parser.add_argument("--path")
-        early, other_words = early_parser.parse_known_args(input_args)
+        early, other_words = _parse_early(input_args)
         utils.import_user_module(early)
         name = _task_name(early, parser.get_default("task"), other_words)
         if name in plugin.TASKS:
             plugin.register()
             parser.set_defaults(task=name, user_dir=plugin.PLUGIN)  # the processes of other devices need it too
-            if input_args is None:  # a script of the user's that is a command too
+            if input_args is None:  # whatever parses sys.argv is a command, even if it is a user's script
                 exits.take_over_process()
         task = TASK_REGISTRY.get(name)
         if suppress_defaults or not hasattr(task, "set_command_defaults"):
             return parse(parser, input_args, parse_known, suppress_defaults, modify_parser)
         command = option_checks.command_of(parser)
-        if not {"-h", "--help"} & set(other_words):
+        if not _asks_for_help(other_words):
             option_checks.check_task(command, name, task)
         defaults: dict[str, Any] = {}
 
-        def modify(parser: argparse.ArgumentParser) -> None:
+        def set_and_note_defaults(parser: argparse.ArgumentParser) -> None:
             task.set_command_defaults(parser, early.arch)
             for action in parser._actions:
                 defaults.setdefault(action.dest, action.default)
@@ -60,7 +56,7 @@ def apply() -> None:
                 modify_parser(parser)
 
         try:
-            parsed = parse(parser, input_args, parse_known, suppress_defaults, modify)
+            parsed = parse(parser, input_args, parse_known, suppress_defaults, set_and_note_defaults)
         except ValueError as error:
             if "Cannot combine --fp16" not in str(error):
                 raise
@@ -75,16 +71,35 @@ def apply() -> None:
     options.parse_args_and_arch = parse_with_task_defaults
 
 
+def _parse_early(words: list[str] | None) -> tuple[argparse.Namespace, list[str]]:
+    """Return the few options that decide the task and its defaults, and the rest of the command line."""
+    parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
+    parser.add_argument("--task")
+    parser.add_argument("--arch", "-a")
+    parser.add_argument("--user-dir")
+    parser.add_argument("--path")
+    return parser.parse_known_args(words)
+
+
+def _asks_for_help(words: list[str]) -> bool:
+    return "-h" in words or "--help" in words
+
+
 def _task_name(early: argparse.Namespace, default: str | None, other_words: list[str]) -> str | None:
-    """The task that was named, or else the one that trained the checkpoint."""
+    """Return the task that was named, or else the one that trained the checkpoint.
+
+    One of fairseq's own tasks is refused if the data is a prepared folder, which only this plugin's tasks can read.
+    """
     name = early.task or default
     if hasattr(TASK_REGISTRY.get(name), "set_command_defaults") or name in plugin.TASKS:
         return name
-    if early.task is None and early.path and (settings := plugin.task_settings(early.path.split(os.pathsep)[0])):
-        return settings["_name"]
+    if early.task is None and early.path:
+        first_checkpoint = early.path.split(os.pathsep)[0]
+        if settings := plugin.task_settings(first_checkpoint):
+            return settings["_name"]
     folder = next(filter(plugin.is_prepared_folder, other_words), None)
     is_fairseqs = name is None or getattr(TASK_REGISTRY.get(name), "__module__", "").startswith("fairseq.")
-    if folder is None or not is_fairseqs or {"-h", "--help"} & set(other_words):
+    if folder is None or not is_fairseqs or _asks_for_help(other_words):
         return name
     plugin.register()  # which also has a command show the error as one message
     if early.task is None and early.path:

@@ -1,4 +1,4 @@
-"""Loading this plugin for fairseq, and recognising its files without loading it."""
+"""Loads this plugin for fairseq, and recognises the plugin's files without loading it."""
 
 import functools
 import importlib
@@ -26,7 +26,7 @@ def register(user_dir: Path = Path(PLUGIN)) -> None:
 
 
 def command_module(name: str) -> Any:
-    """The module of one of fairseq's commands, such as `generate`, or None if this process has not imported it."""
+    """Return the module of a fairseq command, such as `generate`, or None if this process has not imported it."""
     main_spec = getattr(sys.modules["__main__"], "__spec__", None)
     if main_spec is not None and main_spec.name == f"fairseq_cli.{name}":
         return sys.modules["__main__"]
@@ -34,15 +34,17 @@ def command_module(name: str) -> Any:
 
 
 def is_in_command() -> bool:
-    """Whether this process runs one of fairseq's commands, rather than a program that uses fairseq as a library."""
+    """Return whether this process runs one of fairseq's commands, and not a program that uses fairseq as a library."""
     return "fairseq_cli" in sys.modules
 
 
 def is_prepared_folder(path: str | Path) -> bool:
+    """Return whether `path` is a bin folder that mnzh prepare wrote."""
     return _has_our_format(Path(path, "manifest.json"))
 
 
 def is_model_folder(path: str | Path) -> bool:
+    """Return whether `path` is a folder that mnzh export wrote."""
     return _has_our_format(Path(path, "model.json"))
 
 
@@ -54,7 +56,7 @@ def _has_our_format(manifest: Path) -> bool:
 
 
 def task_settings(checkpoint: str | Path) -> dict[str, Any]:
-    """The settings of the task that wrote a checkpoint. They are empty for any file but a checkpoint of ours."""
+    """Return the settings of the task that wrote a `checkpoint`, or {} if it is no checkpoint of this plugin."""
     try:
         state = torch.load(checkpoint, map_location="cpu", weights_only=True, mmap=True)
         if PLUGIN in state["task_state"]:

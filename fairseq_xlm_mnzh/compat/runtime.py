@@ -1,4 +1,4 @@
-"""Fixes that are applied as soon as fairseq is imported. None changes what already worked."""
+"""Applies the fixes that must be in place as soon as fairseq is imported. None changes what already worked."""
 
 import argparse
 import functools
@@ -24,6 +24,7 @@ from .plugin import PLUGIN
 
 @functools.cache
 def apply() -> None:
+    """Apply those fixes, once."""
     _mend_hydra_plugin_scan()
     copying.apply()
     _allow_fairseq_objects_in_checkpoints()
@@ -36,7 +37,7 @@ def apply() -> None:
 
 
 def _mend_hydra_plugin_scan() -> None:
-    """Python 3.12 removed find_module, with which hydra 1.0 loads its own plugins."""
+    """Give hydra 1.0 a way to load its own plugins on Python 3.12, which removed the find_module that it calls."""
     if sys.version_info < (3, 12) or not hydra.__version__.startswith("1.0."):
         return
     loader = SimpleNamespace(load_module=importlib.import_module)
@@ -50,8 +51,12 @@ def _mend_hydra_plugin_scan() -> None:
 
 
 def _allow_fairseq_objects_in_checkpoints() -> None:
-    """Since torch 2.6, weights_only rejects the harmless objects that fairseq saves and broadcasts."""
+    """Allow the harmless types that fairseq saves and broadcasts, while it loads a checkpoint or receives one.
+
+    Since torch 2.6, weights_only is on by default and rejects them.
+    """
     harmless: list[Any] = [argparse.Namespace, np.ndarray, np.dtype, torch.Size]
+    # These are the functions by which numpy unpickles arrays and scalars. Their module differs between its versions.
     harmless += [np.zeros(0).__reduce__()[0], np.float64(0).__reduce__()[0]]
     harmless += [type(np.dtype(name)) for name in ("bool", "int32", "int64", "float32", "float64")]
     harmless.append(distributed_utils._TensorPlaceholder)
@@ -71,7 +76,10 @@ def _allow_fairseq_objects_in_checkpoints() -> None:
 
 
 def _broadcast_settings_plainly() -> None:
-    """On resuming, the other devices are sent the checkpoint with its settings in objects that weights_only rejects."""
+    """Have a checkpoint's configuration sent to the other devices as plain values, when a run is resumed.
+
+    fairseq sends it in omegaconf's objects, which weights_only rejects.
+    """
     broadcast = distributed_utils.broadcast_object
 
     @functools.wraps(broadcast)
@@ -84,12 +92,18 @@ def _broadcast_settings_plainly() -> None:
 
 
 def _turn_off_encoder_fast_path() -> None:
-    """The stock transformer calls a private torch kernel that now says "Mask Type should be defined"."""
+    """Keep the stock transformer's encoder off its fast path.
+
+    That path calls a private kernel of torch, which fails on padded batches with "Mask Type should be defined".
+    """
     TransformerEncoderLayerBase.can_use_fastpath = property(lambda self: False, lambda self, value: None)
 
 
 def _find_plugin_by_name() -> None:
-    """--user-dir misses an editable install, and skips or rejects a package that is already imported."""
+    """Have --user-dir import this plugin by its name, wherever it is installed.
+
+    fairseq looks for a path. It misses an editable install, and skips or rejects a package that is already imported.
+    """
     import_user_module = utils.import_user_module
 
     @functools.wraps(import_user_module)
