@@ -1,7 +1,7 @@
-"""The one rule for outputs: we replace only what we wrote, we check that before the work starts, and one command at
-a time owns an output.
+"""Keeps commands from harming a user's files.
 
-A command enters one of these before its work, and does the work inside the block:
+There is one rule: we replace only what we wrote, we check that before the work starts, and one command at a time owns
+an output. A command enters one of these blocks before its work, and does the work inside it:
 
     output_file      one file, such as a translation
     output_folder    a folder that is replaced whole, such as a model folder

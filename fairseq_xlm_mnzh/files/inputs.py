@@ -1,4 +1,4 @@
-"""The checks that a command does not write over what it reads."""
+"""Checks that a command does not write over what it reads."""
 
 import os
 import stat
@@ -9,14 +9,18 @@ from ..errors import UserError
 from .paths import files_under, real
 
 STANDARD_INPUT = "-"
-_STANDARD_INPUT_NUMBER, _STANDARD_OUTPUT_NUMBER = 0, 1
+_STANDARD_INPUT_NUMBER = 0
+_STANDARD_OUTPUT_NUMBER = 1
 
 # Paths of files or folders. "-" is standard input, and None, as an option that was not given, is skipped.
 Inputs = Iterable[Path | str | None]
 
 
 def refuse_if_input(path: Path, status: os.stat_result, inputs: Inputs) -> None:
-    """Refuse an output file that is one of the inputs by any name, or a file within one that is a folder."""
+    """Refuse an output `path` that is one of the `inputs` by any name, or a file within an input folder.
+
+    `status` is the result of `path.stat()`.
+    """
     if not stat.S_ISREG(status.st_mode) and not stat.S_ISFIFO(status.st_mode):
         return  # a terminal, or /dev/null, can be read and written at once
     if name := _input_with(status, inputs):
@@ -33,7 +37,7 @@ def refuse_printing_into(inputs: Inputs) -> None:
 
 
 def refuse_if_around(replaced: Iterable[Path], inputs: Inputs) -> None:
-    """Refuse to replace a file or folder that is, or holds, an input or the working directory."""
+    """Refuse if any of the `replaced` paths is, or holds, one of the `inputs` or the working directory."""
     paths = [given for given in inputs if given is not None and str(given) != STANDARD_INPUT]
     for place in replaced:
         if real(os.curdir).is_relative_to(real(place)):
@@ -47,7 +51,7 @@ def refuse_if_around(replaced: Iterable[Path], inputs: Inputs) -> None:
 
 
 def _input_with(status: os.stat_result, inputs: Inputs) -> str | None:
-    """The name of the input that is the same file as `status` describes, if there is one."""
+    """Return the name of the input that is the file which `status` describes, or None if no input is."""
     for name, file in _input_files(inputs):
         its_status = _status(file)
         if its_status is not None and os.path.samestat(its_status, status):
@@ -56,6 +60,7 @@ def _input_with(status: os.stat_result, inputs: Inputs) -> str | None:
 
 
 def _input_files(inputs: Inputs) -> Iterator[tuple[str, Path | int]]:
+    """Yield each file that the inputs stand for: its name for messages, and its path or file descriptor."""
     for given in inputs:
         if given is None:
             continue

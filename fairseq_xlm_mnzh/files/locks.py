@@ -1,4 +1,4 @@
-"""The lock that gives an output to one command at a time."""
+"""Locks an output, so that only one command at a time can write it."""
 
 import errno
 import os
@@ -58,7 +58,10 @@ def _acquire(lock: "filelock.BaseFileLock", path: Path) -> None:
 
 
 def _lock_file(path: Path) -> Path:
-    """The lock lies beside the output, which may be replaced, unless only the output itself can be written."""
+    """Return the path of an output's lock file.
+
+    It lies beside the output, since the output may be replaced, unless only the output itself can be written.
+    """
     if path.is_dir() and (path == path.parent or not os.access(path.parent, os.W_OK)):
         return path / LOCK
     return beside(path, LOCK)

@@ -1,4 +1,4 @@
-"""The blocks that a command enters before its work, which lock an output, check it, and replace it at the end."""
+"""Defines the blocks in which a command writes an output. Each locks it, checks it, and replaces it at the end."""
 
 import errno
 import os
@@ -57,19 +57,19 @@ def output_file(path: Path, inputs: Inputs = (), parents: bool = False) -> Itera
     if status is not None:
         refuse_if_input(path, status, inputs)
     _refuse_unwritable_file(path, status, parents)
-    plain = status is None or stat.S_ISREG(status.st_mode)
+    is_plain_file = status is None or stat.S_ISREG(status.st_mode)
     descriptor = descriptor_named(path)
     with _reporting_full_disk(path):
-        if plain and descriptor is not None:
+        if is_plain_file and descriptor is not None:
             with _written_to_descriptor(descriptor) as temporary:
                 yield temporary
-        elif plain:
+        elif is_plain_file:
             with owning(path), replacing_file(real(path)) as temporary:
                 yield temporary
         elif path.is_fifo() and descriptor is None:
             with owning(path):
                 yield path
-        else:
+        else:  # a device or an inherited pipe, which has no folder of its own for a lock
             yield path
 
 
@@ -90,12 +90,12 @@ def output_folder(path: Path, inputs: Inputs = (), recognise: Recognise | None =
             "Choose a new folder within it."
         )
     with _reporting_full_disk(path), owning(path):
-        inspection = Inspection(path, None, recognise)
+        inspection = Inspection(path, names=None, recognise=recognise)
         inspection.check()
         with replacing_folder(path) as scratch:
             yield scratch
             record = Record()
-            record.renew(scratch, None)
+            record.renew(scratch, names=None)
             record.save(scratch)
             _check_again(inspection, scratch, real(path).parent)
 
@@ -124,7 +124,11 @@ def output_entries(
 
 
 def _check_again(inspection: Inspection, scratch: Path, parent: Path) -> None:
-    """Check before the swap. If a user's file has come in the way, hours of work are set aside rather than lost."""
+    """Repeat the `inspection` just before the swap.
+
+    If a user's file has come in the way, the finished `scratch` is moved to a new folder in `parent`, so that hours of
+    work are not lost.
+    """
     try:
         inspection.check()
     except UserError as error:
@@ -167,7 +171,10 @@ def _refuse_unwritable_folder(path: Path) -> None:
 
 @contextmanager
 def _written_to_descriptor(descriptor: int) -> Iterator[Path]:
-    """Serve `--out /dev/stdout >> log`, where opening the path again would empty the log."""
+    """Yield a temporary file, which is copied to an open `descriptor` if the block succeeds.
+
+    This serves `--out /dev/stdout >> log`, where opening the path again would empty the log.
+    """
     with tempfile.TemporaryDirectory() as folder:
         temporary = Path(folder, "output")
         temporary.touch()

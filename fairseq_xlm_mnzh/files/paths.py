@@ -1,4 +1,4 @@
-"""The names of our own working files, and what users' paths lead to."""
+"""Names our own working files, and finds what a user's path leads to."""
 
 import hashlib
 import os
@@ -7,19 +7,22 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-LOCK, SWAP, PARTIAL = ".mnzh-lock", ".mnzh-swap", ".mnzh-partial"
+# The endings of our working files.
+LOCK = ".mnzh-lock"
+SWAP = ".mnzh-swap"  # a folder in which new entries are written, and exchanged for the old
+PARTIAL = ".mnzh-partial"  # a file that is still being written
 
 _MOST_NAME_BYTES = 200  # file systems allow 255, and our endings need the rest
-_MOST_LINKS = 40
+_MOST_LINKS = 40  # as many as Linux follows in one path
 
 
 def real(path: Path | str) -> Path:
-    """The path with every symlink followed. Unlike Path.resolve, this leaves a loop for the caller to meet."""
+    """Return the absolute path with every symlink followed. Unlike Path.resolve, this raises no error at a loop."""
     return Path(os.path.realpath(path))
 
 
 def beside(path: Path, ending: str) -> Path:
-    """The hidden working file that belongs to `path`."""
+    """Return the path of the hidden working file with this `ending` that belongs to `path`, in the same folder."""
     name = path.name
     if len(os.fsencode(name)) > _MOST_NAME_BYTES:
         name = hashlib.sha256(os.fsencode(name)).hexdigest()
@@ -36,7 +39,7 @@ def files_under(path: Path) -> Iterator[Path]:
 
 
 def descriptor_named(path: Path) -> int | None:
-    """The open file descriptor that a path such as /dev/stdout or /dev/fd/3 stands for, if any."""
+    """Return the file descriptor that a path such as /dev/stdout or /dev/fd/3 stands for, or None for other paths."""
     for _ in range(_MOST_LINKS):
         place = (real(path.parent) / path.name).as_posix()
         if match := re.fullmatch(r"(?:/dev|/proc/\d+)/fd/(\d+)", place):

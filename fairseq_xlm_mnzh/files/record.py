@@ -1,6 +1,6 @@
-"""The record of the files that we wrote in a folder, by which we tell them from a user's.
+"""Records which files we wrote in a folder, so that we can tell them from a user's.
 
-It holds sizes and checksums but no times or absolute paths, so a copied folder is still ours.
+The record holds sizes and checksums but no times or absolute paths, so a copied folder is still ours.
 """
 
 import hashlib
@@ -25,7 +25,11 @@ _BLOCK_BYTES = 1 << 20
 
 @dataclass
 class Record:
-    """The size and checksum of each file, by its relative path. `whole` says that we wrote the folder itself."""
+    """The list of the files that we wrote in one folder.
+
+    `files` maps each relative path to the file's size and checksum. `whole` says that we wrote the folder itself, and
+    not only some of its entries.
+    """
 
     files: dict[str, str] = field(default_factory=dict)
     whole: bool = False
@@ -49,47 +53,53 @@ class Record:
         if names is None:
             self.files, self.whole = {}, True
         else:
-            self.files = {path: mark for path, mark in self.files.items() if not _within(path, names)}
+            self.files = {path: fingerprint for path, fingerprint in self.files.items() if not _within(path, names)}
         for relative, file in _listing(folder, names).items():
             self.files[relative] = _fingerprint(file)
 
     def covers(self, relative: str) -> bool:
-        """Whether the record has the last word on a path, because we wrote the entry that holds it."""
+        """Return whether we wrote the entry that holds the path `relative`, so that the record alone judges it."""
         entry = relative.partition("/")[0]
         return self.whole or any(_within(path, [entry]) for path in self.files)
 
     def matches(self, relative: str, file: Path) -> bool:
-        """Whether a file is as we wrote it. One of another size is not read."""
+        """Return whether the `file` at the path `relative` is as we wrote it. One of another size is not even read."""
         recorded = str(self.files.get(relative))
         return recorded.startswith(f"{file.lstat().st_size} ") and recorded == _fingerprint(file)
 
 
 class Inspection:
-    """The check that all which would be replaced in a folder is ours. Repeating it reads only what has changed."""
+    """Checks that every file which would be replaced in a `folder` is ours.
+
+    `names` are the entries that would be replaced, or None for the whole folder. `recognise` finds the files of release
+    1, which kept no record. When the check is repeated, it reads only the files that have changed since.
+    """
 
     def __init__(self, folder: Path, names: Sequence[str] | None, recognise: Recognise | None) -> None:
-        self.folder, self.names = folder, names
-        self.vouched: set[str] = set()
-        self.passed: dict[str, tuple[int, int, int]] = {}
+        self._folder = folder
+        self._names = names
+        self._recognised: set[str] = set()
+        self._passed: dict[str, tuple[int, int, int]] = {}  # each file's inode, size and time when it last passed
         record = Record.load(folder)
         if recognise and not all(record.covers(relative) for relative in _listing(folder, names)):
-            self.vouched = {Path(relative).as_posix() for relative in recognise(folder)}
+            self._recognised = {Path(relative).as_posix() for relative in recognise(folder)}
 
     def check(self) -> None:
         """Raise a UserError that names the first file which is not ours, or which has changed."""
-        record = Record.load(self.folder)
-        for relative, file in _listing(self.folder, self.names).items():
+        record = Record.load(self._folder)
+        for relative, file in _listing(self._folder, self._names).items():
             if not os.access(file.parent, os.W_OK):
                 raise UserError(f"{file.parent} is read-only. Change its permissions, or choose another --out.")
             status = file.lstat()
             state = (status.st_ino, status.st_size, status.st_mtime_ns)
-            if self.passed.get(relative) == state:
+            if self._passed.get(relative) == state:
                 continue
-            from_release_1 = relative in self.vouched and not record.covers(relative) and not file.is_symlink()
-            if record.matches(relative, file) or (from_release_1 and relative not in self.passed):
-                self.passed[relative] = state
+            has_passed_before = relative in self._passed
+            is_from_release_1 = relative in self._recognised and not record.covers(relative) and not file.is_symlink()
+            if record.matches(relative, file) or (is_from_release_1 and not has_passed_before):
+                self._passed[relative] = state
                 continue
-            if relative in record.files or relative in self.passed:
+            if relative in record.files or has_passed_before:
                 fault = "has been changed since we wrote it"
             else:
                 fault = "is not a file that we wrote"
@@ -109,11 +119,12 @@ def record_as_ours(folder: Path, names: Sequence[str]) -> None:
 
 
 def is_litter(path: Path) -> bool:
-    """Whether a file is a file manager's note or a working file of ours, neither of which is anyone's content."""
+    """Return whether a file is a file manager's note or a working file of ours, and so nobody's content."""
     return path.name in _LITTER or path.name.startswith("._") or path.name.endswith((LOCK, PARTIAL))
 
 
 def _listing(folder: Path, names: Sequence[str] | None) -> dict[str, Path]:
+    """Return the files under the entries `names` of a folder, or under all of it, by their relative paths."""
     if not folder.is_dir():
         return {}
     if names is None:

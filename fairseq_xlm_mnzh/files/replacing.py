@@ -1,4 +1,4 @@
-"""Putting new outputs in the place of old ones, so that one or the other survives any accident whole."""
+"""Puts new outputs in the place of old ones, so that one or the other survives any accident whole."""
 
 import glob
 import json
@@ -19,9 +19,7 @@ _TOKEN_BYTES = 4
 @contextmanager
 def replacing_file(path: Path) -> Iterator[Path]:
     """Yield an empty temporary file, which takes the place and the permissions of `path` if the block succeeds."""
-    any_token = "[0-9a-f]" * (2 * _TOKEN_BYTES)
-    for leftover in path.parent.glob(f"{glob.escape(beside(path, '.').name)}{any_token}{PARTIAL}"):
-        leftover.unlink(missing_ok=True)
+    _remove_partial_files(path)
     temporary = beside(path, f".{secrets.token_hex(_TOKEN_BYTES)}{PARTIAL}")
     try:
         # Text that replaces a private file must not be readable while it is being written.
@@ -32,6 +30,14 @@ def replacing_file(path: Path) -> Iterator[Path]:
         temporary.replace(path)
     finally:
         temporary.unlink(missing_ok=True)
+
+
+def _remove_partial_files(path: Path) -> None:
+    """Remove the temporary files that killed commands left while they were writing `path`."""
+    prefix = glob.escape(beside(path, ".").name)
+    any_token = "[0-9a-f]" * (2 * _TOKEN_BYTES)
+    for leftover in path.parent.glob(f"{prefix}{any_token}{PARTIAL}"):
+        leftover.unlink(missing_ok=True)
 
 
 @contextmanager
@@ -56,25 +62,28 @@ def replacing_entries(folder: Path, names: Sequence[str]) -> Iterator[Path]:
 
 
 class Swap:
-    """The exchange of some entries of a folder, by way of a work folder that shows how far it has come.
+    """Exchanges some entries of the folder `home`, by way of a `work` folder that shows how far the exchange has come.
 
-    The new entries are written in new/. The old ones move to leaving/, which is then renamed old/, and only then do
-    the new ones move in. So an interrupted swap is undone if leaving/ exists, and finished if old/ does.
+    The new entries are written in new/. The old ones move to leaving/, which is then renamed old/, and only then do the
+    new ones move in. So an interrupted swap is undone if leaving/ exists, and finished if old/ does.
     """
 
     def __init__(self, home: Path, work: Path) -> None:
-        self.home, self.work = home, work
-        self.new, self.leaving, self.old = work / "new", work / "leaving", work / "old"
-        self.order = work / "order.json"
+        self.home = home
+        self.work = work
+        self.new = work / "new"
+        self.leaving = work / "leaving"
+        self.old = work / "old"
+        self.order = work / "order.json"  # the names of the entries, in the order in which they move in
 
     @classmethod
     def of_folder(cls, path: Path) -> "Swap":
-        """The swap of a whole folder."""
+        """Return the swap of the whole folder `path`, whose work folder lies beside it."""
         return cls(path.parent, beside(path, SWAP))
 
     @classmethod
     def of_entries(cls, folder: Path) -> "Swap":
-        """The swap of some entries within a folder."""
+        """Return the swap of some entries of a `folder`, whose work folder lies within it."""
         return cls(folder, folder / SWAP)
 
     @contextmanager
@@ -123,6 +132,7 @@ class Swap:
         self.leaving.rename(self.old)
 
     def _move_home(self, source: Path) -> None:
+        """Move the entries from `source`, which is new/ or leaving/, into the home folder."""
         if not self.order.exists():
             return
         for name in json.loads(self.order.read_text(encoding="utf-8")):

@@ -1,1 +1,1 @@
-"""transformer_xl: its options and sizes, its networks, and its checkpoints."""
+"""The transformer_xl model as fairseq sees it: its options and sizes, its networks, and the ways to start it."""

@@ -1,4 +1,4 @@
-"""The step of fairseq's Adam in one pass over each weight. Its own has seven, and as many kernels for each."""
+"""A fused step for fairseq's Adam, which passes over each weight once where fairseq's own step does so seven times."""
 
 from collections import defaultdict
 from typing import Any
@@ -10,18 +10,24 @@ from torch.optim.adamw import adamw
 
 
 def can_fuse(optimizer: Any) -> bool:
+    """Return whether one of fairseq's optimisers is its plain Adam on fp32 weights, which `fused_step` can serve."""
     is_plain = type(optimizer) is FairseqAdam and type(optimizer.optimizer) is Adam
     return is_plain and all(weight.dtype == torch.float32 for weight in optimizer.params)
 
 
 @torch.no_grad()
 def fused_step(adam: Adam) -> None:
-    """The formula and the saved state are fairseq's, so either step can go on from the other."""
+    """Update the weights of `adam` as its own `step` would.
+
+    The formula and the saved state are fairseq's, so either step can go on from the other.
+    """
     for group in adam.param_groups:
         step_group(group, adam.state)
 
 
 def step_group(group: dict[str, Any], states: dict[Tensor, Any]) -> None:
+    """Take an Adam step for one parameter `group`. `states` holds each weight's moments, and is updated in place."""
+    # A weight that had no gradient in some updates is at an earlier step, and needs its own correction of the bias.
     by_step: dict[int, list[Tensor]] = defaultdict(list)
     for weight in group["params"]:
         if weight.grad is not None:
@@ -34,11 +40,11 @@ def step_group(group: dict[str, Any], states: dict[Tensor, Any]) -> None:
     for step, weights in by_step.items():
         adamw(
             weights,
-            [weight.grad.contiguous() for weight in weights if weight.grad is not None],
-            [states[weight]["exp_avg"] for weight in weights],
-            [states[weight]["exp_avg_sq"] for weight in weights],
-            [],
-            list(torch.full((len(weights),), step - 1.0, device=weights[0].device)),
+            grads=[weight.grad.contiguous() for weight in weights if weight.grad is not None],
+            exp_avgs=[states[weight]["exp_avg"] for weight in weights],
+            exp_avg_sqs=[states[weight]["exp_avg_sq"] for weight in weights],
+            max_exp_avg_sqs=[],
+            state_steps=list(torch.full((len(weights),), step - 1.0, device=weights[0].device)),  # torch adds the 1
             fused=True,
             amsgrad=False,
             maximize=False,

@@ -1,4 +1,4 @@
-"""--lr-scheduler xlm_linear: the rate falls in a line to the end of the run, whether updates or hours set that."""
+"""Defines --lr-scheduler xlm_linear, under which the learning rate falls in a straight line to the end of the run."""
 
 import time
 from dataclasses import dataclass
@@ -12,9 +12,13 @@ from omegaconf import II
 from ..errors import UserError
 from ..models.config import option
 
+_LEAST_LR_SHARE = 1e-3  # at a rate of 0, fairseq may stop early
+
 
 @dataclass
 class LinearScheduleConfig(FairseqDataclass):
+    """The options of xlm_linear, and those of fairseq's own that it reads."""
+
     warmup_updates: int = option(0, "updates over which the rate first rises")
     final_lr_share: float = option(0.0, "the share of --lr that is left at the end")
     lr: List[float] = II("optimization.lr")  # noqa: UP006
@@ -24,6 +28,11 @@ class LinearScheduleConfig(FairseqDataclass):
 
 @register_lr_scheduler("xlm_linear", dataclass=LinearScheduleConfig)
 class LinearSchedule(FairseqLRScheduler):
+    """A learning rate that warms up, and falls linearly until --max-update or --stop-time-hours, whichever is nearer.
+
+    Its state holds the time spent, so the pause before a run is resumed does not count.
+    """
+
     def __init__(self, cfg: LinearScheduleConfig, optimizer: Any) -> None:
         super().__init__(cfg, optimizer)
         if not (cfg.max_update or cfg.stop_time_hours) or not 0 <= cfg.final_lr_share <= 1:
@@ -39,17 +48,21 @@ class LinearSchedule(FairseqLRScheduler):
         self._started = time.monotonic() - state_dict.get("seconds", 0)
 
     def step_update(self, num_updates: int) -> float:
+        """Set and return the learning rate that follows `num_updates` updates."""
         cfg = self.cfg
-        by_updates = num_updates / cfg.max_update if cfg.max_update else 0
-        by_time = self._seconds() / (3600 * cfg.stop_time_hours) if cfg.stop_time_hours else 0
-        left = max(
-            1e-3, 1 - (1 - cfg.final_lr_share) * min(1, max(by_updates, by_time))
-        )  # at 0, fairseq may stop early
-        self.optimizer.set_lr(cfg.lr[0] * left * min(1, (num_updates + 1) / max(1, cfg.warmup_updates)))
+        decay = max(_LEAST_LR_SHARE, 1 - (1 - cfg.final_lr_share) * self._progress(num_updates))
+        warmup = min(1, (num_updates + 1) / max(1, cfg.warmup_updates))
+        self.optimizer.set_lr(cfg.lr[0] * decay * warmup)
         return self.optimizer.get_lr()
 
+    def _progress(self, num_updates: int) -> float:
+        """Return the share of the run that is done, from 0 to 1."""
+        by_updates = num_updates / self.cfg.max_update if self.cfg.max_update else 0
+        by_time = self._seconds() / (3600 * self.cfg.stop_time_hours) if self.cfg.stop_time_hours else 0
+        return min(1, max(by_updates, by_time))
+
     def _seconds(self) -> float:
-        """By the first device's clock, since all must take the same step."""
+        """Return the time spent in training by the first device's clock, since all devices must take the same step."""
         seconds = time.monotonic() - self._started
         if not torch.distributed.is_initialized():
             return seconds

@@ -1,4 +1,4 @@
-"""--optimizer xlm_muon: Jordan et al.'s Muon for the layers' matrices, and Adam for the other weights.
+"""Defines --optimizer xlm_muon, which is Jordan et al.'s Muon for the layers' matrices and Adam for the other weights.
 
 torch's own Muon needs torch 2.9, takes matrices alone, and works on them one by one, which is slow for small ones.
 """
@@ -21,7 +21,8 @@ from ..modules.devices import gpu_half_type
 from .adam import step_group
 
 _MOMENTUM = 0.95
-_ROUNDS, _QUINTIC = 5, (3.4445, -4.775, 2.0315)
+_ROUNDS = 5  # of the Newton-Schulz iteration
+_QUINTIC = (3.4445, -4.775, 2.0315)  # each round maps a singular value s to a·s + b·s³ + c·s⁵
 _ADAMS_SIZE = 0.2  # the usual root mean square of Adam's step, so that one --lr suits both (Liu et al., 2025)
 
 
@@ -44,15 +45,23 @@ def orthogonalised(matrices: Tensor) -> Tensor:
 
 
 class Muon(torch.optim.Optimizer):
+    """An optimiser that steps each matrix along its orthogonalised momentum, and the other weights as AdamW does.
+
+    Of the `weights`, those whose `param_group` is `MATRICES` count as matrices. `lr` and `weight_decay` apply to all.
+    """
+
     def __init__(self, weights: Iterable[Tensor], lr: float, weight_decay: float) -> None:
-        groups: dict[bool, list[Tensor]] = defaultdict(list)
+        by_kind: dict[bool, list[Tensor]] = defaultdict(list)
         for weight in weights:
-            groups[getattr(weight, "param_group", None) == MATRICES].append(weight)
+            is_matrix = getattr(weight, "param_group", None) == MATRICES
+            by_kind[is_matrix].append(weight)
+        groups = [{"params": members, MATRICES: is_matrix} for is_matrix, members in by_kind.items()]
         defaults = {"lr": lr, "weight_decay": weight_decay, "betas": (0.9, 0.98), "eps": 1e-8}
-        super().__init__([{"params": own, MATRICES: are_matrices} for are_matrices, own in groups.items()], defaults)
+        super().__init__(groups, defaults)
 
     @torch.no_grad()
     def step(self, closure: Any = None) -> Any:
+        """Update every weight that has a gradient."""
         for group in self.param_groups:
             if group[MATRICES]:
                 self._step_matrices(group)
@@ -79,16 +88,21 @@ class Muon(torch.optim.Optimizer):
 
 @dataclass
 class MuonConfig(FairseqDataclass):
+    """The options of xlm_muon."""
+
     weight_decay: float = option(0.0, "each update shrinks the weights by this times the rate")
     lr: List[float] = II("optimization.lr")  # noqa: UP006
 
 
 @register_optimizer("xlm_muon", dataclass=MuonConfig)
 class FairseqMuon(FairseqOptimizer):
+    """`Muon` in the wrapper that fairseq's trainer expects."""
+
     def __init__(self, cfg: MuonConfig, params: Iterable[Tensor]) -> None:
         super().__init__(cfg)
         self._optimizer = Muon(params, **self.optimizer_config)
 
     @property
     def optimizer_config(self) -> dict[str, float]:
+        """The settings that take the place of a checkpoint's when a run is resumed."""
         return {"lr": self.cfg.lr[0], "weight_decay": self.cfg.weight_decay}
