@@ -1,1 +1,1 @@
-"""The losses, and the figures that training and generating report."""
+"""The losses, as criteria that are registered with fairseq."""

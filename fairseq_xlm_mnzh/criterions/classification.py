@@ -1,6 +1,5 @@
-"""Cross-entropy on labels, with the accuracy of each language."""
+"""Defines --criterion xlm_classification, the cross-entropy of a classifier's labels."""
 
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -10,22 +9,27 @@ from fairseq.dataclass import FairseqDataclass
 from torch import Tensor
 from torch.nn import functional
 
+from .. import meters
 from ..data.batches import Batch
 from ..data.examples import FIRST_LABEL
 from ..errors import UserError
 from ..models.config import option
-from . import tally
 
 NAME = "xlm_classification"
+_NO_LOSS = -1
 
 
 @dataclass
 class ClassificationCriterionConfig(FairseqDataclass):
+    """The options of xlm_classification's loss."""
+
     label_smoothing: float = option(0.1, "the share of each label that is spread over the others")
 
 
 @register_criterion(NAME, dataclass=ClassificationCriterionConfig)
 class XlmClassificationCriterion(FairseqCriterion):
+    """Label-smoothed cross-entropy on each example's label, which also logs the accuracy of each language."""
+
     def __init__(self, task: Any, label_smoothing: float) -> None:
         super().__init__(task)
         if not 0 <= label_smoothing < 1:
@@ -33,23 +37,28 @@ class XlmClassificationCriterion(FairseqCriterion):
         self._smoothing = label_smoothing
 
     def forward(self, model: Any, sample: Batch, reduce: bool = True) -> tuple[Tensor, int, dict[str, Any]]:
-        """A label that training never saw counts as wrong, and has no loss."""
-        logits, labels = model(**sample["net_input"]).float(), sample["target"] - FIRST_LABEL
+        """Return a batch's summed loss, its number of labelled examples, and its logging output.
+
+        A label that training never saw counts as wrong, and has no loss.
+        """
+        logits = model(**sample["net_input"]).float()
+        labels = sample["target"] - FIRST_LABEL  # negative for an unknown label, and for a row that is not scored
         scored = int(sample["scored"].sum())
         loss = functional.cross_entropy(
-            logits, labels.clamp(min=-1), ignore_index=-1, reduction="sum", label_smoothing=self._smoothing
+            logits, labels.clamp(min=_NO_LOSS), ignore_index=_NO_LOSS, reduction="sum", label_smoothing=self._smoothing
         )
         values = {"loss": loss.detach().clone(), "scored": scored, "correct": (logits.argmax(dim=1) == labels).sum()}
-        logging_output = tally.spread(values, sample["group"], sample["groups"])
+        logging_output = meters.spread(values, sample["group"], sample["groups"])
         logging_output.update(ntokens=sample["ntokens"], nsentences=sample["nsentences"])
         return loss, scored, logging_output
 
     @classmethod
     def reduce_metrics(cls, logging_outputs: Sequence[Mapping[str, Any]]) -> None:
-        tally.add_up(logging_outputs)
-        groups = tally.groups_with("scored", logging_outputs)
-        tally.log_figure("loss", groups, tally.ratio("loss", "scored", 1 / math.log(2)), digits=3, priority=10)
-        tally.log_overall_and_by_group("acc", groups, tally.ratio("correct", "scored", 100))
+        """Log the loss in bits, and the accuracy overall and for each language."""
+        meters.add_up(logging_outputs)
+        groups = meters.groups_with("scored", logging_outputs)
+        meters.log_loss(groups)
+        meters.log_overall_and_by_group("acc", groups, meters.ratio("correct", "scored", factor=100))
 
     @staticmethod
     def logging_outputs_can_be_summed() -> bool:

@@ -1,4 +1,4 @@
-"""What the tasks that read monolingual streams share."""
+"""Defines the base of the language models' tasks, which read monolingual text as streams."""
 
 import itertools
 from collections.abc import Iterator, Mapping, Sequence
@@ -7,7 +7,7 @@ from typing import Any
 
 from torch import Tensor
 
-from ..criterions import tally
+from .. import meters
 from ..data.batches import Batch
 from ..data.pairs import Side
 from ..errors import UserError
@@ -22,11 +22,19 @@ from .validation.retrieval import retrieval_counts
 
 @dataclass
 class LanguageModelConfig(XlmConfig):
+    """The options that all the language models' tasks have."""
+
     tokens_per_sample: int = option(256, "the length of a window of monolingual text")
     with_pair_text: bool = option(False, "add each language's side of the pairs to its monolingual files")
 
 
 class LanguageModelTask(XlmTask):
+    """A task that trains one stack on windows of monolingual text.
+
+    A subclass names the `view` of the text that it reads, and makes its sources from `streams`. Where the folder has
+    validation pairs, validation also measures sentence retrieval.
+    """
+
     view: View
 
     def __init__(self, cfg: LanguageModelConfig) -> None:
@@ -37,6 +45,7 @@ class LanguageModelTask(XlmTask):
         self._retrieval_pairs = {"-".join(pair): pair for pair in pairs if self.folder.parallel("valid", *pair)}
 
     def build_model(self, cfg: Any, from_checkpoint: bool = False) -> Network:
+        """Build the model, and check that it has positions for a whole window."""
         model = super().build_model(cfg, from_checkpoint)
         (stack,) = model.record.stacks.values()
         if not stack.shape.is_relative and self.cfg.tokens_per_sample > stack.shape.max_positions:
@@ -50,35 +59,51 @@ class LanguageModelTask(XlmTask):
         return self.folder.monolingual(split, language, self.cfg.with_pair_text and split == "train")
 
     def text(self, split: str, language: str) -> TokenStore:
+        """Return the monolingual text of one language in a split."""
         return self.store(self._corpora(split, language), split, language, self.view)
 
     def streams(self, split: str, training: bool = False) -> Iterator[tuple[str, int, TokenStore, int]]:
-        """The arguments of a `Stream`, for each language that has text in the split."""
-        for code in self.languages:
-            if corpora := self._corpora(split, code):
-                if training:
-                    self.stage_log.note_corpora(MONOLINGUAL, corpora, split, [code])
-                yield code, self.folder.language_index(code), self.text(split, code), self.cfg.tokens_per_sample
+        """Yield the arguments of a `Stream` for each language that has text in the split.
+
+        They are the language's code and index, its text, and the window's length. In `training`, the files are noted
+        for the model's card.
+        """
+        for language in self.languages:
+            corpora = self._corpora(split, language)
+            if not corpora:
+                continue
+            if training:
+                self.stage_log.note_corpora(MONOLINGUAL, corpora, split, [language])
+            yield language, self.folder.language_index(language), self.text(split, language), self.cfg.tokens_per_sample
 
     def sides(self, split: str, pair: tuple[str, str]) -> tuple[Side, Side]:
+        """Return the two sides of a split's parallel text in a `pair` of languages."""
         corpora = self.folder.parallel(split, *pair)
-        first, second = (Side(self.folder.language_index(c), self.store(corpora, split, c, self.view)) for c in pair)
-        return first, second
+
+        def side(language: str) -> Side:
+            return Side(self.folder.language_index(language), self.store(corpora, split, language, self.view))
+
+        return side(pair[0]), side(pair[1])
 
     def logged_figures(self, groups: Sequence[str]) -> list[str]:
-        retrieval = ["retrieval", *(f"retrieval_{name}" for name in self._retrieval_pairs)]
-        return super().logged_figures(groups) + (retrieval if self._retrieval_pairs else [])
+        """Return the figures that can choose the best checkpoint, with those of retrieval if there are pairs."""
+        figures = super().logged_figures(groups)
+        if self._retrieval_pairs:
+            figures += ["retrieval", *(f"retrieval_{name}" for name in self._retrieval_pairs)]
+        return figures
 
     def valid_step(self, sample: Batch, model: Any, criterion: Any) -> tuple[Tensor, int, dict[str, Any]]:
+        """Score a validation batch. The first batch of a validation also carries the counts of retrieval."""
         loss, sample_size, logging_output = super().valid_step(sample, model, criterion)
         for name, pair in self._retrieval_pairs.items():
             counts = {"retrieved": 0, "sought": 0}
             if sample["step"] == 0:
                 counts = retrieval_counts(model.output_stack, self.sides("valid", pair))
-            logging_output |= tally.spread(counts, name, [name])
+            logging_output |= meters.spread(counts, name, [name])
         return loss, sample_size, logging_output
 
     def reduce_metrics(self, logging_outputs: Sequence[Mapping[str, Any]], criterion: Any) -> None:
+        """Log the criterion's figures, and in validation the percentage of sentences that were retrieved."""
         super().reduce_metrics(logging_outputs, criterion)
-        if pairs := tally.groups_with("sought", logging_outputs):
-            tally.log_overall_and_by_group("retrieval", pairs, tally.ratio("retrieved", "sought", 100))
+        if pairs := meters.groups_with("sought", logging_outputs):
+            meters.log_overall_and_by_group("retrieval", pairs, meters.ratio("retrieved", "sought", factor=100))

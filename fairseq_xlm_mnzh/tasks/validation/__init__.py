@@ -1,1 +1,1 @@
-"""The figures that validation logs beside the loss, gathered over batches and devices."""
+"""Gathers the measures of scoring/ over the batches and devices of a validation, and logs them beside the loss."""
