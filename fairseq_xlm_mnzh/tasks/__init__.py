@@ -1,4 +1,4 @@
-"""Configuration and wiring. Importing this package registers everything with fairseq."""
+"""The fairseq tasks, which join data, models and criteria. Importing this package registers them all with fairseq."""
 
 from functools import partial
 

@@ -1,4 +1,4 @@
-"""xlm_classification: label sentences or pairs of sentences, in the languages trained on and in the others."""
+"""Defines --task xlm_classification, which trains a classifier of sentences or of pairs of sentences."""
 
 import logging
 from argparse import ArgumentParser, Namespace
@@ -18,6 +18,8 @@ from ..data.words import WordCutter
 from ..errors import UserError
 from ..models.config import option
 from ..storage.checkpoints import CLASSIFIER
+from ..storage.prepared_folder import Corpus
+from ..storage.token_files import TokenStore
 from ..storage.training_history import LABELLED
 from ..text.languages import parse_languages
 from ..text.tokenising.subwords import PAD
@@ -28,11 +30,18 @@ logger = logging.getLogger(__name__)
 
 Pooling: Any = ChoiceEnum(["first", "mean"])
 _MOST_LABELS = 10_000
-_RATE_SHARE, _WARMUP_UPDATES = 0.2, 100  # tuning wants less than the size's own rate
+_RATE_SHARE = 0.2  # fine-tuning wants less than the learning rate of the model's size
+_WARMUP_UPDATES = 100
+
+
+def _sentences_in_example(second_sentences: Corpus | None) -> int:
+    return 1 if second_sentences is None else 2
 
 
 @dataclass
 class ClassificationConfig(SwitchingOptions, XlmConfig):
+    """The options of xlm_classification."""
+
     train_langs: Optional[str] = option(None, "train on these languages alone, and validate on all (default: all)")
     pooling: Pooling = option("first", "read the first state of the last layer, as XLM does, or the mean of them")
     language_swap: float = option(
@@ -42,6 +51,8 @@ class ClassificationConfig(SwitchingOptions, XlmConfig):
 
 @register_task(NAME, dataclass=ClassificationConfig)
 class XlmClassificationTask(XlmTask):
+    """Trains a classifier on labelled examples in some languages, and validates it in all that have examples."""
+
     kind = CLASSIFIER
     criterion_name = NAME
     figures = ("acc",)
@@ -56,71 +67,86 @@ class XlmClassificationTask(XlmTask):
 
     @classmethod
     def set_command_defaults(cls, parser: ArgumentParser, architecture: str | None) -> None:
+        """Set the usual defaults, but with the lower learning rate and shorter warm-up of fine-tuning."""
         super().set_command_defaults(parser, architecture)
         if parser.get_default("max_update") is not None:
             parser.set_defaults(lr=[_RATE_SHARE * parser.get_default("lr")[0]], warmup_updates=_WARMUP_UPDATES)
 
     @classmethod
     def default_best_metric(cls, args: Namespace) -> str:
-        """A language that is to be tested without training must not choose the checkpoint."""
+        """Return the accuracy of the first of --train-langs, or else the overall accuracy.
+
+        A language that is to be tested without training must not choose the checkpoint.
+        """
         trained = parse_languages(args.train_langs) if args.train_langs else []
-        return f"acc_{trained[0]}" if trained else "acc"
+        if not trained:
+            return "acc"
+        return f"acc_{trained[0]}"
 
     def model_facts(self) -> dict[str, Any]:
-        found = [pair for language in self._trained for pair in self.folder.labelled("train", language)]
-        labels = sorted({label for corpus, _ in found for label in self.folder.labels(corpus, "train")} - {""})
+        """Return a new classifier's labels, its pooling, and the number of sentences in an example."""
+        corpora = [pair for language in self._trained for pair in self.folder.labelled("train", language)]
+        labels = sorted({label for first, _ in corpora for label in self.folder.labels(first, "train")} - {""})
         if not 1 < len(labels) <= _MOST_LABELS:
             raise UserError(
                 f"{self.cfg.data} has {len(labels):,} labels in its training text of {' and '.join(self._trained)}. "
                 f"Prepare it with --labelled-train, or with labels beside the pairs: 2 to {_MOST_LABELS:,} of them."
             )
-        return {"labels": labels, "pooling": str(self.cfg.pooling), "sentences": 1 if found[0][1] is None else 2}
+        _, second = corpora[0]
+        return {"labels": labels, "pooling": str(self.cfg.pooling), "sentences": _sentences_in_example(second)}
 
     def sources(self, split: str, training: bool) -> Sequence[BatchSource]:
-        languages = [
-            code for code in (self._trained if training else self.languages) if self.folder.labelled(split, code)
-        ]
-        sources = [self._examples(split, language) for language in languages]
-        # A classifier that sees one language embedding comes to lean on it, and is then misled by another.
-        untrained = tuple(self.folder.language_index(code) for code in self.languages if code not in self._trained)
+        """Return the examples of each language that has some in the split. Training takes only --train-langs."""
+        wanted = self._trained if training else self.languages
+        sources = [self._examples(split, language) for language in wanted if self.folder.labelled(split, language)]
         if not training:
             return sources
-        for language, source in zip(languages, sources, strict=True):
-            source.other_languages, source.swap_chance = untrained, self.cfg.language_swap
-            corpora = [first for first, _ in self.folder.labelled(split, language)]
-            self.stage_log.note_corpora(LABELLED, corpora, split, [language])
+        # A classifier that sees one language embedding comes to lean on it, and is then misled by another.
+        untrained = tuple(self.folder.language_index(code) for code in self.languages if code not in self._trained)
+        for source in sources:
+            source.other_languages = untrained
+            source.swap_chance = self.cfg.language_swap
+            corpora = [first for first, _ in self.folder.labelled(split, source.name)]
+            self.stage_log.note_corpora(LABELLED, corpora, split, [source.name])
         if self.cfg.code_switch:
-            cutter = WordCutter(self.folder.pipeline.subwords.pieces)
-            switchers = build_switchers(
-                self.cfg,
-                self.folder,
-                self.languages,
-                lambda code: self.store(self.folder.monolingual(split, code), split, code, "source"),
-                self.stage_log,
-            )
-            for source in sources:
-                if switcher := switchers.get(source.name):
-                    source.switching = cutter, switcher
+            self._add_code_switching(sources, split)
         return sources
+
+    def _add_code_switching(self, sources: Sequence[LabelledExamples], split: str) -> None:
+        def text(language: str) -> TokenStore:
+            return self.store(self.folder.monolingual(split, language), split, language, "source")
+
+        cutter = WordCutter(self.folder.pipeline.subwords.pieces)
+        switchers = build_switchers(self.cfg, self.folder, self.languages, text, self.stage_log)
+        for source in sources:
+            if source.name in switchers:
+                source.switching = cutter, switchers[source.name]
 
     def _examples(self, split: str, language: str) -> LabelledExamples:
         assert self.record is not None
-        found, index = self.folder.labelled(split, language), self.folder.language_index(language)
-        for corpus, second in found:
-            if (1 if second is None else 2) != self.record.sentences:
+        corpora = self.folder.labelled(split, language)
+        for first, second in corpora:
+            if _sentences_in_example(second) != self.record.sentences:
                 raise UserError(
-                    f"{corpus.origin} does not have {self.record.sentences} sentence(s) an example, as the first "
+                    f"{first.origin} does not have {self.record.sentences} sentence(s) an example, as the first "
                     "training file does. Prepare single sentences and pairs of them in separate folders."
                 )
-        firsts, seconds = [first for first, _ in found], [second for _, second in found if second]
+        firsts = [first for first, _ in corpora]
+        seconds = [second for _, second in corpora if second is not None]
+        language_index = self.folder.language_index(language)
         sides = (
-            Side(index, self.store(firsts, split, language, "source")),
-            Side(index, self.store(seconds, split, language, "source") if seconds else None),
+            Side(language_index, self.store(firsts, split, language, "source")),
+            Side(language_index, self.store(seconds, split, language, "source") if seconds else None),
         )
-        ids = {"": PAD} | {label: place for place, label in enumerate(self.record.labels, FIRST_LABEL)}
-        labels = [label for corpus in firsts for label in self.folder.labels(corpus, split)]
-        targets = np.array([ids.get(label, UNKNOWN_LABEL) for label in labels])
+        return LabelledExamples(language, sides, self._targets(firsts, split, language), self.most_tokens - 1)
+
+    def _targets(self, corpora: list[Corpus], split: str, language: str) -> np.ndarray:
+        """Return each row's target, and warn of the rows whose label is missing or new."""
+        assert self.record is not None
+        target_of = {"": PAD} | {label: target for target, label in enumerate(self.record.labels, FIRST_LABEL)}
+        labels = [label for corpus in corpora for label in self.folder.labels(corpus, split)]
+        targets = np.array([target_of.get(label, UNKNOWN_LABEL) for label in labels])
         for target, fate in ((PAD, "no label, and are left out"), (UNKNOWN_LABEL, "a new label, and count as wrong")):
             if count := int((targets == target).sum()):
                 logger.warning(f"{split} {language}: {count:,} of {len(targets):,} rows have {fate}")
-        return LabelledExamples(language, sides, targets, self.most_tokens - 1)
+        return targets

@@ -1,10 +1,11 @@
-"""Choosing and checking the options that depend on the device: precision, and how devices share the work."""
+"""Chooses and checks the options that depend on the device: the precision, and how devices share the work."""
 
 import os
 from argparse import Namespace
 
 import torch
 
+from ..compat.option_checks import flag
 from ..errors import UserError
 from ..modules.devices import gpu_half_type
 
@@ -12,15 +13,11 @@ _HALF_FLAGS = ("memory_efficient_fp16", "memory_efficient_bf16", "fp16", "bf16",
 _TORCH_WRAPPERS = ("pytorch_ddp", "c10d")
 
 
-def _flag(name: str) -> str:
-    return f"--{name.replace('_', '-')}"
-
-
 def complete_for_translating(args: Namespace) -> None:
     """Refuse the precisions that fairseq's commands accept but use in training alone."""
     for name in ("bf16", "amp", "tpu"):
         if getattr(args, name, False):
-            raise UserError(f"{_flag(name)} has no use in this command. Leave it out, or give --fp16 on a GPU.")
+            raise UserError(f"{flag(name)} has no use in this command. Leave it out, or give --fp16 on a GPU.")
 
 
 def complete_for_training(args: Namespace) -> None:
@@ -45,7 +42,7 @@ def _complete_for_cpu(args: Namespace) -> None:
     for name in _HALF_FLAGS:
         if getattr(args, name):
             remedy = "Leave it out, or give --cpu-bf16." if "bf16" in name else "Leave it out."
-            raise UserError(f"{_flag(name)} needs a GPU, and this run has none. {remedy}")
+            raise UserError(f"{flag(name)} needs a GPU, and this run has none. {remedy}")
     if args.distributed_world_size > 1 and "RANK" not in os.environ and not torch.cuda.is_available():
         raise UserError("Without a GPU, fairseq starts no processes. Start them with torchrun: see docs/gpu.md.")
     if args.ddp_backend in _TORCH_WRAPPERS:  # it refuses fairseq's CPU device ids
@@ -58,11 +55,12 @@ def _complete_for_gpu(args: Namespace) -> None:
     asked = [name for name in ("fp32", "fp16", "bf16", "amp") if getattr(args, name)]
     has_bf16 = gpu_half_type() == torch.bfloat16
     if len(asked) > 1:
-        raise UserError(f"{' and '.join(map(_flag, asked))} are different precisions. Give one.")
+        raise UserError(f"{' and '.join(map(flag, asked))} are different precisions. Give one.")
     if args.bf16 and not has_bf16:
         raise UserError(f"{torch.cuda.get_device_name()} has no bf16. Give --fp16, or leave --bf16 out.")
     if not asked:
-        args.bf16, args.fp16 = has_bf16, not has_bf16
+        args.bf16 = has_bf16
+        args.fp16 = not has_bf16
     if args.optimizer == "xlm_muon":
         if args.memory_efficient_fp16 or args.memory_efficient_bf16:
             raise UserError("xlm_muon needs weights in fp32, so it has no --memory-efficient-… form. Leave that out.")

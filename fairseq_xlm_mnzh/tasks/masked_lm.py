@@ -1,4 +1,4 @@
-"""xlm_mlm and xlm_tlm: predict hidden tokens, in monolingual text and in joined pairs."""
+"""Defines --task xlm_mlm and --task xlm_tlm, which train a model to predict hidden tokens."""
 
 import itertools
 import math
@@ -23,6 +23,8 @@ from .switching import SwitchingOptions, build_switchers
 
 @dataclass
 class MaskedConfig(SwitchingOptions, LanguageModelConfig):
+    """The options of xlm_mlm."""
+
     mask_prob: float = option(0.15, "the share of tokens that are chosen and predicted")
     mask_proportions: str = option(
         "0.8,0.1,0.1", "the shares of chosen tokens that become the mask, become a random token, and stay"
@@ -33,6 +35,7 @@ class MaskedConfig(SwitchingOptions, LanguageModelConfig):
 
 
 def masking_rates(cfg: MaskedConfig) -> MaskingRates:
+    """Check the options of masking, and return them as rates."""
     try:
         mask, random, stay = map(float, cfg.mask_proportions.split(","))
     except ValueError:
@@ -43,11 +46,13 @@ def masking_rates(cfg: MaskedConfig) -> MaskingRates:
         )
     if not 0 < cfg.mask_prob <= 1 or cfg.mask_frequency_power < 0:
         raise UserError("--mask-prob must be above 0 and at most 1, and --mask-frequency-power 0 or more.")
-    return MaskingRates(cfg.mask_prob, mask, random, cfg.mask_frequency_power)
+    return MaskingRates(chosen=cfg.mask_prob, mask=mask, random=random, frequency_power=cfg.mask_frequency_power)
 
 
 @register_task("xlm_mlm", dataclass=MaskedConfig)
 class XlmMaskedTask(LanguageModelTask):
+    """Trains a masked language model (MLM) on the monolingual text of every language."""
+
     kind = MASKED_LM
     view = "source"
     criterion_name = "xlm_masked_lm"
@@ -58,6 +63,7 @@ class XlmMaskedTask(LanguageModelTask):
         self.masker = Masker(self.folder.source_counts().sum(axis=0), masking_rates(cfg))
 
     def sources(self, split: str, training: bool) -> Sequence[BatchSource]:
+        """Return a masked stream for each language that has text in the split. Only training is code-switched."""
         streams = [MaskedStream(*stream, self.masker) for stream in self.streams(split, training)]
         if not training:
             return streams
@@ -70,11 +76,15 @@ class XlmMaskedTask(LanguageModelTask):
 
 @dataclass
 class TranslationLanguageModelConfig(MaskedConfig):
+    """The options of xlm_tlm."""
+
     pair_weight: float = option(1.0, "multiplies the chance that a batch holds pairs, not monolingual text")
 
 
 @register_task("xlm_tlm", dataclass=TranslationLanguageModelConfig)
 class XlmTranslationLanguageModelTask(XlmMaskedTask):
+    """Trains a masked language model on monolingual text, and on sentences joined to their translations (TLM)."""
+
     def __init__(self, cfg: TranslationLanguageModelConfig) -> None:
         super().__init__(cfg)
         pairs = itertools.combinations(self.languages, 2)
@@ -85,11 +95,15 @@ class XlmTranslationLanguageModelTask(XlmMaskedTask):
             raise UserError("--pair-weight must be above 0. For no pairs at all, use --task xlm_mlm.")
 
     def sources(self, split: str, training: bool) -> Sequence[BatchSource]:
+        """Return the monolingual streams, and the joined sentences of each pair of languages."""
         sources = list(super().sources(split, training))
         for name, pair in self.pairs.items():
-            if corpora := self.folder.parallel(split, *pair):
-                sources.append(JoinedPairs(name, self.sides(split, pair), self.most_tokens, training, self.masker))
-                sources[-1].weight = self.cfg.pair_weight
-                if training:
-                    self.stage_log.note_corpora(PAIRS, corpora, split, pair)
+            corpora = self.folder.parallel(split, *pair)
+            if not corpora:
+                continue
+            joined_pairs = JoinedPairs(name, self.sides(split, pair), self.most_tokens, training, self.masker)
+            joined_pairs.weight = self.cfg.pair_weight
+            sources.append(joined_pairs)
+            if training:
+                self.stage_log.note_corpora(PAIRS, corpora, split, pair)
         return sources

@@ -1,4 +1,4 @@
-"""The options of code-switching, and the switchers that are built from them."""
+"""Defines the options of code-switching, which several tasks share, and builds the switchers that they ask for."""
 
 import logging
 from collections.abc import Callable, Sequence
@@ -21,6 +21,8 @@ _SAMPLE_TOKENS = 300_000  # of each language, in which translations are counted
 
 @dataclass
 class SwitchingOptions:
+    """The options of code-switching, to be mixed into a task's configuration."""
+
     code_switch: Optional[str] = option(None, "a dictionary, by which words of the input are swapped for translations")
     code_switch_chance: float = option(0.3, "the chance that a word in that dictionary is swapped")
 
@@ -32,7 +34,11 @@ def build_switchers(
     text: Callable[[str], TokenStore],
     log: StageLog | None = None,
 ) -> dict[str, CodeSwitcher]:
-    """A switcher for each language that the dictionary has. The `log` is told of the dictionary."""
+    """Return a switcher for each of the `languages` that the dictionary of --code-switch has, or none without one.
+
+    `cfg` has the `SwitchingOptions`. `text` gives a language's training text, in which common translations are told
+    from rare ones. The dictionary is noted in the `log`, for the model's card.
+    """
     if not cfg.code_switch:
         return {}
     if not 0 <= cfg.code_switch_chance <= 1:
@@ -40,11 +46,15 @@ def build_switchers(
     entries = read_dictionary(cfg.code_switch, languages)
     stores = {source: text(source) for source, _ in entries}
     samples = {code: store.span(0, min(store.token_count, _SAMPLE_TOKENS)).tolist() for code, store in stores.items()}
-    built = code_switchers(entries, samples, folder.pipeline, cfg.code_switch_chance)
-    for language, (_, share) in built.items():
+    switchers, known_shares = {}, []
+    for language, (switcher, share) in code_switchers(
+        entries, samples, folder.pipeline, cfg.code_switch_chance
+    ).items():
+        switchers[language] = switcher
+        known_shares.append(share)
         logger.info(f"--code-switch {cfg.code_switch} knows {share:.1%} of the words of the {language} text")
-    if not any(share for _, share in built.values()):
+    if not any(known_shares):
         raise UserError(f"{cfg.code_switch}: none of its words is in the training text. Check its columns and scripts.")
     if log is not None and cfg.code_switch_chance:
         log.note_file(DICTIONARY, cfg.code_switch, list(stores), max(map(len, entries.values())))
-    return {language: switcher for language, (switcher, _) in built.items()}
+    return switchers
