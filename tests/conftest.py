@@ -1,4 +1,4 @@
-"""A toy corpus and models trained on it, made once through the real commands."""
+"""The fixtures that many test files share: toy corpora and models trained on them, made once by the real commands."""
 
 import os
 import random
@@ -13,6 +13,7 @@ import torch
 from filelock import FileLock
 from hypothesis import settings
 
+import failing_skips
 import toy
 import warm
 from running import COLD, ENVIRONMENT, QUICKLY, REPOSITORY, STORY_FLAGS, run, train
@@ -22,8 +23,14 @@ settings.load_profile("seeded")
 torch.set_num_threads(1)
 
 
+def pytest_configure(config):
+    if os.environ.get("CI") == "true":
+        config.pluginmanager.register(failing_skips)
+
+
 @pytest.fixture(scope="session", autouse=True)
 def warm_commands():
+    """Have commands forked from a process that has already imported torch and fairseq, which saves seconds each."""
     if sys.platform != "linux":  # where forking after these imports is known to be safe
         yield
         return
@@ -48,6 +55,7 @@ def shared(tmp_path_factory, worker_id):
 
 
 def made_once(folder, make):
+    """Call `make` to fill a folder, unless another of pytest's processes, or an earlier run, has done so."""
     folder.parent.mkdir(exist_ok=True)
     with FileLock(f"{folder}.lock"):
         if not (folder / "made").exists():
@@ -58,6 +66,7 @@ def made_once(folder, make):
 
 @pytest.fixture(scope="session")
 def corpus(shared):
+    """The pairs of `toy.sentences`, prepared in `bin`. `train`, `valid` and `test` are their rows."""
     root = shared / "toy corpus 语料"  # paths must survive the shell and hydra
     rows = toy.sentences(3200, seed=0)
     splits = {"train": rows[:3000], "valid": rows[3000:3100], "test": rows[3100:]}
@@ -97,18 +106,21 @@ def trained(corpus, name, task, *options):
 
 @pytest.fixture(scope="session")
 def tlm(corpus):
+    """A translation language model of `corpus`, with its `folder`, its `best` checkpoint and its `log`."""
     options = ["--tokens-per-sample", 32, "--pair-weight", 8, "--best-checkpoint-metric", "acc_mn-zh"]
     return trained(corpus, "tlm", "xlm_tlm", "--max-update", 500, "--validate-interval", 1, *options)
 
 
 @pytest.fixture(scope="session")
 def clm(corpus):
+    """A causal language model of `corpus`, with the same fields as `tlm`."""
     options = ["--tokens-per-sample", 32, "--best-checkpoint-metric", "ppl_zh"]
     return trained(corpus, "clm", "xlm_clm", "--max-update", 120, *options)
 
 
 @pytest.fixture(scope="session")
 def model_folder(corpus, translator):
+    """The path of `translator`, exported."""
     folder = corpus.root / "exported"
     command = ["mnzh", "export", translator.folder, "--data", corpus.bin, "--summary", "A <b>toy</b>."]
     made_once(folder, lambda: run(*command, "--out", folder / "model"))
@@ -117,6 +129,7 @@ def model_folder(corpus, translator):
 
 @pytest.fixture(scope="session")
 def translator(corpus, tlm, clm):
+    """A translator of both directions of `corpus`, started from `tlm` and `clm`, with the same fields as those."""
     starts = ["--init-encoder", tlm.best, "--init-decoder", clm.best]
     return trained(corpus, "mt", "xlm_translation", "--max-epoch", 10, *starts)
 
