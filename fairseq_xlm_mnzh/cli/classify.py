@@ -15,12 +15,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from ..inference.classifier import Classifier
+    from ..inference.loading import locate_checkpoint
     from ..progress import shown
-    from ..storage.checkpoints import chosen_checkpoint
     from ..storage.prepared_folder import PreparedFolder
 
     refuse_printing_into([args.file])
-    classifier = Classifier(chosen_checkpoint(args.model), PreparedFolder(args.data))
+    checkpoint, data = locate_checkpoint(args.model, args.data)
+    classifier = Classifier(checkpoint, PreparedFolder(data))
     labels = classifier.label_lines(read_lines(args.file, args.encoding), args.lang, display_name(args.file))
     for found in shown(labels, "labelling", unit="lines"):
-        print("{}\t{:.4f}".format(*found) if found else "")
+        if found is None:
+            print()
+        else:
+            label, probability = found
+            print(f"{label}\t{probability:.4f}")

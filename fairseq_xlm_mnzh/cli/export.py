@@ -22,6 +22,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from ..inference.export import ExportOptions, export
+    from ..inference.loading import locate_checkpoint
 
+    if args.data is None:  # a run folder holds both
+        args.checkpoint, args.data = locate_checkpoint(args.checkpoint)
     export(ExportOptions(**options.given_fields(ExportOptions, args)))
     print(f"wrote {args.out}")

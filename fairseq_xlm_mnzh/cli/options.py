@@ -1,4 +1,4 @@
-"""What several subcommands share."""
+"""The options and the helpers that several subcommands share."""
 
 import argparse
 import dataclasses
@@ -33,6 +33,7 @@ _MODEL_FILES = [
 
 
 def add_encoding(parser: argparse.ArgumentParser) -> None:
+    """Add --encoding, for a command that reads the user's text."""
     parser.add_argument(
         "--encoding",
         metavar="NAME",
@@ -41,6 +42,7 @@ def add_encoding(parser: argparse.ArgumentParser) -> None:
 
 
 def add_filter_arguments(parser: argparse.ArgumentParser, needs_data: bool) -> None:
+    """Add the arguments of a command that writes a line for each line of one language, with --data if it needs it."""
     parser.add_argument("file", nargs="?", default=STANDARD_INPUT, metavar="FILE", help="(default: standard input)")
     parser.add_argument("--lang", required=True, help="the language of the text")
     if needs_data:
@@ -49,19 +51,29 @@ def add_filter_arguments(parser: argparse.ArgumentParser, needs_data: bool) -> N
 
 
 def add_suffixes(parser: argparse.ArgumentParser) -> None:
+    """Add --suffixes, for a command that writes traditional script."""
     parser.add_argument(
         "--suffixes", choices=CONVENTIONS, default="nnbsp", help="what attaches a traditional suffix (default: nnbsp)"
     )
 
 
 def add_checkpoint(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("checkpoint", type=Path, metavar="CHECKPOINT", help="or a --save-dir, for its best")
-    parser.add_argument("--data", required=True, type=Path, metavar="DIR", help="the bin folder that it was trained on")
+    """Add the arguments that name a translator's checkpoint and its data."""
+    parser.add_argument(
+        "checkpoint", type=Path, metavar="CHECKPOINT", help="or a --save-dir, for its best, or a recipe's run folder"
+    )
+    parser.add_argument(
+        "--data", type=Path, metavar="DIR", help="the bin folder that it was trained on (a run folder has its own)"
+    )
 
 
 def add_translator(parser: argparse.ArgumentParser) -> None:
+    """Add the options that `load_translator` reads, and those of the search."""
     parser.add_argument(
-        "--model", type=Path, metavar="DIR", help="a folder of mnzh export (default: the package's own)"
+        "--model",
+        action="append",
+        metavar="MODEL",
+        help="a folder of mnzh export, a recipe's run folder, or shipped (the default); repeat it for an ensemble",
     )
     parser.add_argument("--data", type=Path, metavar="DIR", help="with this bin folder, --model is a checkpoint")
     parser.add_argument("--beam", type=int, default=5, metavar="N", help="(default: 5)")
@@ -77,6 +89,7 @@ def add_translator(parser: argparse.ArgumentParser) -> None:
 
 
 def load_translator(args: argparse.Namespace) -> "Translator":
+    """Open the model or the ensemble that the options of `add_translator` name."""
     from ..inference.translator import Translator
 
     choices = {name: getattr(args, name) for name in ("data", "device", "int8", "glossary", "suffixes")}
@@ -84,15 +97,16 @@ def load_translator(args: argparse.Namespace) -> "Translator":
 
 
 def translator_files(args: argparse.Namespace, languages: list[str]) -> list[Path]:
-    """The files and folders from which `load_translator` has made a translator of these languages."""
+    """Return the files and folders from which `load_translator` has made a translator of these languages."""
     from ..formats.sources import ReadingOptions, parallel_source
-    from ..inference.loading import SHIPPED
-    from ..storage.checkpoints import chosen_checkpoint
+    from ..inference.loading import locate_models
 
-    if args.data is not None:
-        paths = [chosen_checkpoint(args.model), args.data]
-    else:
-        paths = [path for pattern in _MODEL_FILES for path in (args.model or SHIPPED).glob(pattern)]
+    paths = []
+    for location in locate_models(args.model, args.data):
+        if location.data is None:
+            paths += [path for pattern in _MODEL_FILES for path in location.path.glob(pattern)]
+        else:
+            paths += [location.path, location.data]
     if isinstance(args.glossary, str):
         paths += parallel_source(args.glossary, ReadingOptions(languages)).paths
     return paths
@@ -116,13 +130,13 @@ def check_one_language(code: str) -> None:
 
 
 def given_fields(kind: Any, args: argparse.Namespace) -> dict[str, Any]:
-    """The options that the user gave, of those that the dataclass `kind` has."""
+    """Return the options that the user gave, of those that the dataclass `kind` has."""
     names = [field.name for field in dataclasses.fields(kind)]
     return {name: value for name, value in vars(args).items() if name in names and value is not None}
 
 
 def filter_lines(args: argparse.Namespace, convert: Callable[[str], str]) -> None:
-    """Write a line for each line read."""
+    """Print what `convert` makes of each line of the input. An error of the user's is given its line number."""
     refuse_printing_into([args.file])
     for number, line in enumerate(read_lines(args.file, args.encoding), 1):
         try:

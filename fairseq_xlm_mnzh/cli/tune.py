@@ -14,12 +14,13 @@ def run(args: argparse.Namespace) -> None:
     from ..files import owning
     from ..inference.devices import usable_device
     from ..inference.evaluation import with_tuned_penalties
-    from ..inference.loading import load_checkpoint
-    from ..storage.checkpoints import chosen_checkpoint, replace_record
+    from ..inference.loading import load_checkpoint, locate_checkpoint
+    from ..storage.checkpoints import replace_record
     from ..storage.prepared_folder import PreparedFolder
 
     usable_device(args.device)
-    path, data = chosen_checkpoint(args.checkpoint), PreparedFolder(args.data)
+    path, data_path = locate_checkpoint(args.checkpoint, args.data)
+    data = PreparedFolder(data_path)
     with owning(path):
         tuned = with_tuned_penalties(load_checkpoint(path, data), data, args.device)
         replace_record(path, tuned.record)

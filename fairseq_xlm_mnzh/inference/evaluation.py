@@ -14,7 +14,8 @@ from ..storage.prepared_folder import PreparedFolder
 from ..text.languages import is_chinese
 from .lines import Candidate
 from .loading import Model
-from .translator import BEAM, Translator
+from .options import BEAM
+from .translator import Translator
 
 PENALTIES = (1.0, 1.25, 0.75, 1.5, 0.5, 2.0, 2.5, 3.0)  # of two that score alike, the earlier holds
 

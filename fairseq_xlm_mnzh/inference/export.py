@@ -1,4 +1,4 @@
-"""From a checkpoint and its data folder to a model folder."""
+"""Writing a model folder from a checkpoint and its data folder."""
 
 from dataclasses import dataclass, replace
 from functools import partial
@@ -9,7 +9,6 @@ from .. import __version__
 from ..files import output_folder
 from ..formats.glossaries import read_glossary_rows
 from ..formats.plain_text import read_lines
-from ..storage.checkpoints import chosen_checkpoint
 from ..storage.earlier_export import exported_files
 from ..storage.model_folder import CARD, CTRANSLATE2, WEIGHTS, Manifest, glossary_name, write_manifest
 from ..storage.prepared_folder import PreparedFolder
@@ -20,7 +19,7 @@ from ..text.tokenising.public_subwords import JointSubwords
 from .card import model_card, training_facts
 from .devices import usable_device
 from .evaluation import scores_on_test
-from .loading import Model, load_checkpoint, load_folder
+from .loading import Model, load_checkpoint, load_folder, locate_checkpoint
 
 
 @dataclass(frozen=True)
@@ -42,9 +41,10 @@ class ExportOptions:
 def export(options: ExportOptions) -> None:
     """Write the model folder. What is at `options.out` is replaced only if it is an export that nobody has changed."""
     usable_device(options.device)
-    data = PreparedFolder(options.data)
+    checkpoint, data_path = locate_checkpoint(options.checkpoint, options.data)
+    data = PreparedFolder(data_path)
     notes = "\n".join(read_lines(options.notes)) if options.notes else ""
-    model = replace(load_checkpoint(chosen_checkpoint(options.checkpoint), data), summary=options.summary)
+    model = replace(load_checkpoint(checkpoint, data), summary=options.summary)
     at_hand = model.glossaries
     if options.glossary:
         model = replace(model, glossaries=[read_glossary_rows(options.glossary, data.languages)])

@@ -12,7 +12,8 @@ from ..files import Inputs, output_file, refuse_printing_into
 from ..formats.plain_text import STANDARD_INPUT, display_name, read_lines
 from ..progress import shown
 from .lines import Translation
-from .translator import BUFFER_LINES, Translator
+from .options import BUFFER_LINES
+from .translator import Translator
 
 _MOST_WARNINGS = 5
 

@@ -1,62 +1,73 @@
-"""Raw text in, raw text out."""
+"""The public `Translator`, which takes raw text and returns raw text."""
 
 import itertools
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
-from numbers import Integral
 from pathlib import Path
-from typing import Any, overload
+from typing import TYPE_CHECKING, overload
 
 from ..errors import UserError
-from ..formats.glossaries import read_glossary, saved_entries
-from ..search.beams import Hypothesis, SearchOptions, check_length_penalty
-from ..search.document_order import Memories
-from ..storage.checkpoints import chosen_checkpoint
-from ..storage.prepared_folder import PreparedFolder
-from ..text.direction import Direction, Prepared
+from ..search.beams import SearchOptions
+from ..search.fast import FastSearch
+from ..text.direction import Direction
 from ..text.normalising.suffixes import CONVENTIONS
-from ..text.terms.glossary import Glossary
+from . import path as sentence_path
 from .detection import directions_by_source, language_of
 from .devices import usable_device
-from .lines import Candidate, Line, Translation, best_joined
-from .loading import SHIPPED, Model, load_checkpoint, load_folder
-from .sentence_search import Request, SentenceSearch
+from .directions import open_direction
+from .engine import Engine, allowed_by_language
+from .lines import Line, Translation, joined_lines
+from .loading import Model, ModelNames, check_ensemble, load_models, shared_directions
+from .options import BEAM, BUFFER_LINES, MOST_BEAM, CommonOptions, TranslationOptions, completed
+from .pair_scores import PairScore, score_pairs
+from .path import DocumentMemory, Segment
+from .searches import BeamSearch
 
-BUFFER_LINES, _BUFFER_CHARACTERS = 1000, 200_000
-BEAM, MOST_BEAM = 5, 100
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
 
+__all__ = ["BEAM", "BUFFER_LINES", "MOST_BEAM", "Translator"]
 
-@dataclass
-class _Job:
-    """One call's choices, and where it is in its document."""
-
-    targets: dict[str, str]  # by source
-    beam: int
-    nbest: int
-    length_penalty: float | None
-    remembers: bool
-    carried: Memories = field(default_factory=dict)
-    last: Direction | None = None  # that of the document's latest sentence
+_BUFFER_CHARACTERS = 200_000
 
 
 class Translator:
-    """Translates raw text with one model. Open one with `load`, and use it from one thread at a time."""
+    """Translates and scores raw text with a trained model, or with an ensemble.
+
+    Open one with `Translator.load`, and use it from one thread at a time. A mistake of the caller's raises `UserError`.
+
+    Attributes:
+        languages: The codes of the model's languages.
+        directions: The (source, target) pairs of languages that it translates.
+    """
 
     def __init__(
         self,
-        model: Model,
+        model: Model | Sequence[Model],
         device: str = "cpu",
         int8: bool = False,
         glossary: str | Path | bool = True,
         suffixes: str | None = None,
     ) -> None:
+        """Use models that are already open, and move them to the device. `load` describes the other arguments."""
         if suffixes not in (None, *CONVENTIONS):
             raise UserError(f"There is no suffix convention '{suffixes}'. Use {', '.join(CONVENTIONS)}.")
-        self.model = model
-        self.languages = model.record.languages
-        self.directions = [(source, target) for source, target in model.record.directions]
-        self._search = SentenceSearch(model, usable_device(device), int8)
+        models = [model] if isinstance(model, Model) else list(model)
+        check_ensemble(models, [f"model {number}" for number in range(1, len(models) + 1)])
+        self.model = models[0]  # an ensemble has the text settings and the length penalties of its first
+        self.languages = self.model.record.languages
+        self.directions = shared_directions(models)
+
+        self._device = usable_device(device)
+        networks = [member.stacks for member in models]
+        for network in networks:
+            network.move_to(self._device)
+        memory_length = min(member.record.memory_length for member in models)
+        self._engine = Engine(networks, self.model.text, allowed_by_language(self.model.text), memory_length)
+        self._search = FastSearch(networks, int8)
+
+        self._saved_glossaries = list(self.model.glossaries)
+        for member in models[1:]:
+            self._saved_glossaries += [own for own in member.glossaries if own not in self._saved_glossaries]
         self._glossary, self._suffixes = glossary, suffixes
         self._directions: dict[tuple[str, str], Direction] = {}
         if not isinstance(glossary, bool):  # a bad one is refused before any text
@@ -65,7 +76,7 @@ class Translator:
     @classmethod
     def load(
         cls,
-        path: str | Path | None = None,
+        path: ModelNames = None,
         *,
         data: str | Path | None = None,
         device: str = "cpu",
@@ -73,152 +84,213 @@ class Translator:
         glossary: str | Path | bool = True,
         suffixes: str | None = None,
     ) -> "Translator":
-        """Open a folder of `mnzh export`, by default the package's own; or a checkpoint, with its `data` folder.
+        """Open a trained model.
 
-        `glossary` is a file to use in place of the model's own, or False for none.
+        Args:
+            path: A model folder, a recipe's run folder, a checkpoint or its --save-dir, or "shipped", which is the
+                default. A list of them is an ensemble.
+            data: The bin folder that a checkpoint was trained on.
+            device: "cpu", "cuda" or "cuda:N".
+            int8: Translate with 8-bit weights, which is faster on a CPU and slightly less exact.
+            glossary: A file of terms to use in place of the model's own, or False for none.
+            suffixes: What attaches a suffix in traditional script. By default, it is what the training text used.
         """
-        if data is None:
-            model = load_folder(SHIPPED if path is None else Path(path))
-        elif path is None:
-            raise UserError(f"{data} is given without a checkpoint. Name the one that was trained on it (--model).")
-        else:
-            model = load_checkpoint(chosen_checkpoint(Path(path)), PreparedFolder(data))
-        return cls(model, device, int8, glossary, suffixes)
+        return cls(load_models(path, data), device=device, int8=int8, glossary=glossary, suffixes=suffixes)
 
     def detect(self, text: str) -> str | None:
-        """The model's language that the text's script points to, if any."""
+        """Return the model's language that the text's script points to, or None if there is none."""
         return language_of(text, self.model.text.pipeline.languages)
 
     @overload
-    def translate(self, texts: str, source: str | None = ..., target: str | None = ..., **options: Any) -> str: ...
+    def translate(
+        self, texts: str, source: str | None = ..., target: str | None = ..., **options: "Unpack[TranslationOptions]"
+    ) -> str: ...
     @overload
     def translate(
-        self, texts: Iterable[str], source: str | None = ..., target: str | None = ..., **options: Any
+        self,
+        texts: Iterable[str],
+        source: str | None = ...,
+        target: str | None = ...,
+        **options: "Unpack[TranslationOptions]",
     ) -> list[str]: ...
     def translate(
-        self, texts: str | Iterable[str], source: str | None = None, target: str | None = None, **options: Any
+        self,
+        texts: str | Iterable[str],
+        source: str | None = None,
+        target: str | None = None,
+        **options: "Unpack[TranslationOptions]",
     ) -> str | list[str]:
-        """Translate a text, or each of several. They may have any length, and keep their lines."""
-        found = self.translate_in_detail([texts] if isinstance(texts, str) else texts, source, target, **options)
-        return found[0].text if isinstance(texts, str) else [translation.text for translation in found]
+        """Return the translation of a text, or a list with that of each of several texts.
+
+        Args:
+            texts: Each is a document of any length, and keeps its lines.
+            source: The language of the texts. By default, each line's script tells it.
+            target: The language to translate into. By default, it is the model's other language.
+            options: Those of `TranslationOptions`, such as `beam`, `length_penalty` and `memory`.
+        """
+        translations = [translation.text for translation in self.translate_in_detail(texts, source, target, **options)]
+        return translations[0] if isinstance(texts, str) else translations
 
     def translate_in_detail(
-        self, texts: Iterable[str], source: str | None = None, target: str | None = None, nbest: int = 1, **options: Any
+        self,
+        texts: str | Iterable[str],
+        source: str | None = None,
+        target: str | None = None,
+        nbest: int = 1,
+        **options: "Unpack[CommonOptions]",
     ) -> list[Translation]:
-        """The same, with scores, the `nbest` candidates and the glossary's terms. Each text is a document."""
-        if isinstance(texts, str):
-            texts = [texts]
-        documents = [text.split("\n") for text in texts]
-        lines = (line for document in documents for line in (*document, ""))
-        found = self.translate_lines(lines, source, target, nbest=nbest, **options)
-        return [_joined(list(itertools.islice(found, len(document) + 1))[:-1], nbest) for document in documents]
+        """Return a `Translation` for each text, with its `nbest` candidates, their scores and the glossary's terms.
+
+        A string is one text, and gives a list of one. The other arguments are those of `translate`.
+        """
+        documents = [text.split("\n") for text in _listed(texts)]
+        lines = (line for document in documents for line in (*document, ""))  # a blank line ends a document
+        remaining = self.translate_lines(lines, source, target, nbest=nbest, **options)
+        translations = []
+        for document in documents:
+            *own, _blank = itertools.islice(remaining, len(document) + 1)
+            translations.append(joined_lines(own, nbest))
+        return translations
 
     def translate_lines(
         self,
         lines: Iterable[str],
         source: str | None = None,
         target: str | None = None,
-        *,
-        beam: int = BEAM,
-        nbest: int = 1,
-        length_penalty: float | None = None,
-        memory: bool = True,
-        buffer: int = BUFFER_LINES,
+        **options: "Unpack[TranslationOptions]",
     ) -> Iterator[Translation]:
-        """One translation for each line, reading no more than `buffer` lines ahead.
+        """Yield a `Translation` for each line, reading no more than `buffer` lines ahead.
 
-        A model that has `memory` carries it from sentence to sentence, until a blank line.
+        A model with memory carries it from sentence to sentence, until a blank line. `lines` may be an open file. The
+        other arguments are those of `translate`.
         """
-        are_whole = all(isinstance(number, Integral) for number in (beam, nbest, buffer))
-        if not (are_whole and 1 <= nbest <= beam <= MOST_BEAM and buffer >= 1):
-            raise UserError(f"Give a beam of 1 to {MOST_BEAM}, an n-best of 1 to the beam, and a buffer of 1 or more.")
-        if length_penalty is not None:
-            check_length_penalty(length_penalty, "The length penalty")
-        targets = directions_by_source(self.directions, source, target)
-        job = _Job(targets, beam, nbest, length_penalty, memory and self.model.record.memory_length > 0)
-        return (translation for texts in _buffers(lines, buffer) for translation in self._translate(texts, job))
+        if isinstance(lines, str):
+            lines = lines.removesuffix("\n").split("\n")
+        # The work is in a generator of its own, so that bad options are refused before the first line is asked for.
+        return self._translated(lines, directions_by_source(self.directions, source, target), completed(options))
 
-    def _translate(self, texts: list[str], job: _Job) -> list[Translation]:
-        # Half of the positions, so that the translation fits as well.
-        lines = [Line(text, self._direction_of(text, job), self._search.most_tokens // 2) for text in texts]
-        if job.remembers:
-            self._with_memory(lines, job)
-        else:
-            by_direction: dict[Direction, list[Line]] = defaultdict(list)
+    @overload
+    def score(
+        self,
+        texts: str,
+        translations: str,
+        source: str | None = ...,
+        target: str | None = ...,
+        *,
+        length_penalty: float | None = ...,
+        memory: bool = ...,
+    ) -> PairScore: ...
+    @overload
+    def score(
+        self,
+        texts: Iterable[str],
+        translations: Iterable[str],
+        source: str | None = ...,
+        target: str | None = ...,
+        *,
+        length_penalty: float | None = ...,
+        memory: bool = ...,
+    ) -> list[PairScore]: ...
+    def score(
+        self,
+        texts: str | Iterable[str],
+        translations: str | Iterable[str],
+        source: str | None = None,
+        target: str | None = None,
+        *,
+        length_penalty: float | None = None,
+        memory: bool = False,
+    ) -> PairScore | list[PairScore]:
+        """Return the `PairScore` of a sentence and its translation, or a list with that of each of several pairs.
+
+        Args:
+            texts: Each is read as one sentence.
+            translations: One for each text.
+            source: The language of the texts. By default, each text's script tells it.
+            target: The language of the translations. By default, it is the model's other language.
+            length_penalty: As in translating. None stands for the model's own.
+            memory: Read the pairs as consecutive sentences, in which a blank pair ends a document. By default, each
+                pair is scored alone.
+        """
+        sources, targets = _listed(texts), _listed(translations)
+        if len(sources) != len(targets):
+            raise UserError(f"There are {len(sources):,} texts and {len(targets):,} translations. Give one for each.")
+        completed({"length_penalty": length_penalty})
+        target_of = directions_by_source(self.directions, source, target)
+        document = DocumentMemory() if memory else None
+        scores: list[PairScore] = []
+        for first in range(0, len(sources), BUFFER_LINES):
+            part = slice(first, first + BUFFER_LINES)
+            sentences, penalties = [], []
+            for number, text in enumerate(sources[part], first + 1):
+                direction = self._direction_of(text, target_of) or self._first_direction(target_of)
+                sentences.append(sentence_path.prepare(Segment(f"pair {number}", text), direction))
+                penalties.append(self._length_penalty(direction.source, direction.target, length_penalty))
+            scores += score_pairs(sentences, targets[part], penalties, self._engine, document)
+        return scores[0] if isinstance(texts, str) else scores
+
+    def _translated(
+        self, texts: Iterable[str], target_of: dict[str, str], options: TranslationOptions
+    ) -> Iterator[Translation]:
+        search = self._beam_search(target_of, options)
+        document = DocumentMemory() if options["memory"] else None
+        most_subwords = self._engine.most_tokens // 2  # so that the translation fits as well
+        for buffer in _buffers(texts, options["buffer"]):
+            lines = [
+                Line(text, self._direction_of(text, target_of), most_subwords, name=f"line {number}")
+                for number, text in buffer
+            ]
+            sentences = [sentence for line in lines for sentence in line.sentences]
+            outputs = iter(sentence_path.translate(sentences, self._engine, search, document))
             for line in lines:
-                if line.direction is not None:
-                    by_direction[line.direction].append(line)
-            for direction, own in by_direction.items():
-                ids = [sentence.ids for line in own for sentence in line.sentences]
-                _hand_out(self._search.alone(ids, self._request(direction, job)), own, direction)
-        return [line.translation(job.nbest) for line in lines]
+                yield line.translation([next(outputs) for _ in line.sentences], options["nbest"])
 
-    def _with_memory(self, lines: list[Line], job: _Job) -> None:
-        """A document ends at a blank line, and where the direction changes."""
-        marked = []
-        for line in lines:
-            if line.sentences:
-                marked.append((line, line.direction is not job.last))
-            job.last = line.direction if line.sentences else job.last if line.text.strip() else None
-        for direction, group in itertools.groupby(marked, key=lambda item: item[0].direction):
-            assert direction is not None
-            run = list(group)
-            ids = [sentence.ids for line, _ in run for sentence in line.sentences]
-            starts = [opens and place == 0 for line, opens in run for place in range(len(line.sentences))]
-            found, job.carried = self._search.in_documents(ids, starts, self._request(direction, job), job.carried)
-            _hand_out(found, [line for line, _ in run], direction)
+    def _beam_search(self, target_of: dict[str, str], options: TranslationOptions) -> BeamSearch:
+        by_direction = {}
+        for source, target in target_of.items():
+            penalty = self._length_penalty(source, target, options["length_penalty"])
+            by_direction[source, target] = SearchOptions(options["beam"], penalty, nbest=options["nbest"])
+        return BeamSearch(self._search, by_direction, self._device)
 
-    def _request(self, direction: Direction, job: _Job) -> Request:
-        penalty = job.length_penalty
-        if penalty is None:
-            penalty = self.model.record.length_penalty(direction.source, direction.target)
-        return Request(direction.source, direction.target, SearchOptions(job.beam, penalty, nbest=job.nbest))
+    def _length_penalty(self, source: str, target: str, given: float | None) -> float:
+        return self.model.record.length_penalty(source, target) if given is None else given
 
-    def _direction_of(self, text: str, job: _Job) -> Direction | None:
-        source = next(iter(job.targets)) if len(job.targets) == 1 else self.detect(text)
-        return self._direction(source, job.targets[source]) if source in job.targets else None
+    def _direction_of(self, text: str, target_of: dict[str, str]) -> Direction | None:
+        """Return the text's direction, or None if its script is that of no source language in `target_of`."""
+        if len(target_of) == 1 or not text.strip():
+            return self._first_direction(target_of)
+        source = self.detect(text)
+        return self._direction(source, target_of[source]) if source in target_of else None
+
+    def _first_direction(self, target_of: dict[str, str]) -> Direction:
+        source, target = next(iter(target_of.items()))
+        return self._direction(source, target)
 
     def _direction(self, source: str, target: str) -> Direction:
         if (source, target) not in self._directions:
-            if isinstance(self._glossary, bool):
-                entries = saved_entries(self.model.glossaries if self._glossary else [], source, target)
-            else:
-                entries = read_glossary(str(self._glossary), self.languages, source, target)
-            pipeline = self.model.text.pipeline
-            glossary = Glossary(entries, pipeline.languages[source]) if entries else None
-            self._directions[source, target] = Direction(pipeline, source, target, glossary, suffixes=self._suffixes)
+            self._directions[source, target] = open_direction(
+                self.model.text,
+                source,
+                target,
+                saved=self._saved_glossaries,
+                glossary=self._glossary,
+                suffixes=self._suffixes,
+            )
         return self._directions[source, target]
 
 
-def _buffers(lines: Iterable[str], most: int) -> Iterator[list[str]]:
+def _listed(texts: str | Iterable[str]) -> list[str]:
+    return [texts] if isinstance(texts, str) else list(texts)
+
+
+def _buffers(lines: Iterable[str], most: int) -> Iterator[list[tuple[int, str]]]:
+    """Group the lines, each with its number, into lists of at most `most`, or fewer if they are long."""
     buffer, characters = [], 0
-    for line in lines:
-        buffer.append(line.removesuffix("\n"))
+    for number, line in enumerate(lines, 1):
+        buffer.append((number, line.removesuffix("\n")))
         characters += len(line)
         if len(buffer) == most or characters >= _BUFFER_CHARACTERS:
             yield buffer
             buffer, characters = [], 0
     if buffer:
         yield buffer
-
-
-def _hand_out(found: list[list[Hypothesis]], lines: Sequence[Line], direction: Direction) -> None:
-    def candidates(sentence: Prepared, own: list[Hypothesis]) -> list[Candidate]:
-        return [
-            Candidate(direction.finish(one.tokens.tolist(), sentence.values), one.score, len(one.tokens)) for one in own
-        ]
-
-    results = iter(found)
-    for line in lines:
-        line.found = [candidates(sentence, next(results)) for sentence in line.sentences]
-
-
-def _joined(lines: list[Translation], count: int) -> Translation:
-    translated = [line for line in lines if line.source is not None]
-    choices = [
-        [one.weighted(1 / max(1, len(translated)), "\n" * (number > 0)) for one in line.candidates]
-        for number, line in enumerate(lines)
-    ]
-    first, warning = (translated or lines)[0], next((line.warning for line in lines if line.warning), "")
-    terms = [term for line in lines for term in line.terms]
-    return Translation(best_joined(choices, count), first.source, first.target, terms, warning)

@@ -10,10 +10,10 @@ from ..text.tokenising.subwords import EOS
 FairseqHypothesis = dict[str, Any]
 
 
-def emptied(hypothesis: FairseqHypothesis) -> FairseqHypothesis:
-    """The translation of an empty line is an empty line, not whatever the model dreams up."""
-    scores = torch.zeros_like(hypothesis["positional_scores"][-1:])
-    return {"tokens": hypothesis["tokens"][-1:], "score": scores[0], "positional_scores": scores, "alignment": []}
+def certain(ids: list[int]) -> FairseqHypothesis:
+    """Return a hypothesis of probability 1, for text that was copied and not translated."""
+    scores = torch.zeros(len(ids) + 1)
+    return {"tokens": torch.tensor([*ids, EOS]), "score": scores.sum(), "positional_scores": scores, "alignment": []}
 
 
 def respelled(hypothesis: FairseqHypothesis, ids: list[int]) -> FairseqHypothesis:

@@ -7,14 +7,13 @@ from typing import Any, Optional
 from fairseq.dataclass import ChoiceEnum
 
 from ..errors import UserError
-from ..formats.glossaries import read_glossary, saved_entries
+from ..inference.directions import open_direction
 from ..models.config import option
 from ..storage.checkpoints import read_checkpoint
 from ..storage.prepared_folder import SLOTS, PreparedFolder
 from ..storage.training_history import Glossaries
 from ..text.direction import Direction
 from ..text.normalising.suffixes import CONVENTIONS
-from ..text.terms.glossary import Glossary
 from .base import XlmConfig
 
 logger = logging.getLogger(__name__)
@@ -25,6 +24,8 @@ Convention: Any = ChoiceEnum([AS_TRAINED, *CONVENTIONS])
 
 @dataclass
 class GeneratingConfig(XlmConfig):
+    """The options of every task that translates."""
+
     source_lang: Optional[str] = option(None, "translate only from this language", argparse_alias="-s")
     target_lang: Optional[str] = option(None, "translate only into this language", argparse_alias="-t")
     all_subwords: bool = option(False, "let translations use any subword, not just the target language's")
@@ -42,9 +43,20 @@ class GeneratingConfig(XlmConfig):
 def build_direction(
     cfg: GeneratingConfig, folder: PreparedFolder, source: str, target: str, saved: Glossaries | None = None
 ) -> Direction:
-    """`saved` holds the glossaries that serve when the options name none. By default they are the folder's."""
-    entries = _glossary_entries(cfg, folder, source, target, saved)
-    glossary = Glossary(entries, folder.pipeline.languages[source]) if entries else None
+    """Build a direction as the task's options ask, and log its glossary.
+
+    `saved` holds the glossaries that serve when the options name none. By default they are the folder's.
+    """
+    direction = open_direction(
+        folder,
+        source,
+        target,
+        saved=folder.glossaries() if saved is None else saved,
+        glossary=chosen_glossary(cfg.glossary, cfg.no_glossary),
+        suffixes=chosen_suffixes(cfg.suffixes),
+        keeps_literals=not cfg.translate_literals,
+    )
+    glossary = direction.glossary
     if glossary is not None:
         overruled = ""
         if glossary.overruled:
@@ -53,22 +65,23 @@ def build_direction(
     knows_slots = any(corpus.kind == SLOTS for corpus in folder.parallel("train", source, target, with_slots=True))
     if glossary is not None and not knows_slots:
         logger.warning(f"{folder.path} has no examples of slots, so glossary terms may come out in the wrong place")
-    suffixes = None if cfg.suffixes == AS_TRAINED else str(cfg.suffixes)
-    return Direction(folder.pipeline, source, target, glossary, not cfg.translate_literals, suffixes)
+    return direction
 
 
-def _glossary_entries(
-    cfg: GeneratingConfig, folder: PreparedFolder, source: str, target: str, saved: Glossaries | None
-) -> list[tuple[str, str]]:
-    if cfg.no_glossary:
-        return []
-    if cfg.glossary:
-        return read_glossary(cfg.glossary, folder.languages, source, target)
-    return saved_entries(folder.glossaries() if saved is None else saved, source, target)
+def chosen_glossary(path: str | None, no_glossary: bool) -> str | bool:
+    """Turn --glossary and --no-glossary into the `glossary` argument of `Translator`."""
+    if no_glossary:
+        return False
+    return path or True
+
+
+def chosen_suffixes(convention: Any) -> str | None:
+    """Turn --suffixes into the `suffixes` argument of `Translator`."""
+    return None if convention == AS_TRAINED else str(convention)
 
 
 def asked_direction(path: str, source: str | None, target: str | None) -> tuple[str, str]:
-    """The direction that -s and -t ask of a checkpoint. They may be left out where only one fits."""
+    """Return the direction that -s and -t ask of a checkpoint. They may be left out if only one fits."""
     trained = read_checkpoint(path).record.directions
     sources, targets = zip(*trained, strict=True)
     if source in sources and target in targets and source != target:

@@ -1,4 +1,4 @@
-"""What a translating task gives fairseq-generate and fairseq-interactive: raw text in, raw text out."""
+"""What a translating task gives fairseq-generate and fairseq-interactive, so that they read and write raw text."""
 
 import logging
 from argparse import ArgumentParser, Namespace
@@ -16,23 +16,24 @@ from ..data.batches import Batch, Split
 from ..data.document_batches import DocumentPairs
 from ..data.pairs import Side, TranslationPairs
 from ..errors import UserError
+from ..inference import path as sentence_path
+from ..inference.engine import Engine, allowed_by_language
+from ..inference.path import DocumentMemory, Output, Segment, Sentence
 from ..models.fusion import TargetLanguageModel
 from ..models.generator import FastGenerator, RepeatBlocker, SentenceLimitedBeamSearch
-from ..models.hypotheses import FairseqHypothesis, emptied, realigned, respelled
+from ..models.hypotheses import FairseqHypothesis
 from ..models.networks import Network
-from ..modules.encoder_decoder import trimmed
 from ..modules.rows import padded, shortened
-from ..search.allowed_subwords import allowed_subwords
 from ..search.beams import MAX_LEN_A, MAX_LEN_B
-from ..search.document_order import Memories, translate_documents
-from ..search.slot_rule import slots_in
 from ..storage.checkpoints import TRANSLATOR, read_checkpoint
 from ..storage.token_files import TokenList
-from ..text.direction import Direction, Prepared
+from ..text.direction import Direction
 from ..text.pipeline import TextPipeline
 from ..text.tokenising.subwords import EOS, PAD
 from .base import XlmTask
 from .directions import GeneratingConfig, asked_direction, build_direction
+from .fairseq_search import FairseqSearch, GeneratedHypothesis, as_fairseq_hypothesis
+from .raw_sources import RawSources
 from .scoring_options import complete_scoring, set_scoring_defaults
 from .search_options import check_search
 
@@ -54,6 +55,8 @@ class SubwordCodec:
 
 
 class GeneratingTask(XlmTask):
+    """A task that translates. It sends each row of fairseq's batches down the path of `inference.path`."""
+
     kind = TRANSLATOR
 
     def __init__(self, cfg: GeneratingConfig) -> None:
@@ -62,7 +65,8 @@ class GeneratingTask(XlmTask):
             self.folder.language_index(language)
         self.memory_length = 0
         self._lines_read = 0
-        self._open_document: Memories = {}  # what fairseq-interactive has read since the last blank line
+        self._raw_sources = RawSources(self.folder.pipeline)
+        self._document = DocumentMemory()  # of what fairseq-interactive has read since the last blank line
         self._directions: dict[tuple[str, str], Direction] = {}
 
     def build_model(self, cfg: Any, from_checkpoint: bool = False) -> Network:
@@ -79,6 +83,7 @@ class GeneratingTask(XlmTask):
         return model
 
     def direction(self, source: str, target: str) -> Direction:
+        """Return the direction between two languages, with the glossary and the conventions of the task's options."""
         if (source, target) not in self._directions:
             self._directions[source, target] = build_direction(self.cfg, self.folder, source, target, self.glossaries())
         return self._directions[source, target]
@@ -113,18 +118,21 @@ class GeneratingTask(XlmTask):
     def get_interactive_tokens_and_lengths(
         self, lines: list[str], encode_fn: Callable[[str], str]
     ) -> tuple[list[Tensor], list[int]]:
-        direction, tokens = self.direction(self.cfg.source_lang, self.cfg.target_lang), []
-        for number, line in enumerate(lines, self._lines_read + 1):
-            ids = self.folder.pipeline.encode(line, direction.source, as_source=True)
-            direction.check_script(self.folder.pipeline.decode(ids[: self.most_tokens]), f"line {number}")
+        """Return the tokens by which fairseq batches and prints the lines. What is translated is their raw text."""
+        rows = []
+        for line in lines:
+            self._lines_read += 1
+            segment = Segment(f"line {self._lines_read}", line)
+            ids = self.folder.pipeline.encode(line, self.cfg.source_lang, as_source=True)
             if len(ids) >= self.most_tokens:
                 logger.warning(
-                    f"line {number} has {len(ids):,} subwords, and only the first "
+                    f"{segment.id} has {len(ids):,} subwords, and only the first "
                     f"{self.most_tokens - 1} are translated. Split it into sentences."
                 )
-            tokens.append(torch.from_numpy(shortened(np.array([*ids, EOS]), self.most_tokens)))
-        self._lines_read += len(lines)
-        return tokens, [len(sentence) for sentence in tokens]
+            tokens = shortened(np.array([*ids, EOS]), self.most_tokens)
+            self._raw_sources.expect(tokens.tolist(), segment)
+            rows.append(torch.from_numpy(tokens))
+        return rows, [len(row) for row in rows]
 
     def build_dataset_for_inference(
         self, src_tokens: list[Tensor], src_lengths: list[int], constraints: Tensor | None = None
@@ -133,9 +141,12 @@ class GeneratingTask(XlmTask):
         target = Side(self.folder.language_index(self.cfg.target_lang), None)
         pairs = TranslationPairs("input", (source, target), self.most_tokens, training=False)
         pairs.constraints = constraints
-        return Split([DocumentPairs(pairs, np.zeros(pairs.sentences, dtype=bool)) if self.memory_length else pairs])
+        if not self.memory_length:
+            return Split([pairs])
+        return Split([DocumentPairs(pairs, np.zeros(pairs.sentences, dtype=bool))])  # which keeps them in order
 
     def build_generator(self, models: Sequence[Any], args: Any, **kwargs: Any) -> Any:
+        """Build the fast generator or fairseq's own. Both keep to our rules for lengths and slots."""
         if not (self.cfg.stock_search or getattr(args, "print_alignment", None)):
             kwargs.setdefault("seq_gen_cls", partial(FastGenerator, int8=self.cfg.int8))
         elif self.cfg.int8:
@@ -170,11 +181,16 @@ class GeneratingTask(XlmTask):
         return iterator
 
     @cached_property
-    def _allowed(self) -> Tensor:
-        return torch.from_numpy(allowed_subwords(self.target_dictionary.symbols, self.folder.counts()))
+    def _allowed(self) -> Tensor | None:
+        return None if self.cfg.all_subwords else allowed_by_language(self.folder)
 
     def allowed(self, language: int) -> Tensor | None:
-        return None if self.cfg.all_subwords else self._allowed[language]
+        """Return the mask of the subwords that a translation into a language may use, or None if it may use all."""
+        return None if self._allowed is None else self._allowed[language]
+
+    def end_document(self) -> None:
+        """Forget the sentences that have been translated so far."""
+        self._document = DocumentMemory()
 
     def inference_step(
         self,
@@ -184,109 +200,55 @@ class GeneratingTask(XlmTask):
         prefix_tokens: Tensor | None = None,
         constraints: Tensor | None = None,
     ) -> list[list[FairseqHypothesis]]:
-        results = self.translate(generator, models, sample, prefix_tokens, constraints)
+        """Return the hypotheses for each row, best first. Their tokens spell the finished text."""
+        sentences = self.prepare_sentences(sample)
+        for sentence in sentences:
+            sentence.direction.check_script(sentence.normalized, sentence.segment.id)
+        if not hasattr(generator, "search"):  # --score-reference
+            results = self._scored_references(generator, models, sample)
+        else:
+            results = []
+            outputs = self.translate(generator, models, sentences, prefix_tokens, constraints)
+            for own, sentence, source in zip(outputs, sentences, sample["net_input"]["src_tokens"], strict=True):
+                if sentence.is_kept:  # scripts count on --nbest lines for each sentence
+                    own = own * (generator.nbest or 1)
+                results.append([as_fairseq_hypothesis(one, sentence, source, self.most_tokens) for one in own])
         if "references" in sample:
-            direction = self.direction(self.cfg.source_lang, self.cfg.target_lang)
-            for number, ids in zip(sample["id"].tolist(), sample["net_input"]["src_tokens"].tolist(), strict=True):
-                direction.check_script(self.folder.pipeline.decode(ids), f"S-{number}")
-            # fairseq-generate now prints and scores the decoded target, which must be the whole raw reference.
+            # fairseq-generate goes on to print and score the decoded target, which must be the whole raw reference.
             subwords = self.folder.pipeline.subwords
             sample["target"] = padded([np.array([*subwords.split(text), EOS]) for text in sample["references"]])
         return results
+
+    def prepare_sentences(self, sample: Batch) -> list[Sentence]:
+        """Run the raw text of a batch's sources through the stages that come before the search."""
+        given = sample["net_input"]
+        if "src_language" in given:
+            source, target = (self.folder.languages[given[side]] for side in ("src_language", "tgt_language"))
+        else:  # fairseq-interactive passes on nothing but tokens
+            source, target = self.cfg.source_lang, self.cfg.target_lang
+        direction = self.direction(source, target)
+        return [sentence_path.prepare(segment, direction) for segment in self._raw_sources.segments(sample)]
 
     def translate(
         self,
         generator: Any,
         models: Sequence[Any],
-        sample: Batch,
+        sentences: Sequence[Sentence],
         prefix_tokens: Tensor | None = None,
         constraints: Tensor | None = None,
-    ) -> list[list[FairseqHypothesis]]:
-        """The hypotheses for each row, best first. Their tokens spell the finished text."""
-        given = dict(sample["net_input"])
-        tokens = given["src_tokens"]
-        if "src_language" not in given:  # fairseq-interactive passes on nothing but tokens
-            given["src_language"] = self.folder.language_index(self.cfg.source_lang)
-            given["tgt_language"] = self.folder.language_index(self.cfg.target_lang)
-            if self.memory_length:
-                is_blank = tokens[:, 0] == EOS
-                given["starts"] = is_blank | torch.nn.functional.pad(is_blank[:-1], (1, 0))
-        if not hasattr(generator, "search"):  # --score-reference
-            return self._scored_references(generator, models, {**sample, "net_input": given})
-
-        languages = given["src_language"], given["tgt_language"]
-        direction = self.direction(*(self.folder.languages[language] for language in languages))
-        # Encoding is lossless, so the tokens are all that is needed to find the sentence's terms.
-        prepared = [direction.prepare(self.folder.pipeline.decode(row)) for row in tokens.tolist()]
-        sources = padded([shortened(np.array([*sentence.ids, EOS]), self.most_tokens) for sentence in prepared])
-        sources = sources.to(tokens.device)
-        results: dict[int, list[FairseqHypothesis]] = {}
-
-        def search(rows: Tensor, memories: Memories) -> list[Tensor]:
-            starts = [None if part is None else part[rows.to(part.device)] for part in (prefix_tokens, constraints)]
-            found = self._search(generator, models, trimmed(sources[rows]), languages, memories, *starts)
-            results.update(zip(rows.tolist(), found, strict=True))
-            return [best["tokens"] for best, *_ in found]
-
-        if "starts" in given:
-            stacks = [model.stacks for model in models]
-            carried = translate_documents(
-                search, stacks, sources, given["starts"], languages, self.memory_length, self._open_document
-            )
-            self._open_document = carried if prepared[-1].ids else {}
-        else:
-            search(torch.arange(len(sources)), {})
-        finished = []
-        for row, (sentence, ids) in enumerate(zip(prepared, tokens.tolist(), strict=True)):
-            read = shortened(np.array([*sentence.ids, EOS]), self.most_tokens).tolist()
-            own = [token for token in ids if token != PAD]
-            best = results[row][: generator.nbest]
-            if not best:
-                raise UserError(
-                    "The search found no translation within its limits. Raise --max-len-b, or ask for less."
-                )
-            finished.append([self._finished(realigned(one, read, own), sentence, direction) for one in best])
-        return finished
+    ) -> list[list[Output[GeneratedHypothesis]]]:
+        """Send a batch's sentences down the rest of the path, with `generator` as its search."""
+        memory_length = min(model.memory_length for model in models)
+        engine = Engine([model.stacks for model in models], self.folder, self._allowed, memory_length)
+        search = FairseqSearch(self, generator, models, len(sentences), prefix_tokens, constraints)
+        stand_alone = all(sentence.segment.opens_document for sentence in sentences)
+        return sentence_path.translate(sentences, engine, search, None if stand_alone else self._document)
 
     def _scored_references(self, scorer: Any, models: Sequence[Any], sample: Batch) -> list[list[FairseqHypothesis]]:
+        """Score the references as training does, with no slots and with every subword allowed."""
         results = super().inference_step(scorer, models, sample)
         if scorer.compute_alignment == "soft":  # fairseq's scorer makes only hard ones
-            for (found,), source, target in zip(
-                results, sample["net_input"]["src_tokens"], sample["target"], strict=True
-            ):
+            sources, targets = sample["net_input"]["src_tokens"], sample["target"]
+            for (found,), source, target in zip(results, sources, targets, strict=True):
                 found["alignment"] = utils.extract_soft_alignment(found["attention"], source, target, PAD, EOS)
         return results
-
-    def _search(
-        self,
-        generator: Any,
-        models: Sequence[Any],
-        sources: Tensor,
-        languages: tuple[int, int],
-        memories: Memories,
-        prefix_tokens: Tensor | None,
-        constraints: Tensor | None,
-    ) -> list[list[FairseqHypothesis]]:
-        allowed = self.allowed(languages[1]) if prefix_tokens is None and constraints is None else None
-        net_input = {
-            "src_tokens": sources,
-            "src_lengths": (sources != PAD).sum(dim=1),
-            "src_language": languages[0],
-            "tgt_language": languages[1],
-            "allowed": None if allowed is None else allowed.to(sources.device),
-            "memories": memories,
-        }
-        generator.search.source_slots = slots_in(sources)
-        # Without the sample's ids, the search knows each sentence by its row.
-        return super().inference_step(generator, models, {"net_input": net_input}, prefix_tokens, constraints)
-
-    def _finished(self, hypothesis: FairseqHypothesis, sentence: Prepared, direction: Direction) -> FairseqHypothesis:
-        if not sentence.ids:
-            return emptied(hypothesis)
-        ids, pipeline = hypothesis["tokens"].tolist(), self.folder.pipeline
-        text = direction.finish(ids, sentence.values)
-        return (
-            hypothesis
-            if text == pipeline.decode(ids)
-            else respelled(hypothesis, pipeline.split(text, direction.target))
-        )

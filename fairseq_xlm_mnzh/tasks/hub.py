@@ -16,18 +16,20 @@ from torch import Tensor, nn
 from ..compat import plugin
 from ..errors import UserError
 from ..inference.detection import directions_by_source, language_of
-from ..inference.loading import Model, load_folder
-from ..inference.translator import BEAM, Translator
+from ..inference.loading import Model, locate_model
+from ..inference.options import BEAM
+from ..inference.translator import Translator
 from ..search.beams import MAX_LEN_A, MAX_LEN_B, check_length_penalty
 from ..storage.checkpoints import TRANSLATOR, chosen_checkpoint, read_checkpoint
 from ..storage.prepared_folder import PreparedFolder
 from ..text.tokenising.subwords import EOS
-from .directions import AS_TRAINED, GeneratingConfig
+from .directions import AS_TRAINED, GeneratingConfig, chosen_glossary, chosen_suffixes
 
 logger = logging.getLogger(__name__)
 
 _FOR_LOADING = {"glossary", "no_glossary", "suffixes", "int8"}
-_FOR_EACH_CALL = {"source_lang", "target_lang", "beam", "lenpen"}
+_FOR_SCORING = {"source_lang", "target_lang", "lenpen"}
+_FOR_EACH_CALL = {*_FOR_SCORING, "beam"}
 _HOUSEKEEPING = {"user_dir", "task", "cpu", "max_tokens", "batch_size", "skip_invalid_size_inputs"}
 _OF_FAIRSEQS_SEARCH = {field.name for field in fields(GenerationConfig)} - {"replace_unk"}
 _OF_FAIRSEQS_SEARCH |= {"inference_step_args", "prefix_allowed_tokens_fn"}
@@ -37,28 +39,32 @@ _OF_THE_TASK = {field.name for field in fields(GeneratingConfig)}
 class HubInterface(GeneratorHubInterface):
     """fairseq's hub interface, in which `translate` gives what `Translator` gives.
 
-    Ensembles, and options that `Translator` lacks, such as sampling, take the way of fairseq-interactive. That needs
-    a checkpoint, and treats each text as one sentence.
+    Options that `Translator` lacks, such as sampling, put fairseq's own search on the path, as fairseq-interactive
+    does. That needs a checkpoint, and treats each text as one sentence.
     """
 
     def __init__(self, cfg: Any, task: Any, models: list[Any]) -> None:
         super().__init__(cfg, task, models)
         self._record = models[0].record
-        self._model: Model | None = None
+        self._members: list[Model] = []  # none, unless the models are translators
         self._translators: dict[torch.device, Translator] = {}
         self._options: dict[str, Any] = {}
         if self._record.kind == TRANSLATOR:
-            self._model = Model(task.folder, self._record, models[0].stacks, task.glossaries())
+            self._members = [Model(task.folder, model.record, model.stacks, task.glossaries()) for model in models]
             self._options = {name: task.cfg[name] for name in (*_FOR_LOADING, "source_lang", "target_lang")}
 
     @classmethod
     def open(cls, path: Path, checkpoint_file: str, data: str, options: Mapping[str, Any]) -> "HubInterface":
-        """Open a model folder, or checkpoints with their data folder. The arguments are those of `from_pretrained`."""
+        """Open whatever `Translator.load` opens, or checkpoints. The arguments are those of `from_pretrained`."""
         _refuse_unknown(options, _OF_THE_TASK)
-        if checkpoint_file == "model.pt" and plugin.is_model_folder(path):
-            hub = cls._of_model(load_folder(path))
-        else:
+        if checkpoint_file != "model.pt" or chosen_checkpoint(path).is_file():
             hub = cls._of_checkpoints(path, checkpoint_file, data, options)
+        else:
+            location = locate_model(path, None if data == "." else data)
+            if location.data is None:
+                hub = cls._of_model(location.load())
+            else:
+                hub = cls._of_checkpoints(location.path, checkpoint_file, str(location.data.resolve()), options)
         hub._options = {name: value for name, value in options.items() if name not in _HOUSEKEEPING}
         return hub
 
@@ -67,7 +73,7 @@ class HubInterface(GeneratorHubInterface):
         hub = cls.__new__(cls)
         nn.Module.__init__(hub)
         hub.task, hub.stacks = None, nn.ModuleList(model.stacks)
-        hub._record, hub._model, hub._translators = model.record, model, {}
+        hub._record, hub._members, hub._translators = model.record, [model], {}
         hub.register_buffer("_float_tensor", torch.zeros(1))  # by which fairseq tells the device
         return hub
 
@@ -100,8 +106,7 @@ class HubInterface(GeneratorHubInterface):
         if isinstance(sentences, str):
             return self.translate([sentences], beam, verbose, **kwargs)[0]
         texts = list(sentences)
-        is_ensemble = self.task is not None and len(self.models) > 1
-        if is_ensemble or not set(options) <= _FOR_LOADING | _FOR_EACH_CALL:
+        if not set(options) <= _FOR_LOADING | _FOR_EACH_CALL:
             return [self._by_fairseqs_search(text, verbose, options) for text in texts]
         direction = options.get("source_lang"), options.get("target_lang")
         search = {"beam": options["beam"], "length_penalty": options.get("lenpen")}
@@ -117,70 +122,91 @@ class HubInterface(GeneratorHubInterface):
         """As in fairseq, this is `translate` with a beam of 1, and draws at random only with `sampling=True`."""
         return self.translate(sentences, beam, verbose, **kwargs)
 
-    def score(self, sentences: Any, replace_newline_with_eos: bool = False, **kwargs: Any) -> Any:
-        raise UserError(
-            "The hub interface does not score with this plugin's models. Use fairseq-generate --score-reference for "
-            "a translator, and fairseq-eval-lm or fairseq-validate for a language model."
-        )
+    def score(self, sentences: str | Iterable[str], targets: str | Iterable[str] | None = None, **kwargs: Any) -> Any:
+        """Score the translation of a sentence, or of each of several, as `Translator.score` does.
+
+        Each result has fairseq's keys: `tokens`, `score` and `positional_scores`. The options are `source_lang`,
+        `target_lang` and `lenpen`.
+        """
+        if not self._members:
+            raise UserError(f"This model is a {self._record.kind}. Score with fairseq-eval-lm or fairseq-validate.")
+        if targets is None:
+            raise UserError("A translator scores pairs. Call score(sentences, targets), or use --score-reference.")
+        options = self._options | {name: value for name, value in kwargs.items() if name not in _HOUSEKEEPING}
+        beyond_translator = set(self._options) & (_OF_THE_TASK - _FOR_LOADING)
+        if unused := (set(kwargs) | beyond_translator) - _FOR_SCORING - _HOUSEKEEPING:
+            raise UserError(f"The option {min(unused)} has no use in scoring. Leave it out.")
+        if isinstance(sentences, str):
+            return self.score([sentences], targets, **kwargs)[0]
+        direction = options.get("source_lang"), options.get("target_lang")
+        index_of = {piece: index for index, piece in enumerate(self._pipeline.subwords.pieces)}
+        results = []
+        for pair in self.translator.score(list(sentences), targets, *direction, length_penalty=options.get("lenpen")):
+            if pair.warning:
+                logger.warning(pair.warning)
+            tokens = torch.tensor([index_of[piece] for piece in pair.subwords], dtype=torch.long)
+            scores = {"score": torch.tensor(pair.score), "positional_scores": torch.tensor(pair.log_probs)}
+            results.append({"tokens": tokens, **scores})
+        return results
 
     def generate(self, tokenized_sentences: Any, beam: int = BEAM, verbose: bool = False, **kwargs: Any) -> Any:
-        """fairseq's hypotheses for sentences that `encode` has turned into ids."""
+        """Return fairseq's hypotheses for sentences that `encode` has turned into ids."""
         _refuse_unknown(kwargs, set())
-        pipeline = self._translating_model().text.pipeline
-        if self.task is None:
-            raise UserError(
-                "A model folder translates with beam, lenpen, source_lang and target_lang alone. "
-                "For fairseq's other options, and for generate(), load a checkpoint with its data folder."
-            )
+        self._check_can_generate()
         if torch.is_tensor(tokenized_sentences) and tokenized_sentences.dim() == 1:
             return self.generate([tokenized_sentences], beam, verbose, **kwargs)[0]
         if not len(tokenized_sentences):
             return []
         options = self._options | kwargs
-        text = " ".join(pipeline.decode(ids.tolist()) for ids in tokenized_sentences)
+        text = " ".join(self._pipeline.decode(ids.tolist()) for ids in tokenized_sentences)
         source, target = self._direction_of(text, options)
         self.task.cfg.source_lang, self.task.cfg.target_lang = source, target
         search = {"max_len_a": MAX_LEN_A, "max_len_b": MAX_LEN_B, "lenpen": self._record.length_penalty(source, target)}
         search |= {name: options[name] for name in _OF_FAIRSEQS_SEARCH - {"beam"} if options.get(name) is not None}
         check_length_penalty(search["lenpen"], "lenpen")
+        self.task.end_document()
         return super().generate(tokenized_sentences, beam, verbose, **{"nbest": beam, **search})
 
     def encode(self, sentence: str) -> Tensor:
-        """The ids of a sentence's subwords, as the model reads them."""
-        return self._encoded(sentence, self._options)
+        """Return the ids of a sentence's subwords, as the model reads them."""
+        language = self._options.get("source_lang") or language_of(sentence, self._pipeline.languages)
+        ids = self._pipeline.encode(sentence, language or self._record.languages[0], as_source=True)
+        return torch.tensor([*ids, EOS])
 
     def decode(self, tokens: Tensor) -> str:
+        """Return the text that some ids spell."""
         return self._pipeline.decode(tokens.tolist())
 
     @property
     def translator(self) -> Translator:
         """The `Translator` behind this interface. It keeps copies of weights, so each device needs a new one."""
         if self.device not in self._translators:
-            glossary = self._options.get("glossary") or True
-            suffixes = self._options.get("suffixes", AS_TRAINED)
             translator = Translator(
-                self._translating_model(),
-                str(self.device),
-                bool(self._options.get("int8")),
-                False if self._options.get("no_glossary") else glossary,
-                None if suffixes == AS_TRAINED else str(suffixes),
+                self._translating_models(),
+                device=str(self.device),
+                int8=bool(self._options.get("int8")),
+                glossary=chosen_glossary(self._options.get("glossary"), bool(self._options.get("no_glossary"))),
+                suffixes=chosen_suffixes(self._options.get("suffixes", AS_TRAINED)),
             )
             self._translators = {self.device: translator}
         return self._translators[self.device]
 
     @property
     def _pipeline(self) -> Any:
-        return self._translating_model().text.pipeline if self.task is None else self.task.folder.pipeline
+        return self._members[0].text.pipeline if self.task is None else self.task.folder.pipeline
 
-    def _translating_model(self) -> Model:
-        if self._model is None:
+    def _translating_models(self) -> list[Model]:
+        if not self._members:
             raise UserError(f"This model is a {self._record.kind}, and writes no text. Load a translator.")
-        return self._model
+        return self._members
 
-    def _encoded(self, sentence: str, options: Mapping[str, Any]) -> Tensor:
-        language = options.get("source_lang") or language_of(sentence, self._pipeline.languages)
-        ids = self._pipeline.encode(sentence, language or self._record.languages[0], as_source=True)
-        return torch.tensor([*ids, EOS])
+    def _check_can_generate(self) -> None:
+        self._translating_models()
+        if self.task is None:
+            raise UserError(
+                "A model folder translates with beam, lenpen, source_lang and target_lang alone. "
+                "For fairseq's other options, and for generate(), load a checkpoint with its data folder."
+            )
 
     def _direction_of(self, text: str, options: Mapping[str, Any]) -> tuple[str, str]:
         source = options.get("source_lang") or language_of(text, self._pipeline.languages)
@@ -191,7 +217,11 @@ class HubInterface(GeneratorHubInterface):
 
     def _by_fairseqs_search(self, text: str, verbose: bool, options: Mapping[str, Any]) -> str:
         own = {name: value for name, value in options.items() if name in _OF_FAIRSEQS_SEARCH | _FOR_EACH_CALL}
-        best, *_ = self.generate(self._encoded(text, options), verbose=verbose, **own)
+        self._check_can_generate()
+        source, target = self._direction_of(text, options)
+        self.task.cfg.source_lang = source
+        (tokens,), _ = self.task.get_interactive_tokens_and_lengths([text], str)  # so that the path gets the raw text
+        best, *_ = self.generate(tokens, verbose=verbose, **own | {"source_lang": source, "target_lang": target})
         return self.decode(best["tokens"])
 
 

@@ -27,6 +27,7 @@ from ..storage.prepared_folder import Corpus
 from ..storage.training_history import BACK_TRANSLATED, PAIRS
 from .directions import GeneratingConfig
 from .generation import GeneratingTask
+from .raw_sources import HeldOutPairs
 from .validation.collapse import CollapseSignals
 from .validation.text_scores import ValidationScores
 
@@ -108,8 +109,11 @@ class XlmTranslationTask(GeneratingTask):
             Side(self.folder.language_index(source), self.store(corpora, split, source, "source")),
             Side(self.folder.language_index(target), self.store(corpora, split, target, "target")),
         )
-        pairs = TranslationPairs(name, sides, self.most_tokens, training)
-        if split != "train":
+        if split == "train":  # the data folder keeps no raw text of it
+            pairs = TranslationPairs(name, sides, self.most_tokens, training)
+        else:
+            pairs = HeldOutPairs(name, sides, self.most_tokens, training)
+            pairs.raw_sources = self.folder.references(corpora, split, source)
             pairs.references = self.folder.references(corpora, split, target)
         remembers = self.memory_length and any(corpus.has_documents for corpus in corpora)
         if training:
@@ -163,11 +167,11 @@ class XlmTranslationTask(GeneratingTask):
         loss, sample_size, logging_output = self.valid_loss(sample, model, criterion)
         if not self.cfg.no_eval_bleu:
             search = Namespace(beam=self.cfg.eval_beam, nbest=1, max_len_a=MAX_LEN_A, max_len_b=MAX_LEN_B)
-            results = self.translate(self.build_generator([model], search), [model], sample)
-            decode = self.folder.pipeline.decode
-            outputs = [decode(best["tokens"].tolist()) for best, *_ in results]
-            references = sample.get("references") or list(map(decode, sample["target"].tolist()))
-            sources = list(map(decode, sample["net_input"]["src_tokens"].tolist()))
+            sentences = self.prepare_sentences(sample)
+            translations = self.translate(self.build_generator([model], search), [model], sentences)
+            outputs = [best.text for best, *_ in translations]
+            sources = [sentence.normalized for sentence in sentences]
+            references = sample.get("references") or list(map(self.folder.pipeline.decode, sample["target"].tolist()))
             logging_output |= self.scores.logging_output(sample["group"], outputs, references)
             logging_output |= self.signals.logging_output(sample["group"], sources, outputs)
         return loss, sample_size, logging_output

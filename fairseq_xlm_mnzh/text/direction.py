@@ -1,11 +1,10 @@
-"""What happens to a sentence on either side of the model: slots in, slots out, and the suffix convention."""
+"""A direction of translation, with the glossary and the conventions that its sentences are handled by."""
 
 import logging
 from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from .normalising.suffixes import in_convention
 from .pipeline import TextPipeline
 from .protecting.literals import LITERAL
 from .protecting.slots import LITERAL_KIND, Slotted, fill_slots, protected_spans
@@ -26,12 +25,20 @@ class Term(NamedTuple):
 
 
 class Prepared(NamedTuple):
+    """A source as the encoder reads it, with what its slots stand for."""
+
     ids: list[int]
     values: list[str]  # of the slots, in order
     terms: list[Term]
 
 
 class Direction:
+    """The text handling for translating from the language `source` into `target`.
+
+    `keeps_literals` gives numbers, addresses and placeholders slots, as the glossary's terms have. `suffixes` is the
+    convention of translations into traditional script, which by default is that of the training text.
+    """
+
     def __init__(
         self,
         pipeline: TextPipeline,
@@ -49,10 +56,12 @@ class Direction:
         self._warned: Counter[str] = Counter()
 
     def check_script(self, normalized: str, place: str) -> None:
+        """Log a warning if the model does not know a source's script. `place` is what the warning calls it."""
         if fault := self.script_fault(normalized):
             self._warn("script", f"{place} is {fault}")
 
     def script_fault(self, normalized: str) -> str:
+        """Return the end of a message about a source in a script that the model does not know, or else nothing."""
         known = self.pipeline.languages[self.source].scripts
         script = main_script(LITERAL.sub(" ", normalized))
         is_a_name = script == LATIN and len(normalized.split()) < 3
@@ -64,7 +73,7 @@ class Direction:
         )
 
     def prepare(self, normalized: str) -> Prepared:
-        """A sentence as the encoder is to read it."""
+        """Put a slot in the place of each term and literal of a source, and cut the rest into subwords."""
         spans = protected_spans(normalized, self.glossary, self.keeps_literals)
         if len(spans) > SLOT_COUNT:
             self._warn(
@@ -76,10 +85,12 @@ class Direction:
         return Prepared(ids, [span.value for span in spans], terms)
 
     def finish(self, ids: Sequence[int], values: Sequence[str]) -> str:
-        """The text of a translation."""
-        return in_convention(fill_slots(ids, values, self.pipeline, self.target), self.suffixes)
+        """Join a translation's subwords into normalised text, with the `values` in the places of their slots."""
+        return fill_slots(ids, values, self.pipeline, self.target)
 
     def _warn(self, kind: str, message: str) -> None:
         self._warned[kind] += 1
-        if self._warned[kind] <= _MOST_WARNINGS:
-            logger.warning(message + " No more warnings of this kind follow." * (self._warned[kind] == _MOST_WARNINGS))
+        if self._warned[kind] < _MOST_WARNINGS:
+            logger.warning(message)
+        elif self._warned[kind] == _MOST_WARNINGS:
+            logger.warning(f"{message} No more warnings of this kind follow.")
