@@ -14,7 +14,7 @@ BLOCK_QUERIES = 64
 
 
 def _blocks(heads: int, length: int, keys: int, causal: bool) -> Iterator[tuple[int, slice, int, slice]]:
-    """Each block's head, its queries, how many keys they see, and the columns of the table that they need."""
+    """Yield each block's head, its queries, how many keys they see, and the columns of the table that they need."""
     for head, start in itertools.product(range(heads), range(0, length, BLOCK_QUERIES)):
         stop = min(start + BLOCK_QUERIES, length)
         later = length - stop
@@ -25,13 +25,17 @@ def _blocks(heads: int, length: int, keys: int, causal: bool) -> Iterator[tuple[
 
 
 def _by_key(by_distance: Tensor, keys: int) -> Tensor:
-    """A view [B, queries, keys] of [queries, B, distances]: each query's keys start a column earlier."""
+    """View scores [queries, B, distances] as [B, queries, keys]. Each query's keys start one column earlier."""
     queries, rows, distances = by_distance.shape
     return by_distance.as_strided((rows, queries, keys), (distances, rows * distances - 1, 1), queries - 1)
 
 
 class BlockedAttention(torch.autograd.Function):
-    """The two kinds of query and the result are [H, T, B, D / H], keys and values [H, B, S, D / H]."""
+    """Relative attention with a hand-written backward pass, a block of queries at a time.
+
+    `content` and `position` are q + u and q + v. They and the result are [H, T, B, D / H], and the keys and values are
+    [H, B, S, D / H]. `table` holds the position keys. A name that starts with `of_` is the gradient of what follows.
+    """
 
     @staticmethod
     def forward(

@@ -1,4 +1,4 @@
-"""A label from an encoder's states."""
+"""The output layer of a sentence classifier."""
 
 import torch
 from torch import Tensor, nn
@@ -10,7 +10,10 @@ from .stack import Stack
 
 
 class ClassifierHead(nn.Module):
-    """`pooling` is "first", for the state of an opening symbol as in XLM, or "mean"."""
+    """Pools an encoder's states into one vector, and scores each label.
+
+    `pooling` is "first", for the state of an opening symbol as in XLM, or "mean".
+    """
 
     def __init__(self, width: int, labels: int, pooling: str, dropout: float) -> None:
         super().__init__()
@@ -19,8 +22,11 @@ class ClassifierHead(nn.Module):
         self.output = linear(width, labels, gain=0.1)
 
     def forward(self, encoder: Stack, tokens: Tensor, language: int) -> Tensor:
-        """[B, labels]. Rows get the symbol that came before each sentence in pretraining."""
+        """Return the logits [B, labels]. Each row first gets the symbol that preceded sentences in pretraining."""
         tokens = nn.functional.pad(tokens, (1, 0), value=BOS if encoder.shape.imported else EOS)
         states = encoder.run(tokens, tokens.new_full((1, 1), language)).states  # zero at padding
-        lengths = torch.count_nonzero(tokens != PAD, dim=1)[:, None]
-        return self.output(self.dropout(states[:, 0] if self.pooling == "first" else states.sum(dim=1) / lengths))
+        if self.pooling == "first":
+            pooled = states[:, 0]
+        else:
+            pooled = states.sum(dim=1) / torch.count_nonzero(tokens != PAD, dim=1)[:, None]
+        return self.output(self.dropout(pooled))

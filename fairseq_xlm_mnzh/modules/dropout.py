@@ -8,10 +8,13 @@ _LEVELS = 1 << 16
 
 
 class Dropout(nn.Dropout):
-    """On a CPU torch draws a slow random number for each element, on one thread. Here a fast one serves four."""
+    """Dropout whose mask is cheap to draw on a CPU.
+
+    There torch draws a slow random number for each element, on one thread. Here one fast number serves four elements.
+    """
 
     def forward(self, x: Tensor, residual: Tensor | None = None) -> Tensor:
-        """Adding the `residual` here saves a pass."""
+        """Drop elements of `x`, and add any `residual`, which saves a pass over the states."""
         dropped_levels = round(self.p * _LEVELS)
         if self.training and x.device.type == "cpu" and 0 < dropped_levels < _LEVELS:
             seed = int(torch.randint(1 << 62, ()))  # so that torch's seed, and its saved state, still decide

@@ -8,6 +8,8 @@ from .dropout import Dropout
 
 
 class Embeddings(nn.Module):
+    """The input of a stack's first layer: the sum of each token's embeddings, scaled."""
+
     def __init__(self, shape: StackShape, dropout: float) -> None:
         super().__init__()
         width = shape.embed_dim
@@ -21,7 +23,10 @@ class Embeddings(nn.Module):
         self.dropout = Dropout(dropout)
 
     def forward(self, tokens: Tensor, languages: Tensor, positions: Tensor | None, past: int) -> Tensor:
-        """`languages` is [B, T], or [B, 1] for one language a row."""
+        """Embed `tokens` [B, T], which follow `past` earlier ones.
+
+        `languages` is [B, T], or [B, 1] for one language a row. By default, `positions` count the real tokens.
+        """
         x = self.tokens(tokens) + self.languages(languages)
         if self.positions is not None:
             if positions is None:

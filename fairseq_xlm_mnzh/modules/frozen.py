@@ -1,4 +1,4 @@
-"""A frozen layer gives a sentence the same states in every epoch, so they are computed once."""
+"""A cache of the states of frozen layers, which give a sentence the same states in every epoch."""
 
 from collections.abc import Callable
 
@@ -12,19 +12,20 @@ MOST_BYTES = 2 << 30
 
 
 class FrozenStates:
-    """Keeps the first sentences that it sees, in the computer's main memory, until they fill `MOST_BYTES`."""
+    """A cache in main memory of each sentence's states. It keeps the first sentences that fill `MOST_BYTES`."""
 
     def __init__(self) -> None:
         self._states: dict[tuple[int, bytes], Tensor] = {}
         self._bytes = 0
 
     def __call__(self, tokens: Tensor, language: int, compute: Callable[[Tensor], Tensor]) -> Tensor:
-        """[B, T, D]. `compute` gives the states of some rows of `tokens`."""
+        """Return the states [B, T, D] of `tokens`. `compute` gives those of the rows that are not cached."""
         rows = [row[row != PAD] for row in tokens.cpu().numpy()]
         keys = [(language, row.tobytes()) for row in rows]
         found = {place: self._states[key].to(tokens.device) for place, key in enumerate(keys) if key in self._states}
         missing = [place for place in range(len(keys)) if place not in found]
-        for place, states in zip(missing, compute(tokens[missing]) if missing else (), strict=True):
+        computed = compute(tokens[missing]) if missing else []
+        for place, states in zip(missing, computed, strict=True):
             found[place] = states[: len(rows[place])]
             if self._bytes < MOST_BYTES:
                 self._states[keys[place]] = found[place].to("cpu", copy=True)

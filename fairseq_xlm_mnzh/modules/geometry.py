@@ -1,4 +1,4 @@
-"""Which keys each query may see, and how far away they are. One geometry serves every layer of a pass."""
+"""The attention masks and relative distances of a batch. They are made once, for all the layers of a pass."""
 
 from dataclasses import dataclass, replace
 from typing import Any
@@ -13,7 +13,7 @@ _BIAS_ALIGNMENT = 16  # a GPU's attention kernel copies any bias whose rows do n
 
 @dataclass(frozen=True)
 class Distances:
-    """Signed distances i - j, as rows of a table: nothing of size T × S × D is ever built."""
+    """The signed distance i - j from each query to each key, as a row of a table, so that no tensor is T × S × D."""
 
     sinusoids: Tensor  # [N, D], a row for each distance that can occur, farthest back first
     keys: int
@@ -25,13 +25,13 @@ class Distances:
         return _AlignedSum.apply(self.by_key(by_distance).transpose(0, 1), bias)
 
     def by_key(self, by_distance: Tensor) -> Tensor:
-        """From a score for each distance, [H, B, T, N], to one for each key, [H, B, T, S]."""
+        """Turn a score for each distance, [H, B, T, N], into one for each key, [H, B, T, S]."""
         if self.rows is None:
             return _Shifting.apply(by_distance.contiguous(), self.keys)
         return by_distance.gather(3, self.rows.expand(*by_distance.shape[:3], -1))
 
     def of_queries(self, columns: Tensor, length: int) -> "Distances":
-        """Those of some of the `length` queries: `columns` [B, fewer] says which."""
+        """Return the distances of some of the `length` queries. `columns` [B, fewer] says which."""
         if self.rows is not None:
             return replace(self, rows=self.rows.take_along_dim(columns[:, :, None], dim=1))
         rows = (length - 1 - columns)[:, :, None] + torch.arange(self.keys, device=columns.device)
@@ -39,7 +39,7 @@ class Distances:
 
 
 class _Shifting(torch.autograd.Function):
-    """Each query's keys start one column earlier than the last one's, which a view can say without a copy."""
+    """Transformer-XL's relative shift, as a view: each query's keys start one column earlier than the last one's."""
 
     @staticmethod
     def forward(context: Any, by_distance: Tensor, keys: int) -> Tensor:
@@ -79,13 +79,14 @@ def _shifted(by_distance: Tensor, keys: int) -> Tensor:
 
 
 def sinusoids(distances: Tensor, width: int) -> Tensor:
+    """Return the fixed position vector r of each distance, as [distances, width]."""
     frequencies = 10000 ** (-torch.arange(0, width, 2, device=distances.device) / width)
     angles = distances[:, None] * frequencies
     return torch.cat([angles.sin(), angles.cos()], dim=1)
 
 
 def relative_distances(x: Tensor, positions: Tensor | None, past: int, causal: bool) -> Distances:
-    """Distances from the states `x` [B, T, D] to `past` earlier keys and to one another."""
+    """Return the distances from the states `x` [B, T, D] to `past` earlier keys and to one another."""
     _, length, width = x.shape
     last = int(positions.max()) if positions is not None and positions.is_cpu else length - 1
     # A causal stack hides what lies ahead, so any row will do there. One spare row keeps shifted rows apart.
@@ -101,7 +102,10 @@ def relative_distances(x: Tensor, positions: Tensor | None, past: int, causal: b
 def self_attention_bias(
     padding: Tensor, past: int, causal: bool, dtype: torch.dtype, memory_padding: Tensor | None = None
 ) -> Tensor | None:
-    """[B or 1, 1, T, past + T]: zero where a query may see a key, and -inf elsewhere. None if all see all."""
+    """Return the mask [B or 1, 1, T, past + T]: zero where a query may see a key, and -inf elsewhere.
+
+    It is None if every query sees every key. `padding` [B, T] and `memory_padding` mark the keys that are no tokens.
+    """
     steps = torch.arange(padding.size(1), device=padding.device)
     hidden = (steps[:, None] < steps)[None] if causal else None
     has_gaps = memory_padding is not None and may_have(memory_padding)
@@ -118,5 +122,5 @@ def self_attention_bias(
 
 
 def hiding(hidden: Tensor, dtype: torch.dtype) -> Tensor:
-    """A bias that takes the `hidden` places out of a softmax."""
+    """Return a bias that takes the `hidden` places out of a softmax."""
     return _aligned_empty(hidden.shape, dtype, hidden.device).zero_().masked_fill_(hidden, -torch.inf)

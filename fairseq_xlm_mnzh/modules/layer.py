@@ -25,7 +25,7 @@ class Source(NamedTuple):
 
 @dataclass(frozen=True)
 class Context:
-    """What the layers of one pass share."""
+    """What all the layers of one pass share: the packing of keys and queries, the mask, distances and source."""
 
     keys: Packing
     queries: Packing
@@ -35,8 +35,9 @@ class Context:
     query_rows: Tensor | None = None  # which inputs get an output, if not all
 
     def narrowed(self, wanted: Tensor) -> "Context":
-        """For a last layer, which need not compute the places that nobody reads. `wanted` is a mask [B, T]."""
-        columns = wanted.to(torch.uint8).argsort(dim=1, descending=True, stable=True)[:, : int(wanted.sum(1).max())]
+        """Return the context of a last layer that computes only the places in the mask `wanted` [B, T]."""
+        wanted_first = wanted.to(torch.uint8).argsort(dim=1, descending=True, stable=True)
+        columns = wanted_first[:, : int(wanted.sum(dim=1).max())]
         return replace(
             self,
             queries=Packing(columns.shape, wanted.gather(1, columns), exact=True),
@@ -54,42 +55,50 @@ class LayerCache:
     source: KeysValues | None = None
 
     def reorder(self, order: Tensor) -> None:
+        """Keep the rows of the batch that `order` lists, as beam search asks."""
         self.own = self.own and self.own.reordered(order)
         self.source = self.source and self.source.reordered(order)
 
 
 class Layer(nn.Module):
+    """A Transformer layer: self-attention, cross-attention if it has a `source_width`, and a feed-forward block."""
+
     def __init__(self, shape: StackShape, rates: DropoutRates, source_width: int | None = None) -> None:
         super().__init__()
         width, heads = shape.embed_dim, shape.attention_heads
         self.pre_norm = shape.norm == "pre"
         self.dropout = Dropout(rates.residual)
         self.activation_dropout = Dropout(rates.activation)
-        self.self_attention = (RelativeAttention if shape.is_relative else Attention)(width, heads, rates.attention)
+        attention_class = RelativeAttention if shape.is_relative else Attention
+        self.self_attention = attention_class(width, heads, rates.attention)
         self.self_attention_norm = nn.LayerNorm(width, shape.norm_eps)
         if source_width is not None:
             self.cross_attention = Attention(width, heads, rates.attention, source_width)
             self.cross_attention_norm = nn.LayerNorm(width, shape.norm_eps)
         self.expand = linear(width, shape.ffn_embed_dim)
-        self.expand.widens = False
+        self.expand.widens = False  # its result goes straight into another product
         self.contract = linear(shape.ffn_embed_dim, width)
         self.feed_forward_norm = nn.LayerNorm(width, shape.norm_eps)
 
     def forward(
         self, x: Tensor, context: Context, cache: LayerCache | None, memory: Tensor | None = None, align: bool = False
     ) -> tuple[Tensor, Tensor | None]:
-        """Return the new states and, if `align`, the cross-attention weights. `memory` holds earlier inputs."""
+        """Return the new states [N, D] and, if `align`, the cross-attention weights.
+
+        `cache` is read and extended in incremental decoding. `memory` holds this layer's inputs for earlier tokens.
+        """
         cache = cache or LayerCache()
         x = self._attend_to_self(x, context, cache, memory)
-        alignment = None
-        if (source := context.source) is not None:
+        alignment, source = None, context.source
+        if source is not None:
             queries = self.enter(x, self.cross_attention_norm)
             cache.source = cache.source or self.cross_attention.project(source.states, source.packing)
             if align:
                 alignment = self.cross_attention.weights(queries, context.queries, cache.source, source.bias)
             update = self.cross_attention(queries, context.queries, cache.source, source.bias)
             x = self._add(x, update, self.cross_attention_norm)
-        hidden = self.activation_dropout(functional.gelu(self.expand(self.enter(x, self.feed_forward_norm))))
+        hidden = functional.gelu(self.expand(self.enter(x, self.feed_forward_norm)))
+        hidden = self.activation_dropout(hidden)
         return self._add(x, self.contract(hidden), self.feed_forward_norm), alignment
 
     def _attend_to_self(self, x: Tensor, context: Context, cache: LayerCache, memory: Tensor | None) -> Tensor:
@@ -105,9 +114,11 @@ class Layer(nn.Module):
         return self._add(x, update, self.self_attention_norm)
 
     def enter(self, x: Tensor, norm: nn.LayerNorm) -> Tensor:
+        """Return a block's input, which is normalised if the norm comes first."""
         return norm(x) if self.pre_norm else x
 
     def leave(self, x: Tensor, norm: nn.LayerNorm) -> Tensor:
+        """Return the sum of a block's input and output, which is normalised if the norm comes last."""
         return x if self.pre_norm else norm(x)
 
     def _add(self, x: Tensor, update: Tensor, norm: nn.LayerNorm) -> Tensor:

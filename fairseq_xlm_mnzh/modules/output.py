@@ -12,7 +12,7 @@ GPU_BLOCK_LOGITS = 1 << 26  # large enough that a batch has few blocks, and so f
 
 
 class Losses(NamedTuple):
-    """Sums over the rows. Only the first has a gradient."""
+    """The losses of a batch, summed over its tokens. Only the label-smoothed one has a gradient."""
 
     smoothed: Tensor
     plain: Tensor
@@ -20,6 +20,8 @@ class Losses(NamedTuple):
 
 
 class Objective(NamedTuple):
+    """The settings of the loss."""
+
     smoothing: float = 0.0  # the share of each label that is spread over the vocabulary
     counts_correct: bool = False
     agreement: float = 0.0  # R-Drop's α: the weight of the divergence between two passes
@@ -27,7 +29,10 @@ class Objective(NamedTuple):
 
 
 def output_losses(states: Tensor, table: Tensor, bias: Tensor, target: Tensor, objective: Objective) -> Losses:
-    """Cross-entropy of `states` [passes, N, D] under the output layer, as a mean over the passes."""
+    """Return the cross-entropy of `target` [N], as a mean over the passes of `states` [passes, N, D].
+
+    The output layer is the token `table` with a `bias`.
+    """
     device = states.device.type
     product_type = torch.bfloat16 if objective.in_bf16 else states.dtype
     if torch.is_autocast_enabled(device):
@@ -45,14 +50,18 @@ def log_softmax_over(logits: Tensor) -> Tensor:
 def _cross_entropy(log_probs: Tensor, target: Tensor, objective: Objective) -> Losses:
     passes, _, vocabulary = log_probs.shape
     plain = -log_probs.gather(2, target.expand(passes, -1)[:, :, None]).sum() / passes
-    spread = objective.smoothing and objective.smoothing / (passes * vocabulary) * log_probs.sum()
+    smoothed = (1 - objective.smoothing) * plain
+    if objective.smoothing:
+        smoothed = smoothed - objective.smoothing / (passes * vocabulary) * log_probs.sum()
     correct = (log_probs[0].argmax(dim=1) == target).sum() if objective.counts_correct else target.new_zeros(())
-    return Losses((1 - objective.smoothing) * plain - spread, plain, correct)
+    return Losses(smoothed, plain, correct)
 
 
 def _add_divergence(log_probs: Tensor, weight: float) -> Tensor:
-    """Turn two passes' `log_probs` into their probabilities p and q, plus the gradient by their logits of
-    `weight` × Σ (p - q)(log p - log q). Return that sum."""
+    """Return R-Drop's term, `weight` × Σ (p - q)(log p - log q), for the `log_probs` of two passes.
+
+    It overwrites them with the probabilities p and q, each plus the gradient of that term by its logits.
+    """
     ratios = log_probs[0] - log_probs[1]
     first, second = log_probs.exp_()
     gaps = first - second
@@ -95,8 +104,9 @@ class _Gradients:
 
 
 class _InBlocks(torch.autograd.Function):
-    """A block's gradient is its probabilities less its labels, so it is taken at once, while they are at hand.
+    """The loss and its gradients, a block of tokens at a time.
 
+    The gradient of a block's logits is its probabilities less its labels, so it is taken while they are at hand.
     Products are taken in `product_type`, and all else in fp32. autograd gives each gradient the type of its input.
     """
 

@@ -1,4 +1,4 @@
-"""Embeddings and layers: the body of every model."""
+"""A stack of embeddings and layers, which is the body of every model."""
 
 from functools import partial
 from typing import NamedTuple
@@ -21,11 +21,15 @@ from .packing import Packing, chosen_rows
 
 
 class Encoded(NamedTuple):
+    """An encoder's output for a batch of sources."""
+
     states: Tensor  # [B, S, D]
     padding: Tensor  # [B, S]
 
 
 class StackOutput(NamedTuple):
+    """The result of running a stack, with what is needed to make a memory of it."""
+
     states: Tensor  # [B, T, D] or, if some places were `wanted`, a row for each
     alignment: Tensor | None  # the last layer's cross-attention, [B, T, S]
     packed_inputs: list[Tensor]
@@ -33,7 +37,7 @@ class StackOutput(NamedTuple):
     padding: Tensor
 
     def remembered(self, earlier: Memory | None, length: int) -> Memory | None:
-        """The memory of `length` tokens after this pass."""
+        """Return the memory of the last `length` tokens, of the `earlier` memory and of this pass."""
         if length == 0:
             return None
         layers = [self.packing.unpack(states.detach()) for states in self.packed_inputs]
@@ -41,24 +45,33 @@ class StackOutput(NamedTuple):
 
 
 class DecodingCache:
-    """The state of incremental decoding."""
+    """Each layer's keys and values from the earlier steps of incremental decoding."""
 
     def __init__(self, layers: int) -> None:
         self.layers = [LayerCache() for _ in range(layers)]
         self.steps = 0
 
     def __len__(self) -> int:
-        """The number of tokens seen, with those of any memory."""
+        """Return the number of tokens seen, with those of any memory."""
         own = self.layers[0].own
         return 0 if own is None else own.keys.size(2)
 
     def reorder(self, order: Tensor) -> None:
+        """Keep the rows of the batch that `order` lists, as beam search asks."""
         for layer in self.layers:
             layer.reorder(order)
 
 
 class Stack(nn.Module):
-    """`predicts` adds an output layer tied to the token table, and `source_width` adds cross-attention."""
+    """Embeddings and Transformer layers, which serve as a masked LM, a causal LM, an encoder or a decoder.
+
+    Args:
+        shape: The sizes, and the kinds of position and norm.
+        rates: The rates of dropout.
+        causal: Whether each token sees only those before it.
+        predicts: Whether to add an output layer, which is tied to the token table.
+        source_width: The width of an encoder's states, which adds cross-attention to them.
+    """
 
     def __init__(
         self, shape: StackShape, rates: DropoutRates, causal: bool, predicts: bool, source_width: int | None = None
@@ -80,22 +93,25 @@ class Stack(nn.Module):
         self._frozen_states: FrozenStates | None = None
 
     def freeze(self, layers: int, keeps_states: bool) -> None:
-        """The embeddings and the first `layers` get no dropout and no gradient."""
+        """Give the embeddings and the first `layers` no dropout and no gradient. `keeps_states` caches their output."""
         self._frozen_layers, self._frozen_states = layers, FrozenStates() if keeps_states else None
         for module in (self.embeddings, *self.layers[:layers]):
             module.requires_grad_(False)
         self.train(self.training)
 
     def train_in_bf16(self) -> None:
+        """Take the large products of training in bfloat16 from now on."""
         self._in_bf16 = True
         for module in self.layers.modules():
             if isinstance(module, Linear):
                 module.in_bf16 = True
 
     def train(self, mode: bool = True) -> "Stack":
+        """Set the mode, as in torch. Frozen layers stay in evaluation mode."""
         super().train(mode)
-        for module in (self.embeddings, *self.layers[: self._frozen_layers]) if self._frozen_layers else ():
-            module.eval()
+        if self._frozen_layers:
+            for module in (self.embeddings, *self.layers[: self._frozen_layers]):
+                module.eval()
         return self
 
     def forward(
@@ -109,22 +125,45 @@ class Stack(nn.Module):
         align: bool = False,
         wanted: Tensor | None = None,
     ) -> StackOutput:
-        """Run `tokens` [B, T], which follow whatever `memory` or `cache` holds. `positions` count from 0.
+        """Run the stack on a batch.
 
-        `wanted` is a mask [B, T] of the tokens whose states are needed. It is best kept on the host.
+        Args:
+            tokens: The ids, [B, T]. They follow whatever `memory` or `cache` holds.
+            languages: Each token's language, [B, T], or one for a whole row, [B or 1, 1].
+            positions: Each token's position, counted from 0. By default they simply count up.
+            memory: What the stack remembers of earlier segments or sentences.
+            source: The encoder's output, for a stack with cross-attention.
+            cache: The state of incremental decoding, which this call extends.
+            align: Whether to return the last layer's cross-attention weights.
+            wanted: A mask [B, T] of the tokens whose states are needed. It is best kept on the host.
         """
         if not self.shape.imported:
-            return self.run(tokens, languages, positions, memory, source, cache, align, wanted)
-        languages = languages if languages.size(1) == 1 else torch.cat([languages[:, :1], languages], dim=1)
-        positions = None if positions is None else functional.pad(positions + 1, (1, 0))
-        wanted = None if wanted is None else functional.pad(wanted, (1, 0))
-        output = self.run(functional.pad(tokens, (1, 0), value=BOS), languages, positions, wanted=wanted)
-        return output if wanted is not None else output._replace(states=output.states[:, 1:])
+            return self.run(
+                tokens,
+                languages,
+                positions=positions,
+                memory=memory,
+                source=source,
+                cache=cache,
+                align=align,
+                wanted=wanted,
+            )
+        # A public encoder expects <s> before every row. Its state is not returned.
+        tokens = functional.pad(tokens, (1, 0), value=BOS)
+        if languages.size(1) > 1:
+            languages = torch.cat([languages[:, :1], languages], dim=1)
+        if positions is not None:
+            positions = functional.pad(positions + 1, (1, 0))
+        if wanted is not None:
+            return self.run(tokens, languages, positions=positions, wanted=functional.pad(wanted, (1, 0)))
+        output = self.run(tokens, languages, positions=positions)
+        return output._replace(states=output.states[:, 1:])
 
     def run(
         self,
         tokens: Tensor,
         languages: Tensor,
+        *,
         positions: Tensor | None = None,
         memory: Memory | None = None,
         source: Encoded | None = None,
@@ -133,58 +172,61 @@ class Stack(nn.Module):
         wanted: Tensor | None = None,
         depth: int | None = None,
     ) -> StackOutput:
-        """The same, on the tokens just as they are. With a `depth`, the states are that layer's inputs."""
+        """Run the stack as `forward` does, but add no opening symbol. With a `depth`, return that layer's inputs."""
         if memory is not None and not self.shape.is_relative:
             raise ValueError("memory needs relative positions")
         past, memory_padding = (0, None) if memory is None else (memory.padding.size(1), memory.padding)
         if cache is not None and len(cache):  # it has taken in the memory
             past, memory = len(cache), None
-        padding, first = tokens == PAD, 0
         if self._frozen_states is None or depth is not None:
-            x = self.embeddings(tokens, languages, positions, past)
+            first, x = 0, self.embeddings(tokens, languages, positions, past)
         else:
             first = self._frozen_layers
             x = self._frozen_states(tokens, int(languages), lambda rows: self.run(rows, languages, depth=first).states)
+
+        padding = tokens == PAD
         packing = Packing(tokens.shape, ~padding if cache is None else None)
-        contexts = [
-            Context(
-                keys=packing,
-                queries=packing,
-                bias=self_attention_bias(padding, past, self.causal, x.dtype, memory_padding),
-                distances=relative_distances(x, positions, past, self.causal) if self.shape.is_relative else None,
-                source=source and _as_source(source, x.dtype),
-            )
-        ] * len(self.layers)
+        context = Context(
+            keys=packing,
+            queries=packing,
+            bias=self_attention_bias(padding, past, self.causal, x.dtype, memory_padding),
+            distances=relative_distances(x, positions, past, self.causal) if self.shape.is_relative else None,
+            source=None if source is None else _as_source(source, x.dtype),
+        )
         x = packing.pack(x)
-        has_layers_to_narrow = x.is_cpu and first < len(self.layers)
-        is_narrowed = wanted is not None and has_layers_to_narrow and 0 < 2 * int(wanted.sum()) < len(x)
-        if wanted is not None and is_narrowed:
-            contexts[-1] = contexts[-1].narrowed(wanted)
+        # Where few places are wanted, as in a masked LM, a CPU gains by computing the last layer for those alone.
+        last_context = context
+        if wanted is not None and x.is_cpu and first < len(self.layers) and 0 < 2 * int(wanted.sum()) < len(x):
+            last_context = context.narrowed(wanted)
+
         inputs, alignment = [], None
-        for index in range(len(self.layers))[first:depth]:
-            layer, context = self.layers[index], contexts[index]
+        for index in range(first, len(self.layers) if depth is None else depth):
             inputs.append(x)
+            is_last, layer = index == len(self.layers) - 1, self.layers[index]
             run = partial(checkpoint, layer, use_reentrant=False) if self.recomputes and x.requires_grad else layer
             x, alignment = run(
                 x,
-                context,
-                None if cache is None else cache.layers[index],
-                None if memory is None else memory.layers[index],
-                align and index == len(self.layers) - 1,
+                last_context if is_last else context,
+                cache=None if cache is None else cache.layers[index],
+                memory=None if memory is None else memory.layers[index],
+                align=align and is_last,
             )
-        x = self.final_norm(x) if depth is None else x
+        if depth is None:
+            x = self.final_norm(x)
         if wanted is None:
             x = packing.unpack(x)
             if not x.is_cpu:  # a CPU has left the padding out, and unpacked zeros in its place
                 x = x.masked_fill(padding[:, :, None], 0)
-        elif not is_narrowed:
+        elif last_context is context:
             x = chosen_rows(x, packing.pack(wanted))
         return StackOutput(x, alignment, inputs, packing, padding)
 
     def logits(self, states: Tensor) -> Tensor:
+        """Return the score of every subword for each of the `states`."""
         return functional.linear(self.output_hidden(states), self.embeddings.tokens.weight, self.output_bias)
 
     def losses(self, states: Tensor, target: Tensor, objective: Objective) -> Losses:
+        """Return the losses of `target` [N], given the `states` [passes, N, D] that predict it."""
         assert self.output_bias is not None
         objective = objective._replace(in_bf16=self._in_bf16 and self.training)
         return output_losses(

@@ -13,9 +13,9 @@ _ALPHANUMERIC = regex.compile(rf"{SPACE_MARK}?[\p{{Latin}}0-9]?")
 
 
 def allowed_subwords(pieces: list[str], counts: np.ndarray) -> np.ndarray:
-    """[languages, vocabulary], from how often each language's training text uses each piece.
+    """Return a mask [languages, vocabulary], from how often each language's training text uses each piece.
 
-    Digits, Latin letters and bytes are always in, so that names and numbers can be copied.
+    Digits, Latin letters and bytes are always allowed, so that names and numbers can be copied.
     """
     counts = counts[:, : len(pieces)]
     rates = counts / counts.sum(axis=1, keepdims=True)

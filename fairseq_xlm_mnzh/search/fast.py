@@ -19,11 +19,15 @@ from .document_order import Memories
 from .slot_rule import keep_to_slots, slots_in
 from .step_decoder import DecodingState, StepDecoder
 
-_BLOCK = 64  # of the vocabulary; the best subwords are sought only in the blocks with the best maxima
+# The vocabulary is cut into blocks of this size, and the best subwords are sought in those with the best maxima.
+_BLOCK = 64
 
 
-class _Outputs:
-    """The output layers, cut down to the allowed subwords. Symbols stay, so that their columns are their ids."""
+class _OutputLayers:
+    """An ensemble's output layers, cut down to the allowed subwords. `ids` has the subword of each column.
+
+    Every reserved symbol keeps its column, so that the search can bar and favour them by id.
+    """
 
     def __init__(self, decoders: Sequence[StepDecoder], allowed: Tensor) -> None:
         kept = allowed.clone()
@@ -33,16 +37,17 @@ class _Outputs:
         ids = torch.nn.functional.pad(ids, (0, -len(ids) % _BLOCK))
         self.ids = ids.cpu().numpy()
         self._barred_symbols = ~allowed[:FIRST_TEXT_ID]
-        self._products = []
+        self._linears = []
         for decoder in decoders:
             assert decoder.stack.output_bias is not None
             table, bias = decoder.stack.embeddings.tokens.weight, decoder.stack.output_bias
-            self._products.append(decoder.product(table.index_select(0, ids), bias[ids]))
+            self._linears.append(decoder.linear_class(table.index_select(0, ids), bias[ids]))
 
     def log_probs(self, states: Sequence[Tensor]) -> Tensor:
+        """Return the log of the ensemble's mean probabilities, given each model's `states`."""
         each = []
-        for product, its_states in zip(self._products, states, strict=True):
-            logits = product(its_states).float()
+        for linear, its_states in zip(self._linears, states, strict=True):
+            logits = linear(its_states).float()
             logits[:, :FIRST_TEXT_ID].masked_fill_(self._barred_symbols, -math.inf)
             logits[:, self._width :] = -math.inf
             each.append(log_softmax_over(logits))
@@ -50,9 +55,9 @@ class _Outputs:
 
 
 class FastSearch:
-    """For one translator or an ensemble, each an encoder and a decoder in evaluation mode.
+    """Beam search with one translator or an ensemble, each an encoder and a decoder in evaluation mode.
 
-    It keeps copies of weights, so make a new one after they change.
+    It keeps copies of their weights, in `int8` if asked, so make a new one after they change.
     """
 
     @torch.no_grad()
@@ -60,7 +65,7 @@ class FastSearch:
         self._encoders = {encoder: in_int8(encoder) if int8 else encoder for encoder, _ in models}
         self._decoders = [StepDecoder(decoder, int8) for _, decoder in models]
         self._longest = min(decoder.shape.max_positions for _, decoder in models) - 1
-        self._outputs: dict[bytes, _Outputs] = {}
+        self._output_layers: dict[bytes, _OutputLayers] = {}
 
     @torch.inference_mode()
     def __call__(
@@ -71,26 +76,27 @@ class FastSearch:
         options: SearchOptions,
         memories: Memories | None = None,
     ) -> list[list[Hypothesis]]:
-        """Each sentence's hypotheses, best first. `sources` is [n, S], and `allowed` a mask of the vocabulary."""
-        outputs, device, padding = self._outputs_for(allowed, sources.device), sources.device, sources == PAD
+        """Return each sentence's hypotheses, best first.
+
+        Args:
+            sources: The tokens of n sentences, [n, S].
+            languages: The indices of the source language and the target language.
+            allowed: A mask of the subwords that a translation may use, or None for all.
+            options: The beam size, the length penalty and the limits on length.
+            memories: What each model remembers of the sentences before these.
+        """
+        device = sources.device
+        outputs = self._output_layers_for(allowed, device)
         if not 0 < options.beam <= len(outputs.ids) // 2:
             raise UserError(f"--beam must lie between 1 and {len(outputs.ids) // 2} with this vocabulary.")
-        language = sources.new_full((1, 1), languages[0])
-        decoding = []
-        for (stack, encoder), decoder in zip(self._encoders.items(), self._decoders, strict=True):
-            memory = (memories or {}).get(stack, PairMemory())
-            encoded = Encoded(encoder(sources, language, memory=memory.encoder).states, padding)
-            decoding.append(DecodingState(decoder, encoded, languages[1], options.beam, memory.decoder))
         on_host = sources.cpu()
-        lengths = ((on_host != PAD) & (on_host != EOS)).sum(dim=1)
-        limits = (options.max_len_a * lengths + options.max_len_b).long().clamp(min=options.min_len)
-        last_steps = limits.clamp(max=self._longest).numpy()
-        slots = slots_in(on_host).numpy()
+        last_steps, slots = self._last_steps(on_host, options), slots_in(on_host).numpy()
+        decoding = self._encoded(sources, languages, options.beam, memories or {})
 
         beams = Beams(len(sources), options)
         while len(beams.sentences):
             step, latest = beams.tokens.shape[2] - 1, sent(beams.tokens[:, :, -1].copy(), device)
-            log_probs = outputs.log_probs([steps.states(latest) for steps in decoding]).unflatten(0, latest.shape)
+            log_probs = outputs.log_probs([state.step(latest) for state in decoding]).unflatten(0, latest.shape)
             log_probs[:, :, PAD] = -math.inf
             if step < min(options.min_len, self._longest):
                 log_probs[:, :, EOS] = -math.inf
@@ -99,19 +105,36 @@ class FastSearch:
 
             totals, parents, columns = _best(log_probs, sent(beams.totals[:, :, -1].copy(), device), 2 * options.beam)
             kept, parents = beams.advance(totals, parents, outputs.ids[columns])
-            for steps in decoding:
+            for state in decoding:
                 if len(kept) < len(latest):
-                    steps.keep(kept)
-                steps.branch(sent(parents, device))
+                    state.keep(kept)
+                state.branch(sent(parents, device))
         return beams.results()
 
-    def _outputs_for(self, allowed: Tensor | None, device: torch.device) -> _Outputs:
+    def _encoded(
+        self, sources: Tensor, languages: tuple[int, int], beam: int, memories: Memories
+    ) -> list[DecodingState]:
+        """Encode the sources, and return each model's state before the first step."""
+        language, padding, states = sources.new_full((1, 1), languages[0]), sources == PAD, []
+        for (stack, encoder), decoder in zip(self._encoders.items(), self._decoders, strict=True):
+            memory = memories.get(stack, PairMemory())
+            encoded = Encoded(encoder(sources, language, memory=memory.encoder).states, padding)
+            states.append(DecodingState(decoder, encoded, languages[1], beam, memory.decoder))
+        return states
+
+    def _last_steps(self, sources: Tensor, options: SearchOptions) -> np.ndarray:
+        """Return the step at which each sentence must end. It depends on that sentence alone."""
+        lengths = ((sources != PAD) & (sources != EOS)).sum(dim=1)
+        limits = (options.max_len_a * lengths + options.max_len_b).long().clamp(min=options.min_len)
+        return limits.clamp(max=self._longest).numpy()
+
+    def _output_layers_for(self, allowed: Tensor | None, device: torch.device) -> _OutputLayers:
         if allowed is None:
             allowed = torch.ones(self._decoders[0].stack.shape.vocabulary_size, dtype=torch.bool)
         key = allowed.cpu().numpy().tobytes()
-        if key not in self._outputs:
-            self._outputs[key] = _Outputs(self._decoders, allowed.to(device))
-        return self._outputs[key]
+        if key not in self._output_layers:
+            self._output_layers[key] = _OutputLayers(self._decoders, allowed.to(device))
+        return self._output_layers[key]
 
 
 def _end_sentences(log_probs: Tensor, places: np.ndarray) -> None:
@@ -137,7 +160,7 @@ def _keep_to_slots(log_probs: Tensor, wanted: np.ndarray, tokens: np.ndarray) ->
 
 
 def _best(log_probs: Tensor, totals: Tensor, count: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The best continuations of each sentence's hypotheses: their totals, parents and columns, each [n, count]."""
+    """Return the totals, parents and columns of each sentence's best continuations, each as an array [n, count]."""
     sentences, _, width = log_probs.shape
     totals = totals.repeat_interleave(width // _BLOCK, dim=1)
     blocks = log_probs.view(sentences, -1, _BLOCK)

@@ -17,7 +17,7 @@ class KeyValueCache:
     """
 
     def __init__(self, first: Sequence[Tensor], capacity: int = 0) -> None:
-        """`first` has a tensor [n, keys, 2, H, D / H] for each layer. There is room for `capacity` more keys."""
+        """Start from a tensor [n, keys, 2, H, D / H] for each layer, with room for `capacity` more keys."""
         sentences, count, _, heads, size = first[0].shape
         room = max(count + capacity, LEAST_KEYS)
         self._keys = first[0].new_empty(len(first), sentences, heads, size, room)
@@ -25,8 +25,9 @@ class KeyValueCache:
         self._keys[..., count:LEAST_KEYS] = 0
         self._values[..., count:LEAST_KEYS, :] = 0
         self._count = count
-        for layer, own in enumerate(first if count else []):
-            self.write_latest(layer, own)
+        if count:
+            for layer, own in enumerate(first):
+                self.write_latest(layer, own)
 
     def extend(self, count: int) -> None:
         """Make room in every layer for `count` more keys, which `write_latest` then fills."""
@@ -36,6 +37,7 @@ class KeyValueCache:
             self._values = functional.pad(self._values, (0, 0, 0, self._count))
 
     def write_latest(self, layer: int, new: Tensor) -> None:
+        """Write a layer's newest keys and values, [n, keys, 2, H, D / H]."""
         latest = slice(self._count - new.size(1), self._count)
         self._keys[layer, ..., latest] = new[:, :, 0].permute(0, 2, 3, 1)
         self._values[layer, :, :, latest] = new[:, :, 1].transpose(1, 2)
@@ -58,6 +60,6 @@ class KeyValueCache:
 
 
 def widened(bias: Tensor) -> Tensor:
-    return (
-        bias if bias.size(-1) >= LEAST_KEYS else functional.pad(bias, (0, LEAST_KEYS - bias.size(-1)), value=-torch.inf)
-    )
+    """Pad a bias to at least `LEAST_KEYS` keys, and hide the added ones."""
+    missing = LEAST_KEYS - bias.size(-1)
+    return functional.pad(bias, (0, missing), value=-torch.inf) if missing > 0 else bias

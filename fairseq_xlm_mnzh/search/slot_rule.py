@@ -1,4 +1,4 @@
-"""A translation holds each slot of its source exactly once, and no other."""
+"""The rule for slots in a search: a translation holds each slot of its source exactly once, and no other."""
 
 import math
 
@@ -13,12 +13,15 @@ LATE_SLOT_PENALTY = 5.0
 
 
 def slots_in(tokens: Tensor) -> Tensor:
-    """[..., slots]: which slots each row of `tokens` [..., T] holds."""
+    """Return a mask [..., slots] of the slots that each row of `tokens` [..., T] holds."""
     return (tokens[..., None] == torch.arange(FIRST_SLOT, FIRST_TEXT_ID, device=tokens.device)).any(dim=-2)
 
 
 def keep_to_slots(log_probs: Tensor, missing: Tensor | None) -> None:
-    """Change `log_probs` [sentences, beam, vocabulary], given the slots that each hypothesis has yet to write."""
+    """Apply the rule to `log_probs` [sentences, beam, vocabulary], in place.
+
+    `missing` [sentences, beam, slots] marks the slots that each hypothesis has yet to write. None bars every slot.
+    """
     if missing is None:
         log_probs[..., _SLOTS] = -math.inf
         return

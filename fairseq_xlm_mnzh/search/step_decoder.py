@@ -1,4 +1,4 @@
-"""The decoder, one step at a time, for n sentences with K hypotheses each.
+"""Running a decoder one step at a time, for n sentences with K hypotheses each.
 
 A sentence's hypotheses are the queries of one attention, so they share the encoder's keys. They share their own too:
 every key stays where it was written, and a mask says which are each hypothesis's ancestors. Nothing is reordered.
@@ -27,36 +27,40 @@ _FIRST_CAPACITY = 24  # steps; it doubles when they run out
 
 
 class _StepLayer:
-    def __init__(self, layer: Layer, product: type[FixedLinear] | type[Int8Linear]) -> None:
+    """A decoder layer's weights, laid out for single steps."""
+
+    def __init__(self, layer: Layer, linear_class: type[FixedLinear] | type[Int8Linear]) -> None:
+        def fixed(linear: nn.Linear) -> FixedLinear | Int8Linear:
+            return linear_class(linear.weight, linear.bias)
+
         self.layer = layer
         own, cross = layer.self_attention, layer.cross_attention
         self.relative = own if isinstance(own, RelativeAttention) else None
-        query_bias = own.query.bias + (self.relative.u.flatten() if self.relative else 0)
-        self.own_input = product(
+        # One product gives the queries, with u already added, and the keys and the values.
+        query_bias = own.query.bias if self.relative is None else own.query.bias + self.relative.u.flatten()
+        self.own_input = linear_class(
             torch.cat([own.query.weight, own.key_value.weight]), torch.cat([query_bias, own.key_value.bias])
         )
-        linears: list[nn.Linear] = [
-            own.output,
-            cross.query,
-            cross.key_value,
-            cross.output,
-            layer.expand,
-            layer.contract,
-        ]
-        self.own_output, self.cross_query, self.cross_input, self.cross_output, self.expand, self.contract = (
-            product(linear.weight, linear.bias) for linear in linears
-        )
-        self._positions = torch.empty(0, 0)  # for each distance: its key, and then (v - u) times that
+        self.own_output = fixed(own.output)
+        self.cross_query = fixed(cross.query)
+        self.cross_input = fixed(cross.key_value)
+        self.cross_output = fixed(cross.output)
+        self.expand = fixed(layer.expand)
+        self.contract = fixed(layer.contract)
+        self._positions = torch.empty(0, 0)  # for each distance: its key, and then (v - u) times that key
 
     def project(self, x: Tensor) -> Tensor:
-        """Queries, keys and values side by side, for inputs [n, any, D]."""
+        """Return the queries, keys and values side by side, for inputs [n, any, D]."""
         if not x.numel():
             return x.repeat(1, 1, 3)
         states = self.layer.enter(x.flatten(0, 1), self.layer.self_attention_norm)
         return self.own_input(states).unflatten(0, x.shape[:2])
 
     def position_scores(self, queries: Tensor, distances: Tensor, farthest: int) -> Tensor:
-        """[n, H, K, keys], for `queries` [n, K, H, D / H] to which u has been added."""
+        """Return the position term [n, H, K, keys] of `queries` [n, K, H, D / H], to which u has been added.
+
+        `distances` has that of each key, and none is above `farthest`.
+        """
         assert self.relative is not None
         if farthest >= self._positions.size(-1):
             table = sinusoids(
@@ -74,12 +78,12 @@ class StepDecoder:
 
     def __init__(self, stack: Stack, int8: bool) -> None:
         self.stack = stack
-        self.product = Int8Linear if int8 else FixedLinear
-        self.layers = [_StepLayer(cast(Layer, layer), self.product) for layer in stack.layers]
+        self.linear_class = Int8Linear if int8 else FixedLinear
+        self.layers = [_StepLayer(cast(Layer, layer), self.linear_class) for layer in stack.layers]
 
 
 class DecodingState:
-    """The state of one batch."""
+    """One decoder's progress through a batch: its cached keys and values, and each hypothesis's ancestry."""
 
     def __init__(self, decoder: StepDecoder, source: Encoded, language: int, beam: int, memory: Memory | None) -> None:
         self._decoder = decoder
@@ -93,9 +97,9 @@ class DecodingState:
             [self._by_head(packing.unpack(layer.cross_input(packed))) for layer in decoder.layers]
         )
         self._source_bias = widened(hiding(source.padding, states.dtype))[:, None, None]
-        memory = memory or Memory(
-            [states.new_empty(len(states), 0, shape.embed_dim)] * shape.layers, source.padding[:, :0]
-        )
+        if memory is None:
+            nothing = states.new_empty(len(states), 0, shape.embed_dim)
+            memory = Memory([nothing] * shape.layers, source.padding[:, :0])
         remembered = [
             self._by_head(layer.project(inputs))[:, :, 1:]
             for layer, inputs in zip(decoder.layers, memory.layers, strict=True)
@@ -110,8 +114,8 @@ class DecodingState:
     def _by_head(self, projected: Tensor) -> Tensor:
         return projected.unflatten(2, (projected.size(2) // math.prod(self._head_shape), *self._head_shape))
 
-    def states(self, tokens: Tensor) -> Tensor:
-        """[n × K, D], after each hypothesis's latest token, [n, K]."""
+    def step(self, tokens: Tensor) -> Tensor:
+        """Feed in each hypothesis's latest token, [n, K], and return the decoder's new states, [n × K, D]."""
         stack, heads = self._decoder.stack, self._head_shape[0]
         source_bias = self._source_bias.expand(-1, heads, -1, -1).flatten(0, 1)
         ancestry = widened(self._ancestry)[:, None].expand(-1, heads, -1, -1)
@@ -137,19 +141,17 @@ class DecodingState:
         return stack.final_norm(x)
 
     def keep(self, sentences: np.ndarray) -> None:
-        """Go on with these alone. Each is in its own place, or comes from beyond the last place."""
+        """Go on with these `sentences` alone. Each is in its own place, or comes from beyond the last place."""
         moved = np.flatnonzero(sentences != np.arange(len(sentences)))
         indices = sent(np.concatenate([sentences, moved, sentences[moved]]), self._ancestry.device)
         kept, places, origins = indices.split([len(sentences), len(moved), len(moved)])
-        for seen in (self._own, self._source):
-            seen.keep(len(sentences), places, origins)
-        self._source_bias, self._ancestry = (
-            self._source_bias.index_select(0, kept),
-            self._ancestry.index_select(0, kept),
-        )
+        for cache in (self._own, self._source):
+            cache.keep(len(sentences), places, origins)
+        self._source_bias = self._source_bias.index_select(0, kept)
+        self._ancestry = self._ancestry.index_select(0, kept)
 
     def branch(self, parents: Tensor) -> None:
-        """`parents` [n, K] says which hypothesis each new one continues."""
+        """Start the next hypotheses. `parents` [n, K] says which hypothesis each one continues."""
         inherited = self._ancestry.gather(1, parents[:, :, None].expand(-1, -1, self._ancestry.size(2)))
         self._ancestry = torch.cat([inherited, self._itself.expand(len(parents), -1, -1)], dim=2)
         self._distances = functional.pad(self._distances + 1, (0, len(self._itself)))
