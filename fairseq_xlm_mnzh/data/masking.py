@@ -33,14 +33,15 @@ class Masker:
 
     def __call__(self, tokens: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         """Return the model's input for `tokens`, and the target, which is PAD wherever a token was not chosen."""
-        chosen = self._choose(tokens.ravel(), rng).reshape(tokens.shape)
+        chosen = self.choose(tokens.ravel(), rng).reshape(tokens.shape)
         draws = rng.random(tokens.shape)
         random_tokens = rng.integers(FIRST_TEXT_ID, len(self._weights), tokens.shape)
         inputs = np.where(chosen & (draws < self.rates.mask + self.rates.random), random_tokens, tokens)
         inputs = np.where(chosen & (draws < self.rates.mask), MASK, inputs)
         return inputs, np.where(chosen, tokens, PAD)
 
-    def _choose(self, tokens: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    def choose(self, tokens: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """Return which of a batch's `tokens`, given as one flat array, are to be predicted."""
         weights = self._weights[tokens]
         eligible = int(np.count_nonzero(weights))
         wanted = min(eligible, max(1.0, self.rates.chosen * eligible))
