@@ -1,7 +1,9 @@
-"""Files that hold both Mongolian scripts, where each script is a language of its own, as mn_Mong and mn_Cyrl are."""
+"""Reads files that hold both Mongolian scripts, for a run in which each script is a language, as mn_Mong and mn_Cyrl.
+
+Each row goes to the language of its script, so one file may become several sources.
+"""
 
 import re
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -18,63 +20,81 @@ EITHER = "mn"  # the name for a column or a file in either script
 
 
 def sources_by_script(arguments: Sequence[str], read: Reader, options: ReadingOptions) -> list[Source]:
-    """The sources that `read` makes of the arguments. One that mixes scripts becomes a source for each."""
+    """Read each of the user's arguments with `read`. A file that mixes scripts becomes a source for each script."""
     if not script_languages(options.languages):
         return [read(argument, options) for argument in arguments]
     sources: list[Source] = []
     for argument in arguments:
         parts = _parts(partial(read_either_script, argument, read, options), options)
-        if len(parts) > 1:  # the file may be named once for each script
+        if len(parts) > 1:  # the user may have named the file once for each script, and it must not be read twice
             parts = [part for part in parts if not any(_is_same(part, earlier) for earlier in sources)]
         sources += parts
     return sources
 
 
 def script_languages(languages: Sequence[str]) -> dict[str | None, str]:
-    """The language of each Mongolian script, if the list has one for each."""
-    found = {scripts_of(code): code for code in reversed(languages)}
-    if (TRADITIONAL,) not in found or (CYRILLIC,) not in found or EITHER in languages:
+    """Return the language code of each Mongolian script, or nothing unless `languages` has a code for each."""
+    traditional = [code for code in languages if scripts_of(code) == (TRADITIONAL,)]
+    cyrillic = [code for code in languages if scripts_of(code) == (CYRILLIC,)]
+    if not traditional or not cyrillic or EITHER in languages:
         return {}
-    return {TRADITIONAL: found[TRADITIONAL,], MENKSOFT: found[TRADITIONAL,], CYRILLIC: found[CYRILLIC,]}
+    return {TRADITIONAL: traditional[0], MENKSOFT: traditional[0], CYRILLIC: cyrillic[0]}
 
 
 def read_either_script(argument: str, read: Reader, options: ReadingOptions) -> Source:
-    """Read a source, in which a single Mongolian column or file may be in either script, and may be called mn."""
-    own = set(script_languages(options.languages).values())
-    merged = list(dict.fromkeys(EITHER if code in own else code for code in options.languages))
-    if not own:
+    """Read a source in which a single Mongolian column or file may be in either script, and may be called mn.
+
+    Such a column has the language `EITHER` in the result. A source with a column for each script is read as usual.
+    """
+    script_codes = set(script_languages(options.languages).values())
+    if not script_codes:
         return read(argument, options)
     if Path(argument).is_file():
         source = read(argument, options)
-        if len(own.intersection(source.languages)) != 1:
+        if len(script_codes.intersection(source.languages)) != 1:
             return source
-    elif not _names_either_script(argument, own):
+    elif not _names_either_script(argument, script_codes):
         return read(argument, options)
-    return read(argument, replace(options, languages=merged))
+    merged = dict.fromkeys(EITHER if code in script_codes else code for code in options.languages)
+    return read(argument, replace(options, languages=list(merged)))
 
 
-def _names_either_script(argument: str, own: set[str]) -> bool:
-    """Whether an argument has mn=FILE, or is the prefix of PREFIX.mn and of no file for one script."""
+def _names_either_script(argument: str, script_codes: set[str]) -> bool:
+    """Return whether an argument has mn=FILE or mn,zh=FILE, or is a prefix whose only Mongolian file is PREFIX.mn."""
     if re.search(rf"(?:^|,){EITHER}(?:,[\w,-]*)?=", argument):
         return True
-    return aligned_file(argument, EITHER) is not None and not any(aligned_file(argument, code) for code in own)
+    if aligned_file(argument, EITHER) is None:
+        return False
+    return not any(aligned_file(argument, code) for code in script_codes)
+
+
+def _is_mongolian_column(column: str, by_script: dict[str | None, str]) -> bool:
+    return column == EITHER or column in by_script.values()
 
 
 def texts_by_language(
     entry: Entry, columns: Sequence[str], by_script: dict[str | None, str], keeps_other: bool = False
 ) -> dict[str, str]:
-    """A row's sentences. Mongolian ones go by their script.
+    """Return a row's sentences by language. A Mongolian one goes by its script, whichever column it is in.
 
-    One in neither script is left out or, if `keeps_other`, serves each language that its column may hold.
+    Args:
+        entry: The row.
+        columns: The language of each of its texts.
+        by_script: The result of `script_languages`.
+        keeps_other: What to do with a Mongolian cell in neither script, such as a name in Latin letters. It is left
+            out unless this is true, when it serves each language that its column may hold.
     """
     texts: dict[str, str] = {}
     for column, text in zip(columns, entry.texts, strict=True):
-        if not by_script or (column != EITHER and column not in by_script.values()):
+        if not by_script or not _is_mongolian_column(column, by_script):
             texts[column] = text
-        elif language := by_script.get(main_script(text)):
+            continue
+        language = by_script.get(main_script(text))
+        if language:
             texts.setdefault(language, text)
         elif keeps_other and text:
-            texts = dict.fromkeys(by_script.values() if column == EITHER else [column], text) | texts
+            served = by_script.values() if column == EITHER else [column]
+            texts = dict.fromkeys(served, text) | texts
     return texts
 
 
@@ -83,51 +103,59 @@ def _is_same(first: Source, second: Source) -> bool:
 
 
 def _parts(read_again: Callable[[], Source], options: ReadingOptions) -> list[Source]:
-    """A source for each set of languages that rows have. The first also has the rows that fit none."""
+    """Make a source for each set of languages that the rows have. The first also takes the rows that fit none."""
     whole = read_again()
-    sizes: Counter[tuple[str, ...]] = Counter()
+    found = set()
     for entry in shown(whole.entries, f"telling the scripts of {whole.name}"):
-        if texts := _routed(entry, whole.languages, options.languages):
-            sizes[tuple(texts)] += 1
-    default = script_languages(options.languages)[TRADITIONAL]
-    kinds = sorted(sizes, key=lambda kind: (-len(kind), list(map(options.languages.index, kind))))
-    kinds = kinds or [tuple(default if code == EITHER else code for code in whole.languages)]
-    parts = []
-    for kind in kinds:
+        texts = _routed(entry, whole.languages, options.languages)
+        if texts:
+            found.add(tuple(texts))
+    # The sets with most languages come first, and the order of --langs settles the rest.
+    language_sets = sorted(found, key=lambda codes: (-len(codes), [options.languages.index(code) for code in codes]))
+    if not language_sets:
+        default = script_languages(options.languages)[TRADITIONAL]
+        language_sets = [tuple(default if code == EITHER else code for code in whole.languages)]
+
+    parts: list[Source] = []
+    for wanted in language_sets:
         part = Source(whole.name, whole.paths, options)
-        part.languages = kind
-        part.entries = _rows_of(read_again(), kind, options.languages, takes_rest=kind == kinds[0])
+        part.languages = wanted
+        part.entries = _rows_of(read_again(), wanted, options.languages, takes_rest=not parts)
         parts.append(part)
     parts[0].notes.update(whole.notes)
     return parts
 
 
 def _routed(entry: Entry, columns: Sequence[str], languages: Sequence[str]) -> dict[str, str]:
-    """A row's sentences in the order of `languages`, or none if it is faulty or has an empty side."""
+    """Return a row's sentences in the order of `languages`, or none if the row is faulty or has an empty side."""
     if entry.fault:
         return {}
     by_script = script_languages(languages)
     texts = texts_by_language(entry, columns, by_script)
-    others = [column for column in columns if column != EITHER and column not in by_script.values()]
-    has_mongolian = len(texts) > len(others) or len(others) == len(columns)
-    if not has_mongolian or len(headers.filled(list(texts.values()))) < max(len(texts), min(2, len(columns))):
+    other_columns = [column for column in columns if not _is_mongolian_column(column, by_script)]
+    expects_mongolian = len(other_columns) < len(columns)
+    if expects_mongolian and len(texts) <= len(other_columns):
+        return {}
+    least_sides = min(2, len(columns))
+    if len(headers.filled(list(texts.values()))) < max(len(texts), least_sides):
         return {}
     return {language: texts[language] for language in languages if language in texts}
 
 
-def _rows_of(whole: Source, kind: tuple[str, ...], languages: Sequence[str], takes_rest: bool) -> Iterator[Entry]:
+def _rows_of(whole: Source, wanted: tuple[str, ...], languages: Sequence[str], takes_rest: bool) -> Iterator[Entry]:
+    """Yield the rows that have exactly the `wanted` languages and, if `takes_rest`, those that fit no source."""
     for entry in whole.entries:
         texts = _routed(entry, whole.languages, languages)
-        if tuple(texts) == kind:
+        if tuple(texts) == wanted:
             yield entry._replace(texts=list(texts.values()))
         elif takes_rest and entry.fault:
             yield entry
         elif takes_rest and not texts:
-            yield entry._replace(texts=_as_row_of(kind, entry, whole.languages))
+            yield entry._replace(texts=_as_row_of(wanted, entry, whole.languages))
 
 
-def _as_row_of(kind: tuple[str, ...], entry: Entry, columns: Sequence[str]) -> list[str]:
-    """The cells of a row that fits no source, so that cleaning can drop it with its reason."""
+def _as_row_of(wanted: tuple[str, ...], entry: Entry, columns: Sequence[str]) -> list[str]:
+    """Arrange a row that fits no source under the `wanted` languages, so that cleaning can drop it with its reason."""
     cells = dict(zip(columns, entry.texts, strict=True))
-    spare = next((text for column, text in cells.items() if column not in kind and text), "")
-    return [cells.get(language, spare) for language in kind]
+    spare = next((text for column, text in cells.items() if column not in wanted and text), "")
+    return [cells.get(language, spare) for language in wanted]

@@ -1,4 +1,4 @@
-"""What the user names on the command line: a file of pairs, a file for each language, or monolingual text."""
+"""Opens what the user names on the command line: a file of pairs, a file for each language, or monolingual text."""
 
 import itertools
 import re
@@ -15,20 +15,31 @@ from .file_types import read_tables
 from .joining import joined
 from .plain_text import read_lines
 
-_LABELLED = re.compile(r"([A-Za-z0-9_,-]+)=(.+)", re.DOTALL)
+_COLUMNS_AND_PATH = re.compile(r"([A-Za-z0-9_,-]+)=(.+)", re.DOTALL)  # as in mn,_,zh=FILE
+# What may follow PREFIX.LANG in the name of a line-aligned file.
 _ALIGNED_ENDINGS = [kind + packing for kind in ("", ".txt", ".xml", ".sgm", ".po", ".xlf") for packing in ("", ".gz")]
-_DOCUMENT_FILE = "docid"
+_DOCUMENT_EXTENSION = "docid"
 
 
 @dataclass(frozen=True)
 class ReadingOptions:
+    """The options that hold for every file of a command."""
+
     languages: Sequence[str]
-    encoding: str | None = None
-    label_extension: str = "label"
+    encoding: str | None = None  # the value of --encoding, or None to have it guessed
+    label_extension: str = "label"  # that of the side file that holds labels
 
 
 class Source:
-    """Rows of sentences in `languages`. They can be read once."""
+    """One corpus as the user gave it, in one file or several. The functions that open it fill in its rows.
+
+    Attributes:
+        name: What messages and the report call it.
+        paths: Every file that it reads.
+        notes: Counts, by description, whatever is left unread. It is complete once the entries have been read.
+        languages: The language of each text in an entry.
+        entries: The rows, which can be read once.
+    """
 
     def __init__(self, name: str, paths: list[Path], options: ReadingOptions) -> None:
         self.name = name
@@ -40,22 +51,30 @@ class Source:
 
 
 def parallel_source(argument: str, options: ReadingOptions) -> Source:
-    """Read FILE or PREFIX, either of which may follow the names of its columns, or LANG=FILE,LANG=FILE."""
+    """Open pairs of sentences.
+
+    The argument is a FILE, the PREFIX of line-aligned files, or LANG=FILE,LANG=FILE. The names of the columns may come
+    before a FILE or a PREFIX, as in mn,_,zh=FILE.
+    """
     if len(options.languages) < 2:
         raise UserError(f"{argument}: pairs need two languages, but --langs has one. Add the other.")
-    if files := _files_by_language(argument, options.languages):
-        return _aligned(argument, files, None, options)
-    declared, name = _split_label(argument, options.languages)
+    files = _files_by_language(argument, options.languages)
+    if files:
+        return _aligned(argument, files, prefix=None, options=options)
+    declared, name = _columns_and_path(argument, options.languages)
     named = [code for code in declared or options.languages if code in options.languages]
     if len(named) < 2:
         raise UserError(f"{argument}: pairs need two languages, as in mn,zh=FILE or mn=FILE,zh=FILE.")
     if Path(name).is_file():
         source = Source(name, [Path(name)], options)
-        source.languages, entries = file_entries(Path(name), named, declared, 2, source)
-        source.entries = with_side_files(entries, Path(name.removesuffix(".gz")).with_suffix(""), source)
+        source.languages, entries = file_entries(Path(name), named, declared, least=2, source=source)
+        source.entries = with_side_files(entries, side_file_prefix(Path(name)), source)
         return source
-    found = {code: path for code in named if (path := aligned_file(name, code))}
-    if len(found) < (len(named) if declared else 2):
+
+    candidates = {code: aligned_file(name, code) for code in named}
+    found = {code: path for code, path in candidates.items() if path is not None}
+    needed = len(named) if declared else 2
+    if len(found) < needed:
         missing = " or ".join(f"{name}.{code}" for code in named if code not in found)
         raise UserError(
             f"{name}: there is no such file, and no {missing}. Give a file of pairs, "
@@ -65,26 +84,28 @@ def parallel_source(argument: str, options: ReadingOptions) -> Source:
 
 
 def monolingual_source(argument: str, options: ReadingOptions) -> Source:
-    """Read LANG=FILE."""
-    declared, name = _split_label(argument, options.languages)
+    """Open text in one language. The argument is LANG=FILE, or names the columns, as in _,zh,doc=FILE."""
+    declared, name = _columns_and_path(argument, options.languages)
     named = [code for code in declared or () if code in options.languages]
     if declared is None or len(named) != 1:
         raise UserError(f"--mono {argument}: name the file's one language, as in --mono {options.languages[0]}={name}")
     source = Source(name, [Path(name)], options)
-    source.languages, entries = file_entries(Path(name), named, declared if len(declared) > 1 else None, 1, source)
+    columns = declared if len(declared) > 1 else None  # a language alone does not say which column it is in
+    source.languages, entries = file_entries(Path(name), named, columns, least=1, source=source)
     source.entries = _in_documents(entries)
     return source
 
 
-def _split_label(argument: str, languages: Sequence[str]) -> tuple[list[str] | None, str]:
-    match = _LABELLED.fullmatch(argument)
+def _columns_and_path(argument: str, languages: Sequence[str]) -> tuple[list[str] | None, str]:
+    """Split COLUMNS=PATH. An argument that is only a path has None for its columns."""
+    match = _COLUMNS_AND_PATH.fullmatch(argument)
     if match is None or Path(argument).exists():
         return None, argument
     declared = match[1].split(",")
     for name in declared:
-        if name not in (*languages, SKIP, headers.DOCUMENT, headers.LABEL) or (
-            name != SKIP and declared.count(name) > 1
-        ):
+        is_known = name in (*languages, SKIP, headers.DOCUMENT, headers.LABEL)
+        is_repeated = name != SKIP and declared.count(name) > 1
+        if not is_known or is_repeated:
             raise UserError(
                 f"{argument}: {name} is not in --langs {','.join(languages)}, or is given twice. "
                 f"A column is one of the languages, {headers.DOCUMENT}, {headers.LABEL}, or {SKIP} to skip it."
@@ -93,22 +114,36 @@ def _split_label(argument: str, languages: Sequence[str]) -> tuple[list[str] | N
 
 
 def _files_by_language(argument: str, languages: Sequence[str]) -> dict[str, Path]:
-    start, *parts = re.split(f"(?:^|,)({'|'.join(map(re.escape, languages))})=", argument)
-    if start or len(set(parts[::2])) < 2 or Path(argument).exists():
+    """Split LANG=FILE,LANG=FILE, whose paths may hold commas. Return nothing for any other kind of argument."""
+    any_language = "|".join(map(re.escape, languages))
+    before, *codes_and_paths = re.split(f"(?:^|,)({any_language})=", argument)
+    files = dict(zip(codes_and_paths[::2], codes_and_paths[1::2], strict=True))
+    if before or len(files) < 2 or Path(argument).exists():
         return {}
-    files = dict(zip(parts[::2], parts[1::2], strict=True))
     return {code: Path(files[code]).expanduser() for code in languages if code in files}
 
 
 def aligned_file(prefix: str, language: str) -> Path | None:
-    """The file of a language among line-aligned files with a shared prefix."""
-    return next(filter(Path.is_file, (Path(f"{prefix}.{language}{ending}") for ending in _ALIGNED_ENDINGS)), None)
+    """Return the file of a language among line-aligned files with a shared prefix, or None if there is none."""
+    for ending in _ALIGNED_ENDINGS:
+        path = Path(f"{prefix}.{language}{ending}")
+        if path.is_file():
+            return path
+    return None
+
+
+def side_file_prefix(path: Path) -> Path:
+    """Return the prefix of a file's side files: its path without its extension, and without .gz."""
+    return Path(str(path).removesuffix(".gz")).with_suffix("")
 
 
 def file_entries(
     path: Path, languages: Sequence[str], declared: Sequence[str] | None, least: int, source: Source
 ) -> tuple[tuple[str, ...], Iterator[Entry]]:
-    """The languages and rows of a file. Sheets that lack the languages of the first usable one are counted."""
+    """Return the languages that a file has, and the entries of all its tables. The arguments are `usable_tables`'s.
+
+    Sheets that lack the languages of the first usable one are counted in the source's notes.
+    """
     usable, refusals = usable_tables(path, languages, declared, least, source)
     if refusals:
         source.notes["sheets without these languages, not read"] += refusals
@@ -118,26 +153,45 @@ def file_entries(
 def usable_tables(
     path: Path, languages: Sequence[str], declared: Sequence[str] | None, least: int, source: Source
 ) -> tuple[list[Entries], int]:
+    """Return the tables of a file that have enough of the languages, and the number of those that do not.
+
+    Args:
+        path: The file. It is refused if none of its tables is usable.
+        languages: The codes to look for.
+        declared: The user's own list of its columns, if there is one.
+        least: How many of the languages a table must have.
+        source: The source that gives the encoding and takes the notes.
+    """
     usable: list[Entries] = []
     refusals = []
-    for table in read_tables(path, source.options.encoding, least == 1 and not declared, source.notes, languages):
+    one_language = least == 1 and not declared
+    for table in read_tables(path, source.options.encoding, one_language, source.notes, languages):
         try:
-            usable.append(Entries(table, languages, declared, least, source.notes))
+            entries = Entries(table, languages, declared, least, source.notes)
         except NoColumnsError as refusal:
             refusals.append(refusal)
-        else:
-            languages, least = usable[0].languages, len(usable[0].languages)
-            if usable[-1].further_references:
-                source.notes["references after the first, not read"] += len(usable[-1].further_references)
-    if not usable:
-        raise refusals[0] if refusals else UserError(f"{path} has no sheet. Check the file, or leave it out.")
-    return usable, len(refusals)
+            continue
+        usable.append(entries)
+        if entries.further_references:
+            source.notes["references after the first, not read"] += len(entries.further_references)
+        # Every later sheet must have all the languages of the first.
+        languages = usable[0].languages
+        least = len(languages)
+    if usable:
+        return usable, len(refusals)
+    if refusals:
+        raise refusals[0]
+    raise UserError(f"{path} has no sheet. Check the file, or leave it out.")
 
 
 def _aligned(name: str, files: dict[str, Path], prefix: Path | None, options: ReadingOptions) -> Source:
+    """Open a file for each language as one source. Only files with a shared `prefix` can have side files."""
     source = Source(name, list(files.values()), options)
     source.languages = tuple(files)
-    sides = [usable_tables(path, [code], None, 1, source)[0] for code, path in files.items()]
+    sides = []
+    for language, path in files.items():
+        tables, _ = usable_tables(path, [language], declared=None, least=1, source=source)
+        sides.append(tables)
     source.entries = joined(name, sides, source.languages, source.notes)
     if prefix is not None:
         source.entries = with_side_files(source.entries, prefix, source)
@@ -145,8 +199,9 @@ def _aligned(name: str, files: dict[str, Path], prefix: Path | None, options: Re
 
 
 def with_side_files(entries: Iterator[Entry], prefix: Path, source: Source) -> Iterator[Entry]:
-    """PREFIX.docid and PREFIX.label, where they exist, have a line for each row."""
-    for field, extension in (("document", _DOCUMENT_FILE), ("label", source.options.label_extension.lstrip("."))):
+    """Give the entries their documents from PREFIX.docid and their labels from PREFIX.label, where those exist."""
+    extensions = {"document": _DOCUMENT_EXTENSION, "label": source.options.label_extension.lstrip(".")}
+    for field, extension in extensions.items():
         path = Path(f"{prefix}.{extension}")
         if path.is_file():
             source.paths.append(path)
@@ -156,24 +211,29 @@ def with_side_files(entries: Iterator[Entry], prefix: Path, source: Source) -> I
 
 
 def _beside(entries: Iterator[Entry], path: Path, field: str, source: Source) -> Iterator[Entry]:
-    values = (line.strip() for line in read_lines(path, source.options.encoding))
-    filled, rows, unmatched = filter(None, values), 0, 0
+    """Fill a field of each entry from a side file, which must have a filled line for each row of data."""
+    values = (line.strip() for line in read_lines(path, source.options.encoding) if line.strip())
+    rows = lines = 0
     for entry in entries:
         if entry.fault != HEADER:
-            value = next(filled, None)
-            rows, unmatched = rows + 1, unmatched + (value is None)
-            entry = entry._replace(**{field: value or ""})  # type: ignore[arg-type]
+            rows += 1
+            value = next(values, "")
+            if value:
+                lines += 1
+            entry = entry._replace(**{field: value})  # type: ignore[arg-type]
         yield entry
-    lines = rows - unmatched + sum(1 for _ in filled)
+    lines += sum(1 for _ in values)
     if lines != rows:
         raise UserError(f"{path} has {lines:,} lines but {source.name} has {rows:,} rows. Give one for each row.")
 
 
 def _in_documents(entries: Iterator[Entry]) -> Iterator[Entry]:
-    """In plain text, a blank line ends a document."""
-    breaks = 0
+    """Number the documents of text that has no document ids. A blank line ends a document, and is not yielded."""
+    blank_lines = 0
     for entry in entries:
-        if headers.filled(entry.texts) or entry.document:
-            yield entry if entry.document else entry._replace(document=str(breaks))
+        if entry.document:
+            yield entry
+        elif headers.filled(entry.texts):
+            yield entry._replace(document=str(blank_lines))
         else:
-            breaks += 1
+            blank_lines += 1
