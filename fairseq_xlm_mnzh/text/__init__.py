@@ -1,1 +1,1 @@
-"""One string in, one out: normalising, segmenting, subwords, the glossary and scores. Nothing here imports torch."""
+"""Handles text as strings: normalising, tokenising, glossary terms and protected spans. Nothing here imports torch."""

@@ -1,9 +1,10 @@
-"""Which script a text is written in, and which ones a language can be."""
+"""Tells which script a text is written in, and which scripts a language can be written in."""
 
 import re
 
 from .languages import is_chinese, is_mongolian, subtags
 
+# The scripts, by the names that messages give them.
 TRADITIONAL, CYRILLIC, HAN, LATIN = "traditional Mongolian", "Cyrillic", "Han", "Latin"
 MENKSOFT, OTHER = "Menksoft private-use codes", "other letters"
 
@@ -22,35 +23,46 @@ _CLASSES = {
     MENKSOFT: MENKSOFT_LETTERS,
 }
 _RUNS = {script: re.compile(f"[{letters}]+") for script, letters in _CLASSES.items()}
-_RUNS[OTHER] = re.compile(rf"[^\W\d_{''.join(_CLASSES.values())}]+")
-_NATIVE = (TRADITIONAL, CYRILLIC, HAN, MENKSOFT)
+_RUNS[OTHER] = re.compile(rf"[^\W\d_{''.join(_CLASSES.values())}]+")  # letters of none of those classes
+_NATIVE = (TRADITIONAL, CYRILLIC, HAN, MENKSOFT)  # the scripts of Mongolian and Chinese
+_MONGOLIAN_SCRIPT_SUBTAGS = {"mong": TRADITIONAL, "cyrl": CYRILLIC, "latn": LATIN}
 
 HAN_WEIGHT = 3  # a Chinese character says about as much as three letters
 
 
 def has_script(text: str, script: str) -> bool:
+    """Return whether a text has at least one letter of a script."""
     return _RUNS[script].search(text) is not None
 
 
 def main_script(text: str) -> str | None:
-    """The script that most of a text is in. Latin letters turn up in every language, so they count last."""
+    """Return the script that most of a text is in, or None if it has no letters.
+
+    Latin and other letters turn up in every language, so they count only in a text with no Mongolian or Chinese.
+    """
     present = [script for script in _NATIVE if _RUNS[script].search(text)]
-    present = present or [script for script in (LATIN, OTHER) if _RUNS[script].search(text)]
-    if len(present) < 2:
-        return present[0] if present else None
+    if not present:
+        present = [script for script in (LATIN, OTHER) if _RUNS[script].search(text)]
+    if not present:
+        return None
+    if len(present) == 1:
+        return present[0]
     return max(present, key=lambda script: weighted_length("".join(_RUNS[script].findall(text))))
 
 
 def weighted_length(text: str) -> int:
-    """A length that can be compared between scripts."""
-    return len(text) + (HAN_WEIGHT - 1) * sum(map(len, _RUNS[HAN].findall(text)))
+    """Return a length that can be compared between scripts, in which a Chinese character counts `HAN_WEIGHT` times."""
+    han_characters = sum(map(len, _RUNS[HAN].findall(text)))
+    return len(text) + (HAN_WEIGHT - 1) * han_characters
 
 
 def scripts_of(language: str) -> tuple[str, ...]:
-    """The scripts that a language code stands for, or none where we do not know."""
+    """Return the scripts that a language code stands for. There are none for a language that we do not know."""
     if is_chinese(language):
         return (HAN,)
     if not is_mongolian(language):
         return ()
-    named = {"mong": (TRADITIONAL,), "cyrl": (CYRILLIC,), "latn": (LATIN,)}
-    return next((named[tag] for tag in subtags(language) if tag in named), (TRADITIONAL, CYRILLIC))
+    for subtag in subtags(language):
+        if subtag in _MONGOLIAN_SCRIPT_SUBTAGS:
+            return (_MONGOLIAN_SCRIPT_SUBTAGS[subtag],)
+    return (TRADITIONAL, CYRILLIC)

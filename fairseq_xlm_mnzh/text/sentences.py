@@ -1,4 +1,4 @@
-"""Cutting a line into sentences, by Mongolian and Chinese punctuation. The pieces join up to the line again."""
+"""Cuts a line into sentences, by Mongolian and Chinese punctuation. The pieces always join up to the line again."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -7,45 +7,70 @@ from .protecting.literals import LITERAL
 from .scripts import HAN_LETTERS
 
 _CLOSERS = "”’»」』）)】》\"'﹂﹄︶︾"
-_SPACE = "[^\\S\u202f]"  # the connector of a suffix is no gap
+_SPACE = "[^\\S\u202f]"  # any whitespace but the connector of a suffix
+# The end of a sentence takes in the closing quotes, brackets and spaces after it.
 _END = re.compile(
+    # A Chinese or traditional Mongolian stop needs no space after it, nor does ! or ? after a Chinese character.
     rf"(?:[。！？｡᠃᠉᠅︒︕︖]|(?<=[{HAN_LETTERS}])[!?])[。！？!?…᠃]*[{_CLOSERS}]*{_SPACE}*"
+    # Any other stop needs one.
     rf"|(?P<plain>[.!?…]{{1,9}})[{_CLOSERS}]*{_SPACE}+"
 )
-# Before a full stop: an initial, a list's number, an abbreviation with stops inside, or a common Mongolian one.
-_NO_END = re.compile(
-    r"(?:(?<![^\W\d_])[^\W\d_]|\A\s*\d{1,3}|\.[^\W\d_]{1,2}|\b(?:проф|док|доц|акад|төг|мян|тов|mr|mrs|ms|dr|vs))\Z",
-    re.IGNORECASE,
+
+_LETTER = r"[^\W\d_]"
+# A full stop after one of these does not end a sentence.
+_ABBREVIATIONS = (
+    rf"(?<!{_LETTER}){_LETTER}",  # an initial
+    r"\A\s*\d{1,3}",  # the number of an item in a list
+    rf"\.{_LETTER}{{1,2}}",  # an abbreviation with stops inside it
+    r"\b(?:проф|док|доц|акад|төг|мян|тов|mr|mrs|ms|dr|vs)",
 )
-_LOOK_BACK = 8
-_PAUSES = (re.compile(rf"[，；：、᠂᠄᠈]{_SPACE}*|[,;:]{_SPACE}+"), re.compile(f"{_SPACE}+"))
+_ENDS_IN_ABBREVIATION = re.compile(rf"(?:{'|'.join(_ABBREVIATIONS)})\Z", re.IGNORECASE)
+_LOOK_BACK = 8  # so many characters before a stop are searched for an abbreviation
+
+_PAUSE = re.compile(rf"[，；：、᠂᠄᠈]{_SPACE}*|[,;:]{_SPACE}+")
+_SPACES = re.compile(f"{_SPACE}+")
 
 
 def split_sentences(line: str) -> list[str]:
-    """Each keeps the spaces that follow it."""
-    within_literal = {place for found in LITERAL.finditer(line) for place in range(found.start() + 1, found.end())}
-    sentences, start = [], 0
+    """Return the sentences of a line, each with the spaces that follow it. No literal, such as a URL, is cut."""
+    within_literal: set[int] = set()
+    for literal in LITERAL.finditer(line):
+        within_literal.update(range(literal.start() + 1, literal.end()))
+
+    sentences = []
+    start = 0
     for end in _END.finditer(line):
+        if end.start() in within_literal or end.end() in within_literal:
+            continue
         before = line[max(start, end.start() - _LOOK_BACK) : end.start()]
-        is_abbreviation = end["plain"] == "." and _NO_END.search(before)
-        if not is_abbreviation and end.start() not in within_literal and end.end() not in within_literal:
-            sentences.append(line[start : end.end()])
-            start = end.end()
-    return sentences + [line[start:]] * (start < len(line))
+        if end["plain"] == "." and _ENDS_IN_ABBREVIATION.search(before):
+            continue
+        sentences.append(line[start : end.end()])
+        start = end.end()
+    if start < len(line):
+        sentences.append(line[start:])
+    return sentences
 
 
 def split_to_fit(sentence: str, fits: Callable[[str], bool]) -> Iterator[str]:
-    """Halve it, at the pause or else the space nearest to its middle, until each piece fits. Literals stay whole."""
+    """Halve a sentence until `fits` accepts each piece, and yield them. A literal is cut only if it cannot fit."""
     if len(sentence) < 2 or fits(sentence):
         yield sentence
         return
-    middle, quarter = len(sentence) // 2, len(sentence) // 4
-    places = (
-        [found.end() for found in pause.finditer(sentence, quarter, len(sentence) - quarter - 1)] for pause in _PAUSES
-    )
-    cut = min(next(filter(None, places), [middle]), key=lambda place: abs(place - middle))
-    for found in LITERAL.finditer(sentence):
-        if found.start() < cut < found.end() and found.group() != sentence:
-            cut = found.start() or found.end()
+    cut = _place_to_halve(sentence)
+    for literal in LITERAL.finditer(sentence):
+        if literal.start() < cut < literal.end() and literal[0] != sentence:
+            cut = literal.start() if literal.start() > 0 else literal.end()
     yield from split_to_fit(sentence[:cut], fits)
     yield from split_to_fit(sentence[cut:], fits)
+
+
+def _place_to_halve(sentence: str) -> int:
+    """Return the pause, or else the space, that is nearest to the middle and not in the first or last quarter."""
+    middle = len(sentence) // 2
+    quarter = len(sentence) // 4
+    for pattern in (_PAUSE, _SPACES):
+        places = [match.end() for match in pattern.finditer(sentence, quarter, len(sentence) - quarter - 1)]
+        if places:
+            return min(places, key=lambda place: abs(place - middle))
+    return middle

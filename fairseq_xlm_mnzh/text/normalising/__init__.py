@@ -1,1 +1,1 @@
-"""One form for text that people type in many: repairs for each script, suffix conventions, and spelling keys."""
+"""Gives one form to text that people type in many, by repairs for each script, suffix conventions and spelling keys."""

@@ -1,21 +1,32 @@
-"""Repairs to Chinese."""
+"""Holds the rules that normalise Chinese: its spaces, its punctuation and its traditional characters."""
 
 import functools
 import re
+import string
 from collections.abc import Callable
 
 from ..scripts import HAN_LETTERS
 from .rules import Rule, replacing, translating
 
+# Chinese characters and Chinese punctuation, as the inside of a character class.
 _WIDE = f"{HAN_LETTERS}\u3001-\u3003\u3008-\u3011\u3014-\u301b！（），：；？"
 _QUOTES = "“”‘’…—·"  # Latin text uses these too
-_MARKS = str.maketrans(",?!;:", "，？！；：", " ")
+_TO_WIDE_MARKS = str.maketrans(",?!;:", "，？！；：", " ")  # this also deletes the spaces among them
 _STARTS_CHINESE = re.compile(f"[{_WIDE}]")
 _ENDS_CHINESE = re.compile(f"[{_WIDE}][”’]?$")
 _NEEDLESS_SPACE = (
-    f"[ \u202f](?<![ \u202f].)(?:(?<=[{_WIDE}].)[ \u202f]*|[ \u202f]*(?=[{_WIDE}])|(?<=[{_QUOTES}].)(?=[{_QUOTES}]))"
+    "[ \u202f](?<![ \u202f].)"  # the first space of a run, which is either
+    f"(?:(?<=[{_WIDE}].)[ \u202f]*"  # after Chinese,
+    f"|[ \u202f]*(?=[{_WIDE}])"  # or before Chinese,
+    f"|(?<=[{_QUOTES}].)(?=[{_QUOTES}]))"  # or alone between two quotes or dashes
 )
-_NARROW = {chr(code): chr(code - 0xFEE0) for code in range(0xFF10, 0xFF5B) if chr(code - 0xFEE0).isalnum()}
+# An entity such as &amp; is matched whole, so that its semicolon is not taken for punctuation.
+_ENTITY_OR_MARKS = "&#?[A-Za-z0-9]{1,10};|[,?!;:][,?!;: ]*"
+# A full stop after Chinese, unless what follows makes it part of an ellipsis, a file name or a placeholder.
+_FULL_STOP = rf"\.(?<=[{HAN_LETTERS}）》”].)(?![.A-Za-z0-9_/%{{$*])"
+_BRACKETED_CHINESE = rf"\((?=[^()]*[{HAN_LETTERS}])([^()]*)\)"
+_FULLWIDTH_OFFSET = 0xFEE0  # from an ASCII character to its fullwidth form
+_TO_NARROW = {chr(ord(narrow) + _FULLWIDTH_OFFSET): narrow for narrow in string.digits + string.ascii_letters}
 
 
 @functools.cache
@@ -26,18 +37,21 @@ def _simplifier() -> Callable[[str], str]:
 
 
 def _wide_marks(match: re.Match[str]) -> str:
-    text, (start, end) = match.string, match.span()
-    beside_chinese = _ENDS_CHINESE.search(text[max(0, start - 2) : start]) or _STARTS_CHINESE.match(text, end)
+    """Widen a run of ASCII marks that touches Chinese, unless it belongs to an entity or a URL."""
+    text = match.string
+    start, end = match.span()
+    is_beside_chinese = _ENDS_CHINESE.search(text[max(0, start - 2) : start]) or _STARTS_CHINESE.match(text, end)
     is_markup = match[0].startswith("&") or text.startswith("//", end)
-    return match[0].translate(_MARKS) if beside_chinese and not is_markup else match[0]
+    if is_beside_chinese and not is_markup:
+        return match[0].translate(_TO_WIDE_MARKS)
+    return match[0]
 
 
 SPACES_AND_MARKS = (
-    translating("wide digits or Latin letters", _NARROW),
+    translating("wide digits or Latin letters", _TO_NARROW),
     replacing("spaces beside Chinese", _NEEDLESS_SPACE, ""),
-    replacing("ASCII punctuation beside Chinese", "&#?[A-Za-z0-9]{1,10};|[,?!;:][,?!;: ]*", _wide_marks),
-    # A full stop may also be part of an ellipsis or a file name.
-    replacing("ASCII punctuation beside Chinese", rf"\.(?<=[{HAN_LETTERS}）》”].)(?![.A-Za-z0-9_/%{{$*])", "。"),
-    replacing("ASCII brackets around Chinese", rf"\((?=[^()]*[{HAN_LETTERS}])([^()]*)\)", r"（\1）"),
+    replacing("ASCII punctuation beside Chinese", _ENTITY_OR_MARKS, _wide_marks),
+    replacing("ASCII punctuation beside Chinese", _FULL_STOP, "。"),
+    replacing("ASCII brackets around Chinese", _BRACKETED_CHINESE, r"（\1）"),
 )
 SIMPLIFYING = Rule("traditional characters", lambda text: _simplifier()(text))

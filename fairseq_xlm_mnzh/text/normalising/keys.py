@@ -1,4 +1,8 @@
-"""Keys: equal for the spellings of a word that look alike. They are for comparing, and not fit to show."""
+"""Makes keys, which are equal for all the spellings of a word that look alike.
+
+In traditional script many letters share a shape and are typed for one another, so a word's key is its shape, as
+mongol-norm gives it. Keys are for comparing. They are not real spellings, and are never shown or given to a model.
+"""
 
 import functools
 import re
@@ -9,7 +13,7 @@ from ..scripts import TRADITIONAL_LETTERS
 from . import suffixes
 from .suffixes import MVS, NNBSP, STEM_END, WORD
 
-# A word of traditional script, with the connector or space before it wherever it could be a suffix.
+# A unit is a word of traditional script, with the connector or space before it wherever it could be a suffix.
 UNIT = re.compile(f"(?:{NNBSP}|(?<=[{STEM_END}]) )?{WORD}")
 # mongol-norm deletes Todo, Sibe and Manchu letters, so it gets only runs without them.
 # Its time can grow with the square of a run's length, so a run far longer than any word goes in pieces.
@@ -25,12 +29,15 @@ def _shaper() -> Any:
 
 
 def key_version() -> str:
-    """Stored keys are good only while this stays the same."""
+    """Return the version of the rules for keys. Stored keys are good only while it stays the same."""
     return f"1/{_shaper().canonical_version}"
 
 
 def _shaped(text: str) -> str:
-    return _SHAPEABLE.sub(lambda run: _shaper().normalize(run[0], strict=False), text) if _LETTER.search(text) else text
+    """Respell traditional script in mongol-norm's one spelling for each shape."""
+    if not _LETTER.search(text):
+        return text
+    return _SHAPEABLE.sub(lambda run: _shaper().normalize(run[0], strict=False), text)
 
 
 @functools.cache
@@ -40,23 +47,31 @@ def _suffix_keys() -> frozenset[str]:
 
 @functools.lru_cache(maxsize=1 << 20)
 def unit_key(unit: str) -> str:
-    """The key of a match of `UNIT`. That of a suffix starts with NNBSP, however it was attached."""
+    """Return the key of a match of `UNIT`. The key of a suffix starts with NNBSP, however the suffix was attached."""
     word = unit.lstrip(" " + NNBSP)
-    if unit[0] == NNBSP or (unit[0] == " " and suffixes.is_suffix(word)):
+    may_be_suffix = unit[0] == NNBSP or (unit[0] == " " and suffixes.is_suffix(word))
+    if may_be_suffix:
         suffix = suffixes.usual_spelling(word)
-        key = _shaped(MVS + (suffix or word))
+        key = _shaped(MVS + (suffix or word))  # a suffix takes its own shapes after a connector
         if suffix or key in _suffix_keys():
             return NNBSP + key[1:]
     return _shaped(word)
 
 
 def is_suffix_key(key: str) -> bool:
+    """Return whether a key is that of a suffix, rather than of a word."""
     return key.startswith(NNBSP)
 
 
 def gap_before(unit: str, key: str) -> str:
-    """The space that a unit takes with it, unless it is a suffix, whose key and spellings hold their connector."""
-    return " " if unit[0] in " " + NNBSP and key[0] != NNBSP else ""
+    """Return the space to put before whatever replaces a unit with this key.
+
+    A unit takes in the space before it, which must be put back. A suffix needs none, as its key and its spellings
+    include their connector.
+    """
+    if unit[0] in " " + NNBSP and key[0] != NNBSP:
+        return " "
+    return ""
 
 
 def _spaced_key(match: re.Match[str]) -> str:
@@ -65,5 +80,7 @@ def _spaced_key(match: re.Match[str]) -> str:
 
 
 def text_key(normalized: str, language: str) -> str:
-    """The key of a sentence: blind to look-alike letters, to the way suffixes are attached, and to case."""
-    return (UNIT.sub(_spaced_key, normalized) if is_mongolian(language) else normalized).lower()
+    """Return the key of a normalised sentence, which ignores look-alike letters, case, and how suffixes attach."""
+    if is_mongolian(language):
+        return UNIT.sub(_spaced_key, normalized).lower()
+    return normalized.lower()

@@ -1,4 +1,4 @@
-"""One form for text that people type in many. Normalising twice changes nothing, and no letter is lost."""
+"""Normalises text by the rules of its language. Normalising twice changes nothing, and no letter is lost."""
 
 import functools
 import itertools
@@ -11,9 +11,14 @@ from . import chinese, cyrillic, traditional
 from .rules import Rule, replacing
 from .suffixes import NNBSP
 
-_SPACES = "".join(re.findall(r"\s", "".join(map(chr, range(0x3001))))).replace(NNBSP, "")
+_LAST_SPACE = 0x3000  # Unicode has no whitespace after the ideographic space
+_SPACES = "".join(chr(code) for code in range(_LAST_SPACE + 1) if chr(code).isspace()).replace(NNBSP, "")
 _ODD_SPACES = _SPACES.replace(" ", "")
-_MOST_PASSES = 20
+# Controls that are not whitespace, the soft hyphen, zero-width spaces, marks of direction and the byte-order mark.
+_INVISIBLE = "[\0-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]+"
+_DOUBLED_OR_ODD_SPACE = f"[{_SPACES}](?:[{_SPACES}]+|(?<=[{_ODD_SPACES}]))"
+_LETTER_WITH_ACCENTS = f"[{LATIN_LETTERS}{CYRILLIC_LETTERS}][\u0300-\u036f]+"
+_MOST_PASSES = 20  # one repair can uncover another, so the rules are applied until nothing changes
 
 
 def trim(text: str) -> str:
@@ -22,25 +27,17 @@ def trim(text: str) -> str:
 
 
 def _composed(match: re.Match[str]) -> str:
-    """A letter joined with its accents. NFC would put them in order itself, but in quadratic time."""
+    """Join a letter with its accents. They are sorted first, because NFC would take quadratic time to sort them."""
     runs = itertools.groupby(match[0], key=lambda character: unicodedata.combining(character) > 0)
     ordered = "".join("".join(sorted(run, key=unicodedata.combining)) for _, run in runs)
     return unicodedata.normalize("NFC", ordered)
 
 
 _ALL_LANGUAGES = (
-    replacing(
-        "control or invisible characters",
-        "[\0-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]+",
-        "",
-    ),
-    replacing("doubled or unusual spaces", f"[{_SPACES}](?:[{_SPACES}]+|(?<=[{_ODD_SPACES}]))", " "),
+    replacing("control or invisible characters", _INVISIBLE, ""),
+    replacing("doubled or unusual spaces", _DOUBLED_OR_ODD_SPACE, " "),
     Rule("spaces at the ends", trim),
-    replacing(
-        "letters and accents typed apart",
-        f"[{LATIN_LETTERS}{CYRILLIC_LETTERS}][\u0300-\u036f]+",
-        _composed,
-    ),
+    replacing("letters and accents typed apart", _LETTER_WITH_ACCENTS, _composed),
 )
 
 
@@ -48,19 +45,17 @@ _ALL_LANGUAGES = (
 def _rules(language: str) -> tuple[Rule, ...]:
     if is_mongolian(language):
         return _ALL_LANGUAGES + cyrillic.RULES + traditional.RULES
+    if is_traditional_chinese(language):
+        return _ALL_LANGUAGES + chinese.SPACES_AND_MARKS
     if is_chinese(language):
-        return (
-            _ALL_LANGUAGES
-            + chinese.SPACES_AND_MARKS
-            + (() if is_traditional_chinese(language) else (chinese.SIMPLIFYING,))
-        )
+        return (*_ALL_LANGUAGES, *chinese.SPACES_AND_MARKS, chinese.SIMPLIFYING)
     return _ALL_LANGUAGES
 
 
 def normalize_with_repairs(text: str, language: str) -> tuple[str, set[str]]:
-    """The normalised text, and the names of the repairs that it took."""
+    """Return the normalised form of a text, and the names of the rules that changed it."""
     repairs = set()
-    for _ in range(_MOST_PASSES):  # one repair can uncover another
+    for _ in range(_MOST_PASSES):
         before = text
         for name, apply in _rules(language):
             repaired = apply(text)
@@ -73,11 +68,13 @@ def normalize_with_repairs(text: str, language: str) -> tuple[str, set[str]]:
 
 
 def normalize(text: str, language: str) -> str:
+    """Return the normalised form of a text, by the rules for a language code such as mn or zh."""
     return normalize_with_repairs(text, language)[0]
 
 
 def normalize_with_spaced_suffixes(text: str) -> str:
     """Normalise Mongolian, but leave each suffix that follows a plain space where it is."""
     for rule in _rules("mn"):
-        text = text if rule is traditional.JOINING else rule.apply(text)
+        if rule is not traditional.JOINING:
+            text = rule.apply(text)
     return text

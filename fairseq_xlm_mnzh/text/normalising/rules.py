@@ -1,4 +1,8 @@
-"""A repair to text, with the name under which it is counted."""
+"""Defines a normalising rule, and the two usual ways to make one.
+
+A pattern here often matches a character and only then looks behind it: `x(?<=a.)` means `(?<=a)x`. The meaning is the
+same, but the search is much faster, since it can skip straight to the next x.
+"""
 
 import re
 from collections.abc import Callable
@@ -6,14 +10,18 @@ from typing import NamedTuple
 
 
 class Rule(NamedTuple):
+    """One repair to text, with the name under which reports count it."""
+
     name: str
     apply: Callable[[str], str]
 
 
 def replacing(name: str, pattern: str, replacement: str | Callable[[re.Match[str]], str]) -> Rule:
+    """Make a rule that replaces each match of a pattern, as `re.sub` does."""
     substitute = re.compile(pattern).sub
     return Rule(name, lambda text: substitute(replacement, text))
 
 
 def translating(name: str, table: dict[str, str]) -> Rule:
+    """Make a rule that replaces single characters by a table."""
     return replacing(name, f"[{re.escape(''.join(table))}]", lambda match: table[match[0]])

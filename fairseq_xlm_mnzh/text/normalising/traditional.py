@@ -1,4 +1,7 @@
-"""Repairs to traditional script. Where the right form is in doubt, text is reported and left as it is."""
+"""Holds the rules that normalise traditional Mongolian script.
+
+Where the right form is in doubt, the text is left as it is, and `DOUBTS` finds it for the report.
+"""
 
 import re
 
@@ -12,6 +15,17 @@ _BEARERS = f"{TRADITIONAL_LETTERS}{MENKSOFT_LETTERS}\u180a"  # what a selector c
 _STARTS_SUFFIX = re.compile(f"{SUFFIX}|{FINAL_VOWEL}").match
 _STARTS_FINAL_VOWEL = re.compile(FINAL_VOWEL).match
 
+_GAP = f" {NNBSP}{MVS}"
+_RUN_OF_GAPS = f"[{_GAP}](?<![{_GAP}].)[{_GAP}]+(?={_LETTER})"  # two or more, matched from the first, before a letter
+# Selectors that follow no letter, whether directly or across a joiner.
+_ORPHAN_SELECTORS = f"[{SELECTORS}](?<![{_BEARERS}].)(?<![{_BEARERS}]\u200d.)[{SELECTORS}]*"
+_SPACE_BEFORE_STOP = (
+    f"[ {NNBSP}](?<![ {NNBSP}].)"  # the first space of a run, which is either
+    f"(?:[ {NNBSP}]*(?=[\u1801-\u1804\u1808\u1809])"  # before Mongolian punctuation,
+    f"|(?<=[{IN_WORD}].)[ {NNBSP}]*(?=[?!]))"  # or between a Mongolian word and ? or !
+)
+
+# Vertical and wide marks, and the ordinary ones that replace them.
 _PUNCTUATION = dict(
     zip(
         "︐︑︒︓︔︕︖︙︱︵︶︷︸︹︺︻︼︽︾︿﹀﹁﹂﹃﹄﹇﹈？！：；（）",
@@ -22,41 +36,36 @@ _PUNCTUATION = dict(
 
 
 def _one_connector(match: re.Match[str]) -> str:
+    """Choose the one character that replaces a run of spaces and connectors."""
     run, text, end = match[0], match.string, match.end()
     if run.endswith(" ") and not _STARTS_SUFFIX(text, end):
-        return " "  # a stray connector between two words
-    return MVS if MVS in run and _STARTS_FINAL_VOWEL(text, end) else NNBSP
+        return " "  # the connector was a stray one between two words
+    if MVS in run and _STARTS_FINAL_VOWEL(text, end):
+        return MVS
+    return NNBSP
 
 
 def _joined(match: re.Match[str]) -> str:
-    before = match.string[max(0, match.start() - 2) : match.start()]
-    return NNBSP + match[1] if suffixes.cannot_be_word(match[1], before) else match[0]
+    """Replace the plain space before a suffix with a connector, unless the suffix may be a word."""
+    suffix = match[1]
+    before = match.string[max(0, match.start() - 2) : match.start()]  # the last letter, which may have a selector
+    if suffixes.cannot_be_word(suffix, before):
+        return NNBSP + suffix
+    return match[0]
 
 
-_GAP = f" {NNBSP}{MVS}"
 JOINING = replacing("suffixes after a plain space", SPACED_SUFFIX.pattern, _joined)
 RULES = (
     translating("vertical or wide punctuation", _PUNCTUATION),
-    replacing(
-        "orphan or stacked variation selectors",
-        f"[{SELECTORS}](?<![{_BEARERS}].)(?<![{_BEARERS}]\u200d.)[{SELECTORS}]*",
-        "",
-    ),
+    replacing("orphan or stacked variation selectors", _ORPHAN_SELECTORS, ""),
     replacing("a joiner after a connector", f"([{NNBSP}{MVS}])\u200d+(?={_LETTER})", r"\1"),
-    replacing(
-        "spaces or connectors doubled before a suffix", f"[{_GAP}](?<![{_GAP}].)[{_GAP}]+(?={_LETTER})", _one_connector
-    ),
+    replacing("spaces or connectors doubled before a suffix", _RUN_OF_GAPS, _one_connector),
     replacing("suffixes attached by MVS", f"{MVS}(?={_LETTER})(?!{FINAL_VOWEL})", NNBSP),
     JOINING,
-    replacing(
-        "a space before a stop",
-        f"[ {NNBSP}](?<![ {NNBSP}].)"
-        f"(?:[ {NNBSP}]*(?=[\u1801-\u1804\u1808\u1809])|(?<=[{IN_WORD}].)[ {NNBSP}]*(?=[?!]))",
-        "",
-    ),
+    replacing("a space before a stop", _SPACE_BEFORE_STOP, ""),
 )
 
-# What is kept as it is, and reported.
+# The patterns of text that is kept as it is but reported, by the names that the report gives them.
 DOUBTS = {
     "Menksoft private-use letters": re.compile(f"[{MENKSOFT_LETTERS}]"),
     "unassigned code points of the Mongolian block": re.compile("[\u181a-\u181f\u1879-\u187f\u18ab-\u18af]"),

@@ -1,1 +1,1 @@
-"""The parts of a sentence that the model must not rewrite, and the slots that stand in for them."""
+"""Finds the parts of a sentence that the model must not rewrite, and puts slots in their place."""

@@ -1,1 +1,1 @@
-"""The glossary: finding its terms in a sentence, and giving their translations the right endings."""
+"""Finds a glossary's terms in a sentence, and gives their translations the right endings."""

@@ -1,4 +1,4 @@
-"""Finding a glossary's terms in a sentence, through endings, look-alike letters and slips of spelling."""
+"""Finds a glossary's terms in a sentence, in spite of endings, look-alike letters and slips of spelling."""
 
 import functools
 import re
@@ -17,16 +17,19 @@ from .chinese_terms import ChineseTerms
 from .near_words import NearWords
 
 SHORT_STEM = 4  # up to this length, a stem with an ending is often another word altogether
-SHORT_NAME, EVERYDAY_COUNT = 3, 3  # in lower case, so short a name is taken for a word that training saw so often
+SHORT_NAME = 3  # in lower case, a name of up to this length may be an everyday word
+EVERYDAY_COUNT = 3  # it is taken for one if the training text had it this often
+_SHORTEST_INFLECTED = 3  # a shorter word is matched only exactly
+_WHOLE_WORD_ODDS = 3  # a word must be this many times commoner than a short term to be read whole, not as its form
 _JOINERS = frozenset("-‐–·・•‧")  # Нью-Йорк and нью йорк are one name
-_BEFORE_LANGUAGE = re.compile(" (?:хэл(?:н|ээр|тэй|\\b)|бичи?г)")
+_BEFORE_LANGUAGE = re.compile(" (?:хэл(?:н|ээр|тэй|\\b)|бичи?г)")  # the next word is "language" or "script"
 _PLAIN_WORDS = re.compile("[А-яЁёӨөҮү]+(?: [А-яЁёӨөҮү]+)*")  # normalising leaves these as they are
 
-Keys = tuple[str, ...]
+Keys = tuple[str, ...]  # the key of each word of a term
 
 
 class Span(NamedTuple):
-    """A part of a sentence that reaches the translation as `value`."""
+    """A part of a sentence, from `start` to `end`, that reaches the translation as `value`."""
 
     start: int
     end: int
@@ -40,17 +43,41 @@ class _Entry(NamedTuple):
     translation: str
 
 
+class _Reading(NamedTuple):
+    """One way to read a word of a sentence as a word of the glossary."""
+
+    key: str  # that of the glossary's word
+    ending: str
+    kind: str  # as in `Span`
+
+
+class _Cut(NamedTuple):
+    """One way to take an ending off a word."""
+
+    stem: str
+    ending: str
+    lemmas: list[str]  # the keys that the stem's dictionary form may have
+
+
 def _term_tokens(normalized: str) -> list[Token]:
     return [token for token in tokens(normalized) if token.key not in _JOINERS]
 
 
 class Glossary:
-    """One direction of a glossary. Of entries with the same term in the same case, the first holds."""
+    """One direction of a glossary, indexed for finding its terms.
+
+    Args:
+        entries: The terms, each with its translation. Of those with the same term in the same case, the first holds.
+        language: The language of the terms, whose word counts tell a term's forms from other words.
+
+    Attributes:
+        overruled: How many entries lost to an earlier one with another translation.
+    """
 
     def __init__(self, entries: Iterable[tuple[str, str]], language: Language) -> None:
         self._language = language
         self._terms: dict[Keys, dict[bool, _Entry]] = {}  # the second key says whether the term has a capital
-        self._prefixes: set[Keys] = set()
+        self._prefixes: set[Keys] = set()  # the first words of terms that have more
         self._spellings: dict[str, str] = {}  # of each word of each term, by key
         self.overruled = 0
         for term, translation in entries:
@@ -72,80 +99,125 @@ class Glossary:
         else:
             term = normalize(term, self._language.code)
             parts = _term_tokens(term)
-            spellings, keys = [term[part.start : part.end] for part in parts], tuple(part.key for part in parts)
+            spellings = [term[part.start : part.end] for part in parts]
+            keys = tuple(part.key for part in parts)
         if not keys:
             return
-        holding = self._terms.setdefault(keys, {}).setdefault(term[0].isupper(), _Entry(term, translation))
-        self.overruled += holding.translation != translation
+        by_capital = self._terms.setdefault(keys, {})
+        first_entry = by_capital.setdefault(term[0].isupper(), _Entry(term, translation))
+        if first_entry.translation != translation:
+            self.overruled += 1
         for length, key in enumerate(keys):
             self._prefixes.add(keys[:length])
             self._spellings.setdefault(key, spellings[length])
 
     def find(self, normalized: str) -> list[Span]:
-        """The terms in a sentence: the leftmost first, and of those the longest."""
-        parts = _term_tokens(normalized)
+        """Return the terms in a normalised sentence. Of those that overlap, the leftmost holds, then the longest."""
+        words = _term_tokens(normalized)
         spans: list[Span] = []
-        for index, part in enumerate(parts):
-            if spans and part.start < spans[-1].end:
+        for index, word in enumerate(words):
+            if spans and word.start < spans[-1].end:
                 continue
-            found = list(self._matches(normalized, parts, index, (), "exact"))
-            for term in self._chinese.near(normalized, part.start) if self._chinese else ():
-                entry, *_ = self._terms[tuple(token.key for token in _term_tokens(term))].values()
-                found.append(Span(part.start, part.start + len(term), entry.translation, kind="near"))
+            found = list(self._matches(normalized, words, index, matched=(), kind="exact"))
+            if self._chinese is not None:
+                for term in self._chinese.near(normalized, word.start):
+                    found.append(Span(word.start, word.start + len(term), self._translation_of(term), kind="near"))
             if found:
                 spans.append(max(found, key=lambda span: span.end))
         return spans
 
-    def _matches(self, text: str, parts: list[Token], first: int, keys: Keys, kind: str) -> Iterator[Span]:
-        """The terms that start with `keys` at parts[first]."""
-        start, part = parts[first].start, parts[first + len(keys)]
-        for key, ending, its_kind in self._readings(text[part.start : part.end], part.key):
-            longer, worst = (*keys, key), its_kind if kind == "exact" else kind
-            if longer in self._terms and (entry := self._entry_meant(longer, text, start, part.end, bool(ending))):
-                hyphenated, end = ("", part.end) if ending else inflection.hyphenated_ending(text, part.end)
-                yield Span(start, end, entry.translation, ending or hyphenated, worst)
-            if not ending and longer in self._prefixes and first + len(longer) < len(parts):
-                yield from self._matches(text, parts, first, longer, worst)
+    def _translation_of(self, term: str) -> str:
+        keys = tuple(token.key for token in _term_tokens(term))
+        first_entry, *_ = self._terms[keys].values()
+        return first_entry.translation
+
+    def _matches(self, text: str, words: list[Token], first: int, matched: Keys, kind: str) -> Iterator[Span]:
+        """Yield the terms that start at words[first], by reading one more word and then calling itself.
+
+        `matched` has the keys of the words that are read so far, and `kind` says how closely those matched.
+        """
+        start = words[first].start
+        word = words[first + len(matched)]
+        for key, ending, word_kind in self._readings(text[word.start : word.end], word.key):
+            keys = (*matched, key)
+            term_kind = word_kind if kind == "exact" else kind
+            if keys in self._terms:
+                entry = self._entry_meant(keys, text, start, word.end, is_inflected=bool(ending))
+                if entry is not None and ending:
+                    yield Span(start, word.end, entry.translation, ending, term_kind)
+                elif entry is not None:
+                    hyphenated, end = inflection.hyphenated_ending(text, word.end)
+                    yield Span(start, end, entry.translation, hyphenated, term_kind)
+            # Only the last word of a term may have an ending.
+            if not ending and keys in self._prefixes and first + len(keys) < len(words):
+                yield from self._matches(text, words, first, keys, term_kind)
 
     def _entry_meant(self, keys: Keys, text: str, start: int, end: int, is_inflected: bool) -> _Entry | None:
-        """Япон is the country and япон the language. Ном is a town, and ном a book."""
-        entries, is_lower_case = self._terms[keys], text[start].islower()
+        """Return the entry that text[start:end] means, or None if it only looks like the term with these keys."""
         if self._chinese is not None and not self._chinese.is_word(text, start, end):
             return None
-        if len(entries) > 1:
-            is_deliberate = is_lower_case and not is_inflected and (not text.islower() or len(text) == end - start)
-            return entries[not (is_deliberate or _BEFORE_LANGUAGE.match(text, end))]
-        ((has_capital, entry),) = entries.items()
+        by_capital = self._terms[keys]
+        is_lower_case = text[start].islower()
+
+        if len(by_capital) > 1:  # Япон is the country, and япон the language
+            case_tells = not text.islower() or len(text) == end - start  # some people type no capitals at all
+            is_deliberate = is_lower_case and not is_inflected and case_tells
+            means_lower_case = is_deliberate or _BEFORE_LANGUAGE.match(text, end)
+            return by_capital[not means_lower_case]
+
+        ((has_capital, entry),) = by_capital.items()
         if is_lower_case and len(entry.term) <= SHORT_NAME:
-            is_loose_ending = start > 0 and inflection.read_ending(keys[0]) is not None
-            if is_loose_ending or (has_capital and self._language.words.count(keys[0]) >= EVERYDAY_COUNT):
+            if start > 0 and inflection.read_ending(keys[0]) is not None:  # it is an ending, typed after a space
+                return None
+            if has_capital and self._language.words.count(keys[0]) >= EVERYDAY_COUNT:  # Ном is a town, and ном a book
                 return None
         return entry
 
-    def _find_readings(self, word: str, key: str) -> list[tuple[str, str, str]]:
-        """The glossary's words that a word may be, best first: their keys, endings and kinds of match."""
-        found = [(key, "", "exact")] if key in self._spellings else []
-        if len(word) < 3 or not word[0].isalpha() or is_suffix_key(key):
-            return found
-        count, cuts = self._language.words.count, self._cuts(word, key)
-        commonest = max((count(lemma) for _, _, lemmas in cuts for lemma in lemmas), default=0)
-        for stem, ending, lemmas in cuts:
-            for lemma in filter(self._spellings.__contains__, lemmas):
-                is_another_word = len(stem) <= SHORT_STEM and max(count(key) / 3, commonest) > count(lemma)
-                if not is_another_word or (word[0].isupper() and stem == lemma and not count(key)):
-                    found.append((lemma, ending, "inflected"))
-        if found or count(key) or commonest:
-            return found
-        near = [(self._near.nearest(stem), ending) for stem, ending, _ in [(word, "", []), *cuts]]
-        ranked = sorted((match[0], -len(ending), match[1], ending) for match, ending in near if match)
-        return [(lemma, ending, "near") for _, _, lemma, ending in ranked[:1]]
+    def _find_readings(self, word: str, key: str) -> list[_Reading]:
+        """Return the ways to read a word as one of the glossary's, best first."""
+        readings = []
+        if key in self._spellings:
+            readings.append(_Reading(key, "", "exact"))
+        if len(word) < _SHORTEST_INFLECTED or not word[0].isalpha() or is_suffix_key(key):
+            return readings
 
-    def _cuts(self, word: str, key: str) -> list[tuple[str, str, list[str]]]:
-        """Each way to take an ending off: the stem, the ending, and the keys that its dictionary form may have."""
+        count = self._language.words.count
+        cuts = self._cuts(word, key)
+        word_count = count(key)
+        commonest_lemma_count = max((count(lemma) for cut in cuts for lemma in cut.lemmas), default=0)
+        rival_count = max(word_count / _WHOLE_WORD_ODDS, commonest_lemma_count)
+        for stem, ending, lemmas in cuts:
+            for lemma in lemmas:
+                if lemma not in self._spellings:
+                    continue
+                is_another_word = len(stem) <= SHORT_STEM and rival_count > count(lemma)
+                is_new_name = word[0].isupper() and stem == lemma and word_count == 0
+                if is_new_name or not is_another_word:
+                    readings.append(_Reading(lemma, ending, "inflected"))
+
+        if readings or word_count or commonest_lemma_count:  # a word that training saw, in any form, is no slip
+            return readings
+        return self._near_reading(word, cuts)
+
+    def _near_reading(self, word: str, cuts: list[_Cut]) -> list[_Reading]:
+        """Return the one best way to read a word as a slip, if there is any: fewest edits, then the longest ending."""
+        ranked = []
+        for stem, ending, _ in [_Cut(word, "", []), *cuts]:
+            match = self._near.nearest(stem)
+            if match is not None:
+                distance, key = match
+                ranked.append((distance, -len(ending), _Reading(key, ending, "near")))
+        if not ranked:
+            return []
+        _, _, best = min(ranked)
+        return [best]
+
+    def _cuts(self, word: str, key: str) -> list[_Cut]:
+        """Return each way to take an ending off a word."""
         if is_mongolian(self._language.code) and has_script(word, CYRILLIC):
-            return [(cut.stem, cut.ending, inflection.lemmas(key, cut.stem)) for cut in inflection.readings(key)]
+            return [_Cut(stem, ending, inflection.lemmas(key, stem)) for stem, ending, _ in inflection.readings(key)]
         if has_script(word, TRADITIONAL):
-            return [(stem, NNBSP + suffix, [unit_key(stem)]) for stem, suffix in inflection.glued_suffixes(word)]
+            return [_Cut(stem, NNBSP + suffix, [unit_key(stem)]) for stem, suffix in inflection.glued_suffixes(word)]
         return []
 
     @functools.cached_property

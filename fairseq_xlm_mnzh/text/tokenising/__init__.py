@@ -1,1 +1,1 @@
-"""Cutting normalised text into subwords and back, with the segmenters and word lists that guide it."""
+"""Cuts normalised text into subwords and joins them again, guided by segmenters and word lists."""

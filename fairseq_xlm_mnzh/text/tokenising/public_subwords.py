@@ -1,4 +1,4 @@
-"""The subwords of a public model such as XLM-R, in which its encoder must be given text."""
+"""Cuts source text into the subwords of a public model such as XLM-R, whose encoder knows no others."""
 
 import functools
 import json
@@ -10,38 +10,51 @@ from dataclasses import asdict, dataclass
 from .subwords import CONNECTOR_MARK, SPACE_MARK, Subwords, marked_parts, words_of
 
 HUB_PREFIX = "hf:"  # before the name of a model on the hub
-_UNKNOWN_PENALTY = 10  # sentencepiece's
+_UNKNOWN_PENALTY = 10  # as in sentencepiece, an unknown character scores this far below the rarest piece
 
 
 def as_public_piece(piece: str) -> str:
-    """Its tokeniser applies NFKC, which loses the connector and Chinese punctuation. Our pieces keep both."""
+    """Return one of our pieces as the public model would spell it.
+
+    Its tokeniser applies NFKC, which loses the suffix connector and Chinese punctuation. Our pieces keep both.
+    """
     return unicodedata.normalize("NFKC", piece).replace(CONNECTOR_MARK, SPACE_MARK)
 
 
 @dataclass(frozen=True)
 class PublicPieces:
-    name: str  # the model's, as the user gave it
-    fingerprint: str  # of its whole vocabulary
+    """The part of a public model's unigram vocabulary that we keep."""
+
+    name: str  # the model's name, as the user gave it
+    fingerprint: str  # a hash of its whole vocabulary
     scores: dict[str, float]  # the log-probability of each piece that is kept
 
     def to_json(self) -> bytes:
+        """Return the pieces as they are stored."""
         return json.dumps(asdict(self), ensure_ascii=False).encode()
 
     @classmethod
     def from_json(cls, content: bytes) -> "PublicPieces":
+        """Read what `to_json` wrote."""
         return cls(**json.loads(content))
 
     def split(self, word: str) -> list[str]:
-        """The likeliest pieces. A character that has none stands alone."""
-        best = [(0.0, 0), *[(-math.inf, 0)] * len(word)]  # the score up to each place, and where its last piece starts
+        """Return the likeliest pieces of a word, by the Viterbi algorithm. An unknown character stands alone."""
+        # For each length of the word's beginning: its best score, and where the last piece of that split starts.
+        best_scores = [0.0] + [-math.inf] * len(word)
+        last_starts = [0] * (len(word) + 1)
         for stop in range(1, len(word) + 1):
             for start in range(max(0, stop - self._longest), stop):
-                score = self.scores.get(word[start:stop], self._unknown if stop - start == 1 else -math.inf)
-                if best[start][0] + score > best[stop][0]:
-                    best[stop] = best[start][0] + score, start
-        pieces, stop = [], len(word)
+                score_if_unknown = self._unknown if stop - start == 1 else -math.inf
+                score = best_scores[start] + self.scores.get(word[start:stop], score_if_unknown)
+                if score > best_scores[stop]:
+                    best_scores[stop] = score
+                    last_starts[stop] = start
+
+        pieces = []
+        stop = len(word)
         while stop:
-            start = best[stop][1]
+            start = last_starts[stop]
             pieces.append(word[start:stop])
             stop = start
         return pieces[::-1]
@@ -56,7 +69,14 @@ class PublicPieces:
 
 
 class JointSubwords(Subwords):
-    """Ours, which decoders write, and after them those of the imported pieces that we lack. No id has two meanings."""
+    """A vocabulary of our own subwords, which decoders write, followed by the public pieces that it lacks.
+
+    A piece that both have gets one id, so no id has two meanings.
+
+    Args:
+        model: Our sentencepiece model.
+        imported: The public model's pieces.
+    """
 
     def __init__(self, model: bytes, imported: PublicPieces) -> None:
         super().__init__(model)
@@ -66,14 +86,22 @@ class JointSubwords(Subwords):
         self._split_source_word: Callable[[str], list[int]] = functools.lru_cache(1 << 18)(self._as_imported)
 
     def split_source(self, text: str) -> list[int]:
+        """Return the ids of a text in the public model's pieces, as its encoder must be given it."""
         return [index for word in words_of(text) for index in self._split_source_word(word)]
 
     def _as_imported(self, word: str) -> list[int]:
         ids: list[int] = []
         for number, part in enumerate(marked_parts(word)):
-            ids += self.split(part) if number % 2 else self._ids_of(self.imported.split(part.replace(" ", SPACE_MARK)))
+            is_mark = number % 2 == 1  # the text itself has a character that subwords use as a mark
+            if is_mark:
+                ids += self.split(part)
+            else:
+                ids += self._ids_of(self.imported.split(part.replace(" ", SPACE_MARK)))
         return ids
 
     def _ids_of(self, pieces: Iterable[str]) -> Iterable[int]:
         for piece in pieces:
-            yield from [self._ids[piece]] if piece in self._ids else self._processor.encode(piece)
+            if piece in self._ids:
+                yield self._ids[piece]
+            else:  # an unknown character, which our own model spells in bytes
+                yield from self._processor.encode(piece)

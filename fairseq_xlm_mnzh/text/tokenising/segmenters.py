@@ -1,4 +1,4 @@
-"""Cutting text into the units that no subword may cross. Nothing is inserted, so joining undoes it exactly."""
+"""Cuts text into the units that no subword may cross. Nothing is inserted, so joining the units undoes it exactly."""
 
 import functools
 import os
@@ -12,8 +12,8 @@ from ...errors import UserError
 from ..normalising.suffixes import IN_WORD, MVS
 from ..scripts import CYRILLIC_LETTERS, HAN_LETTERS
 
-NONE, CHARACTERS, JIEBA, KYTEA = "none", "characters", "jieba", "kytea"
-KYTEA_SIGNATURE = b"KyTea 0."
+NONE, CHARACTERS, JIEBA, KYTEA = "none", "characters", "jieba", "kytea"  # the kinds of segmenter
+KYTEA_SIGNATURE = b"KyTea 0."  # the first bytes of a KyTea model
 
 _HAN_RUN = re.compile(f"([{HAN_LETTERS}]+)")
 # KyTea sees one word of Mongolian, or one run of Chinese, at a time.
@@ -21,27 +21,38 @@ LETTER_RUN = re.compile(f"([{HAN_LETTERS}]+|[{CYRILLIC_LETTERS}]+|[{IN_WORD}][{I
 
 
 class Segmenter(ABC):
-    runs = _HAN_RUN  # what it cuts; the text between stays with the unit that follows
+    """The base of the segmenters. It finds the runs of letters in a text, and a subclass cuts each run."""
+
+    runs = _HAN_RUN  # its one group is a run to cut
 
     def __call__(self, text: str) -> list[str]:
+        """Return the units of a text. Cuts fall only inside runs, so other text stays with the letters beside it."""
         units = [""]
         for index, part in enumerate(self.runs.split(text)):
-            first, *rest = self.cut(part) if index % 2 else [part]
+            is_run = index % 2 == 1  # split gives other text and runs by turns
+            first, *rest = self.cut(part) if is_run else [part]
             units[-1] += first
             units += rest
         return units
 
     @abstractmethod
-    def cut(self, run: str) -> Sequence[str]: ...
+    def cut(self, run: str) -> Sequence[str]:
+        """Return the units of one run, which join up to it again."""
 
 
 class Characters(Segmenter):
+    """A segmenter that makes a unit of each Chinese character."""
+
     def cut(self, run: str) -> Sequence[str]:
         return run
 
 
 class Jieba(Segmenter):
-    """jieba's dictionary method. Its HMM is off, since that cuts an unknown name differently in each sentence."""
+    """A segmenter that finds Chinese words by jieba's dictionary, to which it adds the `user_words`.
+
+    Each of those is a word with its frequency, or with None to have jieba choose one. jieba's hidden Markov model is
+    off, since it cuts an unknown name differently in each sentence.
+    """
 
     def __init__(self, user_words: Sequence[tuple[str, int | None]] = ()) -> None:
         import rjieba
@@ -54,11 +65,13 @@ class Jieba(Segmenter):
         return self._jieba.cut(run, False)
 
     def tagged(self, text: str) -> list[tuple[str, str]]:
-        """Words with their parts of speech."""
+        """Return the words of a text, each with its part of speech."""
         return self._jieba.tag(text, False)
 
 
 class Kytea(Segmenter):
+    """A segmenter that cuts Chinese into words, or Mongolian into stems and suffixes, by a KyTea model file."""
+
     runs = LETTER_RUN
 
     def __init__(self, model: Path) -> None:
@@ -77,11 +90,16 @@ class Kytea(Segmenter):
         return self._cut(run)
 
     def _cut_afresh(self, run: str) -> Sequence[str]:
-        units = tuple(self._analyser.getWS(run)) if len(run) > 1 else (run,)
-        return units if "".join(units) == run else (run,)
+        if len(run) <= 1:
+            return (run,)
+        units = tuple(self._analyser.getWS(run))
+        if "".join(units) != run:  # a run that KyTea would alter is better left whole
+            return (run,)
+        return units
 
 
 def import_kytea() -> Any:
+    """Return KyTea's Python module, or tell the user how to install it."""
     try:
         import Mykytea
     except ImportError:
@@ -92,8 +110,20 @@ def import_kytea() -> Any:
 def load_segmenter(kind: str, path: Path) -> Segmenter | None:
     """Build a segmenter of this kind, or None for no segmenter. `path` is its dictionary or model, if it has one."""
     if kind == JIEBA:
-        rows = [line.split(" ") for line in path.read_text(encoding="utf-8").splitlines()] if path.exists() else []
-        return Jieba([(word, int(frequency) if frequency else None) for word, frequency in rows])
+        return Jieba(_saved_user_words(path))
     if kind == KYTEA:
         return Kytea(path)
-    return Characters() if kind == CHARACTERS else None
+    if kind == CHARACTERS:
+        return Characters()
+    return None
+
+
+def _saved_user_words(path: Path) -> list[tuple[str, int | None]]:
+    """Read a saved jieba dictionary, if there is one. Each line has a word, a space and perhaps a frequency."""
+    if not path.exists():
+        return []
+    words = []
+    for line in path.read_text(encoding="utf-8").splitlines():
+        word, frequency = line.split(" ")
+        words.append((word, int(frequency) if frequency else None))
+    return words
