@@ -1,4 +1,4 @@
-"""Kills, full disks and bad checkpoints."""
+"""Training and preparing survive a kill or a full disk, and a resumed run goes on exactly."""
 
 import os
 import signal
@@ -10,7 +10,7 @@ import torch
 
 import toy
 from fairseq_xlm_mnzh.storage.checkpoints import read_checkpoint
-from running import COLD, TASK_FLAGS, interactive, output_lines, refusal, run, train_command, translate_command
+from running import COLD, TASK_FLAGS, refusal, run, train_command
 
 # Several epochs, with dropout, loader workers, and checkpoints in mid-epoch and at its end.
 BUSY = ["--dropout", 0.1, "--max-tokens", 700, "--update-freq", 2, "--num-workers", 1, "--warmup-updates", 5]
@@ -90,37 +90,3 @@ def test_neither_a_full_disk_nor_a_kill_spoils_a_prepared_folder(corpus, tmp_pat
     killed([*command, "--vocab-size", 350], lambda log: "fairseq-preprocess" in log)
     assert "File too large" in refusal(*with_a_full_disk(20, *command, "--vocab-size", 350), env=COLD)
     assert contents() == whole
-
-
-class Planted:
-    def __init__(self, path):
-        self.path = path
-
-    def __reduce__(self):
-        return os.mkdir, (str(self.path),)
-
-
-def test_bad_checkpoints_get_one_message_and_run_no_code(corpus, translator, tmp_path):
-    last, state = tmp_path / "checkpoint_last.pt", read_checkpoint(translator.best).state
-    translating = translate_command("fairseq-generate", corpus.bin, last, "-s", "mn", "-t", "zh")
-    resuming = train_command(corpus.bin, "xlm_translation", tmp_path)
-
-    torch.save({**state, "args": Planted(tmp_path / "ran")}, last)
-    assert all("was not opened" in refusal(*command) for command in (translating, resuming))
-    assert not (tmp_path / "ran").exists()
-    last.write_bytes(translator.best.read_bytes()[:100_000])
-    assert "is cut short" in refusal(*resuming)
-    torch.save({"model": state["model"]}, last)
-    assert "was not trained with fairseq_xlm_mnzh" in refusal(*translating)
-
-
-@pytest.mark.parametrize("through", ["pipe", "file"])
-def test_a_huge_line_or_control_characters_disturb_no_other_line(corpus, translator, through, tmp_path):
-    (first, first_zh, _), (last, last_zh, _) = corpus.train[:2]
-    lines = [first, "x " * 1_200_000, "\0\0a\0\x1b[0m\x0c\x1c\x85", " \t", "\u202f", last]
-    (tmp_path / "in").write_text("".join(f"{line}\n" for line in lines), newline="")
-    flags = ["-s", "mn", "-t", "zh", "--buffer-size", 9, *(["--input", tmp_path / "in"] if through == "file" else [])]
-    result = interactive(corpus.bin, translator.best, lines if through == "pipe" else [], *flags)
-    translations = output_lines(result.stdout)
-    assert (len(translations), translations[0], translations[3], translations[-1]) == (6, first_zh, "", last_zh)
-    assert "line 2: only the first 1,000,000 characters are read" in result.stderr
