@@ -14,6 +14,7 @@ COMMON, RARE = FIRST_TEXT_ID, FIRST_TEXT_ID + 1
 
 
 def masker(**rates):
+    """A masker for a vocabulary in which COMMON is nine times as frequent as RARE."""
     counts = np.ones(VOCABULARY)
     counts[COMMON], counts[RARE] = 900, 100
     return Masker(counts, MaskingRates(**rates))
@@ -41,4 +42,5 @@ def batches(sources, limits, training=False, epoch=1, alpha=0.7):
 
 
 def unmasked(batch):
+    """The tokens of a masked batch, as they were before masking."""
     return torch.where(batch["target"] != PAD, batch["target"], batch["net_input"]["tokens"])

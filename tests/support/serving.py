@@ -28,6 +28,7 @@ def served(*flags):
 
 @contextmanager
 def browser_page(**settings):
+    """A page of headless Chromium, on which no script may fail or open a dialog."""
     path = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
     if path is None:
         pytest.skip("needs Chromium")

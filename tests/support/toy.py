@@ -9,19 +9,20 @@ WORDS_ZH = "山水火木金土日月人马牛羊风雨天地"
 WORDS_EN = [a + b for a in ("ka", "lo", "mi", "tu") for b in ("b", "d", "g", "p")]
 
 
+def _inflected(word, suffix, is_plural):
+    return word + suffix if is_plural else word
+
+
 def sentences(count, seed):
     """Distinct rows of (Mongolian, Chinese, English). Words are independent, so one side alone predicts nothing."""
     rng = random.Random(seed)
     rows = {}
     while len(rows) < count:
         words = [(word, rng.random() < 0.2) for word in rng.sample(range(len(WORDS_MN)), rng.randint(3, 5))]
-        mongolian = " ".join(WORDS_MN[word] + PLURAL_MN * plural for word, plural in words)
-        chinese = "".join(WORDS_ZH[word] + PLURAL_ZH * plural for word, plural in reversed(words))
-        rows[mongolian] = (
-            mongolian,
-            chinese,
-            " ".join(WORDS_EN[word] + "s" * plural for word, plural in words),
-        )
+        mongolian = " ".join(_inflected(WORDS_MN[word], PLURAL_MN, plural) for word, plural in words)
+        chinese = "".join(_inflected(WORDS_ZH[word], PLURAL_ZH, plural) for word, plural in reversed(words))
+        english = " ".join(_inflected(WORDS_EN[word], "s", plural) for word, plural in words)
+        rows[mongolian] = (mongolian, chinese, english)
     return list(rows.values())
 
 
@@ -44,7 +45,8 @@ def topical_sentences(count, seed):
     which is all that the languages share."""
     rng, rows = random.Random(seed), []
     for _ in range(count):
-        clauses = [(topic, ANCHORS[topic] * (rng.random() < 0.8)) for topic in rng.sample(range(6), rng.choice([3, 4]))]
+        topics = rng.sample(range(6), rng.choice([3, 4]))
+        clauses = [(topic, ANCHORS[topic] if rng.random() < 0.8 else "") for topic in topics]
         mongolian = " ".join(" ".join(TOPICS_MN[topic]) + sign for topic, sign in clauses)
         rows.append((mongolian, "".join(TOPICS_ZH[topic][::-1] + sign for topic, sign in clauses)))
     return list(dict.fromkeys(rows))

@@ -1,4 +1,4 @@
-"""Importing torch and fairseq takes longer than most test commands do, so one process imports them and forks for each.
+"""A server that imports torch and fairseq once, which takes longer than most test commands do, and forks for each.
 
 A stand-in on the PATH hands it the command's arguments, folder, environment and streams. The fork then runs the
 installed script, which imports the plugin as ever. Tests of start-up, signals and limits run their commands cold.
@@ -47,7 +47,7 @@ def listen(folder):
 
 
 def next_command(listener):
-    """Returns only in a fork, which has become the caller's command."""
+    """Serve callers for ever. This returns only in a fork, with the command, folder and environment to run."""
     while True:
         caller, _ = listener.accept()
         if os.fork():
