@@ -15,9 +15,9 @@ from omegaconf import II
 from torch import Tensor
 
 from ..models.config import option
-from ..modules.attention import MATRICES
-from ..modules.bf16 import cpu_has_bf16
 from ..modules.devices import gpu_half_type
+from ..modules.linear import MATRICES
+from ..modules.processor import cpu_has_bf16
 from .adam import step_group
 
 _MOMENTUM = 0.95
