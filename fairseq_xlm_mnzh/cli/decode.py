@@ -12,10 +12,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from ..storage.prepared_folder import PreparedFolder
+    from ..storage.locations import open_text_files
     from ..text.normalising.suffixes import in_convention
 
-    folder = PreparedFolder(args.data)
+    folder = open_text_files(args.data)
     folder.language_index(args.lang)
     pieces = set(folder.pipeline.subwords.pieces)
 

@@ -11,9 +11,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from ..storage.prepared_folder import PreparedFolder
+    from ..storage.locations import open_text_files
 
-    folder = PreparedFolder(args.data)
+    folder = open_text_files(args.data)
     folder.language_index(args.lang)
     pipeline = folder.pipeline
     options.filter_lines(args, lambda line: pipeline.to_pieces(pipeline.encode(line, args.lang, args.source)))

@@ -46,8 +46,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--vocabulary",
         metavar="SOURCE",
-        help="an earlier bin folder, so that its models fit this one and its rows keep their splits; "
-        "or hf:NAME or a folder, for --init-encoder",
+        help="an earlier bin folder, a model folder, a run folder or the word shipped, so that its models fit this "
+        "folder; or hf:NAME or a folder, for --init-encoder",
+    )
+    parser.add_argument(
+        "--extend-vocabulary",
+        action="store_true",
+        help="add the characters and subwords that this text needs to those of --vocabulary, for --finetune-from-model",
     )
     parser.add_argument("--vocab-size", type=int, metavar="N", help="the most pieces (default: by the corpus's size)")
     parser.add_argument(
@@ -64,5 +69,12 @@ def run(args: argparse.Namespace) -> None:
     from ..text.languages import parse_languages
 
     given = options.given_fields(PrepareOptions, args)
-    print(format_report(prepare(PrepareOptions(languages=parse_languages(args.langs), **given))))
+    report = prepare(PrepareOptions(languages=parse_languages(args.langs), **given))
+    print(format_report(report))
+    if args.extend_vocabulary:
+        pieces = report["borrowed_vocabulary"]
+        print(
+            f"added {pieces['added_characters']:,} characters and {pieces['added_subwords']:,} subwords "
+            f"to the {pieces['kept']:,} pieces of {args.vocabulary}"
+        )
     print(f"wrote {args.out / 'bin'}")

@@ -33,6 +33,7 @@ def apply() -> None:
     if not file_io.IOPathManager:  # with it, paths may be remote
         _write_checkpoints_whole()
     _save_progress()
+    _load_starting_weights()
     _restore_progress()
     _own_the_save_dir()
 
@@ -92,6 +93,24 @@ def _save_progress() -> None:
 
     checkpoint_utils.save_checkpoint = gather_and_save
     Trainer.save_checkpoint = save_with_progress
+
+
+def _load_starting_weights() -> None:
+    """fairseq's --finetune-from-model reads only a checkpoint of the very same vocabulary, so our tasks read it."""
+    load = Trainer.load_checkpoint
+
+    @functools.wraps(load)
+    def load_start_or_checkpoint(trainer: Any, *args: Any, **kwargs: Any) -> Any:
+        weights = getattr(trainer.task, "starting_weights", None)
+        if weights is None:
+            return load(trainer, *args, **kwargs)
+        # The model holds them already, but perhaps rounded to half precision. The master weights come from this load.
+        trainer.get_model().load_state_dict(weights)
+        trainer._optim_history = []
+        trainer.task.starting_weights = None
+        return None
+
+    Trainer.load_checkpoint = load_start_or_checkpoint
 
 
 def _restore_progress() -> None:

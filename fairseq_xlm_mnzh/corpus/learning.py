@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from ..progress import shown
-from ..storage.text_files import TextSettings, segmenter_name, words_name
+from ..storage.text_files import TEXT_RULES_VERSION, TextSettings, segmenter_name, words_name
 from ..text.languages import is_chinese
 from ..text.pipeline import Language
 from ..text.scripts import TRADITIONAL
@@ -27,6 +27,7 @@ LEAST_SCRIPT_SHARE = 0.02  # of a language's lines; a model learns nothing of a 
 
 
 def training_spools(spools: Sequence[Spool], language: str) -> list[Spool]:
+    """Return the spools that hold training text in a language."""
     return [spool for spool in spools if language in spool.languages and spool.size(TRAIN)]
 
 
@@ -34,31 +35,43 @@ def learn_language(
     code: str, spools: Sequence[Spool], segmenter: SegmenterChoice, bin_folder: Path
 ) -> tuple[Language, TextSettings]:
     """Work out a language's settings, and write the files that go with them."""
+    segmenter = segmenter.for_size(sum(spool.size(TRAIN) for spool in training_spools(spools, code)))
+    settings = observed_settings(code, spools, segmenter)
+    words = count_words(code, spools)
+    (bin_folder / words_name(code)).write_bytes(words.to_json())
+    segmenter_path = bin_folder / segmenter_name(code)
+    if segmenter.content:
+        segmenter_path.write_bytes(segmenter.content)
+    language = settings.language(code, functools.partial(load_segmenter, segmenter.kind, segmenter_path), lambda: words)
+    return language, settings
+
+
+def observed_settings(code: str, spools: Sequence[Spool], segmenter: SegmenterChoice) -> TextSettings:
+    """Return the settings that suit the scripts and the suffix convention of a language's training text."""
     having = training_spools(spools, code)
-    segmenter = segmenter.for_size(sum(spool.size(TRAIN) for spool in having))
     lines = sum((spool.surveys[code].scripts for spool in having), Counter[str]())
     conventions = sum((spool.surveys[code].conventions for spool in having), Counter[str]())
     common = [script for script, count in lines.most_common() if count >= LEAST_SCRIPT_SHARE * lines.total()]
-    settings = TextSettings(
+    return TextSettings(
         source_view=lines[TRADITIONAL] > 0 and is_own_script(code, TRADITIONAL),
         scripts=[script for script in common if is_own_script(code, script)] or common,
         suffixes=max(conventions, key=conventions.__getitem__, default="nnbsp"),
         segmenter=segmenter.kind,
         segmenter_hash=segmenter.fingerprint,
+        rules_version=TEXT_RULES_VERSION,
     )
+
+
+def count_words(code: str, spools: Sequence[Spool]) -> Words:
+    """Return the word list of a language's training text. That of Chinese is empty."""
+    if is_chinese(code):
+        return Words({})
     spellings: Counter[str] = Counter()
-    for spool in [] if is_chinese(code) else having:
+    for spool in training_spools(spools, code):
         label = f"counting words in {spool.source.name} ({code})"
         for text in shown(spool.sentences(code, spool.splits == TRAIN), label, spool.size(TRAIN)):
             spellings.update(spellings_in(text))
-    words = Words.from_spellings(spellings)
-    (bin_folder / words_name(code)).write_bytes(words.to_json())
-    segmenter_path = bin_folder / segmenter_name(code)
-    if segmenter.content:
-        segmenter_path.write_bytes(segmenter.content)
-    return settings.language(
-        code, functools.partial(load_segmenter, segmenter.kind, segmenter_path), lambda: words
-    ), settings
+    return Words.from_spellings(spellings)
 
 
 def learn_subwords(
@@ -69,6 +82,16 @@ def learn_subwords(
     seed: int,
     published: PublicVocabulary | None = None,
 ) -> Subwords:
+    """Learn the vocabulary from a sample of the training text.
+
+    Args:
+        spools: The corpora, split already.
+        languages: The text handling of each language, by its code.
+        size: The most pieces, or None for as many as suit the text.
+        alpha: A language weighs as its share of the sentences to this power.
+        seed: Chooses the sample.
+        published: A public model's vocabulary, whose useful pieces are added for its encoder.
+    """
     rng = np.random.default_rng(seed)
     sizes = {code: sum(spool.size(TRAIN) for spool in training_spools(spools, code)) for code in languages}
     shares = {code: min(1.0, VOCABULARY_SENTENCES / size) for code, size in sizes.items()}

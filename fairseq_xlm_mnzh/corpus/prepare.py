@@ -16,17 +16,19 @@ from ..formats.both_scripts import sources_by_script
 from ..formats.glossaries import glossary_source
 from ..formats.labelled import labelled_sources
 from ..formats.sources import ReadingOptions, Source, monolingual_source, parallel_source
+from ..storage.locations import open_text_files
 from ..storage.prepared_folder import GLOSSARY, HISTORY, LABELLED, SECOND, SOURCE_COUNTS, TEXT, Manifest, PreparedFolder
-from ..storage.text_files import COUNTS, checksum, words_name
+from ..storage.text_files import COUNTS, TextFiles, TextSettings, checksum, words_name
 from ..text.pipeline import TextPipeline
 from . import cleaning, slot_examples, vocabulary
+from .borrowing import BorrowedText, borrow, borrow_and_extend
 from .cleaning import Cleaner
 from .dropped import write_dropped
 from .learning import learn_language, learn_subwords
 from .outputs import OUTPUTS, written_by_prepare
 from .public_vocabulary import PublicVocabulary, is_public_model
 from .report import Report, build_report
-from .segmenter_choice import choose_segmenters
+from .segmenter_choice import SegmenterChoice, choose_segmenters
 from .split_history import SplitHistory
 from .splitting import assign_splits, drop_duplicates
 from .spool import TEST, TRAIN, VALID, Spool
@@ -35,6 +37,8 @@ from .writing import FolderWriter
 
 @dataclass(frozen=True)
 class PrepareOptions:
+    """The options of mnzh prepare, whose help describes each."""
+
     languages: list[str]
     out: Path
     train: Sequence[str] = ()
@@ -55,6 +59,7 @@ class PrepareOptions:
     labelled_train: Sequence[str] = ()
     labelled_valid: Sequence[str] = ()
     labelled_test: Sequence[str] = ()
+    extend_vocabulary: bool = False
 
 
 def prepare(options: PrepareOptions) -> Report:
@@ -72,16 +77,14 @@ def prepare(options: PrepareOptions) -> Report:
         everything = _clean_and_split(sources, options, scratch, history)
         history.followed_by(SplitHistory.of_corpora(_corpora(everything))).save(bin_folder)
         del history  # it is large, and learning the vocabulary needs the memory
-        if isinstance(lender, PreparedFolder):
-            lender.copy_text_files(bin_folder)
-            writer, settings = FolderWriter(scratch, lender.pipeline, lender), lender.manifest.text
+        borrowed = None
+        if isinstance(lender, TextFiles):
+            borrowed = _borrowed_text(lender, everything, options, bin_folder)
+            settings = borrowed.settings
+            writer = FolderWriter(scratch, borrowed.pipeline, borrowed)  # type: ignore[arg-type]  # it reads the counts
         else:
-            learned = {c: learn_language(c, everything, segmenters[c], bin_folder) for c in options.languages}
-            languages = {code: language for code, (language, _) in learned.items()}
-            settings = {code: its_settings for code, (_, its_settings) in learned.items()}
-            print("learning the vocabulary", file=sys.stderr, flush=True)
-            subwords = learn_subwords(everything, languages, options.vocab_size, options.alpha, options.seed, lender)
-            writer = FolderWriter(scratch, TextPipeline(subwords, languages))
+            pipeline, settings = _learned_text(everything, segmenters, lender, options, bin_folder)
+            writer = FolderWriter(scratch, pipeline)
         for spool in everything:
             writer.add(spool)
         _add_slot_examples(writer, [spool for spool in everything if spool.kind == TEXT], options)
@@ -93,8 +96,31 @@ def prepare(options: PrepareOptions) -> Report:
 
         write_dropped(scratch / "dropped.tsv", everything)
         report = build_report(everything, writer.lengths, bin_folder)
+        if borrowed is not None:
+            report["borrowed_vocabulary"] = borrowed.summary()
         (scratch / "report.json").write_text(json.dumps(report, indent=2) + "\n", encoding="utf-8")
     return report
+
+
+def _borrowed_text(lender: TextFiles, spools: list[Spool], options: PrepareOptions, bin_folder: Path) -> BorrowedText:
+    if options.extend_vocabulary:
+        return borrow_and_extend(lender, spools, bin_folder, options.vocab_size, options.seed)
+    return borrow(lender, bin_folder)
+
+
+def _learned_text(
+    spools: list[Spool],
+    segmenters: dict[str, SegmenterChoice],
+    public: PublicVocabulary | None,
+    options: PrepareOptions,
+    bin_folder: Path,
+) -> tuple[TextPipeline, dict[str, TextSettings]]:
+    languages, settings = {}, {}
+    for code in options.languages:
+        languages[code], settings[code] = learn_language(code, spools, segmenters[code], bin_folder)
+    print("learning the vocabulary", file=sys.stderr, flush=True)
+    subwords = learn_subwords(spools, languages, options.vocab_size, options.alpha, options.seed, public)
+    return TextPipeline(subwords, languages), settings
 
 
 class _Given(NamedTuple):
@@ -126,16 +152,38 @@ def _sources(options: PrepareOptions) -> list[_Given]:
     return given
 
 
-def _vocabulary_lender(options: PrepareOptions) -> PreparedFolder | PublicVocabulary | None:
+def _vocabulary_lender(options: PrepareOptions) -> TextFiles | PublicVocabulary | None:
+    """Open what --vocabulary names, and refuse the options that contradict it."""
     if options.vocabulary is None or is_public_model(options.vocabulary):
+        if options.extend_vocabulary:
+            raise UserError(
+                "--extend-vocabulary adds to the vocabulary of one of our models or bin folders. "
+                "Name that with --vocabulary, or leave the option out."
+            )
         return None if options.vocabulary is None else PublicVocabulary(options.vocabulary)
-    folder = PreparedFolder(options.vocabulary)
-    if options.languages != folder.languages or options.vocab_size or options.segmenter:
+    lender = open_text_files(options.vocabulary)
+    if options.languages != lender.languages:
         raise UserError(
-            f"--vocabulary {folder.path} brings its own languages, size and segmenters. "
-            f"Give --langs {','.join(folder.languages)}, and no --vocab-size or --segmenter."
+            f"--vocabulary {options.vocabulary} brings its own languages, in their order. "
+            f"Give --langs {','.join(lender.languages)}."
         )
-    return folder
+    if options.segmenter:
+        raise UserError(f"--vocabulary {options.vocabulary} brings its own segmenters. Give no --segmenter.")
+    _check_extension(options, lender)
+    return lender
+
+
+def _check_extension(options: PrepareOptions, lender: TextFiles) -> None:
+    name, size = options.vocabulary, len(lender.pipeline.subwords.pieces)
+    if options.extend_vocabulary and lender.pipeline.has_public_subwords:
+        raise UserError(
+            f"--vocabulary {name} ends with a public model's subwords, whose ids new pieces would move. "
+            "Leave out --extend-vocabulary: a character without a piece is written as bytes."
+        )
+    if options.vocab_size and not options.extend_vocabulary:
+        raise UserError(f"--vocabulary {name} brings its own size. Give no --vocab-size, or add --extend-vocabulary.")
+    if options.vocab_size and options.vocab_size < size:
+        raise UserError(f"--vocabulary {name} has {size:,} pieces already. Give a --vocab-size of at least that.")
 
 
 def _check_numbers(options: PrepareOptions) -> None:
@@ -156,7 +204,9 @@ def _check_sources(options: PrepareOptions, sources: list[_Given]) -> None:
     training = [given.source for given in sources if given.split == TRAIN and given.kind == TEXT]
     # Labelled text can do with an earlier folder's vocabulary, and no other text.
     borrows = options.labelled_train and options.vocabulary is not None and not is_public_model(options.vocabulary)
-    for language in () if borrows else options.languages:
+    if borrows:
+        return
+    for language in options.languages:
         if not any(language in source.languages for source in training):
             raise UserError(
                 f"There is no training text in {language}. "

@@ -47,7 +47,7 @@ def weighted_chunks(samples: Mapping[str, Iterable[list[str]]], sizes: Mapping[s
     probabilities = sampling_probabilities(sizes, alpha)
     counts, weights = {}, {}
     for language, sentences in samples.items():
-        counts[language], read = _count_chunks(sentences)
+        counts[language], read = count_chunks(sentences)
         weights[language] = probabilities[language] / read
     unit = min(weights.values()) / 16  # sentencepiece counts in integers
     chunks: Counter[str] = Counter()
@@ -57,7 +57,8 @@ def weighted_chunks(samples: Mapping[str, Iterable[list[str]]], sizes: Mapping[s
     return chunks
 
 
-def _count_chunks(sentences: Iterable[list[str]]) -> tuple[Counter[str], int]:
+def count_chunks(sentences: Iterable[list[str]]) -> tuple[Counter[str], int]:
+    """Count the chunks, which no piece may cross, in sentences that are cut into units. Also count the sentences."""
     counts: Counter[str] = Counter()
     read = 0
     for units in sentences:
@@ -69,7 +70,8 @@ def _count_chunks(sentences: Iterable[list[str]]) -> tuple[Counter[str], int]:
 
 def learn_vocabulary(chunks: Counter[str], size: int | None, corpus_characters: int) -> Subwords:
     """Learn at most `size` pieces, or as many as suit a corpus of so many characters."""
-    alphabet = _alphabet(chunks, most=None if size is None else (size - FIXED_PIECES) * 9 // 10)
+    most_characters = None if size is None else (size - FIXED_PIECES) * 9 // 10
+    alphabet = {" ", *choose_alphabet(chunks, most_characters)}
     if size is None:
         merges = min(MOST_MERGES, max(FEWEST_MERGES, corpus_characters // CHARACTERS_PER_MERGE))
         size = (FIXED_PIECES + len(alphabet) + merges) // 8 * 8  # GPUs like multiples of 8
@@ -98,18 +100,18 @@ def learn_vocabulary(chunks: Counter[str], size: int | None, corpus_characters: 
     return Subwords(model.getvalue())
 
 
-def _alphabet(chunks: Counter[str], most: int | None) -> set[str]:
-    """The characters that get a piece. The rest are written as bytes."""
+def choose_alphabet(chunks: Counter[str], most: int | None) -> list[str]:
+    """Return the characters that get a piece, commonest first. The rest are written as bytes."""
     counts: Counter[str] = Counter()
     for chunk, count in chunks.items():
         for character in chunk:
             counts[character] += count
     if not counts:
         raise UserError("The training text has no printable character. Check the files.")
-    alphabet, uncovered = {" "}, ALPHABET_COVERAGE * counts.total()
+    alphabet, uncovered = [], ALPHABET_COVERAGE * counts.total()
     for character, count in counts.most_common(most):
         if uncovered > 0:
-            alphabet.add(character)
+            alphabet.append(character)
         uncovered -= count
     return alphabet
 

@@ -1,5 +1,6 @@
 """The options and the named sizes of transformer_xl."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Optional
 
@@ -27,7 +28,8 @@ SIZES = {
     "transformer_xl_tiny": Size(2, 128, 512, 4, lr=2e-3, warmup_updates=200, max_tokens=1024),
 }
 DEFAULT_ARCHITECTURE = "transformer_xl_small"
-_DIMENSIONS = Size._fields[:4]
+_DIMENSIONS = ("layers", "embed_dim", "ffn_embed_dim", "attention_heads")
+_SHARED_BY_STACKS = ("positions", "max_positions", "norm", "embedding_norm", "norm_eps")
 
 Positions: Any = ChoiceEnum(["relative", "absolute"])
 Norm: Any = ChoiceEnum(["pre", "post"])
@@ -99,6 +101,19 @@ def stack_shape(cfg: TransformerXLConfig, role: str, vocabulary_size: int, langu
     )
 
 
+def shape_options(shapes: Mapping[str, StackShape], with_sizes: bool) -> dict[str, Any]:
+    """Return the options that give stacks these shapes, by role. The sizes are those that --arch would also set."""
+    options: dict[str, Any] = {}
+    for role, shape in shapes.items():
+        if shape.imported:  # no option shapes a public model's encoder
+            continue
+        if with_sizes:
+            options |= {f"{role}_{name}": getattr(shape, name) for name in _DIMENSIONS}
+        options |= {name: getattr(shape, name) for name in _SHARED_BY_STACKS}
+        options["no_scale_embedding"] = not shape.scale_embedding
+    return options
+
+
 def dropout_rates(cfg: TransformerXLConfig) -> DropoutRates:
     rates = (cfg.dropout, cfg.attention_dropout, cfg.activation_dropout)
     if not all(0 <= rate < 1 for rate in rates):
@@ -112,13 +127,14 @@ def flag_of(role: str, shape_field: str) -> str:
     return f"--{prefix}{shape_field}".replace("_", "-")
 
 
-def check_same_shape(name: str, saved: StackShape, wanted: StackShape, role: str) -> None:
+def check_same_shape(name: str, saved: StackShape, wanted: StackShape, role: str, is_optional: bool = False) -> None:
+    """Refuse a stack whose shape is not that of the saved one. `is_optional` if the options need not state it."""
+    remedy = "Give the --arch and options that it was trained with."
+    if is_optional:
+        remedy = "Leave out --arch and these options, since the model brings its own shape."
     differences = [
         f"{shape_field} is {theirs} there and {ours} here ({flag_of(role, shape_field)})"
         for shape_field, (theirs, ours) in saved.differences(wanted).items()
     ]
     if differences:
-        raise UserError(
-            f"{name} has a different shape from this {role}: {'; '.join(differences)}. "
-            "Give the --arch and options that it was trained with."
-        )
+        raise UserError(f"{name} has a different shape from this {role}: {'; '.join(differences)}. {remedy}")

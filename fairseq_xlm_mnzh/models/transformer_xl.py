@@ -11,6 +11,7 @@ from omegaconf import OmegaConf
 
 from ..corpus.public_vocabulary import is_public_model
 from ..errors import UserError
+from ..modules.building import load_part
 from ..storage.checkpoints import (
     CAUSAL_LM,
     CLASSIFIER,
@@ -23,6 +24,7 @@ from ..storage.checkpoints import (
 )
 from ..storage.prepared_folder import PreparedFolder
 from ..storage.shape import StackShape
+from ..storage.starting_model import StartingModel
 from ..storage.training_history import PUBLIC_MODEL, WORD_VECTORS, History, public_name, short_name
 from .aligned_embeddings import initialise_embeddings
 from .config import SIZES, TransformerXLConfig, check_same_shape, dropout_rates, stack_shape
@@ -44,7 +46,7 @@ class ModelRequest:
     folder: PreparedFolder
     facts: dict[str, Any] = field(default_factory=dict)  # the fields of its record that the task decides
     loading: ModelRecord | None = None  # the checkpoint being loaded for use, which decides the shape
-    resuming: Checkpoint | None = None  # the checkpoint that training goes on from, which must fit the options
+    resuming: Checkpoint | StartingModel | None = None  # what training goes on from, which must fit the options
     starts: list[History] = field(default_factory=list)  # building adds that of each --init-… which it reads
 
 
@@ -112,7 +114,7 @@ def _shares_embeddings(cfg: TransformerXLConfig, record: ModelRecord) -> bool:
     return cfg.share_embeddings == "yes"
 
 
-def _continuing(record: ModelRecord, cfg: TransformerXLConfig, checkpoint: Checkpoint) -> ModelRecord:
+def _continuing(record: ModelRecord, cfg: TransformerXLConfig, checkpoint: Checkpoint | StartingModel) -> ModelRecord:
     """Check the options against the checkpoint. Its tying holds, so that no --init-… is needed again."""
     saved = checkpoint.record
     if saved.kind != record.kind:
@@ -121,19 +123,27 @@ def _continuing(record: ModelRecord, cfg: TransformerXLConfig, checkpoint: Check
             "Choose another --save-dir; to start from an LM, use --init-encoder or --init-decoder."
         )
     for role, stack in record.stacks.items():
-        check_same_shape(str(checkpoint.path), saved.stacks[role].shape, stack.shape, role)
+        is_optional = isinstance(checkpoint, StartingModel)
+        check_same_shape(str(checkpoint.path), saved.stacks[role].shape, stack.shape, role, is_optional)
     if saved.kind == TRANSLATOR and cfg.share_embeddings == ("no" if saved.shared_embeddings else "yes"):
         raise UserError(f"{checkpoint.path} was not trained with --share-embeddings {cfg.share_embeddings}. Drop it.")
     if (saved.labels, saved.pooling, saved.sentences) != (record.labels, record.pooling, record.sentences):
         raise UserError(f"{checkpoint.path} has other labels, examples or --pooling. Choose another --save-dir.")
     directions = saved.directions + [pair for pair in record.directions if pair not in saved.directions]
     return replace(
-        record, shared_embeddings=saved.shared_embeddings, directions=directions, memory_length=saved.memory_length
+        record,
+        shared_embeddings=saved.shared_embeddings,
+        directions=directions,
+        memory_length=saved.memory_length,
+        length_penalties=saved.length_penalties,
     )
 
 
 def _initialise(network: Network, cfg: TransformerXLConfig, request: ModelRequest) -> None:
     record = network.record
+    if isinstance(request.resuming, StartingModel):
+        load_part(network, request.resuming.weights, "", str(request.resuming.path))
+        network.train().requires_grad_(True)
     if cfg.init_embeddings and request.resuming is None:
         fresh = [role for role in record.stacks if role not in _starts(cfg)]
         if not fresh or (record.shared_embeddings and _starts(cfg)):

@@ -8,18 +8,16 @@ from typing import Any
 from torch import Tensor
 
 from ..errors import UserError
-from ..files import restore_after_kill
 from ..formats.glossaries import read_glossary_rows
 from ..formats.plain_text import read_lines
 from . import model_folder_version_1
 from .checkpoints import RECORD_KEY, ModelRecord
+from .model_description import FORMAT, FORMAT_VERSION, MANIFEST, reading_description
 from .text_files import COUNTS, IMPORTED, SUBWORDS, TextFiles, TextSettings, checksum, segmenter_name, words_name
 from .training_history import Glossaries, glossary_rows
 from .weights import read_weights
 
-FORMAT = "fairseq_xlm_mnzh model"
-FORMAT_VERSION = 2
-MANIFEST, WEIGHTS, CARD, CTRANSLATE2 = "model.json", "weights.safetensors", "README.md", "ctranslate2"
+WEIGHTS, CARD, CTRANSLATE2 = "weights.safetensors", "README.md", "ctranslate2"
 
 _DAMAGED = "is cut short or damaged, or belongs to another model"
 
@@ -71,27 +69,13 @@ def write_manifest(folder: Path, manifest: Manifest, facts: dict[str, Any]) -> N
 
 def read_manifest(folder: Path) -> Manifest:
     """Read a folder's model.json, of any version up to our own."""
-    restore_after_kill(folder)
-    path = folder / MANIFEST
-    if not path.is_file():
-        raise UserError(f"{folder} has no {MANIFEST}. Give a folder that mnzh export wrote.")
-    try:
-        content = json.loads(path.read_bytes())
-        if content["format"] != FORMAT:
-            raise ValueError(content["format"])
-        if content["version"] > FORMAT_VERSION:
-            raise UserError(
-                f"{path} has format version {content['version']}, and this release reads up to "
-                f"{FORMAT_VERSION}. Upgrade fairseq_xlm_mnzh."
-            )
-        record = ModelRecord.from_task_state({RECORD_KEY: content["model"]}, str(path))
+    with reading_description(folder) as content:
+        record = ModelRecord.from_task_state({RECORD_KEY: content["model"]}, str(folder / MANIFEST))
         settings = {code: TextSettings(**content["text"][code]) for code in record.languages}
         checksums = dict(content.get("checksums", {}))
         manifest = Manifest(record, settings, str(content["summary"]), list(content["glossaries"]), checksums)
         if (checksums or content["version"] > 1) and not set(manifest.needed_files) <= set(checksums):
             raise KeyError("checksums")
-    except (ValueError, KeyError, TypeError):
-        raise UserError(f"{path} is damaged, or is not ours. Copy the whole folder again.") from None
     return manifest
 
 

@@ -5,15 +5,18 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
-from torch import Tensor
 
 from ..formats.headers import find_header
 from ..formats.table import Row
 from ..text.scripts import CYRILLIC, HAN, TRADITIONAL, main_script, scripts_of
 from .text_files import COUNTS, TextFiles, words_name
 from .training_history import glossary_rows
+
+if TYPE_CHECKING:
+    from torch import Tensor
 
 _SAMPLE = 300  # of the commonest words, or of a glossary's first rows
 _MAIN_CHARACTERS, _FEWEST_CHARACTERS = 150, 10
@@ -66,7 +69,7 @@ def _stray_share(counted: Iterable[tuple[str, int]], scripts: set[str]) -> float
     return sum(totals[script] for script in _NATIVE - scripts) / max(1, sum(totals[script] for script in _NATIVE))
 
 
-def has_zeroed_weights(weights: Mapping[str, Tensor]) -> bool:
+def has_zeroed_weights(weights: Mapping[str, "Tensor"]) -> bool:
     """Whether a layer has a matrix of nothing but zeros, which a broken download leaves and training does not."""
     matrices = (tensor for key, tensor in weights.items() if ".layers." in key and tensor.dim() == 2)
     return any(matrix.numel() >= _FEWEST_IN_MATRIX and not matrix.any() for matrix in matrices)

@@ -23,14 +23,20 @@ SUBWORDS = "subwords.model"
 IMPORTED = "imported.json"
 COUNTS = "counts.npy"
 
+# The version of the rules that normalise text. A change that would give a stored model other input must raise it.
+TEXT_RULES_VERSION = 1
+
 
 @dataclass(frozen=True)
 class TextSettings:
+    """How one language's text is handled, as a manifest stores it."""
+
     source_view: bool  # whether encoders read one spelling of each word
     scripts: list[str]
     suffixes: str
     segmenter: str
     segmenter_hash: str  # of its dictionary or model, or "" if it has none
+    rules_version: int = 1  # of the text rules; a folder that does not state it has the first
 
     def language(self, code: str, segmenter: Callable[[], Segmenter | None], words: Callable[[], Words]) -> Language:
         return Language(code, segmenter, words, self.source_view, self.scripts, self.suffixes)
@@ -60,6 +66,12 @@ class TextFiles:
         vocabulary_hash: str,
         checksums: Mapping[str, str] | None = None,
     ) -> None:
+        for code, own in settings.items():
+            if own.rules_version not in range(1, TEXT_RULES_VERSION + 1):
+                raise UserError(
+                    f"{path} normalises {code} by version {own.rules_version} of the text rules, and this release "
+                    f"knows up to {TEXT_RULES_VERSION}. Upgrade fairseq_xlm_mnzh."
+                )
         self.path = path
         self._checksums = checksums or {}
         self.settings = settings

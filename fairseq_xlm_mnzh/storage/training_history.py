@@ -14,6 +14,7 @@ PAIRS, MONOLINGUAL, LABELLED = "pairs", "monolingual text", "labelled sentences"
 SLOT_EXAMPLES, DICTIONARY = "examples of slots", "a dictionary for code-switching"
 BACK_TRANSLATED = "text that an earlier model back-translated"
 DENOISED, BACK_TRANSLATED_ONLINE = "text to denoise", "text to back-translate"
+EARLIER_DATA = "training data of an earlier model"  # a model folder of version 1 says no more of a file
 # Starts that are no training of ours. Each stands as a stage, with this in place of a task.
 PUBLIC_MODEL, WORD_VECTORS = "public model", "word vectors"
 
@@ -42,6 +43,13 @@ class Stage:
     stacks: list[str]  # those of the present model whose weights went through it
     read: list[Reading] | None  # None if it is not known, as in a checkpoint of version 1
     fingerprint: str = ""  # of its task and of all that it was given to read
+    notes: str = ""  # Markdown from the card of the model that ended with this stage, such as credits and licences
+
+    @classmethod
+    def from_state(cls, fields: dict[str, Any]) -> "Stage":
+        """Read a stage as a checkpoint or a model.json stores it."""
+        read = None if fields["read"] is None else [Reading(**reading) for reading in fields["read"]]
+        return cls(**{**fields, "read": read})
 
     def with_readings(self, readings: Iterable[Reading] | None) -> "Stage":
         if self.read is None or readings is None:
@@ -72,10 +80,7 @@ class History:
 
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> "History":
-        stages = []
-        for fields in state["stages"]:
-            read = None if fields["read"] is None else [Reading(**reading) for reading in fields["read"]]
-            stages.append(Stage(**{**fields, "read": read}))
+        stages = [Stage.from_state(fields) for fields in state["stages"]]
         return cls(stages, [(own["languages"], glossary_rows(own["entries"])) for own in state["glossaries"]])
 
 

@@ -7,7 +7,6 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from pathlib import Path
 from typing import Any, List, Optional  # noqa: UP035
 
 import torch
@@ -31,10 +30,11 @@ from ..modules.stack import Stack
 from ..optim import adam
 from ..storage.checkpoints import Checkpoint, ModelRecord, read_checkpoint, stored_history
 from ..storage.prepared_folder import DICTIONARY, SPLITS, Corpus, PreparedFolder, View
+from ..storage.starting_model import StartingModel
 from ..storage.token_files import TokenStore
 from ..storage.training_history import Glossaries, History, joined_starts, newest_first
 from ..text.languages import parse_languages
-from . import defaults
+from . import defaults, fine_tuning
 from .stage_log import StageLog, history_to_continue
 
 logger = logging.getLogger(__name__)
@@ -81,6 +81,7 @@ class XlmTask(FairseqTask):
         self.model_request: ModelRequest | None = None
         self.record: ModelRecord | None = None
         self.stage_log = StageLog(cfg._name or type(self).__name__, self.folder)
+        self.starting_weights: dict[str, torch.Tensor] | None = None  # those of --finetune-from-model, until loaded
         self._loading: ModelRecord | None = None
         self._loaded_history = History()
         self._selects_checkpoints = False
@@ -103,6 +104,7 @@ class XlmTask(FairseqTask):
     def set_command_defaults(cls, parser: ArgumentParser, architecture: str | None) -> None:
         defaults.set_loading_defaults(parser)
         defaults.set_training_defaults(parser, architecture, cls.criterion_name)
+        parser.set_defaults(is_arch_given=architecture is not None)
 
     @classmethod
     def complete_arguments(cls, args: Namespace) -> None:
@@ -113,6 +115,8 @@ class XlmTask(FairseqTask):
                 read_checkpoint(path).record.check_use(path, cls.kind, folder)
         elif not defaults.is_training(args):
             raise UserError("There is no model to run. Give --path CHECKPOINT.")
+        elif args.finetune_from_model:
+            fine_tuning.complete_arguments(args)
 
     @classmethod
     def default_best_metric(cls, args: Namespace) -> str:
@@ -148,16 +152,20 @@ class XlmTask(FairseqTask):
         return model
 
     def _request(self, from_checkpoint: bool) -> ModelRequest:
-        loading, resuming = (self._loading, None) if from_checkpoint else (None, self._resumed_checkpoint())
-        return ModelRequest(self.kind, self.folder, {} if loading else self.model_facts(), loading, resuming)
+        if not from_checkpoint:
+            return ModelRequest(self.kind, self.folder, self.model_facts(), resuming=self._model_to_continue())
+        facts = {} if self._loading else self.model_facts()
+        return ModelRequest(self.kind, self.folder, facts, loading=self._loading)
 
     def _begin_stage(self, request: ModelRequest, record: ModelRecord) -> None:
-        if request.resuming is None:
+        earlier = request.resuming
+        if earlier is None:
             self.stage_log.begin(joined_starts(request.starts), record, is_resumed=False)
-            return
-        start = self.cfg.finetune_from_model
-        is_resumed = not start or Path(start) != request.resuming.path
-        self.stage_log.begin(history_to_continue(request.resuming, self.folder), record, is_resumed)
+        elif isinstance(earlier, StartingModel):
+            self.stage_log.begin(earlier.history, record, is_resumed=False)
+            self.starting_weights = earlier.weights
+        else:
+            self.stage_log.begin(history_to_continue(earlier, self.folder), record, is_resumed=True)
 
     def _train_in_bf16(self, model: Network) -> None:
         if not cpu_has_bf16() or (torch.cuda.is_available() and not self.cfg.cpu):
@@ -171,18 +179,17 @@ class XlmTask(FairseqTask):
         """The fields of a new model's record that the task decides."""
         return {"directions": self.directions}
 
-    def _resumed_checkpoint(self) -> Checkpoint | None:
-        """The file that fairseq will load over the new model. It builds the model first, and does not say."""
+    def _model_to_continue(self) -> Checkpoint | StartingModel | None:
+        """Return the checkpoint that this run resumes from, or else the model that it starts from, if it has either."""
         cfg = self.cfg
-        path: str | None = cfg.restore_file.replace(".pt", f"{cfg.checkpoint_suffix}.pt")
-        if cfg.restore_file == "checkpoint_last.pt":
-            last = Path(cfg.save_dir, str(path))
-            path = str(last) if last.exists() else cfg.continue_once or cfg.finetune_from_model
-        if path is None:
-            return None
-        checkpoint = read_checkpoint(path)
-        checkpoint.record.check_text(path, self.folder.manifest.vocabulary_hash, self.folder.languages, cfg.data)
-        return checkpoint
+        path = fine_tuning.resumed_path(cfg)
+        if path is not None:
+            checkpoint = read_checkpoint(path)
+            checkpoint.record.check_text(path, self.folder.manifest.vocabulary_hash, self.folder.languages, cfg.data)
+            return checkpoint
+        if cfg.finetune_from_model:
+            return fine_tuning.read_starting_model(cfg.finetune_from_model, self.folder)
+        return None
 
     def build_criterion(self, cfg: Any) -> GroupedCrossEntropy:
         if getattr(cfg, "_name", None) != self.criterion_name:

@@ -6,6 +6,7 @@ import itertools
 import json
 import re
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 import sentencepiece
 
@@ -48,6 +49,17 @@ def join_pieces(pieces: Iterable[str]) -> str:
     ).decode(errors="replace")
 
 
+def fingerprint_of(pieces: Sequence[str]) -> str:
+    """Return the hash by which checkpoints and folders name a vocabulary with these pieces."""
+    return hashlib.sha256(json.dumps(pieces).encode()).hexdigest()
+
+
+def _parsed(model: bytes) -> Any:
+    from sentencepiece import sentencepiece_model_pb2  # it needs protobuf, which translating does without
+
+    return sentencepiece_model_pb2.ModelProto.FromString(model)
+
+
 class Subwords:
     """A sentencepiece BPE model."""
 
@@ -63,7 +75,25 @@ class Subwords:
     @property
     def fingerprint(self) -> str:
         """Equal for two vocabularies exactly when they give each id the same piece."""
-        return hashlib.sha256(json.dumps(self.pieces).encode()).hexdigest()
+        return fingerprint_of(self.pieces)
+
+    def extended(self, pieces: Sequence[str]) -> "Subwords":
+        """Return this vocabulary with more pieces. They get the next ids, and are merged last, in the order given."""
+        if not pieces:
+            return self
+        model = _parsed(self.model)
+        lowest_score = min(piece.score for piece in model.pieces)
+        for number, piece in enumerate(pieces, 1):
+            model.pieces.add(piece=piece, score=lowest_score - number)
+        model.trainer_spec.vocab_size = len(model.pieces)
+        return Subwords(model.SerializeToString())
+
+    def earlier_spellings(self, earlier_size: int) -> list[list[int]]:
+        """Return how the first `earlier_size` pieces, before any was added, spelled each of the later ones."""
+        model = _parsed(self.model)
+        del model.pieces[earlier_size:]
+        earlier = Subwords(model.SerializeToString())
+        return [earlier.split(join_pieces([piece])) for piece in self.pieces[earlier_size:]]
 
     def split(self, text: str) -> list[int]:
         return self.split_units([text])

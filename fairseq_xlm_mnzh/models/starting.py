@@ -1,0 +1,56 @@
+"""Fitting a trained model to a data folder, whose vocabulary may have grown since the model was trained."""
+
+import logging
+from dataclasses import replace
+
+import torch
+from torch import Tensor
+
+from ..errors import UserError
+from ..storage.checkpoints import StackRecord
+from ..storage.prepared_folder import PreparedFolder
+from ..storage.starting_model import StartingModel
+from ..text.tokenising.subwords import fingerprint_of
+
+logger = logging.getLogger(__name__)
+
+_TOKEN_TABLE, _OUTPUT_BIAS = ".embeddings.tokens.weight", ".output_bias"
+_NEW_PIECE_HANDICAP = 2.0  # in nats: until a new piece is trained, the decoder is to prefer its old spelling
+
+
+def fitted_to_folder(start: StartingModel, folder: PreparedFolder) -> StartingModel:
+    """Return the model with a row for each piece that the folder's vocabulary adds. Refuse an unrelated vocabulary."""
+    record, subwords = start.record, folder.pipeline.subwords
+    first = next(iter(record.stacks.values()))
+    old_size = first.shape.vocabulary_size
+    if first.vocabulary_hash != subwords.fingerprint:
+        if folder.pipeline.has_public_subwords or first.vocabulary_hash != fingerprint_of(subwords.pieces[:old_size]):
+            raise UserError(
+                f"{start.path} has a different vocabulary from {folder.path}. Prepare the text again, and give "
+                "--vocabulary the model's folder or the bin folder that it was trained on."
+            )
+        logger.info(f"{len(subwords.pieces) - old_size:,} new pieces start from the old pieces that spelled them")
+        stacks = {
+            role: StackRecord(replace(stack.shape, vocabulary_size=len(subwords.pieces)), subwords.fingerprint)
+            for role, stack in record.stacks.items()
+        }
+        weights = with_new_pieces(start.weights, subwords.earlier_spellings(old_size))
+        start = replace(start, record=replace(record, stacks=stacks), weights=weights)
+    start.record.check_text(str(start.path), subwords.fingerprint, folder.languages, str(folder.path))
+    return start
+
+
+def with_new_pieces(weights: dict[str, Tensor], spellings: list[list[int]]) -> dict[str, Tensor]:
+    """Lengthen each token table and output bias by a row for each spelling, which lists ids of old pieces.
+
+    A new row is the mean of those pieces' rows. The output layer is tied to the table, so the new piece's logit is the
+    mean of theirs, less the handicap, and it is never the decoder's first choice.
+    """
+    extended = dict(weights)
+    for name, old_rows in weights.items():
+        if name.endswith((_TOKEN_TABLE, _OUTPUT_BIAS)):
+            new_rows = torch.stack([old_rows[spelling].mean(dim=0) for spelling in spellings])
+            if name.endswith(_OUTPUT_BIAS):
+                new_rows -= _NEW_PIECE_HANDICAP
+            extended[name] = torch.cat([old_rows, new_rows])
+    return extended

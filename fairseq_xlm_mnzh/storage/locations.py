@@ -1,0 +1,73 @@
+"""Finding the model or the vocabulary that a user means by a path, a recipe's run folder, or the word `shipped`."""
+
+from pathlib import Path
+
+from ..errors import UserError
+from ..files import restore_after_kill
+from . import prepared_folder
+from .model_description import MANIFEST, model_text_files
+from .text_files import TextFiles
+
+SHIPPED_NAME = "shipped"
+SHIPPED = Path(__file__).parents[1] / "inference" / "shipped"
+
+# Where a recipe leaves its results, within its run folder.
+RUN_DATA, RUN_MODEL = "data/bin", "model"
+_RUN_CHECKPOINT = "mt/model.pt"
+
+
+def named_path(name: str | Path) -> Path:
+    """Return the path that a name stands for. A file of the user's that is called `shipped` comes before our model."""
+    path = Path(name)
+    if str(name) == SHIPPED_NAME and not path.exists():
+        return SHIPPED
+    return path
+
+
+def is_model_folder(path: Path) -> bool:
+    """Tell whether mnzh export wrote this folder."""
+    restore_after_kill(path)
+    return (path / MANIFEST).is_file()
+
+
+def find_model(name: str | Path) -> Path:
+    """Return the model folder or the checkpoint of a run folder, and any other path as it is.
+
+    A run's model folder comes before its checkpoint, since the user may have edited its glossary and its card.
+    """
+    path = named_path(name)
+    if not path.is_dir() or is_model_folder(path):
+        return path
+    if is_model_folder(path / RUN_MODEL):
+        return path / RUN_MODEL
+    if not (path / RUN_DATA).is_dir():
+        return path
+    if (path / _RUN_CHECKPOINT).is_file():
+        return path / _RUN_CHECKPOINT
+    translators = sorted(path.glob("*/model.pt"))
+    if len(translators) != 1:
+        raise UserError(
+            f"{path} holds {len(translators)} finished translators, and one is needed. "
+            "Let its recipe finish, or give a model folder."
+        )
+    return translators[0]
+
+
+def open_text_files(name: str | Path) -> TextFiles:
+    """Open the vocabulary and text settings of a bin folder, a model folder, a run folder or the shipped model.
+
+    A run's bin folder comes before its model folder, since only that knows which rows were held out.
+    """
+    path = named_path(name)
+    if is_model_folder(path):
+        return model_text_files(path)
+    if (path / prepared_folder.MANIFEST).is_file() or (path / "bin").is_dir():
+        return prepared_folder.PreparedFolder(path)
+    if (path / RUN_DATA).is_dir():
+        return prepared_folder.PreparedFolder(path / RUN_DATA)
+    if is_model_folder(path / RUN_MODEL):
+        return model_text_files(path / RUN_MODEL)
+    raise UserError(
+        f"{path} has no {prepared_folder.MANIFEST} or {MANIFEST}. Give the bin folder that mnzh prepare wrote, "
+        f"a model folder, a recipe's run folder, or the word {SHIPPED_NAME}."
+    )

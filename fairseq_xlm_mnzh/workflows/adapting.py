@@ -1,0 +1,182 @@
+"""Plans recipes/adapt.sh: it scores the starting model, and fits the training to the pairs, a machine and a time."""
+
+import argparse
+import json
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+from ..files import replacing_folder
+from ..inference.evaluation import scores_on_test
+from ..inference.loading import load_checkpoint, load_folder
+from ..storage.checkpoints import ModelRecord
+from ..storage.locations import RUN_DATA
+from ..storage.prepared_folder import TEXT, PreparedFolder
+from ..storage.starting_model import find_starting_model, folder_stages, model_name
+from ..storage.training_history import short_name
+from .adapting_steps import BEFORE, INHERITED_NOTES, TRAINED, run_as_command
+from .planning import gpu_memory
+from .planning.plan import LEAST_TRAINING_SECONDS, PASSES_FOR_DROPOUT, VALIDATION_BATCH_TOKENS, VALIDATION_SHARE, Plan
+from .planning.speed import SHAPES, Machine, Shape, measure_machine
+from .planning.task import Task, measure_task
+
+MOST_PASSES = 100  # after so many, a trained model only learns the pairs by heart
+FEWEST_UPDATES = 300  # a small corpus gets these all the same, since new pieces need them
+WANTED_UPDATES = 30_000
+FEWEST_BATCH_TOKENS, MOST_BATCH_TOKENS = 1000, 8192
+FEWEST_VALIDATIONS, MOST_VALIDATIONS = 1, 40
+MOST_WARMUP_UPDATES = 400
+COMMAND_SECONDS = 25  # for starting this command and the four that follow it
+SEARCH_COST = 6  # of finding a token with a beam, in tokens of training
+
+
+class Adaptation(NamedTuple):
+    """What is to be adapted: the starting model, the directions to train, and whether their pairs have documents."""
+
+    record: ModelRecord
+    directions: list[list[str]]
+    has_documents: bool
+
+    @property
+    def untrained_directions(self) -> list[list[str]]:
+        """Those of the model that the new pairs do not train. They stay in the model, and are scored."""
+        return [direction for direction in self.record.directions if direction not in self.directions]
+
+
+def make_plan(adaptation: Adaptation, task: Task, machine: Machine, seconds: float) -> Plan:
+    """Plan the one stage, `mt`, so that training, tuning and exporting take at most `seconds`."""
+    shape = _shape_of(adaptation.record)
+    top_speed = machine.tokens_per_second(shape, task.vocabulary, MOST_BATCH_TOKENS)
+    wanted_batch = min(top_speed * seconds, MOST_PASSES * task.train) / WANTED_UPDATES / machine.devices
+    batch = int(min(max(wanted_batch, FEWEST_BATCH_TOKENS), MOST_BATCH_TOKENS))
+    parts = _fewest_parts(task, machine, shape, batch)
+    speed = machine.tokens_per_second(shape, task.vocabulary, batch // parts)
+
+    left = 0.99 * seconds - _finishing_seconds(adaptation, task, speed / machine.devices)
+    training_seconds = max(left, LEAST_TRAINING_SECONDS)
+    update_tokens = batch * machine.devices
+    most_updates = max(FEWEST_UPDATES, MOST_PASSES * task.train // update_tokens)
+    updates = min(most_updates, training_seconds * speed / update_tokens)
+    passes = updates * update_tokens / task.train
+    dropout = PASSES_FOR_DROPOUT[max(least for least in PASSES_FOR_DROPOUT if least <= passes)]
+    affordable_validations = VALIDATION_SHARE * updates * update_tokens / max(1, task.valid)
+    validations = min(max(affordable_validations, FEWEST_VALIDATIONS), MOST_VALIDATIONS)
+
+    options = [
+        *machine.options,
+        *("--max-tokens", batch // parts, "--update-freq", parts),
+        *("--max-tokens-valid", max(VALIDATION_BATCH_TOKENS // parts, batch // parts)),
+        *("--optimizer", "xlm_muon", "--weight-decay", 0.05, "--dropout", dropout),
+        *("--lr-scheduler", "xlm_linear", "--lr", f"{shape.lr:.3g}"),
+        *("--warmup-updates", round(min(updates / 12, MOST_WARMUP_UPDATES))),
+        *("--max-update", most_updates, "--stop-time-hours", round(training_seconds / 3600, 5)),
+        *("--save-interval-updates", max(1, round(updates / validations))),
+        *("--validate-interval", 10**6, "--save-interval", 10**6, "--no-epoch-checkpoints"),
+    ]
+    minutes = updates * update_tokens / speed / 60
+    sentences = [f"about {passes:.0f} passes over the pairs in {minutes:.1f} minutes, at dropout {dropout}"]
+    if adaptation.record.memory_length and not adaptation.has_documents:
+        options += ["--mem-len", 0]
+        sentences.append("The pairs are not in documents, so the adapted model will have no document memory")
+    if parts > 1:
+        sentences.append(f"Each batch is cut into {parts} parts, to fit the GPU's memory")
+    if left < LEAST_TRAINING_SECONDS:
+        sentences.append("The time is too short to keep to")
+    if unused := task.other_files + task.unreadable_files:
+        sentences.append(f"It will not train on {', '.join(unused)}: adapting reads only pairs in its directions")
+    return Plan(". ".join(sentences), {"mt": options})
+
+
+def _shape_of(record: ModelRecord) -> Shape:
+    """Describe a model to the planner by its larger stack, with the learning rate of the nearest usual width."""
+    stack = max((stack.shape for stack in record.stacks.values()), key=lambda own: own.layers * own.embed_dim**2)
+    nearest = min(SHAPES, key=lambda usual: abs(usual.width - stack.embed_dim))
+    return nearest._replace(layers=stack.layers, width=stack.embed_dim, feed_forward=stack.ffn_embed_dim)
+
+
+def _fewest_parts(task: Task, machine: Machine, shape: Shape, batch: int) -> int:
+    if machine.free_bytes is None:
+        return 1
+    most_parts = max(1, batch // task.longest)  # each part must hold the longest sentence
+    for parts in range(1, most_parts):
+        if gpu_memory.fits(shape, task.vocabulary, batch // parts, task.longest, machine.free_bytes):
+            return parts
+    return most_parts
+
+
+def _finishing_seconds(adaptation: Adaptation, task: Task, speed: float) -> float:
+    """Estimate the time for the last validation, for tuning and for the test, which cover untrained directions too."""
+    all_directions = task.directions + len(adaptation.untrained_directions)
+    searched_tokens = (1.5 * task.valid + task.test) * all_directions / task.directions
+    return COMMAND_SECONDS + SEARCH_COST * searched_tokens / speed
+
+
+def describe(record: ModelRecord, data: PreparedFolder, source: str | None, target: str | None) -> Adaptation:
+    """Return the adaptation of a model to every direction with training pairs, or to those from and to a language."""
+    directions, has_documents = [], False
+    for first in [source] if source else data.languages:
+        for second in [target] if target else data.languages:
+            corpora = data.parallel("train", first, second)
+            if first != second and corpora:
+                directions.append([first, second])
+                has_documents = has_documents or any(corpus.has_documents for corpus in corpora)
+    return Adaptation(record, directions, has_documents)
+
+
+def _origin(adaptation: Adaptation, start: Path, data: PreparedFolder) -> str:
+    """Return the card's summary, for a user who gives none."""
+    corpora = [corpus for direction in adaptation.directions for corpus in data.parallel("train", *direction)]
+    files = dict.fromkeys(short_name(corpus.origin) for corpus in corpora if corpus.kind == TEXT)
+    return f"Adapted from {model_name(start)} to {', '.join(files)}."
+
+
+def _untrained_warning(adaptation: Adaptation) -> str:
+    """Return the sentences that follow any summary on the card, each after a space."""
+    return "".join(
+        f" Adapting did not train {source} → {target}, which may have become worse."
+        for source, target in adaptation.untrained_directions
+    )
+
+
+def main() -> None:
+    """Score the starting model, measure the pairs and this machine, and write the plan's folder."""
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="the prepared folder")
+    parser.add_argument("--model", required=True, help="a model folder, the word shipped, or a run's checkpoint")
+    parser.add_argument("--seconds", type=float, required=True, help="the time that is left")
+    parser.add_argument("--from", dest="source")
+    parser.add_argument("--to", dest="target")
+    parser.add_argument("--devices", type=int)
+    parser.add_argument("--out", type=Path, required=True, help="the folder that gets the options and the scores")
+    args = parser.parse_args()
+    started = time.monotonic()
+
+    data, start = PreparedFolder(args.data), find_starting_model(args.model)
+    task = measure_task(data, args.source, args.target)
+    machine = measure_machine(args.devices)
+    device = "cpu" if machine.free_bytes is None else "cuda"
+    if start.is_dir():
+        model, stages = load_folder(start), folder_stages(start)
+    else:
+        model = load_checkpoint(start, PreparedFolder(start.parents[1] / RUN_DATA))
+        stages = model.stages
+    adaptation = describe(model.record, data, args.source, args.target)
+    scores = scores_on_test(model, data, device)
+    plan = make_plan(adaptation, task, machine, args.seconds - (time.monotonic() - started))
+
+    files = {
+        "summary.txt": f"{plan.summary}.",
+        "mt.options": " ".join(map(str, plan.stages["mt"])),
+        "origin.txt": _origin(adaptation, start, data),
+        "untrained.txt": _untrained_warning(adaptation),
+        INHERITED_NOTES: "\n\n".join(stage.notes for stage in reversed(stages) if stage.notes),
+        BEFORE: json.dumps([{**row, "origin": short_name(row["origin"])} for row in scores], indent=2),
+        TRAINED: json.dumps(["-".join(direction) for direction in adaptation.directions]),
+    }
+    with replacing_folder(args.out) as folder:
+        for name, content in files.items():
+            (folder / name).write_text(f"{content}\n", encoding="utf-8")
+
+
+if __name__ == "__main__":
+    run_as_command(main)

@@ -1,0 +1,122 @@
+#!/usr/bin/env bash
+set -euo pipefail
+
+usage() {
+    cat <<END
+Adapt a trained translator to your pairs.
+It ends with the test scores before and after, and a model folder in DIR/model.
+
+usage: $(typed best) --start-from MODEL --train FILE... --minutes 120 --out DIR [options]
+
+  --start-from MODEL  a model folder, a recipe's run folder, or the word shipped
+  --minutes N         the time for everything. The schedule is chosen to fit it (default: 120)
+  --from L, --to L    train only this direction, which harms the model's others (default: all)
+  --int8 yes          store the model in a quarter of the space
+  --summary TEXT      what the model is for, for its card
+  --notes FILE        Markdown for the card, such as credits. The starting model's notes follow it
+
+The model brings its languages, shape, vocabulary, segmenters and glossary, and nothing is pretrained. So --langs can be
+left out, and --arch, --vocabulary, --segmenter and the options for language models are refused. --mt-args overrides the plan.
+END
+}
+
+# shellcheck source=stages.sh
+source "$(dirname "${BASH_SOURCE[0]}")/stages.sh"
+
+step() {
+    "$PYTHON" -m fairseq_xlm_mnzh.workflows.adapting_steps "$@"
+}
+
+# Find the model before the other options are read, since they are checked against its languages.
+start_from="" previous=""
+for word in "$@"; do
+    case $word in
+    -h | --help) read_options "" --help ;;
+    --start-from=*) start_from=${word#*=} ;;
+    --out=*) out=${word#*=} ;;
+    esac
+    case $previous in
+    --start-from) start_from=$word ;;
+    --out) out=$word ;;
+    esac
+    case ${word%%=*} in
+    --arch | --vocabulary | --segmenter) die "The model of --start-from brings its own. Leave out ${word%%=*}." ;;
+    --lm-updates | --lm-args | --tlm-args) die "Adapting trains no language model. Leave out ${word%%=*}." ;;
+    esac
+    previous=$word
+done
+[[ -n $start_from && -n $out ]] || die "Give --start-from, --train and --out. See --help."
+located=$(step locate "$start_from" "$out")
+{ read -r model && read -r vocabulary && read -r model_langs && read -r is_extensible; } <<<"$located"
+
+minutes=120 int8=no summary="" notes="" langs=$model_langs
+read_options "start-from minutes from to int8 summary notes" "$@"
+[[ ${langs// /} == "$model_langs" ]] || die "$start_from has the languages $model_langs, in that order. Leave out --langs."
+[[ $minutes =~ ^[0-9]*\.?[0-9]+$ && $minutes =~ [1-9] ]] || die "--minutes takes a number above 0, not '$minutes'."
+[[ -z $notes || -f $notes ]] || die "--notes $notes: there is no such file."
+check_choices --int8 "$int8" "yes no"
+data_options+=(--vocabulary "$vocabulary")
+if [[ $is_extensible == yes ]]; then
+    data_options+=(--extend-vocabulary)
+fi
+
+# plan_and_score OPTION...
+# The plan is made once, since it depends on the machine's speed and on the time that is left.
+plan_and_score() {
+    local seconds
+    seconds=$(LC_ALL=C awk -v minutes="$minutes" -v used="$SECONDS" 'BEGIN { printf "%d", 60 * minutes - used }')
+    run "$PYTHON" -m fairseq_xlm_mnzh.workflows.adapting "$data" "$@" --out "$out/plan" --seconds "$seconds"
+}
+
+# The rate falls to 0, so an average of checkpoints would gain too little for the time that comparing it takes.
+keep_best() {
+    run mnzh average "$out/mt/checkpoint_best.pt" --out "$out/mt/model.pt" >/dev/null
+}
+
+tune_penalties() {
+    mkdir -p "$out/tuned"
+    run mnzh tune "$out/mt/model.pt" --data "$data" --device "$device" 2>&1 | tee "$out/tuned/penalties.txt"
+}
+
+# Exporting scores the test set for the card, and those scores are the ones after.
+export_and_score() {
+    local precision=fp32 card_summary card inputs description state
+    card_summary=${summary:-$(<"$out/plan/origin.txt")}$(<"$out/plan/untrained.txt")
+    step join_notes "$out/plan" "$notes" "$out/mt/notes.md"
+    card=(--summary "$card_summary" --notes "$out/mt/notes.md")
+    if [[ $int8 == yes ]]; then
+        precision=int8
+        card+=(--int8)
+    fi
+    inputs=$(made_from mt -- "$out/mt/model.pt" "$out/mt/notes.md")
+    description=$(quoted export "${card[@]}")$'\n'$inputs
+    state=$(workflow exported "$out/mt" "$out/model" "$description" "$precision" "$card_summary" "$out/mt/notes.md")
+    if [[ $state == finished ]]; then
+        printf '%s is finished: skipped\n' "$out/model" >&2
+    else
+        run mnzh export "$out/mt/model.pt" --data "$data" --device "$device" "${card[@]}" --out "$out/model"
+        workflow record "$out/mt/exported" "$description"
+    fi
+}
+
+claim plan mt tuned model results.md
+prepare_data
+inputs=$(made_from data -- --model "$model")
+stage "$out/plan" "$minutes minutes $inputs" \
+    plan_and_score --model "$model" ${from:+--from "$from"} ${to:+--to "$to"} ${devices:+--devices "$devices"}
+printf 'The plan: '
+cat "$out/plan/summary.txt"
+
+to_array planned "$(<"$out/plan/mt.options")"
+inputs=$(made_from data plan -- ${mt_options[@]+"${mt_options[@]}"})
+# shellcheck disable=SC2154 # to_array sets it
+stage "$out/mt" "$inputs" train "$data" "$out/mt" --task xlm_translation --finetune-from-model "$model" --seed "$seed" \
+    ${from:+-s "$from"} ${to:+-t "$to"} "${planned[@]}" ${mt_options[@]+"${mt_options[@]}"}
+[[ -f $out/mt/model.pt ]] || keep_best
+device=$(inference_device)
+cheap_stage "$out/tuned" "$out/mt/model.pt" tune_penalties
+export_and_score
+
+printf '\nScores on the same held-out rows, before → after:\n\n'
+step compare "$out/plan" "$out/model" "$out/results.md"
+printf '\nTranslate with:\n  %s\n' "$(quoted mnzh translate --model "$out/model")"
