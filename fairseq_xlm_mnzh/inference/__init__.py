@@ -1,1 +1,1 @@
-"""Putting a trained model to work, without fairseq: model folders, the Translator and the server."""
+"""Putting a trained model to work without fairseq: the path of a sentence, `Translator`, export and the server."""

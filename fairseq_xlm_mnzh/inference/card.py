@@ -7,6 +7,7 @@ from dataclasses import asdict
 from typing import Any
 
 from tabulate import tabulate
+from torch import nn
 
 from ..storage.prepared_folder import SLOTS, PreparedFolder
 from ..storage.training_history import PUBLIC_MODEL, SLOT_EXAMPLES, WORD_VECTORS, Stage, short_name
@@ -19,7 +20,7 @@ _STARTS = (PUBLIC_MODEL, WORD_VECTORS)
 
 
 def data_facts(data: PreparedFolder) -> list[dict[str, Any]]:
-    """The training files that a data folder holds, whether or not a model read them."""
+    """List the training files that a data folder holds, whether or not a model read them."""
     return [
         {"origin": short_name(corpus.origin), "languages": corpus.languages, "rows": corpus.sizes["train"]}
         for corpus in data.manifest.corpora
@@ -28,7 +29,7 @@ def data_facts(data: PreparedFolder) -> list[dict[str, Any]]:
 
 
 def training_facts(stages: Sequence[Stage], data: PreparedFolder) -> dict[str, Any]:
-    """What model.json says of training: each stage, and each file that any of them is known to have read."""
+    """Return what model.json says of training: each stage, and each file that any of them is known to have read."""
     files = {
         (reading.origin, tuple(reading.languages), reading.rows): None
         for stage in stages
@@ -45,7 +46,7 @@ def training_facts(stages: Sequence[Stage], data: PreparedFolder) -> dict[str, A
 
 
 def model_card(model: Model, facts: Facts, notes: str) -> str:
-    """The card, in Markdown. Only the `notes` are Markdown already: all other text of the user's is escaped."""
+    """Return the card in Markdown. Only the `notes` are Markdown already: all other text of the user's is escaped."""
     directions = ", ".join(f"{source} → {target}" for source, target in model.record.directions)
     sections = [
         f"# Translator: {_plain(directions)}",
@@ -93,7 +94,7 @@ def _training_data(model: Model, facts: Facts) -> Iterator[str]:
 
 
 def _files_read(stages: Sequence[Facts]) -> list[list[str]]:
-    """A row for each file, with the stages that read it in each way."""
+    """Return a row for each file, with the stages that read it in each way."""
     files: dict[tuple[str, ...], dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
     for number, stage in enumerate(stages, 1):
         for reading in stage["read"] or []:
@@ -111,14 +112,13 @@ def _file_cells(file: Facts) -> list[str]:
 
 
 def _description(model: Model, facts: Facts) -> list[list[str]]:
-    shapes = [
-        [
-            role.title(),
-            f"depth {s.layers}, width {s.embed_dim}, {s.positions} positions, {s.vocabulary_size:,} subwords",
-        ]
-        for role, s in ((role, stack.shape) for role, stack in model.record.stacks.items())
-    ]
-    parameters = sum({id(w): w.numel() for stack in model.stacks for w in stack.parameters()}.values())
+    shapes = []
+    for role, stack in model.record.stacks.items():
+        shape = stack.shape
+        size = f"depth {shape.layers}, width {shape.embed_dim}"
+        shapes.append([role.title(), f"{size}, {shape.positions} positions, {shape.vocabulary_size:,} subwords"])
+    # The two stacks may share their table of subwords, which counts once.
+    parameters = sum(weight.numel() for weight in nn.ModuleList(model.stacks).parameters())
     penalties = ", ".join(f"{own:g} for {direction}" for direction, own in model.record.length_penalties.items())
     return [
         *shapes,

@@ -20,6 +20,8 @@ _BATCH = 32
 
 
 class Classifier:
+    """A trained classifier, opened from its checkpoint and the data folder that it was trained on."""
+
     def __init__(self, path: Path, data: PreparedFolder) -> None:
         checkpoint = read_checkpoint(path)
         self._data, self._record = data, checkpoint.record
@@ -31,15 +33,20 @@ class Classifier:
         load_part(self._head, checkpoint.weights, "head.", str(path))
 
     def label_lines(self, lines: Iterable[str], language: str, name: str) -> Iterator[tuple[str, float] | None]:
-        """Each line's label and its probability, or None if it is blank. `name` is that of the lines' file."""
-        index, numbered = self._data.language_index(language), enumerate(lines, 1)
+        """Yield each line's label and its probability, or None if it is blank. `name` is that of the lines' file."""
+        language_index, numbered = self._data.language_index(language), enumerate(lines, 1)
         while batch := list(itertools.islice(numbered, _BATCH)):
             rows = [self._row(line, language, f"{name}, line {number}") for number, line in batch if line.strip()]
-            best = self._head(self._encoder, padded(rows), index).softmax(dim=1).max(dim=1) if rows else None
-            found = zip(best.indices.tolist(), best.values.tolist(), strict=True) if best else iter(())
+            labels = iter(self._best_labels(rows, language_index))
             for _, line in batch:
-                label, probability = next(found) if line.strip() else (None, 0.0)
-                yield None if label is None else (self._record.labels[label], probability)
+                yield next(labels) if line.strip() else None
+
+    def _best_labels(self, rows: list[np.ndarray], language_index: int) -> list[tuple[str, float]]:
+        if not rows:
+            return []
+        best = self._head(self._encoder, padded(rows), language_index).softmax(dim=1).max(dim=1)
+        labels = [self._record.labels[index] for index in best.indices.tolist()]
+        return list(zip(labels, best.values.tolist(), strict=True))
 
     def _row(self, line: str, language: str, place: str) -> np.ndarray:
         sentences = line.split("\t") if self._record.sentences > 1 else [line]

@@ -1,4 +1,4 @@
-"""A translator with absolute positions as CTranslate2 models, one for each direction."""
+"""Exporting a translator with absolute positions as CTranslate2 models, one for each direction."""
 
 from pathlib import Path
 from typing import Any, cast
@@ -9,14 +9,15 @@ from torch import Tensor, nn
 from ..errors import UserError
 from ..modules.layer import Layer
 from ..modules.stack import Stack
-from ..search.allowed_subwords import allowed_subwords
 from ..text.tokenising.subwords import EOS, FIRST_TEXT_ID
+from .engine import allowed_by_language
 from .loading import Model
 
 _BARRED = -1e4  # finite in fp16
 
 
 def write_ctranslate2(model: Model, folder: Path) -> None:
+    """Write a CTranslate2 model for each of the model's directions, into subfolders of `folder` such as mn-zh."""
     encoder, decoder = model.stacks
     if encoder.shape.is_relative or decoder.shape.is_relative or encoder.shape.norm_eps != decoder.shape.norm_eps:
         raise UserError(
@@ -29,7 +30,7 @@ def write_ctranslate2(model: Model, folder: Path) -> None:
         raise UserError("--ctranslate2 needs that package. Run: pip install 'fairseq_xlm_mnzh[ctranslate2]'") from None
     subwords = model.text.pipeline.subwords
     written = subwords.pieces[: subwords.own_count]
-    allowed = torch.from_numpy(allowed_subwords(written, model.text.counts()))
+    allowed = allowed_by_language(model.text)
     allowed[:, :FIRST_TEXT_ID] = torch.arange(FIRST_TEXT_ID) == EOS  # nothing there would fill a slot
     for direction in model.record.directions:
         source, target = map(model.text.language_index, direction)
@@ -47,7 +48,8 @@ def write_ctranslate2(model: Model, folder: Path) -> None:
         spec.config.layer_norm_epsilon = decoder.shape.norm_eps
         spec.validate()
         spec.optimize()
-        (path := folder / "-".join(direction)).mkdir(parents=True)
+        path = folder / "-".join(direction)
+        path.mkdir(parents=True)
         spec.save(str(path))
 
 
@@ -61,7 +63,8 @@ def _stack_spec(specs: Any, kind: Any, stack: Stack, language: int) -> Any:
         layernorm_embedding=shape.embedding_norm,
     )
     spec.scale_embeddings = shape.scale_embedding
-    (spec.embeddings if stack.causal else spec.embeddings[0]).weight = embeddings.tokens.weight.data
+    table = spec.embeddings if stack.causal else spec.embeddings[0]  # an encoder may have several
+    table.weight = embeddings.tokens.weight.data
     # The language's vector is added at every place, so it can live in the table of positions.
     assert embeddings.positions is not None
     spec.position_encodings.encodings = (

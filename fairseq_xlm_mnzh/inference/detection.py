@@ -10,31 +10,31 @@ from ..text.scripts import main_script, scripts_of
 
 
 def language_of(text: str, languages: Mapping[str, Language]) -> str | None:
-    """The language that was trained in the text's script or, failing that, one that can be written in it."""
+    """Return the language that was trained in the text's script or, failing that, one that can be written in it."""
     script = main_script(LITERAL.sub(" ", text))
     trained = [code for code, language in languages.items() if script in language.scripts]
-    return next(iter(trained or [code for code in languages if script in scripts_of(code)]), None)
+    possible = [code for code in languages if script in scripts_of(code)]
+    return next(iter(trained + possible), None)
 
 
 def confidence(text: str, code: str, languages: Mapping[str, Language]) -> float:
-    """The percentage of the text's letters that are in the language's scripts."""
+    """Return the percentage of the text's letters that are in the scripts of the language `code`."""
     letters = Counter(character for character in text if character.isalpha())
     scripts = {*languages[code].scripts, *scripts_of(code)}
-    return (
-        100 * sum(count for letter, count in letters.items() if main_script(letter) in scripts) / (letters.total() or 1)
-    )
+    in_scripts = sum(count for letter, count in letters.items() if main_script(letter) in scripts)
+    return 100 * in_scripts / max(1, letters.total())
 
 
 def directions_by_source(trained: Sequence[Sequence[str]], source: str | None, target: str | None) -> dict[str, str]:
-    """The target for each source that the user's choice leaves open."""
+    """Return the target language for each source language that the user's `source` and `target` leave open."""
     fitting = [(own, other) for own, other in trained if source in (None, own) and target in (None, other)]
     if not fitting:
         known = ", ".join(f"{own} to {other}" for own, other in trained)
         raise UserError(
             f"The model does not translate {source or 'anything'} to {target or 'anything'}. It knows {known}."
         )
-    if len(dict(fitting)) < len(fitting):
-        raise UserError(
-            f"The model has several target languages. Name one of {', '.join(sorted({t for _, t in fitting}))}."
-        )
-    return dict(fitting)
+    target_of = dict(fitting)
+    if len(target_of) < len(fitting):
+        targets = ", ".join(sorted({other for _, other in fitting}))
+        raise UserError(f"The model has several target languages. Name one of {targets}.")
+    return target_of

@@ -25,7 +25,7 @@ class Layout(Enum):
 
 
 def as_json(translation: Translation) -> dict[str, Any]:
-    """A translation as `mnzh translate --json` prints it."""
+    """Return a translation as the object that `mnzh translate --json` prints."""
     return {
         "text": translation.text,
         "source": translation.source,
@@ -73,7 +73,7 @@ def _opened(out: Path | None, inputs: Inputs) -> Iterator[IO[str]]:
 
 
 def _line_count(path: str, encoding: str | None) -> int | None:
-    """The number of lines in a file. A pipe cannot be read twice, so it has none."""
+    """Count the lines of a file. A pipe cannot be read twice, so its count is None."""
     if path == STANDARD_INPUT or not Path(path).is_file():
         return None
     return sum(1 for _ in read_lines(path, encoding))
@@ -98,7 +98,9 @@ def _write(translations: Iterable[Translation], file: IO[str], layout: Layout, s
 def _formatted(translation: Translation, number: int, layout: Layout) -> str:
     if layout is Layout.CANDIDATES:
         return "\n".join(f"{number}\t{one.score:.4f}\t{one.text}" for one in translation.candidates)
-    return json.dumps(as_json(translation), ensure_ascii=False) if layout is Layout.JSON else translation.text
+    if layout is Layout.JSON:
+        return json.dumps(as_json(translation), ensure_ascii=False)
+    return translation.text
 
 
 def _warn(message: str) -> None:

@@ -15,7 +15,7 @@ class TargetLanguageModel(nn.Module):
         self.stack, self.language = stack, language
 
     def forward(self, tokens: Tensor) -> Tensor:
-        """The logits of the next subword, [B, 1, vocabulary]."""
+        """Return the logits of the next subword, [B, 1, vocabulary]."""
         states = self.stack(tokens, tokens.new_full((1, 1), self.language)).states
         return self.stack.logits(states[:, -1:])
 

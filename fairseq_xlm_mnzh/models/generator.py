@@ -21,7 +21,10 @@ logger = logging.getLogger(__name__)
 
 
 class SentenceLimitedBeamSearch(BeamSearch):
-    """fairseq takes its limit from the batch's longest source, so a translation depends on its neighbours."""
+    """fairseq's beam search, with a length limit for each sentence and the rule for slots.
+
+    fairseq takes its limit from the batch's longest source, which makes a translation depend on its neighbours.
+    """
 
     needs_src_lengths = True
 
@@ -31,18 +34,27 @@ class SentenceLimitedBeamSearch(BeamSearch):
         self.source_slots = torch.empty(0)  # `slots_in` the batch's sources: set it before each batch
 
     def step(self, step: int, lprobs: Tensor, scores: Tensor, tokens: Tensor, sentences: Tensor) -> Any:
-        """`lprobs` is [unfinished sentences, beam, vocabulary], and `sentences` holds their places in the batch."""
+        """Choose the continuations of one step.
+
+        `lprobs` is [unfinished sentences, beam, vocabulary], and `sentences` holds their places in the batch.
+        """
         if step >= max(self.max_len_b, self.min_len):
             must_end = step >= (self.max_len_a * self.src_lengths + self.max_len_b).long()
             goes_on = torch.arange(self.vocab_size, device=lprobs.device) != self.eos
             lprobs = lprobs.masked_fill(must_end[:, None, None] & goes_on, -math.inf)
         wanted = self.source_slots[sentences][:, None]
-        keep_to_slots(lprobs, wanted & ~slots_in(tokens.unflatten(0, lprobs.shape[:2])) if wanted.any() else None)
+        missing = None
+        if wanted.any():
+            missing = wanted & ~slots_in(tokens.unflatten(0, lprobs.shape[:2]))
+        keep_to_slots(lprobs, missing)
         return super().step(step, lprobs, scores)
 
 
 class RepeatBlocker(nn.Module):
-    """--no-repeat-ngram-size. Without its CUDA extension, fairseq's blocker compares padding, and blocks nothing."""
+    """Carries out --no-repeat-ngram-size.
+
+    Without its CUDA extension, fairseq's own blocker compares padding, and blocks nothing.
+    """
 
     def __init__(self, size: int) -> None:
         super().__init__()
@@ -61,7 +73,7 @@ class RepeatBlocker(nn.Module):
 
 
 class FastGenerator(SequenceGenerator):
-    """Falls back on its parent for each option that the fast search lacks."""
+    """A generator that runs the fast search, and falls back on fairseq's for each option that it lacks."""
 
     nbest: int | None = None
 
@@ -81,13 +93,21 @@ class FastGenerator(SequenceGenerator):
                 logger.warning(f"{lacking} needs fairseq's own search, which {costs}")
             self._has_fallen_back = True
             return super().generate(models, sample, **kwargs)
-        given, penalty = sample["net_input"], self.len_penalty if self.normalize_scores else 0
-        options = SearchOptions(self.beam_size, penalty, self.min_len, self.max_len_a, self.max_len_b, self.nbest)
+        given = sample["net_input"]
+        options = SearchOptions(
+            beam=self.beam_size,
+            length_penalty=self.len_penalty if self.normalize_scores else 0,
+            min_len=self.min_len,
+            max_len_a=self.max_len_a,
+            max_len_b=self.max_len_b,
+            nbest=self.nbest,
+        )
         languages = given["src_language"], given["tgt_language"]
         results = self._fast(given["src_tokens"], languages, given.get("allowed"), options, given.get("memories"))
         return [list(map(_hypothesis, found)) for found in results]
 
     def _lacking(self, arguments: dict[str, Any]) -> str:
+        """Name an option that was asked for and that the fast search lacks, or return an empty string."""
         asked = {
             "this kind of search": type(self.search) is not SentenceLimitedBeamSearch,
             "a given start": any(value is not None for value in arguments.values()),

@@ -17,7 +17,7 @@ def certain(ids: list[int]) -> FairseqHypothesis:
 
 
 def respelled(hypothesis: FairseqHypothesis, ids: list[int]) -> FairseqHypothesis:
-    """The hypothesis with other subwords. A changed stretch has its whole score on its first, so the sum holds."""
+    """Return the hypothesis with other subwords. A changed stretch keeps its whole score, on its first subword."""
     old, new = hypothesis["tokens"].tolist(), [*ids, EOS]
     scores = hypothesis["positional_scores"]
     new_place, old_place = _places(old, new)
@@ -37,7 +37,7 @@ def respelled(hypothesis: FairseqHypothesis, ids: list[int]) -> FairseqHypothesi
 
 
 def realigned(hypothesis: FairseqHypothesis, read: list[int], given: list[int]) -> FairseqHypothesis:
-    """The hypothesis aligned to the source as it was `given`, rather than as the model `read` it, with slots."""
+    """Return the hypothesis aligned to the source as it was `given`, and not as the model `read` it, with slots."""
     alignment = hypothesis.get("alignment")
     if not isinstance(alignment, list) or not alignment or read == given:
         return hypothesis
@@ -57,7 +57,10 @@ def _is_soft(alignment: Any) -> bool:
 
 
 def _places(old: list[int], new: list[int]) -> tuple[list[int], list[int]]:
-    """The new place of each old subword, and the old place of each new one. A changed stretch goes to its first."""
+    """Return the new place of each old subword, and the old place of each new one.
+
+    All of a changed stretch goes to the first place of its counterpart.
+    """
     new_place: list[int] = []
     old_place: list[int] = []
     for kind, old_start, old_stop, start, stop in difflib.SequenceMatcher(None, old, new, False).get_opcodes():

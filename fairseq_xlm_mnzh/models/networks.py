@@ -24,7 +24,7 @@ Output = tuple[Tensor, dict[str, Any]]
 
 @dataclass(frozen=True)
 class EncoderOutput:
-    """fairseq's search hands the decoder nothing else, so the target language travels here."""
+    """The encoder's states, with all else that the decoder needs, since fairseq's search hands it nothing more."""
 
     encoded: Encoded
     tgt_language: int
@@ -33,6 +33,8 @@ class EncoderOutput:
 
 
 class Encoder(FairseqEncoder):
+    """A stack as fairseq's encoder."""
+
     def __init__(self, dictionary: Dictionary, stack: Stack) -> None:
         super().__init__(dictionary)
         self.stack = stack
@@ -46,6 +48,7 @@ class Encoder(FairseqEncoder):
         src_lengths: Tensor | None = None,
         memories: Mapping[Stack, PairMemory] | None = None,
     ) -> EncoderOutput:
+        """Encode a batch of sources. `memories` holds the document memory of each model, by its encoder."""
         memory = (memories or {}).get(self.stack, PairMemory())
         states = self.stack(src_tokens, src_tokens.new_full((1, 1), src_language), memory=memory.encoder).states
         return EncoderOutput(Encoded(states, src_tokens == PAD), tgt_language, allowed, memory.decoder)
@@ -59,6 +62,8 @@ class Encoder(FairseqEncoder):
 
 
 class Decoder(FairseqIncrementalDecoder):
+    """A stack as fairseq's incremental decoder."""
+
     def __init__(self, dictionary: Dictionary, stack: Stack) -> None:
         super().__init__(dictionary)
         self.stack = stack
@@ -70,13 +75,19 @@ class Decoder(FairseqIncrementalDecoder):
         encoder_out: EncoderOutput,
         incremental_state: dict[str, Any] | None = None,
     ) -> Output:
+        """Return the logits after each token or, with an `incremental_state`, after those that it has not seen."""
         cache = None
         if incremental_state is not None:
             cache = incremental_state.setdefault("cache", DecodingCache(len(self.stack.layers)))
             prev_output_tokens, cache.steps = prev_output_tokens[:, cache.steps :], prev_output_tokens.size(1)
         languages = prev_output_tokens.new_full((1, 1), encoder_out.tgt_language)
         output = self.stack(
-            prev_output_tokens, languages, None, encoder_out.memory, encoder_out.encoded, cache, self.align
+            prev_output_tokens,
+            languages,
+            memory=encoder_out.memory,
+            source=encoder_out.encoded,
+            cache=cache,
+            align=self.align,
         )
         logits = self.stack.logits(output.states)
         if encoder_out.allowed is not None:
@@ -95,6 +106,8 @@ class Decoder(FairseqIncrementalDecoder):
 
 
 class Network(BaseFairseqModel):
+    """The base of the four models. Its `record` says what it is, and is stored in its checkpoints."""
+
     def __init__(self, record: ModelRecord) -> None:
         super().__init__()
         self.record = record
@@ -102,10 +115,12 @@ class Network(BaseFairseqModel):
         self.training_memories = StreamMemories()
 
     def stack(self, role: str) -> Stack:
+        """Return the stack of the role "encoder" or "decoder"."""
         return getattr(self, role).stack
 
     @property
     def output_stack(self) -> Stack:
+        """The stack that predicts subwords."""
         return self.stack("decoder" if "decoder" in self.record.stacks else "encoder")
 
     def _output(self, states: Tensor, scored: Tensor | None) -> Output | Tensor:
@@ -120,6 +135,8 @@ class Network(BaseFairseqModel):
 
 
 class MaskedLanguageModel(Network):
+    """An encoder that predicts masked subwords, for MLM and TLM."""
+
     def __init__(self, record: ModelRecord, dictionary: Dictionary, rates: DropoutRates) -> None:
         super().__init__(record)
         self.encoder = Encoder(dictionary, Stack(record.stacks["encoder"].shape, rates, causal=False, predicts=True))
@@ -131,6 +148,8 @@ class MaskedLanguageModel(Network):
 
 
 class CausalLanguageModel(Network):
+    """A decoder that predicts the next subword, with Transformer-XL's memory of earlier segments."""
+
     def __init__(self, record: ModelRecord, dictionary: Dictionary, rates: DropoutRates) -> None:
         super().__init__(record)
         self.decoder = Decoder(dictionary, Stack(record.stacks["decoder"].shape, rates, causal=True, predicts=True))
@@ -139,7 +158,7 @@ class CausalLanguageModel(Network):
     def forward(
         self, tokens: Tensor, languages: Tensor, stream: str = "", segment: int = 0, scored: Tensor | None = None
     ) -> Output | Tensor:
-        """Each row goes on from the same row of the previous `segment` of this `stream`."""
+        """Run one segment. Each row goes on from the same row of the previous `segment` of this `stream`."""
         stack = self.decoder.stack
         memories = self.training_memories if self.training else self._evaluation_memories
         memory = memories.before(stream, segment, tokens)
@@ -149,6 +168,8 @@ class CausalLanguageModel(Network):
 
 
 class TranslationModel(Network):
+    """An encoder and a decoder that translate, with or without document memory."""
+
     def __init__(self, record: ModelRecord, dictionary: Dictionary, rates: DropoutRates) -> None:
         super().__init__(record)
         encoder, decoder = translator_stacks(record, rates)
@@ -172,8 +193,11 @@ class TranslationModel(Network):
         stream: str = "",
         segment: int | None = None,
     ) -> Output | Tensor:
-        """`starts` marks the rows that open a document. Each other row follows the row above it or, given a
-        `segment`, the same row of the previous segment of this `stream`."""
+        """Run a batch of pairs, teacher-forced.
+
+        `starts` marks the rows that open a document. Each other row follows the row above it or, given a `segment`,
+        the same row of the previous segment of this `stream`.
+        """
         tokens, languages = (src_tokens, prev_output_tokens), (src_language, tgt_language)
         if self.decoder.align and starts is None and scored is None:  # --score-reference --print-alignment
             return self.decoder(prev_output_tokens, self.encoder(src_tokens, *languages))
@@ -199,6 +223,8 @@ class TranslationModel(Network):
 
 
 class ClassificationModel(Network):
+    """An encoder with a head that labels a sentence, or a pair of sentences."""
+
     def __init__(self, record: ModelRecord, dictionary: Dictionary, rates: DropoutRates) -> None:
         super().__init__(record)
         shape = record.stacks["encoder"].shape

@@ -41,7 +41,7 @@ logger = logging.getLogger(__name__)
 
 
 class SubwordCodec:
-    """The pipeline, in the form of fairseq's --bpe. It encodes only --constraints: sources go through the task."""
+    """The text pipeline in the form of fairseq's --bpe. It encodes only --constraints, since sources take the path."""
 
     def __init__(self, pipeline: TextPipeline, language: str) -> None:
         self._pipeline = pipeline

@@ -16,6 +16,7 @@ _PACKAGES = {"wer": "editdistance", "bert_score": "bert_score", "meteor": "nltk"
 
 
 def set_scoring_defaults(parser: ArgumentParser) -> None:
+    """Make our scorer the default, and leave the tokenisers of fairseq's scorers for `complete_scoring` to choose."""
     parser.set_defaults(scoring=OWN_SCORER, sacrebleu_tokenizer=None, wer_tokenizer=None, bert_score_lang=None)
 
 

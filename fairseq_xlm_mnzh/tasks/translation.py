@@ -39,6 +39,8 @@ _LEAST_ROWS_READ = 1e-6  # in a pass; --corpus-weights valid brings a corpus eve
 
 @dataclass
 class TranslationConfig(GeneratingConfig):
+    """The options of xlm_translation."""
+
     no_eval_bleu: bool = option(False, "do not translate the validation pairs for BLEU and chrF")
     eval_beam: int = option(1, "the beam size for validation BLEU and chrF")
     back_translations: Optional[str] = option(None, "a folder of recipes/back_translate.sh, to train on with a tag")
@@ -53,6 +55,8 @@ class TranslationConfig(GeneratingConfig):
 
 @register_task("xlm_translation", dataclass=TranslationConfig)
 class XlmTranslationTask(GeneratingTask):
+    """Trains a translator on pairs, and validates it by translating raw text as a user would."""
+
     criterion_name = "xlm_translation"
 
     def __init__(self, cfg: TranslationConfig) -> None:
@@ -100,7 +104,9 @@ class XlmTranslationTask(GeneratingTask):
             raise UserError(
                 f"{self.cfg.data} has no pairs in documents. Prepare them with document ids, or drop --mem-len."
             )
-        return sources + (self._back_translations() if training and self.cfg.back_translations else [])
+        if training and self.cfg.back_translations:
+            sources += self._back_translations()
+        return sources
 
     def _pairs(self, name: str, split: str, source: str, target: str, training: bool) -> BatchSource | None:
         if not (corpora := self.folder.parallel(split, source, target, with_slots=training)):
@@ -161,6 +167,7 @@ class XlmTranslationTask(GeneratingTask):
         return super().get_batch_iterator(dataset, *args, **kwargs)
 
     def valid_loss(self, sample: Batch, model: Any, criterion: Any) -> tuple[Tensor, int, dict[str, Any]]:
+        """Return a validation batch's loss, without translating it."""
         return super().valid_step(sample, model, criterion)
 
     def valid_step(self, sample: Batch, model: Any, criterion: Any) -> tuple[Tensor, int, dict[str, Any]]:
@@ -182,6 +189,7 @@ class XlmTranslationTask(GeneratingTask):
             self.log_validation(tally.groups_with("scored", logging_outputs))
 
     def log_validation(self, groups: Sequence[str]) -> None:
+        """Log the scores and the signs of collapse of these directions."""
         self.scores.log(groups)
         self.signals.log(groups)
 

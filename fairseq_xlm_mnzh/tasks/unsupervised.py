@@ -46,6 +46,8 @@ _CHANCE_BLEU = 2  # fluent sentences of the right kind reach about half of this,
 
 @dataclass
 class UnsupervisedConfig(SwitchingOptions, TranslationConfig):
+    """The options of xlm_unmt."""
+
     denoising_weight: str = option("0:1,100000:0.1,300000:0", "a weight, or UPDATE:WEIGHT points joined by lines")
     back_translation_weight: str = option("1", "the same, for online back-translation")
     parallel_weight: str = option("0", "the same, for the training pairs")
@@ -58,7 +60,10 @@ class UnsupervisedConfig(SwitchingOptions, TranslationConfig):
 
 @register_task("xlm_unmt", dataclass=UnsupervisedConfig)
 class XlmUnsupervisedTask(XlmTranslationTask):
-    """An update has a batch for each term whose weight is not zero."""
+    """Trains a translator by denoising, by online back-translation and, if asked, on pairs.
+
+    An update has a batch for each of these terms whose weight is not zero.
+    """
 
     def __init__(self, cfg: UnsupervisedConfig) -> None:
         super().__init__(cfg)
@@ -167,7 +172,7 @@ class XlmUnsupervisedTask(XlmTranslationTask):
         return loss, scored, dict(total)
 
     def _back_translated(self, batch: Batch, model: Any, changes: Sequence[Change] = (), update: int = 0) -> Batch:
-        """The batch with each source replaced by its translation under the current weights."""
+        """Return the batch with each source replaced by its translation under the current weights."""
         given, (_, other) = batch["net_input"], self._back[batch["group"]]
         languages = given["src_language"], self.folder.language_index(other)
         factor = _LENGTH_FACTOR * self._length_factors.get(languages, 1)
@@ -189,6 +194,7 @@ class XlmUnsupervisedTask(XlmTranslationTask):
         return np.array([*pipeline.encode(pipeline.decode(tokens.tolist()), language, as_source=True), EOS])
 
     def valid_step(self, sample: Batch, model: Any, criterion: Any) -> tuple[Tensor, int, dict[str, Any]]:
+        """Validate pairs as xlm_translation does, and monolingual text by translating it there and back."""
         if (name := sample["group"]) not in self._back:
             loss, size, output = super().valid_step(sample, model, criterion)
             return loss, size, self._round_trips.blank() | output
@@ -197,15 +203,18 @@ class XlmUnsupervisedTask(XlmTranslationTask):
         loss, size, output = self.valid_loss(back, model, criterion)
         given = back["net_input"]
         languages = given["src_language"], given["tgt_language"]
-        found = FastSearch([model.stacks])(given["src_tokens"], languages, self.allowed(languages[1]), SearchOptions(1))
-        originals, there = (list(map(pipeline.decode, t.tolist())) for t in (sample["target"], given["src_tokens"]))
-        # A copy comes back perfectly, so it counts as nothing.
-        returned = [
-            "" if is_copy(original, line) or is_in_wrong_script(line, pipeline.languages[other]) else again
-            for original, line, again in zip(
-                originals, there, (pipeline.decode(b.tokens) for (b,) in found), strict=True
+        found = FastSearch([model.stacks])(
+            given["src_tokens"], languages, self.allowed(languages[1]), SearchOptions(beam=1)
+        )
+        originals = list(map(pipeline.decode, sample["target"].tolist()))
+        there = list(map(pipeline.decode, given["src_tokens"].tolist()))
+        returned = []
+        for original, translation, (best,) in zip(originals, there, found, strict=True):
+            # A copy comes back perfectly, so it counts as nothing.
+            is_untranslated = is_copy(original, translation) or is_in_wrong_script(
+                translation, pipeline.languages[other]
             )
-        ]
+            returned.append("" if is_untranslated else pipeline.decode(best.tokens))
         output |= self.signals.logging_output(f"{own}-{other}", originals, there)
         return loss, size, self.scores.blank() | self._round_trips.logging_output(name, returned, originals) | output
 
@@ -218,14 +227,17 @@ class XlmUnsupervisedTask(XlmTranslationTask):
             )
 
     def logged_figures(self, groups: Sequence[str]) -> list[str]:
-        trips, pairs = ([name for name in groups if (name in self._back) == wanted] for wanted in (True, False))
+        trips = [name for name in groups if name in self._back]
+        pairs = [name for name in groups if name not in self._back]
         figures = [
             "loss",
             "ppl",
             "round_trip",
             *(f"{figure}_{name}" for name in trips for figure in ("ppl", "round_trip")),
         ]
-        return list(dict.fromkeys(figures + (super().logged_figures(pairs) if pairs else [])))
+        if pairs:
+            figures += super().logged_figures(pairs)
+        return list(dict.fromkeys(figures))
 
     def log_validation(self, groups: Sequence[str]) -> None:
         trips = [name for name in groups if name in self._back]

@@ -1,4 +1,4 @@
-"""The one road between raw text and subwords, shared by preparing, validating and translating."""
+"""Turning raw text into subwords and back, in the same way for preparing, validating and translating."""
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
@@ -25,24 +25,30 @@ class Language:
 
     @cached_property
     def segmenter(self) -> Segmenter | None:
+        """The segmenter that cuts this language's text into words, if it has one."""
         return self.load_segmenter()
 
     @cached_property
     def words(self) -> Words:
+        """The words of this language's training text."""
         return self.load_words()
 
     def source_view(self, normalized: str) -> str:
+        """Return the text as an encoder reads it, with one spelling for each word if the language has such a view."""
         return self.words.source_view(normalized) if self.has_source_view else normalized
 
     def units(self, normalized: str, starts_sentence: bool = True) -> list[str]:
-        """What is split into subwords. A first word gets a space, to have the pieces that it has elsewhere."""
+        """Return the units that are split into subwords. A first word gets a space, to be cut as it is elsewhere."""
         if starts_sentence and normalized and not is_chinese(self.code):
             normalized = " " + normalized
         return self.segmenter(normalized) if self.segmenter else [normalized]
 
 
 class TextPipeline:
-    """`decode(encode(text, language)) == normalize(text, language)` for every string."""
+    """Turns text into subwords and back, losing nothing but what normalising changes.
+
+    `decode(encode(text, language)) == normalize(text, language)` holds for every string.
+    """
 
     def __init__(self, subwords: Subwords, languages: Mapping[str, Language]) -> None:
         self.subwords = subwords
@@ -54,19 +60,25 @@ class TextPipeline:
         return isinstance(self.subwords, JointSubwords)
 
     def has_source_view(self, language: str) -> bool:
+        """Tell whether encoders read other subwords of this language than decoders write."""
         return self.has_public_subwords or self.languages[language].has_source_view
 
     def encode(self, text: str, language: str, as_source: bool = False) -> list[int]:
+        """Normalise raw text and return its ids. `as_source` gives those that an encoder reads."""
         return self.split(normalize(text, language), language, as_source=as_source)
 
     def split(self, normalized: str, language: str, starts_sentence: bool = True, as_source: bool = False) -> list[int]:
+        """Return the ids of text that is already normalised. Text that follows a slot does not start a sentence."""
         if as_source:
             normalized = self.languages[language].source_view(normalized)
             if isinstance(self.subwords, JointSubwords):
-                return self.subwords.split_source(" " * (starts_sentence and bool(normalized)) + normalized)
+                if starts_sentence and normalized:
+                    normalized = " " + normalized
+                return self.subwords.split_source(normalized)
         return self.subwords.split_units(self.languages[language].units(normalized, starts_sentence))
 
     def decode(self, ids: Iterable[int]) -> str:
+        """Return the text that some ids spell. Symbols, such as padding and slots, are left out."""
         return self.from_pieces(self.to_pieces(ids))
 
     def to_pieces(self, ids: Iterable[int]) -> str:
@@ -74,4 +86,5 @@ class TextPipeline:
         return " ".join(map(self.subwords.pieces.__getitem__, ids))
 
     def from_pieces(self, line: str) -> str:
+        """Return the text of a line that `to_pieces` has written."""
         return join_pieces(line.split()).strip(" ")

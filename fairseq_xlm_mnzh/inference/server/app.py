@@ -1,4 +1,4 @@
-"""The page, and LibreTranslate's /translate, /detect and /languages."""
+"""The server's routes: the page, and LibreTranslate's /translate, /detect and /languages."""
 
 import asyncio
 import ipaddress
@@ -34,6 +34,8 @@ _POLICY = {"Content-Security-Policy": "default-src 'self'; img-src data:; frame-
 
 @dataclass(frozen=True)
 class ServerOptions:
+    """The options of mnzh serve."""
+
     host: str = "127.0.0.1"
     port: int = 5000
     beam: int = 5
@@ -43,12 +45,15 @@ class ServerOptions:
 
 
 class Api:
+    """The handlers of the API's routes. All translating is done on `thread`."""
+
     def __init__(self, translator: Translator, thread: Executor, options: ServerOptions) -> None:
         self._translator, self._options = translator, options
         self._languages = translator.model.text.pipeline.languages
         self.batcher = Batcher(translator, thread, options.max_queue, beam=options.beam, memory=not options.no_memory)
 
     async def translate(self, request: Request) -> Response:
+        """Answer /translate. If `q` is a list, each field of the answer is a list too."""
         given = await requests.parameters(request, self._options.max_characters)
         texts = requests.texts_of(given, self._options.max_characters)
         source, target = (requests.language_named(given, name, list(self._languages)) for name in ("source", "target"))
@@ -64,20 +69,22 @@ class Api:
             columns["alternatives"] = [[other.text for other in one.candidates[1:]] for one in found]
         columns["terms"] = [[term._asdict() for term in one.terms] for one in found]
         columns["warning"] = [one.warning for one in found]
-        return JSONResponse(
-            columns if isinstance(given["q"], list) else {name: own for name, (own,) in columns.items()}
-        )
+        if isinstance(given["q"], list):
+            return JSONResponse(columns)
+        return JSONResponse({name: value for name, (value,) in columns.items()})
 
     async def detect(self, request: Request) -> Response:
+        """Answer /detect with the language of each text."""
         given = await requests.parameters(request, self._options.max_characters)
         return JSONResponse([self._detected(text) for text in requests.texts_of(given, self._options.max_characters)])
 
     def _detected(self, text: str) -> dict[str, Any]:
-        """With no sign of any language it names the first, with no confidence, since clients expect a code."""
+        """Describe a text's language. With no sign of any it names the first, since clients expect a code."""
         code = self._translator.detect(text) or self._translator.directions[0][0]
         return {"language": code, "confidence": round(confidence(text, code, self._languages), 1)}
 
     async def languages(self, request: Request) -> Response:
+        """Answer /languages with the model's languages, and the targets of each."""
         return JSONResponse(
             [
                 {
@@ -91,6 +98,7 @@ class Api:
         )
 
     async def settings(self, request: Request) -> Response:
+        """Answer /frontend/settings with the server's limits and the model's summary."""
         limit, summary = self._options.max_characters, self._translator.model.summary
         return JSONResponse({"charLimit": limit, "keyRequired": False, "filesTranslation": False, "summary": summary})
 
@@ -108,6 +116,8 @@ async def _refusal(request: Request, error: Exception) -> Response:
 
 
 def build_app(api: Api, hosts: list[str]) -> Starlette:
+    """Build the web application. It answers only requests that are addressed to one of the `hosts`."""
+
     @asynccontextmanager
     async def lifespan(app: Starlette) -> AsyncIterator[None]:
         worker = asyncio.create_task(api.batcher.run())
@@ -131,6 +141,7 @@ def build_app(api: Api, hosts: list[str]) -> Starlette:
 
 
 def serve(load: Callable[[], Translator], options: ServerOptions) -> None:
+    """Open a translator by calling `load`, and serve it until the process is stopped."""
     if min(options.max_characters, options.max_queue) < 1 or not 0 <= options.port < 1 << 16:
         raise UserError("--max-characters and --max-queue must be at least 1, and --port from 0 to 65535.")
     # One thread does all of torch's work. A second would get its own OpenMP pool, and pools that outnumber the cores

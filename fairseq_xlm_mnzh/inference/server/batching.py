@@ -14,6 +14,8 @@ _BATCH_CHARACTERS = 20_000  # so that short requests do not wait for very many l
 
 
 class Choice(NamedTuple):
+    """What a request chooses about its translation. Requests with the same choice are translated together."""
+
     source: str | None
     target: str | None
     nbest: int
@@ -26,29 +28,32 @@ class _Waiting(NamedTuple):
 
 
 class Batcher:
+    """Gathers waiting requests into batches. `search` holds the options of `Translator` that they all share."""
+
     def __init__(self, translator: Translator, thread: Executor, most_waiting: int, **search: Any) -> None:
         self._translator, self._thread = translator, thread
         self._search = search
         self._queue: asyncio.Queue[_Waiting] = asyncio.Queue(most_waiting)
 
     async def translate(self, texts: list[str], choice: Choice) -> list[Translation]:
-        """Raises asyncio.QueueFull if too many are waiting."""
+        """Wait for the translations of a request's texts. Raise asyncio.QueueFull if too many are waiting."""
         waiting = _Waiting(texts, choice, asyncio.get_running_loop().create_future())
         self._queue.put_nowait(waiting)
         return await waiting.answer
 
     async def run(self) -> None:
+        """Answer batches of requests until this task is cancelled."""
         while True:
             for choice, batch in (await self._gathered()).items():
                 await self._answer(choice, batch)
 
     async def _gathered(self) -> dict[Choice, list[_Waiting]]:
-        batch, characters = [await self._queue.get()], 0
+        batch = [await self._queue.get()]
         await self._pause_in_arrivals()
-        while (
-            not self._queue.empty() and (characters := characters + sum(map(len, batch[-1].texts))) < _BATCH_CHARACTERS
-        ):
+        characters = sum(map(len, batch[0].texts))
+        while not self._queue.empty() and characters < _BATCH_CHARACTERS:
             batch.append(self._queue.get_nowait())
+            characters += sum(map(len, batch[-1].texts))
         by_choice = defaultdict(list)
         for waiting in batch:
             by_choice[waiting.choice].append(waiting)

@@ -17,7 +17,7 @@ _BYTES_A_CHARACTER, _OTHER_BYTES = 12, 16_384  # a character may come as four by
 
 
 async def parameters(request: Request, most_characters: int) -> dict[str, Any]:
-    """The fields of the query and of the body."""
+    """Return the fields of the query and of the body. A body too large for `most_characters` is refused."""
     given: dict[str, Any] = dict(request.query_params)
     limit = _BYTES_A_CHARACTER * most_characters + _OTHER_BYTES
 
@@ -33,7 +33,7 @@ async def parameters(request: Request, most_characters: int) -> dict[str, Any]:
 
 
 async def _fields(request: Request) -> Mapping[str, Any]:
-    """JSON is tried first, since curl and urllib send it as a form unless they are told otherwise."""
+    """Parse the body. JSON is tried first, since curl and urllib send it as a form unless they are told otherwise."""
     try:
         content = await request.json()
     except (ValueError, RecursionError):
@@ -49,6 +49,7 @@ async def _fields(request: Request) -> Mapping[str, Any]:
 
 
 def texts_of(given: Mapping[str, Any], most_characters: int) -> list[str]:
+    """Return the texts in the field `q`, after checking their type and their size."""
     texts: list[Any] = given["q"] if isinstance(given.get("q"), list) else [given.get("q")]
     if not all(isinstance(text, str) for text in texts):
         raise HTTPException(400, "Give the text as q: a string, or a list of strings.")
@@ -62,21 +63,24 @@ def texts_of(given: Mapping[str, Any], most_characters: int) -> list[str]:
 
 
 def language_named(given: Mapping[str, Any], name: str, languages: Sequence[str]) -> str | None:
-    """Clients say zh, zh-Hans or zh-CN for the model's zh."""
+    """Return the model's language that the field `name` asks for, or None for auto.
+
+    Clients say zh, zh-Hans or zh-CN for the model's zh.
+    """
     code = given.get(name) or AUTO
     if code == AUTO:
         return None
     tags = subtags(code) if isinstance(code, str) and len(code) < 40 else ("",)
-    fitting = [own for own in languages if subtags(own) == tags] or [
-        own for own in languages if subtags(own)[0] == tags[0]
-    ]
+    fitting = [own for own in languages if subtags(own) == tags]
+    if not fitting:
+        fitting = [own for own in languages if subtags(own)[0] == tags[0]]
     if len(fitting) != 1:
         raise HTTPException(400, f"{name} must be {AUTO} or one of {', '.join(languages)}.")
     return fitting[0]
 
 
 def count_named(given: Mapping[str, Any], name: str, most: int) -> int:
-    """More than `most` is as many as there are."""
+    """Return the whole number in the field `name`, cut down to `most`. A missing field is 0."""
     value = str(given.get(name) or 0)
     if not (value.isascii() and value.isdigit() and len(value) < 10):
         raise HTTPException(400, f"{name} must be a whole number from 0 up.")
