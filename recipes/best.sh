@@ -28,56 +28,34 @@ for word in "$@"; do
     fi
 done
 
-minutes=120 int8=no summary="" notes="" arch="" encoder=none decoder=none
+arch="" encoder=none decoder=none
 read_options "minutes from to int8 summary notes" "$@"
-[[ $minutes =~ ^[0-9]*\.?[0-9]+$ && $minutes =~ [1-9] ]] || die "--minutes takes a number above 0, not '$minutes'."
+check_timed_options
 [[ -z $arch ]] || die "This recipe chooses the size. For one of your own, use $(typed pretrain_translate)."
-[[ -z $notes || -f $notes ]] || die "--notes $notes: there is no such file."
-check_choices --int8 "$int8" "yes no"
 arch=transformer_xl_small # each stage's options replace it
 
+# Let the corpus choose between characters and words for Chinese. A later --segmenter of the user's overrides this.
 if [[ " ${data_options[*]} " != *" --vocabulary "* ]]; then
     for language in "${languages[@]}"; do
-        [[ $language != zh && $language != zh_* ]] || data_options=(--segmenter "$language=auto" "${data_options[@]}")
+        if [[ $language == zh || $language == zh_* ]]; then
+            data_options=(--segmenter "$language=auto" "${data_options[@]}")
+        fi
     done
 fi
 
 # make_plan OPTION...
-# It is made once, since it depends on the machine's speed and on the time that preparing took.
+# Write plan/. It is made once, since it depends on the machine's speed and on the time that preparing took.
 make_plan() {
     local seconds
-    seconds=$(LC_ALL=C awk -v minutes="$minutes" -v used="$SECONDS" 'BEGIN { printf "%d", 60 * minutes - used }')
+    seconds=$(seconds_left)
     run "$PYTHON" -m fairseq_xlm_mnzh.workflows.planning.plan "$data" "$@" --out "$out/plan" --seconds "$seconds"
 }
 
+# is_planned STAGE
 # Set $planned to the options of a stage, and fail if the plan has no such stage.
 is_planned() {
     [[ -f $out/plan/$1.options ]] || return 1
     read -r -a planned <"$out/plan/$1.options" || die "$out/plan is damaged. Delete it."
-}
-
-tune() {
-    local device
-    device=$(inference_device)
-    mkdir -p "$out/tuned"
-    run mnzh tune "$out/mt/model.pt" --data "$data" --device "$device" 2>&1 | tee "$out/tuned/penalties.txt"
-}
-
-# The record of this stage lies beside the checkpoint, since the model folder is the user's to edit and to pass on.
-export_model() {
-    local card=(${summary:+--summary "$summary"} ${notes:+--notes "$notes"}) precision=fp32
-    local inputs description state device
-    [[ $int8 == no ]] || precision=int8 card+=(--int8)
-    inputs=$(made_from mt -- "$out/mt/model.pt" ${notes:+"$notes"})
-    description=$(quoted export ${card[@]+"${card[@]}"})$'\n'$inputs
-    state=$(workflow exported "$out/mt" "$out/model" "$description" "$precision" "$summary" "$notes")
-    if [[ $state == finished ]]; then
-        printf '%s is finished: skipped\n' "$out/model" >&2
-        return
-    fi
-    device=$(inference_device)
-    run mnzh export "$out/mt/model.pt" --data "$data" --device "$device" ${card[@]+"${card[@]}"} --out "$out/model"
-    workflow record "$out/mt/exported" "$description"
 }
 
 claim plan tlm general mt tuned test model
@@ -88,6 +66,7 @@ stage "$out/plan" "$minutes minutes $inputs" \
 printf 'The plan: '
 cat "$out/plan/summary.txt"
 
+# Each stage starts from the one before it.
 start=() input=plan
 if is_planned tlm; then
     pretrain tlm tlm plan "${planned[@]}"
@@ -102,9 +81,7 @@ train_translator mt xlm_translation "$input" "${planned[@]}" ${start[@]+"${start
 
 cheap_stage "$out/tuned" "$out/mt/model.pt" tune
 test_translator mt "$out/test" supervised
-export_model
+export_model "$summary" "$notes"
 
-for folder in ${results[@]+"${results[@]}"}; do
-    show_results "$folder"
-done
+show_all_results
 printf '\nTranslate with:\n  %s\n' "$(quoted mnzh translate --model "$out/model")"

@@ -30,20 +30,23 @@ to_array classifier_options "$classifier_args"
 known=$from tested=$to from="" to="" # the translator has both directions
 
 # train_classifier NAME START DATA_STAGE LANGUAGE OPTION...
+# Train a classifier on one language's labels. START is the language model that it starts from, or none.
 train_classifier() {
-    local start=() inputs
-    if [[ $2 != none ]]; then
-        pretrain "$2" "$2" none
+    local name=$1 language_model=$2 data_stage=$3 start=() inputs
+    shift 3
+    if [[ $language_model != none ]]; then
+        pretrain "$language_model" "$language_model" none
         # Tuning the embeddings would move one language's words away from their translations.
-        start=(--init-encoder "$out/$2/checkpoint_best.pt" --frozen-layers 1)
+        start=(--init-encoder "$out/$language_model/checkpoint_best.pt" --frozen-layers 1)
     fi
-    inputs=$(made_from "$3" "$2" -- ${classifier_options[@]+"${classifier_options[@]}"})
-    stage "$out/classifiers/$1" "$inputs" \
-        train "$out/$3/bin" "$out/classifiers/$1" --task xlm_classification --arch "$arch" --seed "$seed" \
-        --pooling mean --train-langs "${@:4}" ${start[@]+"${start[@]}"} ${classifier_options[@]+"${classifier_options[@]}"}
+    inputs=$(made_from "$data_stage" "$language_model" -- ${classifier_options[@]+"${classifier_options[@]}"})
+    stage "$out/classifiers/$name" "$inputs" \
+        train "$out/$data_stage/bin" "$out/classifiers/$name" --task xlm_classification --arch "$arch" --seed "$seed" \
+        --pooling mean --train-langs "$@" ${start[@]+"${start[@]}"} ${classifier_options[@]+"${classifier_options[@]}"}
 }
 
 # translate_text SOURCE TARGET SPLIT...
+# Translate the labelled examples with $translator, and put each translation beside its label in SPLIT.tsv.
 translate_text() {
     local source=$1 target=$2 split
     mkdir -p "$out/text/$source-$target"
@@ -54,7 +57,9 @@ translate_text() {
     done
 }
 
-translated() {
+# translate_examples SOURCE TARGET SPLIT...
+# Run translate_text as a stage, with --model or else with a translator that is trained here.
+translate_examples() {
     local inputs
     if [[ -n $model ]]; then
         translator=(--model "$model")
@@ -68,20 +73,24 @@ translated() {
     stage "$out/text/$1-$2" "$inputs" translate_text "$@"
 }
 
-# A folder on the same vocabulary, whose only labels are those of the translated examples.
+# Prepare a folder on the same vocabulary, whose only labels are those of the translated examples.
 prepare_translated() {
     local folder=$out/text/$known-$tested columns=$tested
-    ! grep -q $'\t' "$out/text/$known/train.txt" || columns+=,$tested
+    if grep -q $'\t' "$out/text/$known/train.txt"; then # each example has two sentences
+        columns+=,$tested
+    fi
     run mnzh prepare --langs "$langs" --vocabulary "$data" --out "$out/data-translated" \
         --labelled-train "$columns,label=$folder/train.tsv" --labelled-valid "$columns,label=$folder/valid.tsv"
 }
 
 # accuracy CLASSIFIER TEXT_FOLDER LANGUAGE LABELS_LANGUAGE
-# The percentage of the test set that it gets right, and half of its 95% interval.
+# Print the percentage of the test set that the classifier gets right, and half of its 95% interval.
 accuracy() {
     run mnzh classify "$out/text/$2/test.txt" --data "$data" --model "$out/classifiers/$1" --lang "$3" | cut -f 1 |
         paste - "$out/text/$4/test.label" |
-        awk -F '\t' '$1 "" == $2 "" { right++ } END { p = right / NR; printf "%.1f ± %.1f", 100 * p, 196 * sqrt(p * (1 - p) / NR) }'
+        awk -F '\t' '
+            ($1 "") == ($2 "") { right++ } # as strings, since the labels 1 and 1.0 differ
+            END { p = right / NR; printf "%.1f ± %.1f", 100 * p, 196 * sqrt(p * (1 - p) / NR) }'
 }
 
 claim text mlm tlm mt data-translated classifiers results.md
@@ -89,30 +98,31 @@ prepare_data
 inputs=$(made_from data)
 for language in "$known" "$tested"; do
     stage "$out/text/$language" "$inputs" \
-        run "$PYTHON" -m fairseq_xlm_mnzh.workflows.experiments.labelled_text "$data" "$language" "$out/text/$language"
+        run "$PYTHON" -m fairseq_xlm_mnzh.workflows.experiments.labelled_text \
+        "$data" "$language" "$out/text/$language"
 done
 rows=()
 for method in $methods; do
-    at_home=""
+    known_accuracy=""
     case $method in
     translate-train)
-        translated "$known" "$tested" train valid
+        translate_examples "$known" "$tested" train valid
         inputs=$(made_from "text/$known-$tested")
         stage "$out/data-translated" "$inputs" prepare_translated
         train_classifier "$method" tlm data-translated "$tested" --language-swap 0
-        abroad=$(accuracy "$method" "$tested" "$tested" "$tested")
+        tested_accuracy=$(accuracy "$method" "$tested" "$tested" "$tested")
         ;;
     translate-test)
-        translated "$tested" "$known" test
+        translate_examples "$tested" "$known" test
         train_classifier tlm tlm data "$known"
-        abroad=$(accuracy tlm "$tested-$known" "$known" "$tested")
+        tested_accuracy=$(accuracy tlm "$tested-$known" "$known" "$tested")
         ;;
     *)
         train_classifier "$method" "$method" data "$known"
-        at_home=$(accuracy "$method" "$known" "$known" "$known")
-        abroad=$(accuracy "$method" "$tested" "$tested" "$tested")
+        known_accuracy=$(accuracy "$method" "$known" "$known" "$known")
+        tested_accuracy=$(accuracy "$method" "$tested" "$tested" "$tested")
         ;;
     esac
-    rows+=("$method | $at_home | $abroad")
+    rows+=("$method | $known_accuracy | $tested_accuracy")
 done
 write_table "$out/results.md" "Method | Accuracy on $known | Accuracy on $tested" "${rows[@]}"

@@ -20,6 +20,7 @@ fi
 [[ ${1-} == --out && -n ${2-} ]] || die "Give --out DIR first. See --help."
 corpus=$2/corpus
 
+# Download the wheels, and write messages.tsv and names.tsv from their translations.
 build_corpus() {
     if ! "$PYTHON" -c 'import pip' 2>/dev/null; then # uv makes environments without it
         die "The demo downloads its corpus with pip. Add pip with: $(quoted "$PYTHON" -m ensurepip)"

@@ -47,12 +47,14 @@ cpu)
 *) die "--preset takes paper or cpu, not '$preset'." ;;
 esac
 
+# Train and align word vectors of the model's width, as the stage vectors/.
 align() {
     local inputs
     inputs=$(made_from data)
     stage "$out/vectors" "$inputs" run mnzh align --data "$data" --dim "$width" --seed "$seed" --out "$out/vectors"
 }
 
+# prepare_cell CELL
 # Train what a cell starts from, and set $encoder, $decoder, $input and $start.
 prepare_cell() {
     encoder=none decoder=none input=none start=()

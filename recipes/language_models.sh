@@ -22,6 +22,7 @@ check_choices --for "$measured" "${languages[*]}"
 [[ $memory =~ ^(window|[0-9\ ]+)$ ]] || die "--memory takes numbers with spaces between, not '$memory'."
 
 # test_perplexity FOLDER OPTION...
+# Run fairseq-eval-lm on the measured language's test text, and keep its log as FOLDER/test/eval.log.
 test_perplexity() {
     local folder=$1
     shift
@@ -37,14 +38,19 @@ for language in "${languages[@]}"; do
         everything+=,$language
     fi
 done
-((${#languages[@]} < 3)) || mixtures+=("$everything")
+if ((${#languages[@]} > 2)); then
+    mixtures+=("$everything")
+fi
 
 # A model is tested on windows as long as those that it was trained on.
 window=()
 previous=""
 for word in ${lm_options[@]+"${lm_options[@]}"}; do
-    [[ $previous != --tokens-per-sample ]] || window=("$previous" "$word")
-    [[ $word != --tokens-per-sample=* ]] || window=("$word")
+    if [[ $previous == --tokens-per-sample ]]; then
+        window=("$previous" "$word")
+    elif [[ $word == --tokens-per-sample=* ]]; then
+        window=("$word")
+    fi
     previous=$word
 done
 
@@ -54,7 +60,7 @@ rows=()
 for mixture in "${mixtures[@]}"; do
     for length in $memory; do
         name=clm/${mixture//,/+}-$length own=(${window[@]+"${window[@]}"})
-        [[ $length == window ]] || own+=(--mem-len "$length")
+        if [[ $length != window ]]; then own+=(--mem-len "$length"); fi
         pretrain "$name" clm none --langs "$mixture" --best-checkpoint-metric "ppl_$measured" ${own[@]+"${own[@]}"}
         inputs=$(made_from "$name")
         stage_after "$out/$name/finished" "$out/$name/test" "$inputs" test_perplexity "$out/$name" ${own[@]+"${own[@]}"}

@@ -60,7 +60,9 @@ to_array() {
 quoted() {
     local word line=""
     for word in "$@"; do
-        [[ $word =~ ^[[:alnum:]_./=,:@%+-]+$ ]] || word=$(printf '%q' "$word")
+        if [[ ! $word =~ ^[[:alnum:]_./=,:@%+-]+$ ]]; then
+            word=$(printf '%q' "$word")
+        fi
         line+="${line:+ }$word"
     done
     printf '%s\n' "$line"
@@ -73,10 +75,13 @@ run() {
 }
 
 # Run one of fairseq's commands without the routine part of its log.
+# Descriptor 3 carries its output past grep, which so reads only its standard error.
 quietly() {
     { run "$@" 2>&1 >&3 | { grep --line-buffered -v '| INFO |' || true; } >&2; } 3>&1
 }
 
+# workflow COMMAND ARGUMENT...
+# Run one of the commands of fairseq_xlm_mnzh/workflows/stages.py.
 workflow() {
     "$PYTHON" -m fairseq_xlm_mnzh.workflows.stages "$@"
 }
@@ -102,13 +107,14 @@ stage() {
 }
 
 # cheap_stage FOLDER FILE COMMAND...
-# A stage that is made again without asking when FILE is newer, or its command is another.
+# Run a stage that is made again without asking when FILE is newer, or when its command has changed.
 cheap_stage() {
     stage_after "$2" "$1" "" "${@:3}"
 }
 
 # stage_after FILE FOLDER INPUTS COMMAND...
-# A cheap stage with inputs or, if FILE is empty, a plain one.
+# Run a cheap stage that has inputs or, if FILE is empty, a plain stage.
+# The command can see these local variables, so their names are ones that it will not use.
 stage_after() {
     local stage_folder=$2 stage_description stage_state
     stage_description=$(quoted "${@:4}")$'\n'$3
@@ -121,8 +127,9 @@ stage_after() {
     fi
 }
 
-# A checksum of each file that the arguments name, and of those beside it that hold its other side, documents or labels.
-# They name files as the options of mnzh prepare do.
+# checksums OPTION...
+# Print a checksum of each file that these options of mnzh prepare name, and of the files beside it that hold its other
+# side, documents or labels.
 checksums() {
     workflow checksums "$@"
 }
@@ -134,6 +141,7 @@ write_table() {
 }
 
 # has_pairs DATA SPLIT SOURCE TARGET
+# Succeed if the prepared folder has pairs of these languages in this split.
 has_pairs() {
     local corpus
     for corpus in "$1"/*/; do
@@ -143,7 +151,7 @@ has_pairs() {
 }
 
 # generated_lines LOG KIND FIRST_TEXT_COLUMN
-# One kind of line (S, T or D) from fairseq-generate, in the order of the test set.
+# Print one kind of line (S, T or D) from fairseq-generate, in the order of the test set.
 generated_lines() {
     LC_ALL=C sed -n "s/^$2-//p" "$1" | LC_ALL=C sort -s -n -k 1,1 | cut -f "$3-"
 }
@@ -163,7 +171,7 @@ evaluate() {
 }
 
 # show_results FOLDER
-# The scores, and some translations from even steps through the test set.
+# Print five translations from even steps through the test set, and then the scores.
 show_results() {
     local lines step line name
     lines=$(wc -l <"$1/source.txt")

@@ -1,11 +1,22 @@
 # shellcheck shell=bash
-# The options and the stages that training recipes share. A recipe defines `usage`, and then calls `read_options`.
+# These are the options and the stages that training recipes share. A recipe defines `usage`, and calls `read_options`.
+#
+# ${array[@]+"${array[@]}"} means "${array[@]}". The bash of macOS takes the short form of an empty array for an error.
 
 # shellcheck source=lib.sh
 source "$(dirname "${BASH_SOURCE[0]}")/lib.sh"
 
+# Each of these holds the option of its name. A recipe may change the default before it reads the options.
 out="" langs="" from="" to="" encoder=tlm decoder=tlm arch=transformer_xl_small seed=1 dictionary="" devices=""
-data_options=() lm_options=() tlm_options=() mt_options=() lm_preset=() masked_preset=() languages=() results=()
+minutes=120 int8=no summary="" notes=""
+
+# These hold the user's options for mnzh prepare, for all language models, for TLM alone, and for translators.
+data_options=() lm_options=() tlm_options=() mt_options=()
+# These hold a recipe's own options for all language models and for masked ones. The user's override them.
+lm_preset=() masked_preset=()
+
+languages=() # the codes of --langs
+results=()   # the folders that test_translator has scored
 
 shared_usage() {
     cat <<'END'
@@ -28,43 +39,74 @@ END
 # Each NAME is an option of this recipe alone, and sets the variable of that name, with _ for -.
 # Unknown options go to mnzh prepare.
 read_options() {
-    local own=" out langs arch seed $1 " split_up name kind language
+    local known=" out langs arch seed devices lm-updates mt-updates lm-args tlm-args mt-args $1 "
     shift
     while (($#)); do
-        case $1 in
-        -h | --help) usage && shared_usage && exit ;;
-        --*=*) set -- "${1%%=*}" "${1#*=}" "${@:2}" && continue ;;
-        --devices | --lm-updates | --mt-updates | --lm-args | --tlm-args | --mt-args) ;;
-        *) [[ $1 == --* && $own == *" ${1#--} "* ]] || { data_options+=("$1") && shift && continue; } ;;
-        esac
-        (($# > 1)) || die "$1 needs a value. See --help."
-        case $1 in
-        --devices)
-            [[ $2 =~ ^[1-9][0-9]*$ ]] || die "--devices takes a number from 1 up, not '$2'."
-            devices=$2
-            lm_options+=(--distributed-world-size "$devices") && mt_options+=(--distributed-world-size "$devices")
-            ;;
-        --lm-updates) lm_options+=(--max-update "$2") ;;
-        --mt-updates) mt_options+=(--max-update "$2") ;;
-        --lm-args) to_array split_up "$2" && lm_options+=(${split_up[@]+"${split_up[@]}"}) ;;
-        --tlm-args) to_array split_up "$2" && tlm_options+=(${split_up[@]+"${split_up[@]}"}) ;;
-        --mt-args) to_array split_up "$2" && mt_options+=(${split_up[@]+"${split_up[@]}"}) ;;
-        *) name=${1#--} && printf -v "${name//-/_}" %s "$2" ;;
-        esac
-        shift 2
+        if [[ $1 == -h || $1 == --help ]]; then
+            usage
+            shared_usage
+            exit
+        elif [[ $1 == --*=* ]]; then
+            set -- "${1%%=*}" "${1#*=}" "${@:2}"
+        elif [[ $1 == --* && $known == *" ${1#--} "* ]]; then
+            (($# > 1)) || die "$1 needs a value. See --help."
+            set_option "${1#--}" "$2"
+            shift 2
+        else
+            data_options+=("$1")
+            shift
+        fi
     done
+    IFS=', ' read -r -a languages <<<"$langs"
+    data=$out/data/bin
+    check_shared_options
+}
+
+# set_option NAME VALUE
+set_option() {
+    local name=$1 value=$2 value_words
+    to_array value_words "$value"
+    case $name in
+    devices)
+        [[ $value =~ ^[1-9][0-9]*$ ]] || die "--devices takes a number from 1 up, not '$value'."
+        devices=$value
+        lm_options+=(--distributed-world-size "$devices")
+        mt_options+=(--distributed-world-size "$devices")
+        ;;
+    lm-updates) lm_options+=(--max-update "$value") ;;
+    mt-updates) mt_options+=(--max-update "$value") ;;
+    lm-args) lm_options+=(${value_words[@]+"${value_words[@]}"}) ;;
+    tlm-args) tlm_options+=(${value_words[@]+"${value_words[@]}"}) ;;
+    mt-args) mt_options+=(${value_words[@]+"${value_words[@]}"}) ;;
+    *) printf -v "${name//-/_}" %s "$value" ;;
+    esac
+}
+
+check_shared_options() {
+    local kind language
     [[ -n $out && -n $langs && ${#data_options[@]} -gt 0 ]] || die "Give --langs, --out and some text. See --help."
     for kind in "$encoder" "$decoder"; do
         [[ $kind =~ ^(tlm|mlm|clm|none)$ ]] || die "--encoder and --decoder take tlm, mlm, clm or none, not '$kind'."
     done
-    IFS=', ' read -r -a languages <<<"$langs"
     for language in ${from:+"$from"} ${to:+"$to"}; do
         [[ " ${languages[*]} " == *" $language "* ]] || die "--from and --to take one of $langs, not '$language'."
     done
-    data=$out/data/bin
+}
+
+# Check the options of a recipe that keeps to a time and ends with a model folder.
+check_timed_options() {
+    [[ $minutes =~ ^[0-9]*\.?[0-9]+$ && $minutes =~ [1-9] ]] || die "--minutes takes a number above 0, not '$minutes'."
+    [[ -z $notes || -f $notes ]] || die "--notes $notes: there is no such file."
+    check_choices --int8 "$int8" "yes no"
+}
+
+# Print the whole seconds that are left of --minutes.
+seconds_left() {
+    LC_ALL=C awk -v minutes="$minutes" -v used="$SECONDS" 'BEGIN { printf "%d", 60 * minutes - used }'
 }
 
 # check_choices OPTION "GIVEN..." "KNOWN..."
+# End the recipe unless every given word is a known one.
 check_choices() {
     local choice
     for choice in $2; do
@@ -77,22 +119,23 @@ check_choices() {
 claim() {
     local name names=(data)
     for name in "$@"; do
-        [[ $name == none ]] || names+=("$name")
+        if [[ $name != none ]]; then names+=("$name"); fi
     done
     own_folder "$out" "${names[@]}"
 }
 
 # made_from NAME... [-- OPTION...]
-# What identifies these stages' results and the files that the user's options name, so that remaking a stage or
-# editing a file never leaves a stale result after it.
+# Print the checksums of these stages' records, and of the files that the user's options name. With them as a later
+# stage's inputs, remaking a stage or editing a file never leaves a stale result after it.
 made_from() {
     local word separator=(--)
     for word in "$@"; do
-        [[ $word != -- ]] || separator=()
+        if [[ $word == -- ]]; then separator=(); fi
     done
     workflow made_from "$out" "$@" ${separator[@]+"${separator[@]}"} ${dictionary:+--dictionary "$dictionary"}
 }
 
+# Run mnzh prepare, as the stage data/.
 prepare_data() {
     local inputs
     inputs=$(checksums "${data_options[@]}")
@@ -100,46 +143,94 @@ prepare_data() {
 }
 
 # pretrain NAME KIND INPUT OPTION...
-# INPUT is the stage that it reads beside the data, or none.
+# Train a language model of a KIND (clm, mlm or tlm) as the stage NAME. INPUT is another stage that it reads, or none.
 pretrain() {
     local name=$1 kind=$2 input=$3 inputs given=()
     shift 3
-    [[ $kind == clm || -z $dictionary ]] || set -- --code-switch "$dictionary" "$@"
-    [[ $kind == clm ]] || given+=(${masked_preset[@]+"${masked_preset[@]}"})
-    [[ $kind != tlm ]] || given+=(${tlm_options[@]+"${tlm_options[@]}"})
+    if [[ $kind != clm && -n $dictionary ]]; then
+        set -- --code-switch "$dictionary" "$@"
+    fi
+    if [[ $kind != clm ]]; then
+        given+=(${masked_preset[@]+"${masked_preset[@]}"})
+    fi
+    if [[ $kind == tlm ]]; then
+        given+=(${tlm_options[@]+"${tlm_options[@]}"})
+    fi
     given+=(${lm_preset[@]+"${lm_preset[@]}"} ${lm_options[@]+"${lm_options[@]}"})
     inputs=$(made_from data "$input" -- ${given[@]+"${given[@]}"})
-    set -- "$@" ${given[@]+"${given[@]}"}
-    stage "$out/$name" "$inputs" train "$data" "$out/$name" --task "xlm_$kind" --arch "$arch" --seed "$seed" "$@"
+    stage "$out/$name" "$inputs" \
+        train "$data" "$out/$name" --task "xlm_$kind" --arch "$arch" --seed "$seed" "$@" ${given[@]+"${given[@]}"}
 }
 
-# The language models that --encoder and --decoder name.
+# Train the language models that --encoder and --decoder name.
 pretrain_starts() {
-    [[ $encoder == none ]] || pretrain "$encoder" "$encoder" none
-    [[ $decoder == none || $decoder == "$encoder" ]] || pretrain "$decoder" "$decoder" none
+    if [[ $encoder != none ]]; then
+        pretrain "$encoder" "$encoder" none
+    fi
+    if [[ $decoder != none && $decoder != "$encoder" ]]; then
+        pretrain "$decoder" "$decoder" none
+    fi
 }
 
 # train_stage NAME TASK INPUT OPTION...
-# Train a translator that starts from the stages $encoder and $decoder.
+# Train a translator that starts from the stages $encoder and $decoder. INPUT is another stage that it reads, or none.
 train_stage() {
     local name=$1 task=$2 input=$3 inputs
     shift 3
     local start=(--task "$task" --arch "$arch" --seed "$seed" --dropout 0.2 ${from:+-s "$from"} ${to:+-t "$to"})
-    [[ $encoder == none ]] || start+=(--init-encoder "$out/$encoder/checkpoint_best.pt")
-    [[ $decoder == none ]] || start+=(--init-decoder "$out/$decoder/checkpoint_best.pt")
-    [[ $task != xlm_unmt || -z $dictionary ]] || start+=(--code-switch "$dictionary")
+    if [[ $encoder != none ]]; then
+        start+=(--init-encoder "$out/$encoder/checkpoint_best.pt")
+    fi
+    if [[ $decoder != none ]]; then
+        start+=(--init-decoder "$out/$decoder/checkpoint_best.pt")
+    fi
+    if [[ $task == xlm_unmt && -n $dictionary ]]; then
+        start+=(--code-switch "$dictionary")
+    fi
     inputs=$(made_from data "$encoder" "$decoder" "$input" -- ${mt_options[@]+"${mt_options[@]}"})
     stage "$out/$name" "$inputs" \
         train "$data" "$out/$name" "${start[@]}" "$@" ${mt_options[@]+"${mt_options[@]}"}
 }
 
-# The same, ending as NAME/model.pt.
+# train_translator NAME TASK INPUT OPTION...
+# Run train_stage, and then keep the better weights as NAME/model.pt.
 train_translator() {
     train_stage "$@"
-    [[ -f $out/$1/model.pt ]] || finish_translator "$data" "$out/$1"
+    if [[ ! -f $out/$1/model.pt ]]; then
+        finish_translator "$data" "$out/$1"
+    fi
 }
 
-# Each direction that --from and --to allow, as a line SOURCE TARGET.
+# Choose the length penalties of mt/model.pt on the validation set.
+tune() {
+    find_device
+    mkdir -p "$out/tuned"
+    run mnzh tune "$out/mt/model.pt" --data "$data" --device "$device" 2>&1 | tee "$out/tuned/penalties.txt"
+}
+
+# export_model SUMMARY NOTES_FILE
+# Export mt/model.pt as model/, with this text on its card. Either argument may be empty.
+# The record of this stage lies beside the checkpoint, since the model folder is the user's to edit and to pass on.
+export_model() {
+    local summary=$1 notes=$2 precision=fp32 inputs description state
+    local card=(${summary:+--summary "$summary"} ${notes:+--notes "$notes"})
+    if [[ $int8 == yes ]]; then
+        precision=int8
+        card+=(--int8)
+    fi
+    inputs=$(made_from mt -- "$out/mt/model.pt" ${notes:+"$notes"})
+    description=$(quoted export ${card[@]+"${card[@]}"})$'\n'$inputs
+    state=$(workflow exported "$out/mt" "$out/model" "$description" "$precision" "$summary" "$notes")
+    if [[ $state == finished ]]; then
+        printf '%s is finished: skipped\n' "$out/model" >&2
+        return
+    fi
+    find_device
+    run mnzh export "$out/mt/model.pt" --data "$data" --device "$device" ${card[@]+"${card[@]}"} --out "$out/model"
+    workflow record "$out/mt/exported" "$description"
+}
+
+# Print each direction that --from and --to allow, as a line SOURCE TARGET.
 directions() {
     local source target
     for source in "${languages[@]}"; do
@@ -157,20 +248,26 @@ test_translator() {
     local model=$out/$1/model.pt source target folder
     while read -r source target <&4; do
         has_pairs "$data" test "$source" "$target" || continue
-        [[ -z ${3:-} ]] || has_pairs "$data" train "$source" "$target" || continue
+        if [[ -n ${3-} ]] && ! has_pairs "$data" train "$source" "$target"; then continue; fi
         folder=$2/$source-$target
         cheap_stage "$folder" "$model" evaluate "$data" "$model" "$source" "$target" "$folder"
         results+=("$folder")
     done 4< <(directions)
 }
 
-# conclude NAME
-# Show the test results, and how to translate with the stage's model.
-conclude() {
-    local folder source target
+# Show all that test_translator has scored.
+show_all_results() {
+    local folder
     for folder in ${results[@]+"${results[@]}"}; do
         show_results "$folder"
     done
+}
+
+# conclude NAME
+# Show the test results, and how to translate with the stage's model.
+conclude() {
+    local source target
+    show_all_results
     read -r source target <<<"$(directions)"
     printf '\nTranslate with:\n  %s\n' \
         "$(quoted mnzh translate --model "$out/$1/model.pt" --data "$data" --from "$source" --to "$target")"

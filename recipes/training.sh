@@ -1,8 +1,10 @@
 # shellcheck shell=bash
-# Running fairseq-train, and choosing the checkpoint to keep. lib.sh sources this.
+# These functions run fairseq-train, and choose the checkpoint to keep. lib.sh sources this file.
+
+device="" # find_device sets it
 
 # train DATA FOLDER OPTION...
-# fairseq-train, which resumes by itself. The whole log goes to FOLDER/train.log, and its progress to the screen.
+# Run fairseq-train, which resumes by itself. The whole log goes to FOLDER/train.log, and its progress to the screen.
 # When a GPU runs out of memory, the log names options for a smaller batch. Training goes on with those, and
 # FOLDER/batch-halvings keeps them for any later run.
 train() {
@@ -11,26 +13,29 @@ train() {
     mkdir -p "$folder"
     touch "$folder/train.log"
     while true; do
-        [[ ! -f $folder/batch-halvings ]] || to_array smaller "$(<"$folder/batch-halvings")"
+        if [[ -f $folder/batch-halvings ]]; then
+            to_array smaller "$(<"$folder/batch-halvings")"
+        fi
         logged=$(wc -c <"$folder/train.log")
         status=0
         train_once "$data" "$folder" "$@" ${smaller[@]+"${smaller[@]}"} || status=$?
-        ((status)) || break
+        if ((status == 0)); then return; fi
         advice=$(tail -c "+$((logged + 1))" "$folder/train.log" |
             sed -n 's/.* | To need less memory, go on with: //p' | tail -n 1)
-        [[ -n $advice ]] || return "$status"
+        if [[ -z $advice ]]; then return "$status"; fi
         echo "The recipe goes on by itself, with $advice" >&2
         echo "$advice" >>"$folder/batch-halvings"
     done
 }
 
 # train_once DATA FOLDER OPTION...
-# fairseq starts a process for each GPU. On a CPU, --distributed-world-size N needs torchrun to do that.
+# Run fairseq-train once. It starts a process for each GPU itself, but on a CPU
+# --distributed-world-size N needs torchrun to do that.
 train_once() {
     local data=$1 folder=$2 word previous="" processes=1 launcher=()
     shift 2
     for word in "$@"; do
-        [[ $previous != --distributed-world-size ]] || processes=$word
+        if [[ $previous == --distributed-world-size ]]; then processes=$word; fi
         previous=$word
     done
     if [[ $processes != 1 && (" $* " == *" --cpu "* || $(inference_device) == cpu) ]]; then
@@ -57,4 +62,11 @@ finish_translator() {
 # Print the device on which mnzh is to tune and score a model: cuda or cpu.
 inference_device() {
     "$PYTHON" -c 'import torch; print("cuda" if torch.cuda.is_available() else "cpu")'
+}
+
+# Set $device to that. Asking takes seconds, so it is done once.
+find_device() {
+    if [[ -z $device ]]; then
+        device=$(inference_device)
+    fi
 }

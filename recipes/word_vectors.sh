@@ -26,6 +26,7 @@ check_choices --methods "$methods" "$all_methods"
 to_array align_options "$align_args"
 
 # figure METHOD NAME
+# Print one number from the method's report.json.
 figure() {
     sed -n "s/^ *\"$2\": \([-0-9.e]*\),*$/\1/p" "$out/vectors/$1/report.json"
 }
