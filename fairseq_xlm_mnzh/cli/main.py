@@ -1,4 +1,4 @@
-"""The entry point of mnzh."""
+"""Starts mnzh: chooses the subcommand, and turns what goes wrong into one message and an exit status."""
 
 import argparse
 import os
@@ -116,7 +116,7 @@ def _flush_output() -> None:
 
 
 def _is_interruption(error: BaseException | None) -> bool:
-    """Whether Ctrl-C caused an error. A library that is being imported may wrap it in one of its own."""
+    """Return whether Ctrl-C caused an error. A library that is being imported may wrap it in one of its own."""
     while error is not None:
         if isinstance(error, KeyboardInterrupt):
             return True
@@ -125,7 +125,7 @@ def _is_interruption(error: BaseException | None) -> bool:
 
 
 def _is_lack_of_memory(error: BaseException) -> bool:
-    """Whether memory ran out. torch says so with a RuntimeError, in other words for a CPU than for a GPU."""
+    """Return whether memory ran out. torch says so with a RuntimeError, in other words for a CPU than for a GPU."""
     if isinstance(error, RuntimeError):
         return "can't allocate memory" in str(error) or "out of memory" in str(error)
     return isinstance(error, MemoryError)

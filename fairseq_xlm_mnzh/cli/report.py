@@ -8,11 +8,13 @@ from . import options
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Add the options of mnzh report."""
     parser.add_argument("run", type=Path, metavar="DIR", help="the --out of a recipe")
     parser.add_argument("--out", type=Path, metavar="FILE", help="(default: DIR/report.html)")
 
 
 def run(args: argparse.Namespace) -> None:
+    """Write the page. Without --out, it replaces only an earlier report."""
     from ..workflows.report.page import is_report, write_report
 
     out = args.out or args.run / "report.html"

@@ -1,1 +1,1 @@
-"""What the recipes need beside shell: stage records, fingerprints, run folders and tables. No torch."""
+"""The Python side of the recipes: launching, planning, stage records, result tables and the report page."""

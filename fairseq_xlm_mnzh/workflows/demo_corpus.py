@@ -33,12 +33,14 @@ class Inert:
 
 
 class InertUnpickler(pickle.Unpickler):
+    """Reads a pickle's plain data, and replaces every class and function in it with Inert."""
+
     def find_class(self, module: str, name: str) -> type:
         return Inert
 
 
 def catalogue_pairs(wheel: ZipFile) -> Iterator[Pair]:
-    """The two translations of each message."""
+    """Yield the Mongolian and Chinese translations of each message in a wheel's catalogues."""
     names = set(wheel.namelist())
     for match in filter(None, map(MONGOLIAN_CATALOGUE.fullmatch, sorted(names))):
         chinese_name = f"{match[1]}/{CHINESE_LOCALES[match[2]]}/{match[3]}"
@@ -53,7 +55,7 @@ def _messages(wheel: ZipFile, name: str) -> dict[tuple[str, str], str]:
 
 
 def cldr_pairs(wheel: ZipFile) -> Iterator[Pair]:
-    """The names of countries, languages, scripts and currencies."""
+    """Yield the names of countries, languages, scripts and currencies, if the wheel is Babel's."""
     if "babel/locale-data/mn.dat" not in wheel.namelist():
         return
     mongolian, chinese = (InertUnpickler(wheel.open(f"babel/locale-data/{code}.dat")).load() for code in ("mn", "zh"))
@@ -62,6 +64,7 @@ def cldr_pairs(wheel: ZipFile) -> Iterator[Pair]:
 
 
 def write_pairs(path: Path, pairs: list[Pair]) -> None:
+    """Write the usable pairs as TSV, and print how many were dropped for each reason."""
     kept: dict[str, str] = {}
     dropped: Counter[str] = Counter()
     for pair in pairs:
@@ -81,6 +84,7 @@ def write_pairs(path: Path, pairs: list[Pair]) -> None:
 
 
 def main() -> None:
+    """Read every wheel in a folder, and write the two files of pairs."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("wheels", type=Path, help="the folder that holds the wheels")
     parser.add_argument("out", type=Path, help="the folder that gets messages.tsv and names.tsv")

@@ -1,4 +1,4 @@
-"""Checksums of the files that a stage reads, found from the words of its command."""
+"""Finds the files that a stage reads from the words of its command, and computes their checksums."""
 
 import glob
 import os
@@ -20,24 +20,26 @@ _BLOCK_BYTES = 1 << 20
 
 
 def checksum(path: Path) -> str:
-    """What POSIX's cksum prints for a file, which is what the run folders of release 1 hold."""
+    """Return a file's CRC and size as POSIX's cksum prints them, which is how release 1's run folders hold them."""
     # zlib's CRC has the same polynomial, with its bits in the other order.
     crc, size = 0xFFFFFFFF, 0
     with path.open("rb") as file:
         while block := file.read(_BLOCK_BYTES):
-            crc, size = zlib.crc32(block.translate(_REVERSED_BITS), crc), size + len(block)
+            crc = zlib.crc32(block.translate(_REVERSED_BITS), crc)
+            size += len(block)
     length = size.to_bytes((size.bit_length() + 7) // 8, "little")
     crc = zlib.crc32(length.translate(_REVERSED_BITS), crc)
-    return f"{int(f'{crc:032b}'[::-1], 2)} {size}"
+    reversed_crc = int(f"{crc:032b}"[::-1], 2)
+    return f"{reversed_crc} {size}"
 
 
 def fingerprint(files: Iterable[Path]) -> list[str]:
-    """A line for each file, with its checksum and its name."""
+    """Return a line for each file, with its checksum and its name."""
     return [f"{checksum(file)} {file}" for file in dict.fromkeys(files)]
 
 
 def option_files(words: Sequence[str]) -> Iterator[Path]:
-    """The files that a command's options name, and those within the folders that they name."""
+    """Yield the files that a command's options name, and those within the folders that they name."""
     for option, value in _values(words):
         if option in _OUTPUT_OPTIONS:
             continue
@@ -49,7 +51,7 @@ def option_files(words: Sequence[str]) -> Iterator[Path]:
 
 
 def corpus_files(words: Sequence[str]) -> Iterator[Path]:
-    """The same for the options of mnzh prepare, with line-aligned files and the side files of documents and labels."""
+    """Yield the files that options of mnzh prepare name, with line-aligned files and those of documents and labels."""
     yield from option_files(words)
     values = list(_values(words))
     endings = ["docid", "label", *(value.lstrip(".") for option, value in values if option == "--labels")]
@@ -60,6 +62,7 @@ def corpus_files(words: Sequence[str]) -> Iterator[Path]:
                 stem = os.path.splitext(unpacked)[0]  # noqa: PTH122
                 beside = [unpacked, f"{unpacked}.gz", *(f"{stem}.{ending}" for ending in endings)]
             elif name in (value, os.path.expanduser(value.split("=", 1)[-1])):  # noqa: PTH111
+                # It may be the prefix of line-aligned files, such as corpus for corpus.mn and corpus.zh.
                 beside = sorted(glob.glob(f"{glob.escape(name)}.*"))  # noqa: PTH207
             else:
                 continue
@@ -67,7 +70,7 @@ def corpus_files(words: Sequence[str]) -> Iterator[Path]:
 
 
 def _values(words: Sequence[str]) -> Iterator[tuple[str, str]]:
-    """Each value, with the option that it follows."""
+    """Yield each value, with the option that it follows."""
     option = ""
     for word in words:
         if not word.startswith("--"):
@@ -79,7 +82,7 @@ def _values(words: Sequence[str]) -> Iterator[tuple[str, str]]:
 
 
 def _names(value: str) -> list[str]:
-    """What may be a path in FILE, LABEL=FILE, LANG=KIND:FILE, LANG=FILE,LANG=FILE or FILE:FILE."""
+    """Return all that may be a path in FILE, LABEL=FILE, LANG=KIND:FILE, LANG=FILE,LANG=FILE or FILE:FILE."""
     unlabelled = value.split("=", 1)[-1]
     names = [value, unlabelled, unlabelled.split(":", 1)[-1]]
     names += re.split(r"(?:^|,)[\w-]+=", value) + re.split("[,=:]", value)

@@ -1,4 +1,4 @@
-"""The records by which a recipe skips a stage, goes on with it, or refuses to mix its results with others.
+"""Keeps the records by which a recipe skips a stage, goes on with it, or refuses to mix its results with others.
 
 A stage's description is its command on one line, and then lines that identify what it reads.
 """
@@ -28,7 +28,7 @@ _ESCAPED_WORD = re.compile(r"(?<!\S)\$'((?:[^'\\]|\\.)*)'")  # as bash writes it
 
 
 def is_record(path: Path) -> bool:
-    """Whether a recipe of any release wrote this file."""
+    """Return whether a recipe of any release wrote this file."""
     if not path.is_file():
         return False
     text = _read(path)
@@ -70,7 +70,7 @@ def write(path: Path, description: str) -> None:
 
 
 def is_exported(stage: Path, model: Path, description: str, settings: dict[str, str], notes: Path | None) -> bool:
-    """Whether the model folder was exported from this stage as described. A user's edits to it do not count.
+    """Return whether the model folder was exported from this stage as described. A user's edits do not count.
 
     Release 1 kept no record of that, so its folders are compared with `settings`, for model.json, and with `notes`.
     """
@@ -91,7 +91,10 @@ def is_exported(stage: Path, model: Path, description: str, settings: dict[str, 
 
 
 def _begin_training(folder: Path, description: str) -> None:
-    """Training alone goes on from what it left. Every other stage writes all of its results anew."""
+    """Refuse to go on from checkpoints of other options, and clear what an earlier attempt derived from them.
+
+    Only training goes on from what it left. Every other stage writes all of its results anew.
+    """
     started = folder / STARTED
     has_checkpoints = any(folder.glob("checkpoint*.pt"))
     if not started.is_file():
@@ -111,6 +114,7 @@ def _begin_training(folder: Path, description: str) -> None:
 
 
 def _finished_difference(folder: Path, description: str) -> str:
+    """Say in words what has changed since the stage was finished, or return "" if nothing has."""
     finished = _read(folder / FINISHED)
     if finished.endswith(_LAST_LINE):
         return _difference(finished, description)
@@ -125,7 +129,7 @@ def _finished_difference(folder: Path, description: str) -> str:
 
 
 def _fits_release_1(record: str, description: str) -> bool:
-    """Its records have bare checksums, of some of the files that a description covers."""
+    """Return whether a record of release 1 agrees. It has checksums with no names, of only some of the files."""
     old_command, old_inputs = _parts(record)
     command, inputs = _parts(description)
     inputs = _FILE_LINE.sub(r"\1", inputs)
@@ -137,14 +141,17 @@ def _fits_release_1(record: str, description: str) -> bool:
 
 
 def _difference(record: str, description: str) -> str:
-    """What has changed since a record was written, in words, or ""."""
-    (old_command, old_inputs), (command, inputs) = _parts(record), _parts(_record(description))
+    """Say in words what has changed since a record was written, or return "" if nothing has."""
+    old_command, old_inputs = _parts(record)
+    command, inputs = _parts(_record(description))
     if old_command != command:
         return "its command differs"
     changed = set(_FILE_LINE.findall(old_inputs)) ^ set(_FILE_LINE.findall(inputs))
     if changed:
         return f"{min(name for _, name in changed)} has changed"
-    return "an earlier stage or a setting has changed" if old_inputs != inputs else ""
+    if old_inputs != inputs:
+        return "an earlier stage or a setting has changed"
+    return ""
 
 
 def _parts(description: str) -> tuple[list[str], str]:

@@ -1,4 +1,4 @@
-"""The check that the names which a recipe will write in its --out hold nothing of a user's."""
+"""Checks that the names which a recipe will write in its --out hold nothing of a user's."""
 
 import os
 import re
@@ -24,14 +24,14 @@ _LEFT_BEHIND = {
     "words": r"(fitted|held-out)\.jsonl",
     "corpus": r".+\.whl|(messages|names)\.tsv",
 }
-# How our tables, plot and model folder open.
-_SIGNS = {
+# These patterns near the start of a file show that it is our table, plot or model folder.
+_SIGNATURES = {
     "results.md": rb"\A\| (Method +\| +(Accuracy on|Cosine)|Trained on +\| +Memory|\S+ +\| +BLEU +\| +chrF)",
     "results.json": rb'"bleu_by_seed"',
     "results.png": rb"Software\0Matplotlib",
     "model.json": rb'"format": "fairseq_xlm_mnzh model"',
 }
-_SIGN_BYTES = 2000
+_SIGNATURE_BYTES = 2000
 
 
 def check_run_folder(out: Path, names: Iterable[str]) -> None:
@@ -39,35 +39,47 @@ def check_run_folder(out: Path, names: Iterable[str]) -> None:
     if os.path.lexists(out) and not out.is_dir():
         raise UserError(f"{out} is not a folder. Give --out the name of a folder.")
     for name in names:
-        for path in _strangers(out, name):
+        path = next(_users_files(out, name), None)
+        if path is not None:
             raise UserError(
                 f"{path} is not a file that a recipe wrote, and this one needs the name {out / name}. "
                 "Move it, or choose another --out."
             )
 
 
-def _strangers(out: Path, name: str) -> Iterator[Path]:
+def _users_files(out: Path, name: str) -> Iterator[Path]:
+    """Yield the paths at or under `out / name` that no recipe wrote."""
     path = out / name
     if not os.path.lexists(path):
         return
-    if name in _SIGNS:
-        if not _has_sign(path) or (name == "results.png" and not _has_sign(out / "results.json")):
+    if name in _SIGNATURES:
+        if not _has_signature(path) or (name == "results.png" and not _has_signature(out / "results.json")):
             yield path
     elif not path.is_dir():
         yield path
-    elif name == "model" and _has_sign(path / "model.json") and _has_records(out):
+    elif name == "model" and _has_signature(path / "model.json") and _has_records(out):
         # A finished export is left alone, edits and all. One that is to be made again must be as we wrote it.
         if (path / RECORD).exists() and not (out / "mt" / FINISHED).exists():
             check_ours(path)
     elif name in ("data", "data-translated"):
-        yield from _strangers_in_data(path)
+        yield from _users_files_in_data(path)
+    elif _may_have_begun(out, name):
+        yield from _users_files_in_stage(path, familiar=_LEFT_BEHIND.get(name, _TRAINING))
     else:
-        # Familiar names prove little, as fairseq writes them too, unless the stage that comes first has begun.
-        has_begun = name == "words" or ((path / "wheels").is_dir() if name == "corpus" else _has_records(out))
-        yield from _strangers_in_stage(path, _LEFT_BEHIND.get(name, _TRAINING) if has_begun else "")
+        # Familiar names prove nothing here, since fairseq writes them for the user's own commands too.
+        yield from _users_files_in_stage(path, familiar="")
 
 
-def _strangers_in_data(folder: Path) -> Iterator[Path]:
+def _may_have_begun(out: Path, name: str) -> bool:
+    """Return whether a recipe can have reached this stage. Only words/ and corpus/ come before any record."""
+    if name == "words":
+        return True
+    if name == "corpus":
+        return (out / "corpus/wheels").is_dir()
+    return _has_records(out)
+
+
+def _users_files_in_data(folder: Path) -> Iterator[Path]:
     """A user's corpus may lie here too, since preparing leaves all but its own outputs alone."""
     if _is_stage(folder):
         return
@@ -80,8 +92,11 @@ def _strangers_in_data(folder: Path) -> Iterator[Path]:
         check_ours(folder, OUTPUTS, written_by_prepare)
 
 
-def _strangers_in_stage(folder: Path, familiar: str) -> Iterator[Path]:
-    """Once a folder has a record, a user may add files to it, since a stage replaces only its own."""
+def _users_files_in_stage(folder: Path, familiar: str) -> Iterator[Path]:
+    """Yield the files whose names do not match the pattern `familiar`, unless the folder has a record.
+
+    Once it has one, a user may add files to it, since a stage replaces only its own.
+    """
     if _is_stage(folder):
         return
     has_log = (folder / "train.log").exists()
@@ -89,13 +104,13 @@ def _strangers_in_stage(folder: Path, familiar: str) -> Iterator[Path]:
         if entry.is_dir():
             # Release 1 left no record of unfinished training, whose options may have asked for other folders.
             if not (familiar == _TRAINING and has_log):
-                yield from _strangers_in_stage(entry, familiar)
+                yield from _users_files_in_stage(entry, familiar)
         elif not re.fullmatch(familiar, entry.name) or (entry.suffix == ".pt" and not has_log):
             yield entry
 
 
 def _entries(folder: Path) -> list[Path]:
-    """All but litter and the scratch files of any release."""
+    """Return a folder's entries, less litter and the scratch files of any release."""
     entries = sorted(entry for entry in folder.iterdir() if not is_litter(entry))
     return [entry for entry in entries if not (entry.name[0] == "." and entry.name.endswith((".partial", SWAP)))]
 
@@ -105,12 +120,12 @@ def _is_stage(folder: Path) -> bool:
 
 
 def _has_records(out: Path) -> bool:
-    """Whether a recipe has run in this folder. Any stage shows it, as a user may delete data/ to make it again."""
+    """Return whether a recipe has run in this folder. Any stage shows it, since a user may have deleted data/."""
     return any(map(is_record, out.glob(f"*/{FINISHED}")))
 
 
-def _has_sign(path: Path) -> bool:
+def _has_signature(path: Path) -> bool:
     if not path.is_file():
         return False
     with path.open("rb") as file:
-        return bool(re.search(_SIGNS[path.name], file.read(_SIGN_BYTES)))
+        return bool(re.search(_SIGNATURES[path.name], file.read(_SIGNATURE_BYTES)))

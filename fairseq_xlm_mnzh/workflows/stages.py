@@ -1,4 +1,4 @@
-"""The commands by which a recipe owns its run folder, records its stages, chooses checkpoints and writes tables."""
+"""These commands let a recipe own its run folder, record its stages, choose checkpoints and write tables."""
 
 import argparse
 import itertools
@@ -33,10 +33,14 @@ def check(out: str, *names: str) -> None:
 
 
 def begin(folder: str, description: str, newer: str = "") -> None:
-    """Print whether a stage is `finished` or `wanted`. One that names a file is made again rather than refused."""
+    """Print whether a stage is `finished` or `wanted`.
+
+    Given the file `newer`, the stage is made again if that file or the description has changed, and is never refused.
+    """
     if newer:
         records.forget_if_older(Path(folder), Path(newer))
-    print("wanted" if records.begin(Path(folder), _given(description), remake=bool(newer)) else "finished")
+    is_wanted = records.begin(Path(folder), _given(description), remake=bool(newer))
+    print("wanted" if is_wanted else "finished")
 
 
 def record(file: str, description: str) -> None:
@@ -61,7 +65,9 @@ def made_from(out: str, *words: str) -> None:
     end = words.index("--") if "--" in words else len(words)
     stages = (fingerprints.checksum(Path(out, name, records.FINISHED)) for name in words[:end] if name != "none")
     files = fingerprints.fingerprint(fingerprints.option_files(words[end + 1 :]))
-    print(*(line for line, _ in itertools.groupby(stages)), *files, sep="\n")
+    # An encoder and a decoder may start from one stage, which is then listed once.
+    distinct_stages = [line for line, _ in itertools.groupby(stages)]
+    print(*distinct_stages, *files, sep="\n")
 
 
 def finish_translator(data: str, folder: str) -> None:
@@ -88,7 +94,9 @@ def table(file: str, titles: str, *rows: str) -> None:
 
 def _given(description: str) -> str:
     """A description of "-" is on standard input, since that of many files is too long for an argument."""
-    return os.fsdecode(sys.stdin.buffer.read()).rstrip("\n") if description == "-" else description
+    if description == "-":
+        return os.fsdecode(sys.stdin.buffer.read()).rstrip("\n")
+    return description
 
 
 def main() -> None:

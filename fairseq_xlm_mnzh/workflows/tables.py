@@ -1,4 +1,4 @@
-"""The recipes' tables of results."""
+"""Formats the recipes' tables of results."""
 
 from collections.abc import Sequence
 
@@ -6,5 +6,5 @@ from tabulate import tabulate
 
 
 def markdown_table(titles: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
-    """A Markdown table whose cells are written as they are given."""
+    """Return a Markdown table whose cells are written as they are given."""
     return tabulate(rows, titles, tablefmt="github", disable_numparse=True) + "\n"

@@ -19,24 +19,27 @@ METRICS = {"bleu": "BLEU", "chrf": "chrF"}
 Figures = dict[str, Any]
 
 
-def lines_of(path: Path) -> list[str]:
+def _lines(path: Path) -> list[str]:
     return path.read_bytes().decode().split("\n")[:-1]
 
 
-def resampled(folder: Path, language: str, metric: str) -> np.ndarray:
-    """The score, and then that of each bootstrap sample. Every run gets the same samples, so differences are paired."""
-    scorer, pairs = (
-        Scorer(language),
-        zip(*(lines_of(folder / f"{n}.txt") for n in ("translation", "reference")), strict=True),
-    )
-    rows = np.array([scorer.statistics(metric, [output], [reference]) for output, reference in pairs])
-    draws = np.random.default_rng(0).multinomial(len(rows), np.full(len(rows), 1 / len(rows)), BOOTSTRAP_SAMPLES)
-    return np.array(
-        [scorer.from_statistics(metric, sums) for sums in [rows.sum(axis=0).tolist(), *(draws @ rows).tolist()]]
-    )
+def bootstrap_scores(folder: Path, language: str, metric: str) -> np.ndarray:
+    """Return the score of a test folder, followed by the score of each bootstrap sample of its sentences.
+
+    Every run gets the same samples, so that differences between runs are paired.
+    """
+    scorer = Scorer(language)
+    pairs = zip(_lines(folder / "translation.txt"), _lines(folder / "reference.txt"), strict=True)
+    statistics = np.array([scorer.statistics(metric, [output], [reference]) for output, reference in pairs])
+    sentences = len(statistics)
+    # A sample is the number of times that each sentence is drawn.
+    samples = np.random.default_rng(0).multinomial(sentences, np.full(sentences, 1 / sentences), BOOTSTRAP_SAMPLES)
+    totals = [statistics.sum(axis=0).tolist(), *(samples @ statistics).tolist()]
+    return np.array([scorer.from_statistics(metric, total) for total in totals])
 
 
 def with_interval(scores: np.ndarray) -> Figures:
+    """Return the score and half of its 95% interval, from an array like that of `bootstrap_scores`."""
     low, high = np.percentile(scores[1:], [2.5, 97.5])
     return {"score": round(float(scores[0]), 2), "interval": round(float(high - low) / 2, 2)}
 
@@ -44,43 +47,55 @@ def with_interval(scores: np.ndarray) -> Figures:
 def direction_figures(
     cells: dict[str, list[Path]], baselines: list[str], source: str, target: str
 ) -> dict[str, Figures]:
-    """Each cell's figures, as means over its seeds."""
-    name, figures = f"{source}-{target}", {}
-    samples = {
-        metric: {
-            cell: np.array([resampled(run / name, target, metric) for run in runs]) for cell, runs in cells.items()
-        }
-        for metric in METRICS
-    }
+    """Return each cell's figures in one direction, as means over its seeds. `cells` has a test folder for each seed."""
+    direction = f"{source}-{target}"
+
+    def scores_by_seed(metric: str, cell: str) -> np.ndarray:
+        return np.array([bootstrap_scores(run / direction, target, metric) for run in cells[cell]])
+
+    bleu_by_seed = {cell: scores_by_seed("bleu", cell) for cell in cells}
+    bleu = {cell: scores.mean(axis=0) for cell, scores in bleu_by_seed.items()}
+    figures = {}
     for cell, runs in cells.items():
-        perplexities = [float(json.loads((run / "figures.json").read_bytes())[f"test_ppl_{name}"]) for run in runs]
-        bleu = samples["bleu"][cell].mean(axis=0)
+        logged = [json.loads((run / "figures.json").read_bytes()) for run in runs]
+        perplexities = [float(run_figures[f"test_ppl_{direction}"]) for run_figures in logged]
         figures[cell] = {
-            **{metric: with_interval(samples[metric][cell].mean(axis=0)) for metric in METRICS},
+            "bleu": with_interval(bleu[cell]),
+            "chrf": with_interval(scores_by_seed("chrf", cell).mean(axis=0)),
             "perplexity": round(float(np.mean(perplexities)), 1),
-            "bleu_by_seed": samples["bleu"][cell][:, 0].round(2).tolist(),
-            "bleu_over": {b: with_interval(bleu - samples["bleu"][b].mean(axis=0)) for b in baselines},
+            "bleu_by_seed": bleu_by_seed[cell][:, 0].round(2).tolist(),
+            "bleu_over": {baseline: with_interval(bleu[cell] - bleu[baseline]) for baseline in baselines},
         }
     return figures
 
 
 def table(direction: str, figures: dict[str, Figures], baselines: list[str]) -> str:
+    """Return one direction's Markdown table, with a row for each cell."""
     titles = [direction, *METRICS.values(), "Perplexity", *(f"BLEU over {cell}" for cell in baselines), "BLEU by seed"]
-    rows = []
-    for cell, own in figures.items():
-        scores = ["{score:.1f} ± {interval:.1f}".format(**own[metric]) for metric in METRICS]
-        gains = ["" if b == cell else "{score:+.1f} ± {interval:.1f}".format(**own["bleu_over"][b]) for b in baselines]
-        seeds = [f"{score:.1f}" for score in own["bleu_by_seed"]]
-        rows.append([cell, *scores, str(own["perplexity"]), *gains, ", ".join(seeds) if len(seeds) > 1 else ""])
-    return markdown_table(titles, rows)
+    return markdown_table(titles, [_row(cell, cell_figures, baselines) for cell, cell_figures in figures.items()])
+
+
+def _row(cell: str, figures: Figures, baselines: list[str]) -> list[str]:
+    scores = ["{score:.1f} ± {interval:.1f}".format(**figures[metric]) for metric in METRICS]
+    gains = []
+    for baseline in baselines:
+        if baseline == cell:
+            gains.append("")
+        else:
+            gains.append("{score:+.1f} ± {interval:.1f}".format(**figures["bleu_over"][baseline]))
+    by_seed = ""
+    if len(figures["bleu_by_seed"]) > 1:
+        by_seed = ", ".join(f"{score:.1f}" for score in figures["bleu_by_seed"])
+    return [cell, *scores, str(figures["perplexity"]), *gains, by_seed]
 
 
 def finished_runs(out: Path, cell: str) -> list[Path]:
-    """The test folders of a cell's seeds. One that is not of the present data, or is training again, is left out."""
-    data, runs = checksum(out / "data/finished"), []
+    """Return the test folders of a cell's seeds, less any that is of other data or is training again."""
+    data_checksum = checksum(out / "data/finished")
+    runs = []
     for record in sorted(out.glob(f"cells/{cell}/*/test/finished")):
         training = record.parent.parent / "finished"
-        if training.is_file() and data.encode() in training.read_bytes().splitlines():
+        if training.is_file() and data_checksum.encode() in training.read_bytes().splitlines():
             runs.append(record.parent)
         else:
             print(f"warning: {training.parent} is unfinished or of other data, and is left out.", file=sys.stderr)
@@ -88,20 +103,23 @@ def finished_runs(out: Path, cell: str) -> list[Path]:
 
 
 def plot(results: dict[str, dict[str, Figures]], path: Path) -> None:
+    """Draw a row of bar charts for each direction, and save them as a PNG file."""
     figure = Figure(figsize=(11, 4 * len(results)), layout="constrained")
     rows = figure.subplots(len(results), 3, sharey=True, squeeze=False)
     for row, (direction, figures) in zip(rows, results.items(), strict=True):
         for axes, (metric, title) in zip(row, METRICS.items(), strict=False):
-            scores, intervals = ([own[metric][part] for own in figures.values()] for part in ("score", "interval"))
+            scores = [cell[metric]["score"] for cell in figures.values()]
+            intervals = [cell[metric]["interval"] for cell in figures.values()]
             axes.barh(list(figures), scores, xerr=intervals)
             axes.set_title(f"{direction}: {title}")
-        row[2].barh(list(figures), [own["perplexity"] for own in figures.values()], color="tab:gray")
+        row[2].barh(list(figures), [cell["perplexity"] for cell in figures.values()], color="tab:gray")
         row[2].set_title(f"{direction}: perplexity (lower is better)")
     figure.axes[0].invert_yaxis()
     figure.savefig(path, format="png", dpi=90)
 
 
 def main() -> None:
+    """Write the three files, and print the tables."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("out", type=Path)
     parser.add_argument("--directions", nargs="+", required=True, metavar="'SOURCE TARGET'")
@@ -109,10 +127,14 @@ def main() -> None:
     parser.add_argument("--baselines", type=str.split, required=True, help="cells to give each cell's gain over")
     args = parser.parse_args()
     found = {cell: finished_runs(args.out, cell) for cell in args.cells}
-    if not (cells := {cell: runs for cell, runs in found.items() if runs}):
+    cells = {cell: runs for cell, runs in found.items() if runs}
+    if not cells:
         raise SystemExit(f"error: {args.out} has no finished cell. Run the recipe with more --cells.")
     baselines = [cell for cell in args.baselines if cell in cells]
-    results = {"-".join(pair): direction_figures(cells, baselines, *pair) for pair in map(str.split, args.directions)}
+    results = {
+        f"{source}-{target}": direction_figures(cells, baselines, source, target)
+        for source, target in map(str.split, args.directions)
+    }
     text = "\n".join(table(direction, figures, baselines) for direction, figures in results.items())
     text += "\nFigures are means over seeds. ± is half of a 95% bootstrap interval over test sentences.\n"
     for name, content in (("results.md", text), ("results.json", json.dumps(results, indent=2) + "\n")):

@@ -9,11 +9,24 @@ from ...storage.token_files import TokenStore
 
 
 def sentences(folder: PreparedFolder, corpus: Corpus, split: str, language: str) -> list[str]:
+    """Return one language's text in a split of a corpus, decoded from its subwords."""
     store = TokenStore(folder.token_files([corpus], split, language, "target"))
     return [folder.pipeline.decode(store[row].tolist()) for row in range(corpus.sizes[split])]
 
 
+def labelled_examples(folder: PreparedFolder, split: str, language: str) -> list[tuple[str, str]]:
+    """Return the text and the label of each example that has a label. A tab joins an example's two sentences."""
+    examples = []
+    for corpora in folder.labelled(split, language):
+        columns = [sentences(folder, corpus, split, language) for corpus in corpora if corpus]
+        for *texts, label in zip(*columns, folder.labels(corpora[0], split), strict=True):
+            if label:
+                examples.append(("\t".join(texts), label))
+    return examples
+
+
 def main() -> None:
+    """Write the two files for each split."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("language")
@@ -22,15 +35,11 @@ def main() -> None:
     folder = PreparedFolder(args.data)
     args.out.mkdir(parents=True, exist_ok=True)
     for split in SPLITS:
-        examples: list[tuple[str, str]] = []
-        for corpora in folder.labelled(split, args.language):
-            columns = [sentences(folder, corpus, split, args.language) for corpus in corpora if corpus]
-            texts = map("\t".join, zip(*columns, strict=True))
-            examples += filter(lambda row: row[1], zip(texts, folder.labels(corpora[0], split), strict=True))
+        examples = labelled_examples(folder, split, args.language)
         if split == "test" and not examples:
             sys.exit(f"error: there is no labelled test text in {args.language}. Give --labelled-test, or --labels.")
-        for column, extension in enumerate(("txt", "label")):
-            (args.out / f"{split}.{extension}").write_bytes("".join(f"{row[column]}\n" for row in examples).encode())
+        (args.out / f"{split}.txt").write_bytes("".join(f"{text}\n" for text, _ in examples).encode())
+        (args.out / f"{split}.label").write_bytes("".join(f"{label}\n" for _, label in examples).encode())
 
 
 if __name__ == "__main__":

@@ -15,6 +15,7 @@ HALVES = ("fitted", "held-out")
 
 
 def main() -> None:
+    """Write the two halves. A word's checksum chooses its half, so the cut is the same in every run."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("file")
     parser.add_argument("out", type=Path, help="gets fitted.jsonl and held-out.jsonl")
@@ -29,7 +30,8 @@ def main() -> None:
     for word, translation in entries:
         key = text_key(normalize(word, source), source).lower()
         line = json.dumps({source: word, target: translation}, ensure_ascii=False)
-        halves[HALVES[zlib.crc32(key.encode()) % 2]].append(line)
+        half = HALVES[zlib.crc32(key.encode()) % 2]
+        halves[half].append(line)
     args.out.mkdir(parents=True, exist_ok=True)
     for name, lines in halves.items():
         (args.out / f"{name}.jsonl").write_bytes("".join(f"{line}\n" for line in lines).encode())

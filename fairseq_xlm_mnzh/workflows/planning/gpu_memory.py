@@ -1,4 +1,4 @@
-"""How much of a GPU's memory an update takes, in bf16 or fp16 with Muon. The tests compare it with real updates."""
+"""Estimates the GPU memory that an update takes, in bf16 or fp16 with Muon. The tests compare it with real updates."""
 
 from ...models.config import SIZES
 from ...modules.output import GPU_BLOCK_LOGITS
@@ -17,9 +17,11 @@ def update_bytes(shape: Shape, vocabulary: int, tokens: int, longest: int) -> in
     fixed = _BYTES_A_WEIGHT * (shape.weights() + position_weights) + _BYTES_A_TABLE_ENTRY * vocabulary * shape.width
     # For the backward pass, a layer of each stack keeps these numbers for each token, at two bytes each.
     biases = SIZES[shape.arch].attention_heads * (longest + 16)
-    a_layer_of_each = 2 * (28 * shape.width + 4 * shape.feed_forward + 2 * biases)
+    bytes_a_token_and_layer = 2 * (28 * shape.width + 4 * shape.feed_forward + 2 * biases)
     layers = shape.layers + 1  # the backward pass works on one layer's worth
-    return fixed + tokens * layers * a_layer_of_each + _BYTES_A_LOGIT * min(tokens * vocabulary, GPU_BLOCK_LOGITS)
+    activations = tokens * layers * bytes_a_token_and_layer
+    logits = _BYTES_A_LOGIT * min(tokens * vocabulary, GPU_BLOCK_LOGITS)
+    return fixed + activations + logits
 
 
 def fits(shape: Shape, vocabulary: int, tokens: int, longest: int, free_bytes: int) -> bool:

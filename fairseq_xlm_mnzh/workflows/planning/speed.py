@@ -1,6 +1,5 @@
-"""The shapes that recipes/best.sh chooses from, and how fast this machine trains each."""
+"""Lists the shapes that a plan chooses from, and measures how fast this machine trains them."""
 
-import itertools
 import statistics
 import time
 from collections.abc import Callable
@@ -22,25 +21,31 @@ from ...text.tokenising.subwords import FIRST_TEXT_ID
 
 
 class Shape(NamedTuple):
+    """A size of translator, with the learning rate that suits it. The encoder and the decoder each have `layers`."""
+
     arch: str
     layers: int
     width: int
     feed_forward: int
     lr: float
-    fewest_tokens: int  # in the corpus
+    fewest_tokens: int  # that a corpus needs, to teach a model of this size
 
     def weights(self) -> int:
-        """Those of both stacks' layers."""
+        """Return the number of weights in the layers of both stacks."""
         return self.layers * self.width * (12 * self.width + 4 * self.feed_forward)
 
     def arithmetic(self, vocabulary: int, tokens: int) -> int:
-        """The operations of an update."""
+        """Return the floating-point operations of an update on this many tokens."""
         return 6 * (self.weights() + self.width * vocabulary) * tokens
 
     def options(self) -> list[object]:
+        """Return the options of fairseq-train that build this shape."""
         sizes = {"layers": self.layers, "embed-dim": self.width, "ffn-embed-dim": self.feed_forward}
-        own = [(f"--{role}-{name}", size) for role in ("encoder", "decoder") for name, size in sizes.items()]
-        return ["--arch", self.arch, *itertools.chain(*own)]
+        options: list[object] = ["--arch", self.arch]
+        for role in ("encoder", "decoder"):
+            for name, size in sizes.items():
+                options += [f"--{role}-{name}", size]
+        return options
 
 
 SHAPES = [
@@ -57,13 +62,16 @@ _SHORTEST_TIMED_SECONDS, _MOST_PRODUCT_ROWS = 0.002, 32768
 
 
 class Machine(NamedTuple):
+    """A machine's speed in training. An update takes a time for its arithmetic, and a fixed time for each layer."""
+
     flops: float  # a second, that training reaches on each device
     seconds_per_layer: float  # that an update takes however small it is
     devices: int
-    options: list[object]
+    options: list[object]  # of fairseq-train, which set its precision
     free_bytes: int | None = None  # on the fullest GPU; None on a CPU
 
     def tokens_per_second(self, shape: Shape, vocabulary: int, batch: int) -> float:
+        """Return the speed of all devices together, when each reads `batch` tokens for an update."""
         seconds = shape.arithmetic(vocabulary, batch) / self.flops + 2 * shape.layers * self.seconds_per_layer
         return self.devices * batch / seconds
 
@@ -73,8 +81,10 @@ def measure_machine(devices: int | None) -> Machine:
     if torch.cuda.is_available():
         return _measure_gpus(devices or torch.cuda.device_count())
     keep_freed_memory()  # as training does
-    seconds = {shape: _TRAINERS_COST * (devices or 1) * _update_seconds(shape) for shape in (SHAPES[0], SHAPES[2])}
-    return Machine(*fit_costs(seconds, _VOCABULARY, _ROWS * _LENGTH), devices or 1, ["--cpu-bf16"])
+    processes = devices or 1  # they share the cores, so each is that many times slower
+    seconds = {shape: _TRAINERS_COST * processes * _update_seconds(shape) for shape in (SHAPES[0], SHAPES[2])}
+    flops, seconds_per_layer = fit_costs(seconds, _VOCABULARY, _ROWS * _LENGTH)
+    return Machine(flops, seconds_per_layer, processes, ["--cpu-bf16"])
 
 
 def _measure_gpus(devices: int) -> Machine:
@@ -108,11 +118,11 @@ def _product_rate() -> float:
 
 
 def fit_costs(seconds: dict[Shape, float], vocabulary: int, batch: int) -> tuple[float, float]:
-    """The `flops` and `seconds_per_layer` that explain the times of a small shape and a larger one."""
-    (small_work, small_time), (large_work, large_time) = (
-        (shape.arithmetic(vocabulary, batch) / (2 * shape.layers), own / (2 * shape.layers))
-        for shape, own in seconds.items()
-    )
+    """Return the `flops` and `seconds_per_layer` that explain the update times of a small shape and a larger one."""
+    # These give two points on the line from a layer's work to a layer's time.
+    small, large = seconds
+    small_work, large_work = (shape.arithmetic(vocabulary, batch) / (2 * shape.layers) for shape in (small, large))
+    small_time, large_time = (seconds[shape] / (2 * shape.layers) for shape in (small, large))
     slope = (large_time - small_time) / (large_work - small_work)
     slope = min(max(slope, 0.2 * small_time / small_work), small_time / small_work)  # a busy moment can upset a time
     return 1 / slope, small_time - slope * small_work
@@ -146,4 +156,4 @@ def _median_seconds(work: Callable[[], object], rounds: int) -> float:
         start = time.perf_counter()
         work()
         times.append(time.perf_counter() - start)
-    return statistics.median(times[1:])
+    return statistics.median(times[1:])  # the first round only warms up

@@ -1,1 +1,1 @@
-"""One HTML page about a recipe's run."""
+"""Writes one HTML page about a recipe's run."""

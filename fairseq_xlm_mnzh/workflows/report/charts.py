@@ -1,4 +1,4 @@
-"""A stage's curves, as SVG images: one for each figure, with a line for each language or direction."""
+"""Draws a stage's curves as SVG images: one for each figure, with a line for each language or direction."""
 
 import base64
 import io
@@ -28,26 +28,32 @@ _MOST_POINTS = 400
 
 
 class Chart(NamedTuple):
+    """One image for the page, with the latest value of each of its lines."""
+
     title: str
-    image: str  # a data address
+    image: str  # a data: URL
     latest: dict[str, float]
 
 
 def progress_charts(log: TrainingLog) -> list[Chart]:
-    losses = {
-        name: own["loss"]
-        for name, own in (("training", log.training), ("validation", log.validation))
-        if own.get("loss")
-    }
-    return [_chart("Loss, bits", losses) for _ in range(bool(losses))] + list(validation_charts(log, PROGRESS))
+    """Return the chart of the loss, and then one for each measure of progress that the log has."""
+    losses = {}
+    for name, curves in (("training", log.training), ("validation", log.validation)):
+        if curves.get("loss"):
+            losses[name] = curves["loss"]
+    charts = []
+    if losses:
+        charts.append(_chart("Loss, bits", losses))
+    charts += validation_charts(log, PROGRESS)
+    return charts
 
 
 def validation_charts(log: TrainingLog, titles: dict[str, str]) -> Iterator[Chart]:
+    """Yield a chart for each figure in `titles` that validation logged by language or direction, such as bleu_mn-zh."""
     for figure, title in titles.items():
         prefix = f"{figure}_"
-        if curves := {
-            name.removeprefix(prefix): own for name, own in log.validation.items() if name.startswith(prefix)
-        }:
+        curves = {name.removeprefix(prefix): curve for name, curve in log.validation.items() if name.startswith(prefix)}
+        if curves:
             yield _chart(title, curves, is_logarithmic=figure == "ppl")
 
 
@@ -55,8 +61,9 @@ def _chart(title: str, curves: Curves, is_logarithmic: bool = False) -> Chart:
     figure = Figure(figsize=(4, 2.6), layout="constrained")
     axes = figure.subplots()
     for name, curve in curves.items():
-        points = sorted(curve.items())[:: -(1 + len(curve) // _MOST_POINTS)]
-        axes.plot(*zip(*points, strict=True), label=name, marker="." if len(points) < 40 else "")
+        step = 1 + len(curve) // _MOST_POINTS
+        updates = sorted(curve, reverse=True)[::step]  # from the end, so that the latest point is always drawn
+        axes.plot(updates, [curve[update] for update in updates], label=name, marker="." if len(updates) < 40 else "")
     if is_logarithmic:
         axes.set_yscale("log")
         axes.yaxis.set(major_formatter=LogFormatter(), minor_formatter=LogFormatter(labelOnlyBase=False))
@@ -64,6 +71,7 @@ def _chart(title: str, curves: Curves, is_logarithmic: bool = False) -> Chart:
     axes.set_xlabel("updates")
     axes.grid(alpha=0.3)
     axes.legend(fontsize="small")
-    figure.savefig(image := io.BytesIO(), format="svg", metadata={"Date": None})
+    image = io.BytesIO()
+    figure.savefig(image, format="svg", metadata={"Date": None})
     latest = {name: curve[max(curve)] for name, curve in curves.items()}
     return Chart(title, f"data:image/svg+xml;base64,{base64.b64encode(image.getvalue()).decode()}", latest)

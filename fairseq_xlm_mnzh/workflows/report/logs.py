@@ -1,4 +1,4 @@
-"""What the train.log of a stage says, in fairseq's simple or JSON format. It may end in mid-line."""
+"""Reads the train.log of a stage, in fairseq's simple or JSON format. It may end in mid-line."""
 
 import json
 import math
@@ -17,6 +17,8 @@ _MOST_WARNINGS = 10
 
 @dataclass
 class TrainingLog:
+    """The curves of a stage, its latest warnings, and the number of updates that it has made."""
+
     training: Curves = field(default_factory=lambda: defaultdict(dict))
     validation: Curves = field(default_factory=lambda: defaultdict(dict))
     warnings: list[str] = field(default_factory=list)  # of collapse, only those of the latest validation
@@ -24,19 +26,30 @@ class TrainingLog:
 
 
 def read_log(path: Path) -> TrainingLog:
-    """Where a resumed run repeats updates, the later figures hold."""
+    """Read a train.log. Where a resumed run repeats updates, the later figures hold."""
     log = TrainingLog()
     with path.open(encoding="utf-8", errors="replace") as file:
-        for level, name, text in (found.groups() for line in file if line[-1] == "\n" and (found := _LINE.match(line))):
+        for line in file:
+            found = _LINE.match(line)
+            if not found or not line.endswith("\n"):
+                continue
+            level, logger, text = found.groups()
             if level == "WARNING" and text not in log.warnings:
                 log.warnings = [*log.warnings, text][-_MOST_WARNINGS:]
-            elif name in ("train_inner", "valid") and "num_updates" in (figures := _figures(text, name)):
-                log.updates = int(figures["num_updates"])
-                for figure, value in figures.items():
-                    (log.validation if name == "valid" else log.training)[figure][log.updates] = value
-                if name == "valid":
-                    log.warnings = [warning for warning in log.warnings if "has collapsed" not in warning]
+            elif logger in ("train_inner", "valid"):
+                _add_figures(log, _figures(text, logger), is_validation=logger == "valid")
     return log
+
+
+def _add_figures(log: TrainingLog, figures: Figures, is_validation: bool) -> None:
+    if "num_updates" not in figures:
+        return
+    log.updates = int(figures["num_updates"])
+    curves = log.validation if is_validation else log.training
+    for figure, value in figures.items():
+        curves[figure][log.updates] = value
+    if is_validation:
+        log.warnings = [warning for warning in log.warnings if "has collapsed" not in warning]
 
 
 def _figures(text: str, tag: str) -> Figures:

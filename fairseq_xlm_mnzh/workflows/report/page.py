@@ -1,7 +1,8 @@
-"""Gathering what a run has written so far, and filling the page with it."""
+"""Gathers what a run has written so far, and fills the page with it."""
 
 import base64
 import json
+import math
 from pathlib import Path
 from typing import Any
 
@@ -28,9 +29,9 @@ _OPENING = """<!doctype html>
 
 def write_report(run: Path, out: Path) -> None:
     """Write the page about the run folder of a recipe, which may still be at work."""
-    logs, scores = _oldest_first(run, "train.log"), _oldest_first(run, "score.txt")
-    reports = (run / "data/report.json", run / "report.json")
-    corpus = next((path for path in reports if path.is_file() and (path.parent / "bin").is_dir()), None)
+    logs = _oldest_first(run, "train.log")
+    scores = _oldest_first(run, "score.txt")
+    corpus = _corpus_report(run)
     if not (logs or scores or corpus):
         raise UserError(f"{run} has no prepared data, train.log or score.txt. Give the --out of a recipe.")
     samples = [path.with_name(f"{name}.txt") for path in scores for name in _COLUMNS]
@@ -39,9 +40,17 @@ def write_report(run: Path, out: Path) -> None:
 
 
 def is_report(path: Path) -> bool:
-    """Whether a file is a page that `write_report` wrote, in this release or the first."""
+    """Return whether a file is a page that `write_report` wrote, in this release or the first."""
     with path.open(encoding="utf-8", errors="replace") as file:
         return file.read(len(_OPENING)) == _OPENING
+
+
+def _corpus_report(run: Path) -> Path | None:
+    """Return the report of mnzh prepare, whose --out may be the run's data/ or the run itself."""
+    for folder in (run / "data", run):
+        if (folder / "report.json").is_file() and (folder / "bin").is_dir():
+            return folder / "report.json"
+    return None
 
 
 def _oldest_first(run: Path, name: str) -> list[Path]:
@@ -55,7 +64,7 @@ def _page(run: Path, corpus: Path | None, logs: list[Path], scores: list[Path]) 
     environment.tests["traditional"] = lambda text: has_script(text, TRADITIONAL)
     return environment.get_template("report.html").render(
         name=run.resolve().name,
-        corpus=corpus and _corpus(corpus),
+        corpus=_corpus(corpus) if corpus else None,
         stages=[_stage(path, run) for path in logs],
         tests=tests,
         font=base64.b64encode(_FONT.read_bytes()).decode() if is_traditional else "",
@@ -83,16 +92,18 @@ def _stage(path: Path, run: Path) -> dict[str, Any]:
 
 
 def _test(folder: Path, run: Path) -> dict[str, Any]:
-    """Its scores, and sentences from even steps through it."""
+    """Return the scores of a test folder, and sentences from even steps through it."""
     rows = list(zip(*(_lines(folder / f"{name}.txt") for name in _COLUMNS), strict=False))
-    samples = rows[:: max(1, -(-len(rows) // _SAMPLES))]
+    step = max(1, math.ceil(len(rows) / _SAMPLES))
     return {
         "name": folder.relative_to(run).as_posix(),
         "scores": _lines(folder / "score.txt"),
         "size": len(rows),
-        "samples": samples,
+        "samples": rows[::step],
     }
 
 
 def _lines(path: Path) -> list[str]:
-    return path.read_bytes().decode(errors="replace").split("\n")[:-1] if path.is_file() else []
+    if not path.is_file():
+        return []
+    return path.read_bytes().decode(errors="replace").split("\n")[:-1]
