@@ -1,1 +1,1 @@
-"""Files in, prepared folder out. Nothing here imports torch."""
+"""Turns users' files into a prepared folder, by the stages that `prepare` runs. Nothing here imports torch."""

@@ -1,4 +1,4 @@
-"""Normalising, keying and judging a chunk of rows, which needs nothing of the rest of the corpus."""
+"""Normalises, hashes and filters a chunk of rows. This needs no other rows, so it can run in a worker process."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -12,12 +12,15 @@ from .survey import Survey
 
 @dataclass
 class ExaminedSide:
+    """One language's side of a chunk of rows: its normalised texts, their identities, and what they were like."""
+
     survey: Survey
     texts: list[str] = field(default_factory=list)
     identities: list[int] = field(default_factory=list)
     inner: list[tuple[int, int]] = field(default_factory=list)  # (row, identity), for lines of several sentences
 
     def add(self, text: str, key: str) -> None:
+        """Add the next row's normalised text, with its key."""
         self.inner += [(len(self.texts), found) for found in cleaning.inner_identities(key)]
         self.texts.append(text)
         self.identities.append(cleaning.identity(key))
@@ -26,16 +29,22 @@ class ExaminedSide:
 def examine(
     languages: Sequence[str], cleaner: Cleaner, entries: Sequence[Entry]
 ) -> tuple[list[ExaminedSide], list[str]]:
-    """Each language's side of the rows, and each row's reason to be dropped, or ""."""
+    """Return each language's side of the entries, and for each entry the reason to drop it, or ""."""
     sides = [ExaminedSide(Survey(language)) for language in languages]
     reasons = []
     for entry in entries:
-        texts = keys = [""] * len(languages)
-        if not entry.fault:
-            found = [side.survey.normalized(raw, entry.line) for side, raw in zip(sides, entry.texts, strict=True)]
-            texts, scripts = [text for text, _ in found], [script for _, script in found]
-            keys = list(map(text_key, texts, languages))
-        reasons.append(entry.fault or cleaner.fault(languages, texts, keys, scripts))
-        for side, text, key in zip(sides, texts, keys, strict=True):
+        if entry.fault:  # its cells are not sentences, but it must keep its place among the rows
+            for side in sides:
+                side.add("", "")
+            reasons.append(entry.fault)
+            continue
+        texts, keys, scripts = [], [], []
+        for language, side, raw in zip(languages, sides, entry.texts, strict=True):
+            text, script = side.survey.normalized(raw, entry.line)
+            key = text_key(text, language)
             side.add(text, key)
+            texts.append(text)
+            keys.append(key)
+            scripts.append(script)
+        reasons.append(cleaner.fault(languages, texts, keys, scripts))
     return sides, reasons

@@ -1,7 +1,12 @@
-"""Choosing validation and test rows among training rows, by their text and never by their place in a file."""
+"""Chooses validation and test rows among the training rows.
+
+Each row gets a random draw that depends only on its text and the seed, and never on its place in a file. So the same
+rows are held out when a corpus is reordered or grows.
+"""
 
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,50 +15,69 @@ from ..storage.prepared_folder import LABELLED, SPLITS
 from .split_history import HELD, TRAINED, TRAINED_WITHIN, SplitHistory, row_identities, scrambled
 from .spool import TEST, TRAIN, Spool
 
-HELD_OUT_SHARE = 0.05
-MOST_HELD_OUT = 2000
-MEAN_RUN, LONGEST_WHOLE_DOCUMENT = 32, 100  # rows
+HELD_OUT_SHARE = 0.05  # of the rows, for each split
+MOST_HELD_OUT = 2000  # rows, for each split
+LONGEST_WHOLE_DOCUMENT = 100  # a document of more rows is held out in runs
+MEAN_RUN = 32  # rows
+
+
+class _Rows(NamedTuple):
+    """The training rows from which to choose. Each array has an item for each row."""
+
+    identities: np.ndarray  # a hash of all of its sides
+    documents: np.ndarray
+    draws: np.ndarray  # from 0 to 1
+    is_new: np.ndarray  # the earlier folder had none of its sentences
+    is_untrained: np.ndarray  # the earlier folder trained on none of its sides
 
 
 def hold_out(corpora: Sequence[Sequence[Spool]], splits: Sequence[int], seed: int, history: SplitHistory) -> None:
-    """Move training rows of corpora in the same languages to `splits`.
+    """Move some training rows to other splits.
 
-    Rows that `history` held out go back to their split, and the rest come from rows that it has never seen.
-    A corpus is one spool, or one for each sentence of its examples.
+    Args:
+        corpora: Corpora in the same languages. Each is one spool or, if its examples have two sentences, two.
+        splits: The splits to fill: `VALID`, `TEST` or both.
+        seed: Decides each row's draw.
+        history: How an earlier folder used its sentences. The rows that it held out go back to their splits, and
+            the rest are chosen among rows that it never had.
     """
     if not splits:
         return
     first = corpora[0][0]
-    usable = [np.flatnonzero(spools[0].splits == TRAIN) for spools in corpora]
-    identities, documents, draws, is_new, is_untrained = (
-        np.concatenate(parts)
-        for parts in zip(*(_describe(*pair, seed, history) for pair in zip(corpora, usable, strict=True)), strict=True)
-    )
-    chosen = np.full(len(identities), TRAIN, np.int8)
-    # Any two rows of one document lie nearer each other than rows of two.
-    positions = np.arange(len(chosen)) + len(chosen) * np.cumsum(np.diff(documents, prepend=-1) != 0)
+    places = [np.flatnonzero(spools[0].splits == TRAIN) for spools in corpora]
+    described = [_describe(spools, own, seed, history) for spools, own in zip(corpora, places, strict=True)]
+    rows = _Rows(*(np.concatenate(field) for field in zip(*described, strict=True)))
+    del described  # it is as large as the rows
+    chosen = np.full(len(rows.identities), TRAIN, np.int8)
+
+    # On this scale, any two rows of one document lie nearer each other than rows of two documents do.
+    positions = np.arange(len(chosen)) + len(chosen) * np.cumsum(_starts_document(rows.documents))
     for split in splits:
         earlier = history.held_out_rows(first.kind, first.languages, split)
-        chosen[_found_again(identities, positions, is_untrained & (chosen == TRAIN), earlier)] = split
+        is_free = rows.is_untrained & (chosen == TRAIN)
+        chosen[_found_again(rows.identities, positions, is_free, earlier)] = split
 
-    expected = HELD_OUT_SHARE * int(is_new.sum())
+    expected = HELD_OUT_SHARE * int(rows.is_new.sum())
     for split in splits:
-        candidates = np.flatnonzero(is_new & (chosen == TRAIN))
+        candidates = np.flatnonzero(rows.is_new & (chosen == TRAIN))
         # Each split draws from its own end of the range, so that neither depends on the other.
-        own_draws = 1 - draws[candidates] if split == TEST else draws[candidates]
+        draws = 1 - rows.draws[candidates] if split == TEST else rows.draws[candidates]
         present = int((chosen == split).sum())
-        count = _count(int((own_draws < HELD_OUT_SHARE).sum()), expected, present)
-        chosen[candidates[np.argsort(own_draws, kind="stable")[:count]]] = split
-        if not present and not len(candidates):
-            _explain_empty_split(first, split, has_known_rows=not is_new.all())
+        count = _count(drawn=int((draws < HELD_OUT_SHARE).sum()), expected=expected, present=present)
+        lowest_draws = np.argsort(draws, kind="stable")[:count]
+        chosen[candidates[lowest_draws]] = split
+        if present == 0 and len(candidates) == 0:
+            _explain_empty_split(first, split, has_known_rows=not rows.is_new.all())
 
-    for spools, rows, own in zip(corpora, usable, np.split(chosen, np.cumsum([*map(len, usable)])), strict=False):
+    start = 0
+    for spools, own in zip(corpora, places, strict=True):
         for spool in spools:
-            spool.splits[rows] = own
+            spool.splits[own] = chosen[start : start + len(own)]
+        start += len(own)
 
 
 def rows_with(spool: Spool, history: SplitHistory, *uses: str) -> np.ndarray:
-    """Whether a side of each row, or a sentence within one, had one of these uses."""
+    """Return, for each row, whether an earlier folder put a side of it, or a sentence within one, to these uses."""
     found = np.zeros(len(spool), dtype=bool)
     for language in spool.languages:
         rows, inner = spool.inner[language].T
@@ -62,62 +86,86 @@ def rows_with(spool: Spool, history: SplitHistory, *uses: str) -> np.ndarray:
     return found
 
 
-def _describe(spools: Sequence[Spool], rows: np.ndarray, seed: int, history: SplitHistory) -> tuple[np.ndarray, ...]:
-    """Each row's identity, document and draw from 0 to 1; whether it is all new; and whether no side was trained on."""
+def _describe(spools: Sequence[Spool], rows: np.ndarray, seed: int, history: SplitHistory) -> _Rows:
+    """Describe the rows of one corpus that have these indices."""
     sides = [(code, spool.identities[code][rows]) for spool in spools for code in sorted(spool.languages)]
     identities = row_identities([side for _, side in sides])
     is_known = np.any([rows_with(spool, history, TRAINED, TRAINED_WITHIN, HELD)[rows] for spool in spools], axis=0)
     is_trained = np.any([history.has(code, side, TRAINED) for code, side in sides], axis=0)
     salt = np.random.default_rng(seed).integers(2**63)
     draws = scrambled(identities ^ salt).view(np.uint64) / 2.0**64
+
     first = spools[0]
-    if first.kind != LABELLED and (first.has_documents or not first.is_parallel):
-        draws = draws[_run_starts(identities, first.documents[rows])]
-    return identities, first.documents[rows], draws, ~is_known, ~is_trained
+    documents = first.documents[rows]
+    is_running_text = first.kind != LABELLED and (first.has_documents or not first.is_parallel)
+    if is_running_text:  # a model with memory needs context, so all the rows of a run share a draw
+        draws = draws[_run_starts(identities, documents)]
+    return _Rows(identities, documents, draws, is_new=~is_known, is_untrained=~is_trained)
+
+
+def _starts_document(documents: np.ndarray) -> np.ndarray:
+    return np.diff(documents, prepend=-1) != 0
 
 
 def _run_starts(identities: np.ndarray, documents: np.ndarray) -> np.ndarray:
-    """The first row of each row's run. Running text leaves in runs, since a model with memory needs context.
+    """Return, for each row, the index of the first row of its run.
 
-    A short document is one run. A long one is cut at rows chosen by their text, so an edit moves no other cut.
+    A short document is one run. A long one is cut at rows that their text chooses, so an edit moves no other cut.
     """
     is_long = np.bincount(documents)[documents] > LONGEST_WHOLE_DOCUMENT
-    opens_run = (np.diff(documents, prepend=-1) != 0) | (is_long & (identities % MEAN_RUN == 0))
-    return np.flatnonzero(opens_run)[np.cumsum(opens_run) - 1]
+    opens_run = _starts_document(documents) | (is_long & (identities % MEAN_RUN == 0))
+    run_numbers = np.cumsum(opens_run) - 1
+    return np.flatnonzero(opens_run)[run_numbers]
 
 
 def _count(drawn: int, expected: float, present: int) -> int:
-    """How many rows to add to a split that has `present`. In a small corpus, chance could draw far too few or many."""
-    count = min(max(drawn, int(expected / 2)), math.ceil(1.5 * expected), MOST_HELD_OUT - present)
-    return max(count, 0 if present else 1)
+    """Return how many rows to add to a split that already has `present`.
+
+    That is the number `drawn`, but within half of the `expected` number either way, since in a small corpus chance
+    could draw far too few or too many.
+    """
+    count = max(drawn, int(expected / 2))
+    count = min(count, math.ceil(1.5 * expected), MOST_HELD_OUT - present)
+    least = 0 if present else 1
+    return max(count, least)
 
 
 def _found_again(identities: np.ndarray, positions: np.ndarray, is_free: np.ndarray, earlier: np.ndarray) -> np.ndarray:
-    """The places of the rows that a split held before, each no more often than then.
+    """Return the indices of the free rows that a split held before. `earlier` has its identities, sorted.
 
-    Of a line that has more copies than that, those nearest to the split's other rows are taken, which keeps runs whole.
+    A line is taken no more often than the split had it. If it has more copies than that, those nearest to the split's
+    other rows are taken, which keeps runs whole.
     """
     places = np.flatnonzero(is_free & np.isin(identities, earlier))
-    places = places[np.argsort(identities[places], kind="stable")]
+    places = places[np.argsort(identities[places], kind="stable")]  # the copies of a line are side by side
     found = identities[places]
-    wanted = _occurrences(found, earlier)
-    certain = np.sort(positions[places[_occurrences(found, found) <= wanted]])
-    if len(certain):
-        own = positions[places]
-        after = certain.searchsorted(own)
-        distances = np.minimum(*(abs(certain.take(side, mode="clip") - own) for side in (after - 1, after)))
-        places = places[np.lexsort((distances, found))]
+    copies_wanted = _occurrences(found, among=earlier)
+    is_certain = _occurrences(found, among=found) <= copies_wanted
+    if is_certain.any():
+        distances = _distances(positions[places], to=np.sort(positions[places[is_certain]]))
+        places = places[np.lexsort((distances, found))]  # among the copies of a line, the nearest come first
     copy_number = np.arange(len(found)) - found.searchsorted(found)
-    return places[copy_number < wanted]
+    return places[copy_number < copies_wanted]
+
+
+def _distances(positions: np.ndarray, to: np.ndarray) -> np.ndarray:
+    """Return the distance from each position to the nearest one in a sorted array."""
+    after = to.searchsorted(positions)
+    to_previous = abs(to.take(after - 1, mode="clip") - positions)
+    to_next = abs(to.take(after, mode="clip") - positions)
+    return np.minimum(to_previous, to_next)
 
 
 def _occurrences(values: np.ndarray, among: np.ndarray) -> np.ndarray:
-    """How often each value occurs in a sorted array."""
+    """Return how often each value occurs in a sorted array."""
     return among.searchsorted(values, "right") - among.searchsorted(values)
 
 
 def _explain_empty_split(spool: Spool, split: int, has_known_rows: bool) -> None:
-    """Monolingual text may do without held-out rows, since a user cannot give any. The report warns of it."""
+    """Refuse a corpus that has no row for a split.
+
+    Monolingual text whose rows are all known may do without, since the user cannot give any. The report warns of it.
+    """
     name = SPLITS[split]
     if not has_known_rows:
         raise UserError(f"{spool.source.name} is too short to hold out a {name} set. Give more text.")

@@ -1,6 +1,6 @@
-"""train-kytea, made from the wheel, which has the library but not the program.
+"""Stands in for the program train-kytea, since KyTea's wheel has only the library.
 
-It runs in a process of its own, since KyTea answers any fault by ending the process.
+It is run in a process of its own, because KyTea answers any fault by ending the process.
 """
 
 import ctypes
@@ -13,12 +13,15 @@ _PARSE_OPTIONS = "_ZN5kytea11KyteaConfig21parseTrainCommandLineEiPPKc"
 
 
 def main(options: list[str]) -> None:
+    """Train a model, given train-kytea's command-line options."""
     binding = import_kytea()
     kytea = binding.Kytea()
     parse = getattr(ctypes.CDLL(binding._Mykytea.__file__), _PARSE_OPTIONS)
     parse.restype = None
-    arguments = (ctypes.c_char_p * (len(options) + 2))(b"train-kytea", *map(str.encode, options), None)
-    parse(ctypes.c_void_p(int(kytea.getConfig())), len(options) + 1, arguments)
+    words = [b"train-kytea", *(option.encode() for option in options)]
+    argv = (ctypes.c_char_p * (len(words) + 1))(*words, None)  # in C the list ends with a null pointer
+    config = ctypes.c_void_p(int(kytea.getConfig()))  # the object whose method is called
+    parse(config, len(words), argv)
     kytea.trainAll()
 
 

@@ -1,7 +1,6 @@
-"""What preparing did, as data for report.json and as text."""
+"""Reports what mnzh prepare did, as data for report.json and as text for the terminal."""
 
 import itertools
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -10,38 +9,54 @@ import numpy as np
 
 from ..storage.prepared_folder import SLOTS, TEXT, PreparedFolder
 from ..text.tokenising.subwords import BYTE_PIECES, FIRST_TEXT_ID
-from ..text.tokenising.word_list import tokens
+from ..text.tokenising.word_list import Words, tokens
 from . import cleaning
 from .risks import LONGEST_USUAL, warnings_for
 from .spool import TRAIN, VALID, Spool
 
 Report = dict[str, Any]
 Lengths = Mapping[tuple[str, str, str], np.ndarray]  # in subwords, by corpus, split and language
-_SHOWN_LINES = 5
-_RARE = 5
+_SHOWN_LINES = 5  # the text names so many lines for each doubt, and report.json has more
+_RARE = 5  # a subword that occurs fewer times is hardly learned
+_FEWEST_CORRELATED = 200  # with fewer pairs, the correlation of their lengths says little
 
 
 def build_report(spools: Sequence[Spool], lengths: Lengths, bin_folder: Path) -> Report:
+    """Return the content of report.json.
+
+    Args:
+        spools: The corpora, cleaned and split.
+        lengths: The lengths of their sentences, as `FolderWriter` found them.
+        bin_folder: The finished folder.
+    """
     folder = PreparedFolder(bin_folder)
-    counts = folder.counts()[:, : folder.pipeline.subwords.own_count]
-    used = counts[:, FIRST_TEXT_ID + len(BYTE_PIECES) :]
+    subwords = folder.pipeline.subwords
+    counts = folder.counts()[:, : subwords.own_count]  # [languages, vocabulary], without a public model's pieces
+    learned_counts = counts[:, FIRST_TEXT_ID + len(BYTE_PIECES) :]
+
+    languages = {}
+    for code, own_counts in zip(folder.languages, counts, strict=True):
+        having = [spool for spool in spools if code in spool.languages]
+        if any(map(_has_training_text, having)):
+            languages[code] = _language(code, having, folder, lengths, own_counts)
+    shared_subwords = {}
+    for (i, first), (j, second) in itertools.combinations(enumerate(folder.languages), 2):
+        shared_subwords[f"{first}-{second}"] = _shared(learned_counts[i], learned_counts[j])
+
     report = {
         "corpora": [_corpus(spool, folder, lengths) for spool in spools],
         "slot_examples": sum(corpus.sizes["train"] for corpus in folder.manifest.corpora if corpus.kind == SLOTS),
         "vocabulary_size": counts.shape[1],
-        "imported_subwords": len(folder.pipeline.subwords.pieces) - counts.shape[1],
-        "rare_subwords": int((used.sum(axis=0) < _RARE).sum()),
-        "languages": {
-            code: _language(code, [spool for spool in spools if code in spool.languages], folder, lengths, its_counts)
-            for code, its_counts in zip(folder.languages, counts, strict=True)
-            if any(code in spool.languages and spool.kind == TEXT and spool.size(TRAIN) for spool in spools)
-        },
-        "shared_subwords": {
-            f"{folder.languages[i]}-{folder.languages[j]}": _shared(used[i], used[j])
-            for i, j in itertools.combinations(range(len(used)), 2)
-        },
+        "imported_subwords": len(subwords.pieces) - counts.shape[1],
+        "rare_subwords": int((learned_counts.sum(axis=0) < _RARE).sum()),
+        "languages": languages,
+        "shared_subwords": shared_subwords,
     }
     return {**report, "warnings": warnings_for(report)}
+
+
+def _has_training_text(spool: Spool) -> bool:
+    return spool.kind == TEXT and spool.size(TRAIN) > 0
 
 
 def _corpus(spool: Spool, folder: PreparedFolder, lengths: Lengths) -> Report:
@@ -63,37 +78,58 @@ def _corpus(spool: Spool, folder: PreparedFolder, lengths: Lengths) -> Report:
 
 
 def _correlation(lengths: list[np.ndarray | None]) -> float | None:
-    if len(lengths) < 2 or any(side is None or len(side) < 200 or side.std() == 0 for side in lengths):
+    """Return the correlation of the log lengths of a corpus's first two sides, which is low if they are misaligned."""
+    if len(lengths) < 2:
+        return None
+    if any(side is None or len(side) < _FEWEST_CORRELATED or side.std() == 0 for side in lengths):
         return None
     return round(float(np.corrcoef(np.log1p(np.array(lengths[:2])))[0, 1]), 2)
 
 
 def _language(code: str, spools: list[Spool], folder: PreparedFolder, lengths: Lengths, counts: np.ndarray) -> Report:
-    own = np.concatenate([lengths[s.name, "train", code] for s in spools if s.kind == TEXT and s.size(TRAIN)])
+    """Describe one language's training text, given the spools that have it and its count of each piece."""
+    sentence_lengths = np.concatenate(
+        [lengths[spool.name, "train", code] for spool in spools if _has_training_text(spool)]
+    )
     settings = folder.manifest.text[code]
-    words = folder.pipeline.languages[code].words
-    valid = [text for spool in spools for text in spool.sentences(code, spool.splits == VALID)]
-    keys = [token.key for text in valid for token in tokens(text) if token.key[-1].isalpha() or len(token.key) > 1]
-    is_known = Counter(words.count(key) > 0 for key in keys if not key.isdigit())
+    byte_counts = counts[FIRST_TEXT_ID : FIRST_TEXT_ID + len(BYTE_PIECES)]
     return {
-        "sentences": len(own),
+        "sentences": len(sentence_lengths),
         "scripts": settings.scripts,
         "suffixes": settings.suffixes if settings.source_view else None,
         "segmenter": settings.segmenter,
-        "subwords_per_sentence": round(float(own.mean()), 2),
-        "long_share": round(float((own >= LONGEST_USUAL).mean()), 4),
-        "byte_share": round(counts[FIRST_TEXT_ID:][: len(BYTE_PIECES)].sum() / counts.sum(), 4),
-        "unknown_word_share": round(is_known[False] / is_known.total(), 4) if len(words) and is_known else None,
+        "subwords_per_sentence": round(float(sentence_lengths.mean()), 2),
+        "long_share": round(float((sentence_lengths >= LONGEST_USUAL).mean()), 4),
+        "byte_share": round(byte_counts.sum() / counts.sum(), 4),
+        "unknown_word_share": _unknown_word_share(code, spools, folder.pipeline.languages[code].words),
     }
 
 
+def _unknown_word_share(code: str, spools: list[Spool], words: Words) -> float | None:
+    """Return the share of the validation words that training never has, or None if either has no words."""
+    keys = []
+    for spool in spools:
+        for sentence in spool.sentences(code, spool.splits == VALID):
+            keys += [token.key for token in tokens(sentence) if _is_word(token.key)]
+    if not keys or len(words) == 0:
+        return None
+    unknown = sum(1 for key in keys if words.count(key) == 0)
+    return round(unknown / len(keys), 4)
+
+
+def _is_word(key: str) -> bool:
+    is_mark = len(key) == 1 and not key.isalpha()
+    return not is_mark and not key.isdigit()
+
+
 def _shared(first: np.ndarray, second: np.ndarray) -> Report:
-    """The pieces that both languages use, and the share of their text that the two have in common."""
+    """Compare two languages' counts: how many pieces both use, and what share of their text they have in common."""
     overlap = np.minimum(first / max(1, first.sum()), second / max(1, second.sum())).sum()
     return {"pieces": int(((first > 0) & (second > 0)).sum()), "share_of_text": round(float(overlap), 4)}
 
 
 def format_report(report: Report) -> str:
+    """Return a report as the text that mnzh prepare prints."""
     lines = [line for corpus in report["corpora"] for line in _corpus_lines(corpus)]
     lines.append(f"vocabulary: {report['vocabulary_size']:,} pieces; {report['slot_examples']:,} examples of slots")
     if report["imported_subwords"]:
@@ -113,16 +149,20 @@ def _corpus_lines(corpus: Report) -> list[str]:
     sizes = ", ".join(f"{size:,} {split}" for split, size in corpus["sizes"].items()) or "nothing left"
     documents = f", in {corpus['documents']:,} documents" if corpus["documents"] else ""
     groups = {"dropped": corpus["dropped"], "kept, though": corpus["kept_despite"], "noted": corpus["notes"]}
-    lines = _listed(groups) + [line for code, side in corpus["sides"].items() for line in survey_lines(code, side)]
-    return [f"{corpus['origin']} ({', '.join(corpus['languages'])}): {sizes}{documents}"] + [
-        f"  {line}" for line in lines
-    ]
+    details = _listed(groups)
+    for code, side in corpus["sides"].items():
+        details += survey_lines(code, side)
+    heading = f"{corpus['origin']} ({', '.join(corpus['languages'])}): {sizes}{documents}"
+    return [heading, *(f"  {line}" for line in details)]
 
 
 def survey_lines(language: str, summary: Report) -> list[str]:
+    """Return the lines of text that describe one language's `Survey.summary`."""
     doubts = {}
     for doubt, found in summary["left_as_found"].items():
-        numbers = ", ".join(map(str, found["lines"][:_SHOWN_LINES])) + "…" * (found["count"] > _SHOWN_LINES)
+        numbers = ", ".join(map(str, found["lines"][:_SHOWN_LINES]))
+        if found["count"] > _SHOWN_LINES:
+            numbers += "…"
         doubts[f"{doubt}, at line {numbers}"] = found["count"]
     return _listed(
         {
@@ -135,9 +175,10 @@ def survey_lines(language: str, summary: Report) -> list[str]:
 
 
 def _listed(groups: Mapping[str, Mapping[str, int]]) -> list[str]:
-    return [
-        f"{title}: "
-        + "; ".join(f"{cleaning.DESCRIPTIONS.get(name, name)} ({count:,})" for name, count in counts.items())
-        for title, counts in groups.items()
-        if counts
-    ]
+    """Return a line such as "dropped: duplicate (3); one side is empty (1)" for each group that has any counts."""
+    lines = []
+    for title, counts in groups.items():
+        if counts:
+            items = [f"{cleaning.DESCRIPTIONS.get(name, name)} ({count:,})" for name, count in counts.items()]
+            lines.append(f"{title}: {'; '.join(items)}")
+    return lines

@@ -1,4 +1,4 @@
-"""Training a KyTea model, which ships with none."""
+"""Trains and measures a KyTea segmenter, since KyTea comes without a model."""
 
 import itertools
 import re
@@ -24,7 +24,7 @@ from ..text.tokenising.segmenters import LETTER_RUN, Kytea
 from . import kytea_trainer
 
 MOST_EXAMPLES = 300_000
-HELD_OUT_EVERY = 10
+HELD_OUT_EVERY = 10  # one stem in so many is held out
 BOUNDARY = "|"
 
 Example = tuple[str, ...]  # a word, or a run of Chinese, in its units
@@ -32,7 +32,7 @@ Example = tuple[str, ...]  # a word, or a run of Chinese, in its units
 
 @dataclass(frozen=True)
 class Evaluation:
-    """Boundaries inside held-out examples, whose stems training never saw."""
+    """How well a segmenter finds the boundaries inside held-out examples, whose stems its training never had."""
 
     trained_on: int
     held_out: int
@@ -41,11 +41,14 @@ class Evaluation:
 
     @property
     def f1(self) -> float:
-        return 2 * self.precision * self.recall / (self.precision + self.recall or 1)
+        """The harmonic mean of precision and recall."""
+        if self.precision + self.recall == 0:
+            return 0.0
+        return 2 * self.precision * self.recall / (self.precision + self.recall)
 
 
 def segmented_examples(path: Path, language: str, encoding: str | None) -> Iterator[Example]:
-    """Units are set apart by spaces or, in a file that has any, by bars within words."""
+    """Yield the examples in a file of segmented text. Bars part its units if it has any, and otherwise spaces do."""
     if str(path) == STANDARD_INPUT or path.is_fifo() or path.is_char_device():
         raise UserError(f"{display_name(path)} can be read only once, and --segmented is read twice. Give a file.")
     has_bars = any(BOUNDARY in line for line in read_lines(path, encoding))
@@ -56,7 +59,7 @@ def segmented_examples(path: Path, language: str, encoding: str | None) -> Itera
 
 
 def connector_examples(path: Path, language: str, encoding: str | None) -> Iterator[Example]:
-    """In traditional script, the connector before each suffix marks a boundary."""
+    """Yield the examples in a file of traditional script, where the connector before each suffix marks a boundary."""
     for entry in monolingual_source(f"{language}={path}", ReadingOptions([language], encoding)).entries:
         if entry.fault:
             continue
@@ -65,11 +68,18 @@ def connector_examples(path: Path, language: str, encoding: str | None) -> Itera
 
 
 def _letter_runs(units: Sequence[str]) -> Iterator[Example]:
-    """The segmenter is only ever given runs of letters, so it learns from nothing else."""
-    text, cuts = "".join(units), list(itertools.accumulate(map(len, units)))
+    """Yield an example for each run of letters in the units, since the segmenter is never given anything else."""
+    text = "".join(units)
+    boundaries = _boundaries(units)
     for run in LETTER_RUN.finditer(text):
-        edges = sorted({run.start(), *(cut for cut in cuts if run.start() < cut < run.end()), run.end()})
+        inner = sorted(place for place in boundaries if run.start() < place < run.end())
+        edges = [run.start(), *inner, run.end()]
         yield tuple(text[start:end] for start, end in itertools.pairwise(edges))
+
+
+def _boundaries(units: Sequence[str]) -> set[int]:
+    """Return the positions between the units, in the text that they join up to."""
+    return set(itertools.accumulate(map(len, units[:-1])))
 
 
 def train_segmenter(examples: Iterable[Example], language: str, out: Path, inputs: Inputs = ()) -> Evaluation:
@@ -103,7 +113,7 @@ def _split(examples: list[Example], language: str) -> tuple[list[Example], list[
             held_out.append(example)
         else:
             training.append(example)
-    if not all(any(len(example) > 1 for example in part) for part in (training, held_out)):
+    if not _has_boundary(training) or not _has_boundary(held_out):
         raise UserError(
             "The text has too few boundaries to learn from and to test on. Give more, with spaces or bars between "
             "units (--segmented) or with suffixes of traditional script (--raw)."
@@ -111,7 +121,12 @@ def _split(examples: list[Example], language: str) -> tuple[list[Example], list[
     return training, held_out
 
 
+def _has_boundary(examples: list[Example]) -> bool:
+    return any(len(example) > 1 for example in examples)
+
+
 def _is_held_out(example: Example, language: str) -> bool:
+    """Decide by a hash of the stem, so that all forms of a word fall on one side. A run of Chinese is hashed whole."""
     family = "".join(example) if has_script(example[0], HAN) else text_key(example[0], language)
     return zlib.crc32(family.encode()) % HELD_OUT_EVERY == 0
 
@@ -123,7 +138,8 @@ def _train(examples: Iterable[Example], folder: Path) -> Path:
     command = [sys.executable, "-m", kytea_trainer.__name__, "-tok", "examples", "-notags", "-model", "model"]
     result = subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace")
     if result.returncode != 0 or not (folder / "model").exists():
-        cause = (result.stderr.strip().splitlines() or [f"status {result.returncode}"])[-1]
+        messages = result.stderr.strip().splitlines()
+        cause = messages[-1] if messages else f"status {result.returncode}"
         raise UserError(f"KyTea could not be trained ({cause}). Train on Linux, or with KyTea's own train-kytea.")
     return folder / "model"
 
@@ -131,8 +147,9 @@ def _train(examples: Iterable[Example], folder: Path) -> Path:
 def _evaluate(segmenter: Kytea, training: list[Example], held_out: list[Example]) -> Evaluation:
     right = predicted = wanted = 0
     for example in held_out:
-        found, true = (
-            set(itertools.accumulate(map(len, units[:-1]))) for units in (segmenter.cut("".join(example)), example)
-        )
-        right, predicted, wanted = right + len(found & true), predicted + len(found), wanted + len(true)
-    return Evaluation(len(training), len(held_out), right / max(1, predicted), right / wanted)
+        found = _boundaries(segmenter.cut("".join(example)))
+        true = _boundaries(example)
+        right += len(found & true)
+        predicted += len(found)
+        wanted += len(true)
+    return Evaluation(len(training), len(held_out), precision=right / max(1, predicted), recall=right / wanted)

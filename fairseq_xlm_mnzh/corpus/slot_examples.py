@@ -1,7 +1,7 @@
-"""Training pairs with slots in them, from which a translator learns to carry a slot to the right place.
+"""Makes training pairs with slots in them, from which a model learns to carry a slot to the right place.
 
-A slot replaces a literal that both sides hold, or a word and its translation.
-No glossary takes part, which is why any glossary works afterwards.
+A slot replaces a literal that both sides hold, or a word and its translation. No glossary takes part, which is why
+any glossary works afterwards.
 """
 
 from collections import Counter
@@ -14,23 +14,28 @@ from ..text.protecting.slots import Slotted, literal_spans
 from ..text.tokenising.subwords import SLOT_COUNT
 from .word_links import Link, find_word_links
 
-MOST_PAIRS = 50_000  # looked at; more would only cost time
-COMMON_SLOTS = 8  # examples are spread over this many, so that each is seen often enough
-FURTHER_LINK_CHANCE = 0.3
-_LITERAL_WEIGHT = 2.0
+MOST_PAIRS = 50_000  # looking at more would only cost time
+# A sentence to be translated numbers its slots from 0, so most examples do too.
+_FROM_ZERO_CHANCE = 0.6
+COMMON_SLOTS = 8  # the others draw their numbers from this many, so that each of those is seen often enough
+FURTHER_LINK_CHANCE = 0.3  # that a word gets a slot in a pair that has one already
+_LITERAL_WEIGHT = 2.0  # on the scale of `Link.weight`
 
 
 def slot_examples(
     pairs: Sequence[tuple[str, str]], languages: tuple[Language, Language], most: int, rng: np.random.Generator
 ) -> list[tuple[Slotted, Slotted]]:
-    """At most `most` of the normalised pairs, each with some slots."""
+    """Put slots in those normalised pairs that have something to replace on both sides.
+
+    Args:
+        pairs: The pairs.
+        languages: The language of each side.
+        most: How many examples to return at most. Those that teach more are likelier to be chosen.
+        rng: Makes every random choice.
+    """
     examples = []
     for pair, word_links in zip(pairs, find_word_links(pairs, languages), strict=True):
-        links = _literal_links(*pair)
-        for rank, link in enumerate(sorted(word_links, key=lambda link: -link.weight)):
-            is_free = not any(_overlap(link, other) for other in links)
-            if is_free and ((rank == 0 and not links) or rng.random() < FURTHER_LINK_CHANCE):
-                links.append(link)
+        links = _chosen_links(pair, word_links, rng)
         if 0 < len(links) <= SLOT_COUNT:
             examples.append((pair, links))
     if len(examples) > most:
@@ -40,15 +45,33 @@ def slot_examples(
     return [_slotted(pair, links, rng) for pair, links in examples]
 
 
+def _chosen_links(pair: tuple[str, str], word_links: list[Link], rng: np.random.Generator) -> list[Link]:
+    """Choose what gets a slot: every shared literal or, if there is none, the weightiest word, and others by chance."""
+    links = _literal_links(*pair)
+    for link in sorted(word_links, key=lambda link: -link.weight):
+        if any(_overlap(link, other) for other in links):
+            continue
+        if not links or rng.random() < FURTHER_LINK_CHANCE:
+            links.append(link)
+    return links
+
+
 def _literal_links(first: str, second: str) -> list[Link]:
+    """Link the literals that both sides have.
+
+    If one repeats, nothing shows which goes with which, so none is linked. Placeholders such as %s keep their order.
+    """
     waiting = literal_spans(second)
     links = []
     for span in literal_spans(first):
-        if partner := next((other for other in waiting if other.value == span.value), None):
+        partner = next((other for other in waiting if other.value == span.value), None)
+        if partner is not None:
             waiting.remove(partner)
             links.append(Link((span, partner), _LITERAL_WEIGHT))
-    repeats = Counter(link.sides[0].value for link in links)
-    return links if all(count == 1 or value.startswith("%") for value, count in repeats.items()) else []
+    counts = Counter(link.sides[0].value for link in links)
+    if any(count > 1 and not value.startswith("%") for value, count in counts.items()):
+        return []
+    return links
 
 
 def _overlap(one: Link, other: Link) -> bool:
@@ -56,10 +79,11 @@ def _overlap(one: Link, other: Link) -> bool:
 
 
 def _slotted(pair: tuple[str, str], links: list[Link], rng: np.random.Generator) -> tuple[Slotted, Slotted]:
-    # A sentence to be translated numbers its slots from 0, so most examples do too.
-    slots = rng.permutation(len(links) if rng.random() < 0.6 else max(len(links), COMMON_SLOTS)).tolist()
+    """Give each link a random slot, and put that in place of its two sides."""
+    choices = len(links) if rng.random() < _FROM_ZERO_CHANCE else max(len(links), COMMON_SLOTS)
+    slots = rng.permutation(choices).tolist()[: len(links)]
     sides = []
     for side, text in enumerate(pair):
-        spans, numbers = zip(*sorted(zip([link.sides[side] for link in links], slots, strict=False)), strict=True)
-        sides.append(Slotted.of(text, spans, numbers))
+        in_order = sorted((link.sides[side], slot) for link, slot in zip(links, slots, strict=True))
+        sides.append(Slotted.of(text, spans=[span for span, _ in in_order], slots=[slot for _, slot in in_order]))
     return sides[0], sides[1]

@@ -1,4 +1,4 @@
-"""Dropping duplicates, holding rows out for validation and test, and keeping their sentences out of training."""
+"""Drops duplicates, holds rows out for validation and test, and keeps their sentences out of training."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -15,17 +15,25 @@ from .spool import DROPPED, TEST, TRAIN, VALID, Spool
 
 
 def drop_duplicates(spools: Sequence[Spool]) -> None:
-    """Keep the first of each training row. Monolingual documents keep their repeats, as running text does."""
-    for group in _training_groups([spool for spool in spools if spool.is_parallel or not spool.has_documents]).values():
-        rows = [np.flatnonzero(spool.splits == TRAIN) for spool in group]
-        identities = [
-            np.stack([spool.identities[language][own] for language in sorted(spool.languages)], axis=1)
-            for spool, own in zip(group, rows, strict=True)
-        ]
-        is_repeat = np.ones(sum(map(len, rows)), dtype=bool)
-        is_repeat[np.unique(np.concatenate(identities), axis=0, return_index=True)[1]] = False
-        for spool, own, repeats in zip(group, rows, np.split(is_repeat, np.cumsum([*map(len, rows)])), strict=False):
-            spool.drop(_mask(spool, own[repeats]), DUPLICATE)
+    """Drop each training row that repeats an earlier one in the same languages, in any of the spools.
+
+    Monolingual documents keep their repeats, since those are part of running text.
+    """
+    checked = [spool for spool in spools if spool.is_parallel or not spool.has_documents]
+    for group in _training_groups(checked).values():
+        places = [np.flatnonzero(spool.splits == TRAIN) for spool in group]
+        identities = []  # [rows, languages] for each spool
+        for spool, rows in zip(group, places, strict=True):
+            identities.append(np.stack([spool.identities[code][rows] for code in sorted(spool.languages)], axis=1))
+        _, firsts = np.unique(np.concatenate(identities), axis=0, return_index=True)
+        is_repeat = np.ones(sum(map(len, places)), dtype=bool)
+        is_repeat[firsts] = False
+
+        start = 0
+        for spool, rows in zip(group, places, strict=True):
+            repeats = rows[is_repeat[start : start + len(rows)]]
+            spool.drop(_mask(spool, repeats), DUPLICATE)
+            start += len(rows)
 
 
 def assign_splits(
@@ -35,36 +43,49 @@ def assign_splits(
     labelled: Sequence[Sequence[Spool]] = (),
     history: SplitHistory | None = None,
 ) -> None:
-    """Hold out pairs for each split that was not given, and always some monolingual text.
+    """Hold out rows for validation and test, and drop every training row that has one of their sentences.
 
-    Each item of `labelled` holds a spool for each sentence of its examples. `history` is that of an earlier folder:
-    what it held out stays out of training, and what it trained on is not held out.
+    Pairs are held out for each split that the user gave no file for. Some monolingual text always is.
+
+    Args:
+        spools: The pairs and the monolingual text, of every split.
+        seed: Decides which rows are held out.
+        glossaries: These are only trained on, but must not give away a held-out sentence either.
+        labelled: The corpora for classification, each with a spool for each sentence of its examples.
+        history: That of an earlier folder. What it held out stays out of training, and what it trained on is not
+            held out.
     """
     history = history or SplitHistory()
-    given = {(frozenset(spool.languages), spool.given_split) for spool in spools}
     groups = _groups_to_hold_out_from(spools)
     # A sentence of a given validation or test set is not to be chosen for the other.
-    _drop_held_out_sentences(spools, spools)
+    _drop_held_out_sentences(spools, holders=spools)
     _check_training_rows(groups.values())
     for languages, group in groups.items():
-        missing = [
-            split
-            for split in (VALID, TEST)
-            if len(languages) == 1 or not any(languages <= other and split == its for other, its in given)
-        ]
-        hold_out([[spool] for spool in group], missing, seed, history)
+        hold_out([[spool] for spool in group], _splits_not_given(languages, spools), seed, history)
 
     pairs = [spool for spool in [*spools, *glossaries] if spool.is_parallel]
-    monolingual = [spool for spool in spools if not spool.is_parallel]
     examples = _split_labelled(labelled, seed, history)
-    _drop_held_out_sentences(pairs + examples, pairs + examples)
-    _drop_held_out_before(pairs + examples, history)
+    supervised = pairs + examples
+    _drop_held_out_sentences(supervised, holders=supervised)
+    _drop_held_out_before(supervised, history)
     _keep_together(labelled)
-    _return_sentences_of_training_pairs(monolingual, pairs + examples)
-    _drop_held_out_sentences(monolingual, [*spools, *examples])
+
+    # Monolingual text is plentiful, so it gives way wherever it shares a sentence with the rest.
+    monolingual = [spool for spool in spools if not spool.is_parallel]
+    _return_sentences_of_training_pairs(monolingual, supervised)
+    _drop_held_out_sentences(monolingual, holders=[*spools, *examples])
     _drop_held_out_before(monolingual, history)
+
     _count_rows_trained_on([*([spool] for spool in spools), *labelled], history)
     _check_training_rows(groups.values())
+
+
+def _splits_not_given(languages: frozenset[str], spools: Sequence[Spool]) -> list[int]:
+    """Return the splits for which no file has all of these languages. Monolingual text cannot be given for any."""
+    if len(languages) == 1:
+        return [VALID, TEST]
+    given = {spool.given_split for spool in spools if languages <= set(spool.languages)}
+    return [split for split in (VALID, TEST) if split not in given]
 
 
 def _check_training_rows(groups: Iterable[list[Spool]]) -> None:
@@ -77,7 +98,7 @@ def _check_training_rows(groups: Iterable[list[Spool]]) -> None:
 
 
 def _split_labelled(labelled: Sequence[Sequence[Spool]], seed: int, history: SplitHistory) -> list[Spool]:
-    """A language that is given no validation examples has some held out."""
+    """Hold out validation examples in each language that was given none, and return the spools as one list."""
     _keep_together(labelled)
     validated = {first.languages for first, *_ in labelled if first.given_split == VALID}
     groups = defaultdict(list)
@@ -90,13 +111,16 @@ def _split_labelled(labelled: Sequence[Sequence[Spool]], seed: int, history: Spl
 
 
 def _keep_together(labelled: Sequence[Sequence[Spool]]) -> None:
+    """Drop both sentences of an example if either is dropped."""
     for sentences in labelled:
         reasons = np.max([spool.reasons for spool in sentences], axis=0)
         for spool in sentences:
-            spool.reasons, spool.splits[reasons > 0] = reasons.copy(), DROPPED
+            spool.reasons = reasons.copy()
+            spool.splits[reasons > 0] = DROPPED
 
 
 def _training_groups(spools: Sequence[Spool]) -> dict[frozenset[str], list[Spool]]:
+    """Group the spools that were given for training by their sets of languages."""
     groups: dict[frozenset[str], list[Spool]] = defaultdict(list)
     for spool in spools:
         if spool.given_split == TRAIN:
@@ -105,15 +129,18 @@ def _training_groups(spools: Sequence[Spool]) -> dict[frozenset[str], list[Spool
 
 
 def _groups_to_hold_out_from(spools: Sequence[Spool]) -> dict[frozenset[str], list[Spool]]:
-    """A few pairs that lack one of the languages of the rest, as rows with an empty cell do, need no held-out sets."""
+    """Return the groups of training spools that need validation and test sets.
+
+    A handful of pairs that lack one language of a larger table, as rows with an empty cell do, need none.
+    """
     groups = _training_groups([spool for spool in spools if spool.has_usable_rows])
-    return {
-        languages: group
-        for languages, group in groups.items()
-        if len(languages) == 1
-        or HELD_OUT_SHARE * sum(map(len, group)) >= 1
-        or not any(languages < others for others in groups)
-    }
+    needy = {}
+    for languages, group in groups.items():
+        is_handful = HELD_OUT_SHARE * sum(map(len, group)) < 1
+        lacks_a_language = len(languages) > 1 and any(languages < others for others in groups)
+        if not (is_handful and lacks_a_language):
+            needy[languages] = group
+    return needy
 
 
 def _mask(spool: Spool, rows: np.ndarray) -> np.ndarray:
@@ -123,17 +150,19 @@ def _mask(spool: Spool, rows: np.ndarray) -> np.ndarray:
 
 
 def _drop_held_out_before(spools: Sequence[Spool], history: SplitHistory) -> None:
-    """Drop rows with a sentence that was held out, unless it was trained on too and so is no longer unseen."""
+    """Drop the rows with a sentence that an earlier folder held out, unless that folder trained on it as well."""
     for spool in spools:
         for language in spool.languages:
-            rows, inner = spool.inner[language].T
-            for places, identities in ((np.arange(len(spool)), spool.identities[language]), (rows, inner)):
+            whole_lines = np.arange(len(spool)), spool.identities[language]
+            inner_sentences = spool.inner[language].T
+            for rows, identities in (whole_lines, inner_sentences):
                 held = np.flatnonzero(history.has(language, identities, HELD))
                 unseen = held[~history.has(language, identities[held], TRAINED, TRAINED_WITHIN)]
-                spool.drop(_mask(spool, places[unseen]), HELD_OUT_BEFORE)
+                spool.drop(_mask(spool, rows[unseen]), HELD_OUT_BEFORE)
 
 
 def _count_rows_trained_on(corpora: Sequence[Sequence[Spool]], history: SplitHistory) -> None:
+    """Count, for the report, the rows of each given validation or test set that an earlier folder trained on."""
     for spools in corpora:
         if spools[0].given_split != TRAIN:
             is_trained = np.any([rows_with(spool, history, TRAINED, TRAINED_WITHIN) for spool in spools], axis=0)
@@ -141,24 +170,28 @@ def _count_rows_trained_on(corpora: Sequence[Sequence[Spool]], history: SplitHis
 
 
 def _identities(spools: Sequence[Spool], language: str, held_out: bool) -> np.ndarray:
-    found = [
-        spool.identities[language][spool.splits > TRAIN if held_out else spool.splits == TRAIN]
-        for spool in spools
-        if language in spool.languages
-    ]
-    return np.concatenate([np.empty(0, np.int64), *found])
+    """Return the identities of a language's held-out lines or, if not `held_out`, of its training lines."""
+    found = [np.empty(0, np.int64)]
+    for spool in spools:
+        if language in spool.languages:
+            chosen = spool.splits > TRAIN if held_out else spool.splits == TRAIN
+            found.append(spool.identities[language][chosen])
+    return np.concatenate(found)
 
 
 def _drop_held_out_sentences(spools: Sequence[Spool], holders: Sequence[Spool]) -> None:
+    """Drop each training row of which a side is, or contains, a sentence that one of the `holders` holds out."""
     for spool in spools:
         for language in spool.languages:
-            held_out, inner = _identities(holders, language, held_out=True), spool.inner[language]
-            within_longer = _mask(spool, inner[np.isin(inner[:, 1], held_out), 0])
-            spool.drop(np.isin(spool.identities[language], held_out) | within_longer, HELD_OUT)
+            held_out = _identities(holders, language, held_out=True)
+            is_held_out = np.isin(spool.identities[language], held_out)
+            rows, inner = spool.inner[language].T
+            contains_held_out = _mask(spool, rows[np.isin(inner, held_out)])
+            spool.drop(is_held_out | contains_held_out, HELD_OUT)
 
 
 def _return_sentences_of_training_pairs(monolingual: Sequence[Spool], pairs: Sequence[Spool]) -> None:
-    """Pairs are scarce, so a monolingual sentence that is also in one is not held out after all."""
+    """Put a held-out monolingual sentence back in training if a training pair has it, since pairs are scarce."""
     for spool in monolingual:
         (language,) = spool.languages
         in_pairs = np.isin(spool.identities[language], _identities(pairs, language, held_out=False))

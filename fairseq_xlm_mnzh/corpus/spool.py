@@ -1,10 +1,10 @@
-"""A corpus while it is being prepared: its text stays on disk, and memory holds a few bytes a row."""
+"""Holds a corpus while it is being prepared. Its text stays on disk, and memory has only a few numbers for each row."""
 
 import itertools
 import json
 from array import array
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
@@ -19,19 +19,57 @@ from ..storage.prepared_folder import SPLITS, TEXT
 from ..text.scripts import MENKSOFT
 from . import cleaning
 from .cleaning import Cleaner
-from .examining import examine
+from .examining import ExaminedSide, examine
 from .survey import Survey
 from .workers import in_chunks
 
+# The values of `Spool.splits`. The held-out splits are those above TRAIN.
 TRAIN, VALID, TEST = (SPLITS.index(split) for split in ("train", "valid", "test"))
 DROPPED = -1
+# `Spool.reasons` has indices into this list, so 0 is a row that is kept.
 REASONS = ["", HEADER, MISSING_COLUMN, EXTRA_COLUMN, *cleaning.DESCRIPTIONS]
 _ON_ONE_LINE = str.maketrans("\t\n\r", "   ")
-_PLAIN, _JSON = " ", "["  # what a raw row's line opens with
+# On disk a raw row is a space and its cells with tabs between or, if a cell has a tab or a line end, a JSON list.
+_PLAIN, _JSON = " ", "["
+
+
+class _RowNumbers:
+    """The numbers that describe each row, in compact arrays that grow while a source is read."""
+
+    def __init__(self, languages: Sequence[str]) -> None:
+        self.lines = array("q")
+        self.documents = array("q")
+        self.reasons = array("q")
+        self.identities = {language: array("q") for language in languages}
+        self.inner = {language: array("q") for language in languages}  # a row and an identity, by turns
+
+    def add_side(self, language: str, side: ExaminedSide, first_row: int) -> None:
+        self.identities[language].extend(side.identities)
+        for row, identity in side.inner:
+            self.inner[language].extend((first_row + row, identity))
 
 
 class Spool:
-    """The rows of one source. `splits` says where each row goes, and `reasons` why it is dropped."""
+    """The rows of one source, normalised and cleaned. Creating a spool reads the whole source.
+
+    Args:
+        name: The corpus's name in the prepared folder.
+        source: The rows.
+        split: The split for which the user gave them. Only training rows are dropped by filters.
+        folder: Where the text is kept meanwhile.
+        cleaner: Applies the filters.
+        kind: The kind of corpus, as the manifest records it.
+        may_be_empty: Whether to accept a source that has no usable row.
+
+    Attributes:
+        splits: For each row, the split to which it goes, or `DROPPED`.
+        reasons: For each row, the index in `REASONS` of why it is dropped.
+        line_numbers: For each row, its line in the user's file.
+        documents: For each row, the number of its document.
+        identities: For each language, the identity of each row's text.
+        inner: For each language, an array [sentences, 2] with the row and the identity of each sentence that shares
+            its line with others.
+    """
 
     def __init__(
         self,
@@ -49,29 +87,25 @@ class Spool:
         self.languages = source.languages
         self.given_split = split
         self.surveys = {language: Survey(language) for language in self.languages}
-        self.kept_faults: Counter[str] = Counter()  # of a validation or test set, which loses no row
+        self.kept_faults: Counter[str] = Counter()  # the faults in a validation or test set, which loses no row
         self.trained_on_before = 0  # rows of a validation or test set that an earlier folder trained on
         self.has_labels = False
         self._cleaner = cleaner
         self._paths = [folder / f"{name}.{language}" for language in self.languages]
         self._raw_path = folder / f"{name}.as.given"
-        self._origins: list[tuple[int, str]] = []  # where each sheet starts
-        numbers = {column: array("q") for column in ("lines", "documents", "reasons")}
-        identities = [array("q") for _ in self.languages]
-        inner = [array("q") for _ in self.languages]
-        self._copy(numbers, identities, inner)
+        self._origins: list[tuple[int, str]] = []  # the first row of each file or sheet, and its name
 
-        self.line_numbers, self.documents = np.array(numbers["lines"]), np.array(numbers["documents"])
-        self.reasons = np.array(numbers["reasons"], dtype=np.int8)
+        numbers = self._read_source()
+        self.line_numbers = np.array(numbers.lines)
+        self.documents = np.array(numbers.documents)
+        self.reasons = np.array(numbers.reasons, dtype=np.int8)
         self.splits = np.where(self.reasons == 0, split, DROPPED).astype(np.int8)
-        self.identities = dict(zip(self.languages, map(np.array, identities), strict=True))
-        # Rows of (row, identity), for the sentences of lines that hold several.
-        self.inner = {
-            code: np.array(found, np.int64).reshape(-1, 2) for code, found in zip(self.languages, inner, strict=True)
-        }
-        usable = self.documents[self.reasons == 0]
-        self.has_documents = len(usable) > 0 and bool(usable[0] != usable[-1])
-        self.has_usable_rows = len(usable) > 0
+        self.identities = {code: np.array(found) for code, found in numbers.identities.items()}
+        self.inner = {code: np.array(found, np.int64).reshape(-1, 2) for code, found in numbers.inner.items()}
+
+        usable_documents = self.documents[self.reasons == 0]
+        self.has_usable_rows = len(usable_documents) > 0
+        self.has_documents = self.has_usable_rows and bool(usable_documents[0] != usable_documents[-1])
         self._refuse_menksoft()
         if not self.has_usable_rows and not may_be_empty:
             raise self.unusable()
@@ -81,51 +115,60 @@ class Spool:
 
     @property
     def is_parallel(self) -> bool:
+        """Whether the rows are pairs, rather than monolingual text."""
         return len(self.languages) > 1
 
     def size(self, split: int) -> int:
+        """Return the number of rows in a split."""
         return int((self.splits == split).sum())
 
     def drop(self, chosen: np.ndarray, reason: str) -> None:
-        """Drop those of the `chosen` rows that are still training rows."""
+        """Drop the training rows for which `chosen` is true. The `reason` is the name of a filter."""
         chosen = chosen & (self.splits == TRAIN)
-        self.splits[chosen], self.reasons[chosen] = DROPPED, REASONS.index(reason)
+        self.splits[chosen] = DROPPED
+        self.reasons[chosen] = REASONS.index(reason)
 
     def dropped_counts(self) -> dict[str, int]:
+        """Return the number of rows that are dropped for each reason that occurs."""
         counts = np.bincount(self.reasons, minlength=len(REASONS)).tolist()
         return {reason: count for reason, count in zip(REASONS, counts, strict=True) if reason and count}
 
     def sentences(self, language: str, chosen: np.ndarray) -> Iterator[str]:
-        """The normalised text of each row where `chosen` is true."""
+        """Yield one language's normalised text of each row for which `chosen` is true."""
         return _chosen_lines(self._paths[self.languages.index(language)], chosen)
 
     def as_given(self, chosen: np.ndarray) -> Iterator[tuple[str, list[str]]]:
-        """The label and the raw sentences of each row where `chosen` is true."""
+        """Yield the label and the raw sentences of each chosen row, with spaces for any tabs and line ends."""
         for line in _chosen_lines(self._raw_path, chosen):
-            label, *texts = (cell.translate(_ON_ONE_LINE) if line[0] == _JSON else cell for cell in _cells(line))
-            yield label, texts
+            cells = _cells(line)
+            if line[0] == _JSON:
+                cells = [cell.translate(_ON_ONE_LINE) for cell in cells]
+            yield cells[0], cells[1:]
 
     def originals(self, chosen: np.ndarray) -> Iterator[list[str]]:
-        """The same raw sentences, with any tabs and line ends that they hold."""
+        """Yield the raw sentences of each chosen row, exactly as they were read."""
         for line in _chosen_lines(self._raw_path, chosen):
             yield _cells(line)[1:]
 
     def sample(self, share: float, rng: np.random.Generator) -> np.ndarray:
-        """Choose about this share of the training rows. Dropped rows take no draw, and so change nothing."""
+        """Return a mask of about this share of the training rows. Dropped rows take no draw, so they change nothing."""
         chosen = self.splits == TRAIN
         chosen[chosen] = rng.random(self.size(TRAIN)) < share
         return chosen
 
     def reason(self, row: int) -> str:
+        """Return why a row is dropped, or "" if it is kept."""
         return REASONS[self.reasons[row]]
 
     def origin(self, row: int) -> str:
+        """Return the name of the file or sheet from which a row came."""
         return next(name for start, name in reversed(self._origins) if start <= row)
 
-    def _copy(
-        self, numbers: dict[str, "array[int]"], identities: list["array[int]"], inner: list["array[int]"]
-    ) -> None:
-        document, last_document = 0, None
+    def _read_source(self) -> _RowNumbers:
+        """Write the source's raw and normalised text to disk, a line for each row, and return the rows' numbers."""
+        numbers = _RowNumbers(self.languages)
+        document_number = 0
+        document_id = None
         entries = shown(self.source.entries, f"reading {self.source.name}")
         with ExitStack() as stack:
             raw_file, *files = (
@@ -133,24 +176,28 @@ class Spool:
                 for path in [self._raw_path, *self._paths]
             )
             for chunk, (sides, reasons) in in_chunks(partial(examine, self.languages, self._cleaner), entries):
-                first_row = len(numbers["lines"])
-                for index, side in enumerate(sides):
-                    self.surveys[side.survey.language].add(side.survey)
-                    files[index].write("\n".join(side.texts) + "\n")
-                    identities[index].extend(side.identities)
-                    inner[index].extend(number for row, found in side.inner for number in (first_row + row, found))
+                first_row = len(numbers.lines)
+                for language, side, file in zip(self.languages, sides, files, strict=True):
+                    self.surveys[language].add(side.survey)
+                    file.write("\n".join(side.texts) + "\n")
+                    numbers.add_side(language, side, first_row)
+
                 for row, (entry, reason) in enumerate(zip(chunk, reasons, strict=True), first_row):
                     if not self._origins or entry.origin != self._origins[-1][1]:
                         self._origins.append((row, entry.origin))
-                    if not entry.fault:
-                        document, last_document = document + (entry.document != last_document), entry.document
+                    if not entry.fault and entry.document != document_id:
+                        document_number += 1
+                        document_id = entry.document
+                    if entry.label:
+                        self.has_labels = True
                     raw_file.write(_on_one_line([entry.label, *entry.texts]) + "\n")
-                    self.has_labels |= bool(entry.label)
-                    numbers["lines"].append(entry.line)
-                    numbers["documents"].append(document)
-                    numbers["reasons"].append(REASONS.index(self._reason_to_drop(entry, reason)))
+                    numbers.lines.append(entry.line)
+                    numbers.documents.append(document_number)
+                    numbers.reasons.append(REASONS.index(self._reason_to_drop(entry, reason)))
+        return numbers
 
     def _reason_to_drop(self, entry: Entry, reason: str) -> str:
+        """Return the reason if it holds. A validation or test set loses only its header; its faults are counted."""
         if self.given_split == TRAIN or not reason:
             return reason
         if entry.fault:
@@ -161,15 +208,15 @@ class Spool:
 
     def _refuse_menksoft(self) -> None:
         for survey in self.surveys.values():
-            if 2 * survey.scripts[MENKSOFT] > survey.scripts.total():
-                line = next(iter(survey.doubtful_lines.values()), [1])[0]
+            if survey.scripts[MENKSOFT] > survey.scripts.total() / 2:
+                line = min((lines[0] for lines in survey.doubtful_lines.values()), default=1)
                 raise UserError(
                     f"{self.source.name}, line {line}: most of this file is in Menksoft's private-use encoding, "
                     "which records shapes and not letters. Convert it to Unicode first."
                 )
 
     def unusable(self) -> UserError:
-        """The error for a source that has no usable row."""
+        """Return the error for a source that has no usable row."""
         counts = ", ".join(f"{n:,} {cleaning.DESCRIPTIONS.get(why, why)}" for why, n in self.dropped_counts().items())
         return UserError(
             f"{self.source.name} has no usable row ({counts or 'no text'}). Check the file, or leave it out."

@@ -1,4 +1,4 @@
-"""What one language's side of a corpus was like as it was read."""
+"""Counts what one language's side of a corpus is like while it is normalised, for the report."""
 
 from collections import Counter, defaultdict
 from typing import Any
@@ -12,17 +12,27 @@ MOST_LISTED_LINES = 10_000
 
 
 class Survey:
+    """The scripts, suffix conventions, repairs and doubts that were found in the lines of one language.
+
+    Attributes:
+        scripts: How many lines are in each script.
+        conventions: How many suffixes are attached in each way.
+        repairs: How many lines each normalising rule changed.
+        doubts: How many lines have each kind of text that is left as it is because its right form is in doubt.
+        doubtful_lines: The numbers of those lines, up to `MOST_LISTED_LINES` of each kind.
+    """
+
     def __init__(self, language: str) -> None:
         self.language = language
-        self.scripts: Counter[str] = Counter()  # lines in each
-        self.conventions: Counter[str] = Counter()  # suffixes attached in each way
-        self.repairs: Counter[str] = Counter()  # lines that took each
-        self.doubts: Counter[str] = Counter()  # lines that have each, and were left as they are
+        self.scripts: Counter[str] = Counter()
+        self.conventions: Counter[str] = Counter()
+        self.repairs: Counter[str] = Counter()
+        self.doubts: Counter[str] = Counter()
         self.doubtful_lines: dict[str, list[int]] = defaultdict(list)
         self._is_mongolian = is_mongolian(language)
 
     def normalized(self, raw: str, line: int) -> tuple[str, str | None]:
-        """Count what a sentence holds, and return it normalised, with its main script."""
+        """Count what the text of a `line` holds, and return that text normalised, with its main script."""
         text, repairs = normalize_with_repairs(raw, self.language)
         script = main_script(text)
         self.scripts[script or "no letters"] += 1
@@ -37,6 +47,7 @@ class Survey:
         return text, script
 
     def add(self, later: "Survey") -> None:
+        """Add the counts of a survey of later lines to these."""
         self.scripts.update(later.scripts)
         self.conventions.update(later.conventions)
         self.repairs.update(later.repairs)
@@ -45,9 +56,11 @@ class Survey:
             self._list(doubt, lines)
 
     def _list(self, doubt: str, lines: list[int]) -> None:
-        self.doubtful_lines[doubt] += lines[: MOST_LISTED_LINES - len(self.doubtful_lines[doubt])]
+        room = MOST_LISTED_LINES - len(self.doubtful_lines[doubt])
+        self.doubtful_lines[doubt] += lines[:room]
 
     def summary(self) -> dict[str, Any]:
+        """Return the counts as report.json has them."""
         return {
             "scripts": dict(self.scripts.most_common()),
             "conventions": dict(self.conventions.most_common()),

@@ -1,8 +1,12 @@
-"""Finding, in training pairs, nouns and names that translate each other, by how often they occur together."""
+"""Finds nouns and names that translate each other in training pairs, by how often they occur together.
+
+The measure is Dice's coefficient: twice the number of pairs that have both words, over the sum of the numbers that
+have each. Few links are needed but they must be right, so every test here is strict.
+"""
 
 import functools
 import itertools
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -16,75 +20,130 @@ from ..text.terms.glossary import Span
 from ..text.tokenising.segmenters import Jieba
 from ..text.tokenising.word_list import tokens
 
-LEAST_DICE, LEAST_COUNT, LEAST_LEAD = 0.5, 2, 1.5
-LEAST_NAME_RATE = 0.8
+LEAST_DICE = 0.5
+LEAST_COUNT = 2  # of the pairs that have both words
+LEAST_LEAD = 1.5  # a word must score more than this many times as high as any other in its sentence
+LEAST_NAME_RATE = 0.8  # a word may be a name if this share of its pairs have a name on the other side
 MOST_CANDIDATES = 80  # on one side; longer sentences are passed over
+_SHORTEST_WORD = 3  # in letters
+_TWO_WORD_BONUS = 1.2  # two words need only come near the score of the best single word
 _NAME_WEIGHT = 8.0
-_NAME_TAGS, _NOUN_TAGS = ("nr", "ns", "nt"), ("n", "m", "j")
+# How jieba's parts of speech start.
+_NAME_TAGS = ("nr", "ns", "nt")  # people, places and organisations
+_NOUN_TAGS = ("n", "m", "j")  # nouns, numerals and abbreviations
 
 
 class Link(NamedTuple):
+    """A part of each side of a pair, which translate each other."""
+
     sides: tuple[Span, Span]
     weight: float  # how much is learned from it: most from names, and from words that have few examples
 
 
 class _Candidate(NamedTuple):
+    """One or two words of a sentence that might be linked."""
+
     span: Span  # its value is the key of the words, less any ending
     is_name: bool = False
     words: int = 1
 
 
 class _Side:
-    """The candidates of each row, with an id for each distinct value and the number of rows that hold it."""
+    """The candidates in one language's side of all the pairs.
+
+    Attributes:
+        rows: The candidates of each row.
+        ids: For each row, an array with the id of each candidate. Those with equal values share an id.
+        counts: For each id, the number of rows that have it.
+    """
 
     def __init__(self, texts: Sequence[str], language: Language) -> None:
-        find = _chinese_candidates if is_chinese(language.code) else functools.partial(_candidates, language=language)
-        self.rows = [found if len(found) <= MOST_CANDIDATES else [] for found in map(find, texts)]
-        ids: dict[str, int] = {}
-        self.ids = [np.array([ids.setdefault(c.span.value, len(ids)) for c in row], np.int64) for row in self.rows]
-        self.counts = self.count_in([True] * len(texts), len(ids))
+        self.rows: list[list[_Candidate]] = []
+        self.ids: list[np.ndarray] = []
+        ids_by_value: dict[str, int] = {}
+        for text in texts:
+            candidates = _chinese_candidates(text) if is_chinese(language.code) else _candidates(text, language)
+            if len(candidates) > MOST_CANDIDATES:
+                candidates = []
+            ids = [ids_by_value.setdefault(candidate.span.value, len(ids_by_value)) for candidate in candidates]
+            self.rows.append(candidates)
+            self.ids.append(np.array(ids, np.int64))
+        self.id_count = len(ids_by_value)
+        self.counts = self.count_in([True] * len(texts))
 
-    def count_in(self, chosen: Sequence[bool], size: int) -> np.ndarray:
+    def count_in(self, chosen: Sequence[bool]) -> np.ndarray:
+        """Return, for each id, the number of the chosen rows that have it."""
         rows = [np.unique(row) for row in itertools.compress(self.ids, chosen)]
-        return np.bincount(np.concatenate([np.empty(0, np.int64), *rows]), minlength=size)
+        return np.bincount(np.concatenate([np.empty(0, np.int64), *rows]), minlength=self.id_count)
 
 
 def find_word_links(pairs: Sequence[tuple[str, str]], languages: tuple[Language, Language]) -> list[list[Link]]:
-    """For each normalised pair, the words that are each other's best match by Dice's coefficient, and its name."""
-    first, second = (_Side([pair[side] for pair in pairs], languages[side]) for side in (0, 1))
-    grids = [np.add.outer(a * len(second.counts), b) for a, b in zip(first.ids, second.ids, strict=True)]
-    keys, counts = np.unique(np.concatenate([np.unique(grid) for grid in grids]), return_counts=True)
-    links: list[list[Link]] = []
-    for row, grid in enumerate(grids):
-        shared = counts[keys.searchsorted(grid)]
-        dice = 2 * shared / np.add.outer(first.counts[first.ids[row]], second.counts[second.ids[row]])
-        links.append([])
-        for i, j in np.argwhere((dice >= LEAST_DICE) & (shared >= LEAST_COUNT)):
-            a, b = first.rows[row][i], second.rows[row][j]
-            if _wins(dice[:, j], i, first.rows[row]) and _wins(dice[i], j, second.rows[row]):
-                weight = (_NAME_WEIGHT if a.is_name or b.is_name else 1.0) / float(shared[i, j]) ** 0.5
-                links[-1].append(Link((a.span, b.span), weight))
-    for named, other, order in ((second, first, -1), (first, second, 1)):
-        for row, name, partner in _name_links(named, other):
-            if not any(name in link.sides for link in links[row]):
-                links[row].append(Link((name, partner) if order == 1 else (partner, name), _NAME_WEIGHT / 2))
+    """Return the links in each normalised pair, whose sides are in the two `languages`."""
+    first = _Side([text for text, _ in pairs], languages[0])
+    second = _Side([text for _, text in pairs], languages[1])
+    links = list(_dice_links(first, second))
+
+    def add_name(row: int, name: Span, sides: tuple[Span, Span]) -> None:
+        if not any(name in link.sides for link in links[row]):
+            links[row].append(Link(sides, _NAME_WEIGHT / 2))  # it is less sure than a link by counts
+
+    for row, name, partner in _name_links(named=second, other=first):
+        add_name(row, name, (partner, name))
+    for row, name, partner in _name_links(named=first, other=second):
+        add_name(row, name, (name, partner))
     return links
 
 
-def _name_links(named: _Side, other: _Side) -> list[tuple[int, Span, Span]]:
-    """Most names are too rare to count. But a row's one name goes with its one word that only occurs beside names."""
+def _dice_links(first: _Side, second: _Side) -> Iterator[list[Link]]:
+    """Yield, for each row, the links between candidates that are each other's best match."""
+    # A row's grid, [first candidates, second candidates], has one number for each combination of two ids.
+    grids = [np.add.outer(a * second.id_count, b) for a, b in zip(first.ids, second.ids, strict=True)]
+    combinations, counts = np.unique(np.concatenate([np.unique(grid) for grid in grids]), return_counts=True)
+    for row, grid in enumerate(grids):
+        together = counts[combinations.searchsorted(grid)]
+        dice = 2 * together / np.add.outer(first.counts[first.ids[row]], second.counts[second.ids[row]])
+        links = []
+        for i, j in np.argwhere((dice >= LEAST_DICE) & (together >= LEAST_COUNT)):
+            if _wins(dice[:, j], i, first.rows[row]) and _wins(dice[i], j, second.rows[row]):
+                one, other = first.rows[row][i], second.rows[row][j]
+                weight = _NAME_WEIGHT if one.is_name or other.is_name else 1.0
+                links.append(Link((one.span, other.span), weight / float(together[i, j]) ** 0.5))
+        yield links
+
+
+def _wins(scores: np.ndarray, index: int, candidates: list[_Candidate]) -> bool:
+    """Return whether a candidate has the best score, well ahead of other words, which might be part of its term."""
+    span = candidates[index].span
+    ranks = []
+    best_elsewhere = 0
+    for score, candidate in zip(scores, candidates, strict=True):
+        bonus = _TWO_WORD_BONUS if candidate.words > 1 else 1
+        ranks.append((score * bonus, bool(candidate.span.ending)))  # a tie goes to the reading with an ending
+        if candidate.span.end <= span.start or candidate.span.start >= span.end:
+            best_elsewhere = max(best_elsewhere, score)
+    return index == ranks.index(max(ranks)) and scores[index] > LEAST_LEAD * best_elsewhere
+
+
+def _name_links(named: _Side, other: _Side) -> Iterator[tuple[int, Span, Span]]:
+    """Yield a row, its name and the word that translates that, for names that are too rare to link by counts.
+
+    The row must have only one name, and on its other side only one word that seldom occurs without a name.
+    """
     names = [[candidate.span for candidate in row if candidate.is_name] for row in named.rows]
-    rates = other.count_in(list(map(bool, names)), len(other.counts)) / other.counts
-    links = []
-    for row, (spans, candidates, ids) in enumerate(zip(names, other.rows, other.ids, strict=True)):
-        words = [
-            (candidate.span, rates[i]) for candidate, i in zip(candidates, ids, strict=True) if candidate.words == 1
-        ]
-        everyday = {span.start for span, rate in words if rate < LEAST_NAME_RATE}
-        like_names = {span.start: span for span, _ in words if span.start not in everyday}  # the shortest stem
-        if len(spans) == len(like_names) == 1:
-            links.append((row, spans[0], *like_names.values()))
-    return links  # type: ignore[return-value]
+    name_rates = other.count_in([len(spans) > 0 for spans in names]) / other.counts
+    for row, spans in enumerate(names):
+        if len(spans) != 1:
+            continue
+        words: dict[int, Span] = {}  # by their starts; the last reading of each has its shortest stem
+        everyday_starts = set()
+        for candidate, rate in zip(other.rows[row], name_rates[other.ids[row]], strict=True):
+            if candidate.words == 1:
+                words[candidate.span.start] = candidate.span
+                if rate < LEAST_NAME_RATE:
+                    everyday_starts.add(candidate.span.start)
+        like_names = [span for start, span in words.items() if start not in everyday_starts]
+        if len(like_names) == 1:
+            yield row, spans[0], like_names[0]
 
 
 @functools.cache
@@ -93,27 +152,26 @@ def _jieba() -> Jieba:
 
 
 def _chinese_candidates(text: str) -> list[_Candidate]:
-    found, start = [], 0
+    """Return the nouns and names of two or more characters."""
+    found = []
+    start = 0
     for word, tag in _jieba().tagged(text):
         if len(word) > 1 and tag.startswith(_NOUN_TAGS) and has_script(word, HAN):
-            found.append(_Candidate(Span(start, start + len(word), word), tag.startswith(_NAME_TAGS)))
+            found.append(_Candidate(Span(start, start + len(word), word), is_name=tag.startswith(_NAME_TAGS)))
         start += len(word)
     return found
 
 
 def _candidates(text: str, language: Language) -> list[_Candidate]:
-    """Each word, and each two words, with and without a case ending."""
-    found, previous = [], None
+    """Return each word, and each two words in a row, both whole and with any likely case ending taken off."""
+    found = []
+    previous = None
     for token in tokens(text):
         start, end, key = token
-        if len(key) < 3 or not key[0].isalpha() or is_suffix_key(key):
+        if len(key) < _SHORTEST_WORD or not key[0].isalpha() or is_suffix_key(key):
             previous = None
             continue
-        cuts = inflection.readings(key) if is_mongolian(language.code) and has_script(key, CYRILLIC) else []
-        likely = [
-            cut for cut in cuts if cut.is_plain and (language.words.count(cut.stem) or len(key) - len(cut.stem) > 1)
-        ]
-        for stem, ending in [(key, ""), *((cut.stem, cut.ending) for cut in likely)]:
+        for stem, ending in [(key, ""), *_likely_cuts(key, language)]:
             if previous is not None:
                 found.append(_Candidate(Span(previous.start, end, f"{previous.key} {stem}", ending), words=2))
             found.append(_Candidate(Span(start, end, stem, ending)))
@@ -121,12 +179,12 @@ def _candidates(text: str, language: Language) -> list[_Candidate]:
     return found
 
 
-def _wins(scores: np.ndarray, index: int, candidates: list[_Candidate]) -> bool:
-    """Whether a candidate is the best, and well ahead of other words, which might be part of the same term."""
-    span = candidates[index].span
-    # Two words need only come near the best one, and a word with an ending equal the word without.
-    ranks = [
-        (score * (1.2 if c.words > 1 else 1), bool(c.span.ending)) for score, c in zip(scores, candidates, strict=True)
-    ]
-    apart = [s for s, c in zip(scores, candidates, strict=True) if c.span.end <= span.start or c.span.start >= span.end]
-    return index == ranks.index(max(ranks)) and scores[index] > LEAST_LEAD * max(apart, default=0)
+def _likely_cuts(word: str, language: Language) -> list[tuple[str, str]]:
+    """Return the likely (stem, case ending) readings of a word. An ending of one letter needs a known stem."""
+    if not is_mongolian(language.code) or not has_script(word, CYRILLIC):
+        return []
+    cuts = []
+    for stem, ending, is_plain in inflection.readings(word):
+        if is_plain and (language.words.count(stem) > 0 or len(word) - len(stem) > 1):
+            cuts.append((stem, ending))
+    return cuts

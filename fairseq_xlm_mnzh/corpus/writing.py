@@ -1,4 +1,4 @@
-"""Writing split corpora as subwords, with all that the prepared folder keeps about them."""
+"""Writes cleaned and split corpora as subwords, with all else that the prepared folder keeps about them."""
 
 import itertools
 from array import array
@@ -7,13 +7,13 @@ from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from ..progress import shown
 from ..storage import prepared_folder
-from ..storage.prepared_folder import GLOSSARY, SLOTS, SPLITS, Corpus, PreparedFolder, View
+from ..storage.prepared_folder import GLOSSARY, SLOTS, SPLITS, Corpus, View
 from ..storage.text_files import COUNTS, IMPORTED, SUBWORDS
 from ..text.normalising.normalize import trim
 from ..text.pipeline import TextPipeline
@@ -27,11 +27,31 @@ from .spool import REASONS, TRAIN, Spool
 from .workers import in_chunks
 
 
-class FolderWriter:
-    """Fills root/text and root/bin."""
+class PieceCounts(Protocol):
+    """Anything that knows how often each language used each piece, as a prepared folder does."""
 
-    def __init__(self, root: Path, pipeline: TextPipeline, earlier: PreparedFolder | None = None) -> None:
-        """`earlier` is a folder whose vocabulary is used again. Its counts go on, so that no piece is barred anew."""
+    def counts(self) -> np.ndarray:
+        """Return the counts in the text that decoders write: [languages, vocabulary]."""
+
+    def source_counts(self) -> np.ndarray:
+        """Return the counts in the text that encoders read: [languages, vocabulary]."""
+
+
+class FolderWriter:
+    """Writes corpora as subwords under root/text and, once `finish` is called, in binary form under root/bin.
+
+    Args:
+        root: The folder to fill.
+        pipeline: Turns sentences into subwords.
+        earlier: The counts of a vocabulary that is used again. The new counts are added to them, since a piece
+            with no count is never written in a translation.
+
+    Attributes:
+        corpora: What was written, for the manifest.
+        lengths: The number of subwords in each sentence, by corpus, split and language.
+    """
+
+    def __init__(self, root: Path, pipeline: TextPipeline, earlier: PieceCounts | None = None) -> None:
         self._root = root
         self.pipeline = pipeline
         self._names: list[str] = []
@@ -41,10 +61,11 @@ class FolderWriter:
             "target": earlier.counts() if earlier else np.zeros(shape, np.int64),
         }
         self.corpora: list[Corpus] = []
-        self.lengths: dict[tuple[str, str, str], np.ndarray] = {}  # by corpus, split and language
+        self.lengths: dict[tuple[str, str, str], np.ndarray] = {}
 
     def add(self, spool: Spool) -> None:
-        sizes = {SPLITS[split]: spool.size(split) for split in range(len(SPLITS)) if spool.size(split)}
+        """Write every split of a corpus."""
+        sizes = {name: spool.size(split) for split, name in enumerate(SPLITS) if spool.size(split)}
         corpus = Corpus(spool.name, spool.source.name, list(spool.languages), sizes, spool.has_documents, spool.kind)
         self._start(replace(corpus, has_labels=spool.has_labels))
         if spool.kind == GLOSSARY:
@@ -55,24 +76,28 @@ class FolderWriter:
             for language in spool.languages:
                 label = f"encoding {spool.source.name} ({language})"
                 sentences = shown(spool.sentences(language, chosen), label, total=size)
-                counts = self._write_subwords(spool.name, split, language, sentences)
-                for view, own in counts.items() if split == SPLITS[TRAIN] else ():
-                    self._row(view, language)[:] += own
+                counts_by_view = self._write_subwords(spool.name, split, language, sentences)
+                if split == SPLITS[TRAIN]:
+                    for view, counts in counts_by_view.items():
+                        self._counts_of(view, language)[:] += counts
 
-    def _row(self, view: View, language: str) -> np.ndarray:
+    def _counts_of(self, view: View, language: str) -> np.ndarray:
+        """Return one language's row of the counts, which can be changed in place."""
         return self._counts[view][list(self.pipeline.languages).index(language)]
 
     def add_slot_examples(
         self, name: str, languages: Sequence[str], examples: Sequence[tuple[Slotted, Slotted]]
     ) -> None:
+        """Write pairs with slots in them, whose sides are in the two `languages`, as a training corpus."""
         self._start(Corpus(name, "the training pairs", list(languages), {"train": len(examples)}, False, SLOTS))
         for side, language in enumerate(languages):
             used = self._write_subwords(name, "train", language, (example[side] for example in examples))
             # An ending may be a piece of its own only after a slot, and a piece with no count is never written.
-            row = self._row("target", language)[FIRST_TEXT_ID:]
-            np.maximum(row, used["target"][FIRST_TEXT_ID:], out=row)
+            counts = self._counts_of("target", language)[FIRST_TEXT_ID:]
+            np.maximum(counts, used["target"][FIRST_TEXT_ID:], out=counts)
 
     def finish(self) -> None:
+        """Write the vocabulary and its counts, and binarise all the text."""
         bin_folder, subwords = self._root / "bin", self.pipeline.subwords
         counts = self._counts["target"]
         (bin_folder / SUBWORDS).write_bytes(subwords.model)
@@ -82,9 +107,8 @@ class FolderWriter:
             np.save(bin_folder / prepared_folder.SOURCE_COUNTS, self._counts["source"])
         entries = list(zip(subwords.pieces, counts.sum(axis=0).tolist(), strict=True))
         # fairseq adds its own four symbols, and rejects a file that repeats them.
-        _write_lines(
-            bin_folder / prepared_folder.DICTIONARY, (f"{piece} {n}" for piece, n in entries[len(FAIRSEQ_SYMBOLS) :])
-        )
+        lines = (f"{piece} {count}" for piece, count in entries[len(FAIRSEQ_SYMBOLS) :])
+        _write_lines(bin_folder / prepared_folder.DICTIONARY, lines)
         binarize(self._root, self._names)
 
     def _start(self, corpus: Corpus) -> None:
@@ -93,15 +117,14 @@ class FolderWriter:
             (self._root / part / corpus.name).mkdir(parents=True)
 
     def _write_entries(self, spool: Spool) -> None:
-        """For translating, a glossary's entry holds even if it was no use as a training pair."""
-        usable = np.isin(
-            spool.reasons, [REASONS.index(reason) for reason in ("", DUPLICATE, HELD_OUT, HELD_OUT_BEFORE)]
-        )
+        """Save a glossary for translating. It keeps the entries that were dropped only because of other rows."""
+        harmless_reasons = [REASONS.index(reason) for reason in ("", DUPLICATE, HELD_OUT, HELD_OUT_BEFORE)]
+        usable = np.isin(spool.reasons, harmless_reasons)
         entries = ("\t".join(texts) for _, texts in spool.as_given(usable))
         _write_lines(self._root / "bin" / prepared_folder.glossary_name(spool.name), entries)
 
     def _write_rows(self, spool: Spool, split: str, chosen: np.ndarray) -> None:
-        """Each row's line in the user's file, its label and raw text, and the row at which each document starts."""
+        """Write what a split keeps besides subwords: line numbers, where documents start, labels and references."""
         bin_folder = self._root / "bin"
         np.save(bin_folder / spool.name / f"{split}.rows.npy", spool.line_numbers[chosen])
         if spool.has_documents:
@@ -110,9 +133,10 @@ class FolderWriter:
         if spool.has_labels:
             labels = (trim(label) for label, _ in spool.as_given(chosen))
             _write_lines(bin_folder / prepared_folder.labels_name(spool.name, split), labels)
-        for side, language in enumerate(spool.languages if split != SPLITS[TRAIN] else ()):
-            references = (trim(texts[side]) for _, texts in spool.as_given(chosen))
-            _write_lines(bin_folder / prepared_folder.references_name(spool.name, split, language), references)
+        if split != SPLITS[TRAIN]:  # translations are scored against the raw text
+            for side, language in enumerate(spool.languages):
+                references = (trim(texts[side]) for _, texts in spool.as_given(chosen))
+                _write_lines(bin_folder / prepared_folder.references_name(spool.name, split, language), references)
 
     def _write_subwords(
         self, corpus: str, split: str, language: str, sentences: Iterable[str | Slotted]
@@ -135,9 +159,11 @@ class FolderWriter:
 
 
 class _Encoded(NamedTuple):
-    lines: list[bytes]  # for each view
+    """A chunk of sentences as subwords."""
+
+    lines: list[bytes]  # for each view, all the lines
     counts: np.ndarray  # [views, vocabulary]
-    lengths: list[int]  # in the last view
+    lengths: list[int]  # of each sentence in the target view, which is the last
 
 
 def _encode(pipeline: TextPipeline, language: str, views: list[View], sentences: list[str | Slotted]) -> _Encoded:
