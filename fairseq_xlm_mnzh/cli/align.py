@@ -9,16 +9,17 @@ from . import options
 _NUMBERS = {
     "--refinements": "rounds of Procrustes on mutual nearest neighbours (default: 5)",
     "--dim": "the size of trained vectors; best the model's width (default: 256)",
-    "--epochs": "of fastText (default: 5, and up to 30 for little text)",
-    "--max-words": "read no more of each file (default: 200000)",
-    "--adversarial-steps": "(default: 5000)",
-    "--adversarial-runs": "of which the best is kept (default: 2)",
-    "--discriminator-width": "(default: 2048)",
-    "--seed": "(default: 1)",
+    "--epochs": "how often fastText reads the text (default: 5, and up to 30 for little text)",
+    "--max-words": "the most words to read from each file, or to write with --words (default: 200000)",
+    "--adversarial-steps": "updates of the map in each adversarial run (default: 5000)",
+    "--adversarial-runs": "adversarial runs, of which the best is kept (default: 2)",
+    "--discriminator-width": "the width of the adversarial discriminator's layers (default: 2048)",
+    "--seed": "the random seed (default: 1)",
 }
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the options of mnzh align."""
     parser.add_argument("--data", type=Path, metavar="DIR", help="train fastText on this bin folder's subwords")
     parser.add_argument("--source", type=Path, metavar="A.vec", help="or read these vectors")
     parser.add_argument("--target", type=Path, metavar="B.vec", help="and map them to the space of these")
@@ -28,7 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--method",
         choices=["procrustes", "self-learning", "adversarial", "concat"],
-        help="(default: procrustes with a dictionary, otherwise self-learning)",
+        help="how to align the vectors (default: procrustes with a dictionary, otherwise self-learning)",
     )
     parser.add_argument("--dictionary", metavar="FILE", help="pairs of words to fit the map to")
     parser.add_argument("--evaluate", metavar="FILE", help="other pairs of words, to measure the result by")
@@ -41,6 +42,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    """Align the vectors, and print the report as JSON."""
     from ..embeddings.align import AlignOptions, align
 
     _warn_of_idle_options(args)
@@ -49,7 +51,7 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _warn_of_idle_options(args: argparse.Namespace) -> None:
-    """They are not refused, since a script may give the same ones to every method."""
+    """Warn of options that have no effect. They are not refused, since a script may give them to every method."""
     idle = []
     if args.data is None or args.model is not None:
         idle += ["dim", "epochs"]

@@ -7,12 +7,14 @@ from . import options
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the options of mnzh normalize."""
     options.add_filter_arguments(parser, needs_data=False)
     options.add_suffixes(parser)
     parser.add_argument("--key", action="store_true", help="print keys, which are equal for look-alike spellings")
 
 
 def run(args: argparse.Namespace) -> None:
+    """Print each line normalised, or its key, and then count the repairs on standard error."""
     from ..corpus.report import survey_lines
     from ..corpus.survey import Survey
     from ..text.normalising.keys import text_key
@@ -22,7 +24,8 @@ def run(args: argparse.Namespace) -> None:
     survey = Survey(args.lang)
 
     def convert(line: str) -> str:
-        text, _ = survey.normalized(line, survey.scripts.total() + 1)
+        line_number = survey.scripts.total() + 1  # the survey has counted each earlier line under one script
+        text, _ = survey.normalized(line, line_number)
         return text_key(text, args.lang) if args.key else in_convention(text, args.suffixes)
 
     options.filter_lines(args, convert)

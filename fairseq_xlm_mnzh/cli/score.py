@@ -3,6 +3,7 @@
 import argparse
 import json
 from collections import Counter
+from typing import Any
 
 from ..errors import UserError
 from ..formats.plain_text import STANDARD_INPUT, display_name
@@ -14,6 +15,7 @@ _MONGOLIAN_LETTERS = "өүӨҮ"  # Russian has neither
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the options of mnzh score."""
     parser.add_argument("--lang", required=True, help="the language of the text, which picks the tokeniser")
     parser.add_argument(
         "--ref", required=True, nargs="+", action="extend", metavar="FILE", help="references: lines, or <seg> XML"
@@ -29,6 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    """Score the translations, and print the scores as lines of text or as JSON."""
     from ..scoring.scorer import BOOTSTRAP_SAMPLES, Scorer
 
     options.check_one_language(args.lang)
@@ -36,7 +39,10 @@ def run(args: argparse.Namespace) -> None:
     _check_language(args, hypotheses, references[0])
     scorer = Scorer(args.lang, args.ccmt)
     scores = scorer.score(hypotheses, *references)
-    content = {name: {"score": score.value, "signature": score.signature} for name, score in scores.items()}
+    # Both forms of the output are built together: `content` for --json, and otherwise `lines`.
+    content: dict[str, dict[str, Any]] = {
+        name: {"score": score.value, "signature": score.signature} for name, score in scores.items()
+    }
     lines = [score.description for score in scores.values()]
     if baseline is not None:
         lines.append(
@@ -58,7 +64,8 @@ def run(args: argparse.Namespace) -> None:
 
 def _check_language(args: argparse.Namespace, hypotheses: list[str], references: list[str]) -> None:
     """Refuse a --lang whose tokeniser cannot cut the references, since the score would look real and mean nothing."""
-    script, name = _commonest_script(references), display_name(args.ref[0])
+    script = _commonest_script(references)
+    name = display_name(args.ref[0])
     fits = {
         HAN: is_chinese(args.lang),
         TRADITIONAL: is_mongolian(args.lang),
@@ -72,20 +79,23 @@ def _check_language(args: argparse.Namespace, hypotheses: list[str], references:
     has_mongolian_letters = any(letter in line for line in references for letter in _MONGOLIAN_LETTERS)
     if script == CYRILLIC and has_mongolian_letters and not is_mongolian(args.lang):
         options.warn(f"{name} looks like Mongolian. If it is, give --lang mn, which tokenises differently.")
-    translated = _commonest_script(hypotheses)
-    if script and translated and translated != script:
-        options.warn(f"the script of {display_name(args.hyp)} is {translated}, but that of {name} is {script}.")
+    hypothesis_script = _commonest_script(hypotheses)
+    if script and hypothesis_script and hypothesis_script != script:
+        options.warn(f"the script of {display_name(args.hyp)} is {hypothesis_script}, but that of {name} is {script}.")
 
 
 def _commonest_script(lines: list[str]) -> str | None:
-    counts = Counter(filter(None, map(main_script, lines)))
-    return max(counts, key=counts.__getitem__, default=None)
+    counts = Counter(script for script in map(main_script, lines) if script is not None)
+    return max(counts, key=lambda script: counts[script], default=None)
 
 
 def _read(args: argparse.Namespace) -> tuple[list[str], list[str] | None, list[list[str]]]:
+    """Return the lines of the hypotheses, of the baseline if there is one, and of each reference."""
     from ..formats.references import read_matched_versions
 
-    paths = [*args.ref, args.hyp, *filter(None, [args.baseline])]
+    paths = [*args.ref, args.hyp]
+    if args.baseline:
+        paths.append(args.baseline)
     if paths.count(STANDARD_INPUT) > 1:
         raise UserError("Only one of --ref, --hyp and --baseline can be standard input. Name a file for the others.")
     versions = read_matched_versions(paths, args.encoding)
@@ -99,4 +109,5 @@ def _read(args: argparse.Namespace) -> tuple[list[str], list[str] | None, list[l
                 f"{expected:,}. Give one translation for each reference, in the same order."
             )
     baseline = versions[args.baseline][0] if args.baseline else None
-    return versions[args.hyp][0], baseline, [lines for path in args.ref for lines in versions[path]]
+    references = [lines for path in args.ref for lines in versions[path]]
+    return versions[args.hyp][0], baseline, references

@@ -9,6 +9,7 @@ from . import options
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the options of mnzh train-segmenter."""
     parser.add_argument("--lang", required=True, help="the language of the text")
     texts = {
         "--segmented": "text with spaces between its units, or with bars inside its words, as in ном|ын",
@@ -21,6 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    """Train the model, and print how well it finds boundaries in held-out words."""
     from ..corpus.segmenter_training import connector_examples, segmented_examples, train_segmenter
 
     options.check_one_language(args.lang)

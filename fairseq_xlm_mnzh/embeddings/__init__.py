@@ -1,1 +1,1 @@
-"""Word vectors: training them, mapping two languages into one space, and measuring the result."""
+"""Trains word vectors, maps those of two languages into one space, and measures the result."""

@@ -1,4 +1,4 @@
-"""Mapping with no dictionary as MUSE does: until a discriminator cannot tell mapped vectors from the target's."""
+"""Finds a map with no dictionary, as MUSE does, by training it to fool a discriminator between the two languages."""
 
 from collections.abc import Iterator
 
@@ -9,13 +9,21 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 from ..progress import shown
 from .mapping import mean_cosine, procrustes
 
-_WORDS, _BATCH, _RATE = 75_000, 32, 0.1
-_DISCRIMINATOR_STEPS, _INPUT_DROPOUT, _SMOOTHING, _ORTHOGONALITY = 5, 0.1, 0.1, 0.001
-_JUDGED_TIMES = 20
+_WORDS = 75_000  # batches are drawn from so many of the commonest words
+_BATCH = 32  # words of each language
+_RATE = 0.1  # the learning rate of both the map and the discriminator
+_DISCRIMINATOR_STEPS = 5  # for each step of the map
+_INPUT_DROPOUT = 0.1
+_SMOOTHING = 0.1  # of the discriminator's labels
+_ORTHOGONALITY = 0.001  # how strongly each step pulls the map back towards a rotation
+_JUDGED_TIMES = 20  # so many maps along the way compete to be the result
 
 
 def first_mappings(sources: Tensor, targets: Tensor) -> Iterator[Tensor]:
-    """Training often settles on a wrong map. So after MUSE's start, try matching the main axes, and then chance."""
+    """Yield maps to start from, without end, since training from any one often settles on a wrong map.
+
+    The first is MUSE's, the identity. The second matches the two languages' principal axes, and the rest are random.
+    """
     width = sources.size(1)
     yield torch.eye(width)
     yield _main_axes(sources) @ _main_axes(targets).T
@@ -24,13 +32,21 @@ def first_mappings(sources: Tensor, targets: Tensor) -> Iterator[Tensor]:
 
 
 def _main_axes(vectors: Tensor) -> Tensor:
-    """Each points to where its long tail lies."""
+    """Return the principal axes as columns. An axis has no sign of its own, so each points to its longer tail."""
     axes = torch.linalg.eigh(vectors.T @ vectors).eigenvectors
     return axes * torch.where((vectors @ axes).pow(3).sum(dim=0) < 0, -1, 1)
 
 
 def adversarial_mapping(sources: Tensor, targets: Tensor, start: Tensor, steps: int, hidden: int) -> Tensor:
-    """The best map along the way, by the mean cosine of the pairs that it induces."""
+    """Train a map, and return the best rotation along the way, as `mean_cosine` judges it.
+
+    Args:
+        sources: The unit vectors of the source's words, commonest first: [words, width].
+        targets: The same for the target.
+        start: The map to start from: [width, width].
+        steps: How many times to update the map.
+        hidden: The width of the discriminator's layers.
+    """
     width = sources.size(1)
     layers = [nn.Linear(width, hidden), nn.LeakyReLU(0.2), nn.Linear(hidden, hidden), nn.LeakyReLU(0.2)]
     discriminator = nn.Sequential(nn.Dropout(_INPUT_DROPOUT), *layers, nn.Linear(hidden, 1), nn.Flatten(0))
@@ -39,13 +55,12 @@ def adversarial_mapping(sources: Tensor, targets: Tensor, start: Tensor, steps: 
     is_source = torch.tensor([1 - _SMOOTHING, _SMOOTHING]).repeat_interleave(_BATCH)
 
     def loss(weights: Tensor, labels: Tensor) -> Tensor:
-        first, second = (side[torch.randint(min(len(side), _WORDS), (_BATCH,))] for side in (sources, targets))
-        # Unit vectors have entries too small for this rate to move the discriminator.
-        return binary_cross_entropy_with_logits(
-            discriminator(torch.cat([first @ weights, second]) * width**0.5), labels
-        )
+        batch = torch.cat([_random_batch(sources) @ weights, _random_batch(targets)])
+        # Unit vectors have entries too small for this rate to move the discriminator, so they are scaled up.
+        return binary_cross_entropy_with_logits(discriminator(batch * width**0.5), labels)
 
-    best = (-1.0, start)
+    best_cosine, best_mapping = -1.0, start
+    judging_interval = max(1, steps // _JUDGED_TIMES)
     for step in shown(range(1, steps + 1), "adversarial training", steps, unit="steps"):
         discriminator.train()
         for _ in range(_DISCRIMINATOR_STEPS):
@@ -57,7 +72,13 @@ def adversarial_mapping(sources: Tensor, targets: Tensor, start: Tensor, steps: 
         with torch.no_grad():
             mapping -= _RATE * gradient
             mapping += _ORTHOGONALITY * (mapping - mapping @ mapping.T @ mapping)
-            if step % max(1, steps // _JUDGED_TIMES) == 0 or step == steps:
-                rotation = procrustes(torch.eye(width), mapping)
-                best = max(best, (mean_cosine(rotation, sources, targets), rotation), key=lambda judged: judged[0])
-    return best[1]
+            if step % judging_interval == 0 or step == steps:
+                rotation = procrustes(torch.eye(width), mapping)  # the rotation nearest to the map
+                cosine = mean_cosine(rotation, sources, targets)
+                if cosine > best_cosine:
+                    best_cosine, best_mapping = cosine, rotation
+    return best_mapping
+
+
+def _random_batch(vectors: Tensor) -> Tensor:
+    return vectors[torch.randint(min(len(vectors), _WORDS), (_BATCH,))]

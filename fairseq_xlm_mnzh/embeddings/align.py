@@ -1,4 +1,4 @@
-"""The stages from text or vectors to two files in one space."""
+"""Runs mnzh align: it reads or trains two languages' vectors, maps them into one space, and measures the result."""
 
 import glob
 import itertools
@@ -23,17 +23,21 @@ from .self_learning import guess_by_similarities, self_learned
 from .similarity import correlations, read_ratings
 from .vectors import SOURCE_FILE, TARGET_FILE, Vectors, read_vectors
 
-PROCRUSTES, SELF_LEARNING, ADVERSARIAL, CONCAT = "procrustes", "self-learning", "adversarial", "concat"
-MODEL = "model"
+# These methods find a map between two spaces.
+PROCRUSTES, SELF_LEARNING, ADVERSARIAL = "procrustes", "self-learning", "adversarial"
+# These need none: the vectors are trained on both languages' text together, or are a model's.
+CONCAT, MODEL = "concat", "model"
 REPORT = "report.json"
 _OUTPUTS = [REPORT, TARGET_FILE, SOURCE_FILE]
-_FEWEST_IDENTICAL = 5
+_FEWEST_IDENTICAL = 5  # with fewer words that both languages spell alike, self-learning does not start from them
 _MOST_HEADER_BYTES = 100
 _MOST_SEED = 2**32 - 1  # numpy's limit, which gensim meets
 
 
 @dataclass(frozen=True)
 class AlignOptions:
+    """The options of mnzh align, whose help describes each."""
+
     out: Path
     data: Path | None = None
     source: Path | None = None
@@ -58,7 +62,7 @@ class AlignOptions:
 
 
 def align(options: AlignOptions) -> dict[str, Any]:
-    """Write source.vec, target.vec and report.json under `options.out`."""
+    """Write source.vec, target.vec and report.json under `options.out`, and return the report."""
     method = _method(options)
     _check(options, method)
     inputs = [options.source, options.target, options.dictionary, options.evaluate, options.similarity, options.model]
@@ -79,7 +83,7 @@ def _method(options: AlignOptions) -> str:
 
 
 def _written_by_release_1(folder: Path) -> list[str]:
-    """The report of an earlier alignment, and those vector files whose first line has the size that it gives."""
+    """List the files of an alignment by release 1: its report, and the vector files that have the sizes in that."""
     sizes = _reported_sizes(folder)
     if sizes is None:
         return []
@@ -93,7 +97,7 @@ def _written_by_release_1(folder: Path) -> list[str]:
 
 
 def _reported_sizes(folder: Path) -> dict[str, int] | None:
-    """The number of words in each vector file by the folder's report, or None if that is not an alignment's."""
+    """Return the number of words in each vector file by a folder's report, or None if that is not an alignment's."""
     try:
         report = json.loads((folder / REPORT).read_bytes())
         if report["method"] not in (PROCRUSTES, SELF_LEARNING, ADVERSARIAL, CONCAT, MODEL):
@@ -106,13 +110,17 @@ def _reported_sizes(folder: Path) -> dict[str, int] | None:
 def _aligned(options: AlignOptions, method: str) -> tuple[Vectors, Vectors, dict[str, Any]]:
     ratings = read_ratings(options.similarity, options.encoding) if options.similarity else None
     torch.manual_seed(options.seed)
-    source, target = _read(options) if options.data is None else _train(options, options.data, method)
+    if options.data is None:
+        source, target = _read(options)
+    else:
+        source, target = _train(options, options.data, method)
     if options.words and options.data is not None:
         from .whole_words import whole_words
 
         folder = PreparedFolder(options.data)
         source, target = (whole_words(side, folder, options.max_words) for side in (source, target))
     report: dict[str, Any] = {"method": method, "words": [len(side.vectors.words) for side in (source, target)]}
+    # The pairs are read before the slow part, so that a faulty file is refused early.
     tested = read_word_pairs(options.evaluate, source, target, options.encoding) if options.evaluate else None
     if method not in (CONCAT, MODEL):
         source, target = (replace(side, vectors=side.vectors.centred()) for side in (source, target))
@@ -128,8 +136,8 @@ def _aligned(options: AlignOptions, method: str) -> tuple[Vectors, Vectors, dict
 
 
 def _check(options: AlignOptions, method: str) -> None:
-    files = [path for path in (options.source, options.target) if path is not None]
-    if len(files) != (2 if options.data is None else 0):
+    reads_vectors = options.data is None
+    if (options.source is not None) != reads_vectors or (options.target is not None) != reads_vectors:
         raise UserError("Give --data to train vectors, or else both --source and --target to read them.")
     if bool(options.dictionary) != (method == PROCRUSTES):
         raise UserError("--dictionary goes with --method procrustes, and with no other.")
@@ -137,23 +145,31 @@ def _check(options: AlignOptions, method: str) -> None:
         raise UserError("--method concat, --model and --words need the text of both languages. Give --data.")
     if options.model and options.method:
         raise UserError("A model's vectors are in one space already. Drop --method or --model.")
-    sizes = (
-        options.dim - 1,
-        options.max_words - 1,
-        options.adversarial_steps,
-        options.adversarial_runs,
-        options.discriminator_width,
-    )
-    if min(*sizes, options.refinements + 1, options.seed + 1, 1 if options.epochs is None else options.epochs) < 1:
+    _check_numbers(options)
+    _check_paths(options)
+
+
+def _check_numbers(options: AlignOptions) -> None:
+    counts = [options.adversarial_steps, options.adversarial_runs, options.discriminator_width]
+    if options.epochs is not None:
+        counts.append(options.epochs)
+    if min(options.dim, options.max_words) < 2 or min(options.refinements, options.seed) < 0 or min(counts) < 1:
         raise UserError("--dim and --max-words must be at least 2, --refinements and --seed 0, and other numbers 1.")
     if options.seed > _MOST_SEED:
         raise UserError(f"--seed {options.seed} is too large. Give one of at most {_MOST_SEED}.")
+
+
+def _check_paths(options: AlignOptions) -> None:
     # The report of mnzh prepare has the same name, and we wrote it, so the usual check would let it go.
     if (options.out / REPORT).exists() and _reported_sizes(options.out) is None:
         raise UserError(f"{options.out / REPORT} is not an alignment's, and would be replaced. Choose another --out.")
-    for path in filter(None, (options.dictionary, options.evaluate)):
-        if "=" not in path and not any(Path(path).parent.glob(f"{glob.escape(Path(path).name)}*")):
-            raise UserError(f"{path}: there is no such file. Check the path.")
+    # Dictionaries are read only after training, so a mistyped path is caught here. It may also be a prefix.
+    for argument in (options.dictionary, options.evaluate):
+        if not argument or "=" in argument:
+            continue
+        path = Path(argument)
+        if not any(path.parent.glob(f"{glob.escape(path.name)}*")):
+            raise UserError(f"{argument}: there is no such file. Check the path.")
 
 
 def _read(options: AlignOptions) -> tuple[Lexicon, Lexicon]:
@@ -170,61 +186,91 @@ def _read(options: AlignOptions) -> tuple[Lexicon, Lexicon]:
 
 
 def _train(options: AlignOptions, data: Path, method: str) -> tuple[Lexicon, Lexicon]:
+    """Make vectors for the subwords of two languages of a prepared folder."""
     from .fasttext import LEAST_COUNT, train_vectors
 
     folder = PreparedFolder(data)
-    given = options.source_lang, options.target_lang
-    others = [code for code in folder.languages if code not in given]
-    if given[0] == given[1] is not None or (None in given and len(others) != given.count(None)):
-        raise UserError(f"{data} has {', '.join(folder.languages)}. Name two of them with --from and --to.")
-    languages = [code or others.pop(0) for code in given]
-    counts = folder.source_counts()[[folder.language_index(code) for code in languages]]
+    languages = _two_languages(options, folder)
+    counts = folder.source_counts()[[folder.language_index(code) for code in languages]]  # [2, vocabulary]
     if method in (CONCAT, MODEL):
-        pieces = folder.pipeline.subwords.pieces
         if options.model:
-            table = table_vectors(options.model, folder)
-            used = np.flatnonzero(counts.sum(axis=0)[: len(table.words)] >= LEAST_COUNT)
-            used = used[used >= FIRST_TEXT_ID]
-            both = Vectors([pieces[index] for index in used], table.matrix[used]).centred()
+            joint = _model_vectors(options.model, folder, is_used=counts.sum(axis=0) >= LEAST_COUNT)
         else:
-            both = train_vectors(folder, languages, options.dim, options.epochs, options.seed).centred()
-        own = [
-            [pieces[i] for i in np.argsort(-row, kind="stable") if row[i] >= LEAST_COUNT and pieces[i] in both.index]
-            for row in counts
-        ]
-        sides = [Vectors(words, both.matrix[[both.index[word] for word in words]]) for words in own]
+            joint = train_vectors(folder, languages, options.dim, options.epochs, options.seed)
+        joint = joint.centred()
+        sides = [_own_vectors(joint, folder, own_counts, LEAST_COUNT) for own_counts in counts]
     else:
         sides = [train_vectors(folder, [code], options.dim, options.epochs, options.seed) for code in languages]
     return Lexicon(sides[0], languages[0], folder.pipeline), Lexicon(sides[1], languages[1], folder.pipeline)
 
 
+def _two_languages(options: AlignOptions, folder: PreparedFolder) -> list[str]:
+    """Return the source and the target language. One that is not named must be all that the folder leaves to be."""
+    given = [options.source_lang, options.target_lang]
+    others = [code for code in folder.languages if code not in given]
+    unnamed = given.count(None)
+    is_named_twice = unnamed == 0 and given[0] == given[1]
+    if is_named_twice or (unnamed > 0 and len(others) != unnamed):
+        raise UserError(f"{options.data} has {', '.join(folder.languages)}. Name two of them with --from and --to.")
+    return [code or others.pop(0) for code in given]
+
+
+def _model_vectors(model: Path, folder: PreparedFolder, is_used: np.ndarray) -> Vectors:
+    """Return a model's vectors for the pieces that the text uses, without its special symbols."""
+    table = table_vectors(model, folder)
+    rows = np.flatnonzero(is_used[: len(table.words)])
+    rows = rows[rows >= FIRST_TEXT_ID]
+    return Vectors([table.words[row] for row in rows], table.matrix[rows])
+
+
+def _own_vectors(joint: Vectors, folder: PreparedFolder, counts: np.ndarray, least_count: int) -> Vectors:
+    """Pick from both languages' vectors those of the pieces that one language uses, commonest first."""
+    pieces = folder.pipeline.subwords.pieces
+    commonest_first = [pieces[index] for index in np.argsort(-counts, kind="stable") if counts[index] >= least_count]
+    words = [piece for piece in commonest_first if piece in joint.index]
+    return Vectors(words, joint.matrix[[joint.index[word] for word in words]])
+
+
 def _best_mapping(
     source: Lexicon, target: Lexicon, known: WordPairs | None, method: str, options: AlignOptions
 ) -> tuple[Tensor, dict[str, Any]]:
+    """Refine each map that the method finds, and return the best of all rounds, with the facts for the report."""
     sources, targets = torch.from_numpy(source.vectors.matrix), torch.from_numpy(target.vectors.matrix)
     facts: dict[str, Any] = {}
+    starts = {}
     if known is not None:
-        starts = {"dictionary": procrustes(source.means(known.sources), target.means(known.targets))}
+        starts["dictionary"] = procrustes(source.means(known.sources), target.means(known.targets))
         facts = {"dictionary_pairs": len(known.sources), "dictionary_pairs_given": known.given}
     elif method == ADVERSARIAL:
         firsts = itertools.islice(first_mappings(sources, targets), options.adversarial_runs)
-        sizes = options.adversarial_steps, options.discriminator_width
-        starts = {f"run {n}": adversarial_mapping(sources, targets, first, *sizes) for n, first in enumerate(firsts, 1)}
+        for run, first in enumerate(firsts, 1):
+            starts[f"run {run}"] = adversarial_mapping(
+                sources, targets, first, steps=options.adversarial_steps, hidden=options.discriminator_width
+            )
     else:
         guesses = {"similarities": guess_by_similarities(sources, targets)}
-        # Chinese puts no space before a number or a Latin word.
-        bare = [[word.removeprefix(SPACE_MARK) for word in side.vectors.words] for side in (source, target)]
-        index = dict(reversed([(word, row) for row, word in enumerate(bare[1])]))
-        same = [(row, index[word]) for row, word in enumerate(bare[0]) if word in index]
-        if len(same) >= _FEWEST_IDENTICAL:
-            guesses["identical words"] = torch.tensor(same)[:, 0], torch.tensor(same)[:, 1]
-        starts = {
-            name: self_learned(sources, targets, guess, f"self-learning from {name}") for name, guess in guesses.items()
-        }
-    judged = [
-        (mean_cosine(mapping, sources, targets), name, rounds, mapping)
-        for name, start in starts.items()
-        for rounds, mapping in enumerate([start, *refined(start, sources, targets, options.refinements)])
-    ]
-    cosine, name, rounds, mapping = max(judged, key=lambda found: found[0])
+        identical = _identical_words(source.vectors, target.vectors)
+        if len(identical) >= _FEWEST_IDENTICAL:
+            source_rows, target_rows = torch.tensor(identical).T
+            guesses["identical words"] = source_rows, target_rows
+        for name, guess in guesses.items():
+            starts[name] = self_learned(sources, targets, guess, label=f"self-learning from {name}")
+
+    candidates = []
+    for name, start in starts.items():
+        for rounds, mapping in enumerate([start, *refined(start, sources, targets, options.refinements)]):
+            candidates.append((mean_cosine(mapping, sources, targets), name, rounds, mapping))
+    cosine, name, rounds, mapping = max(candidates, key=lambda candidate: candidate[0])
     return mapping, facts | {"start": name, "refinements": rounds, "mean_cosine": round(cosine, 4)}
+
+
+def _identical_words(source: Vectors, target: Vectors) -> list[tuple[int, int]]:
+    """Return the source's and the target's row of each word that both have.
+
+    A subword's leading space is ignored, since Chinese puts none before a number or a Latin word.
+    """
+    target_rows: dict[str, int] = {}
+    for row, word in enumerate(target.words):
+        target_rows.setdefault(word.removeprefix(SPACE_MARK), row)
+    bare_words = [word.removeprefix(SPACE_MARK) for word in source.words]
+    return [(row, target_rows[word]) for row, word in enumerate(bare_words) if word in target_rows]

@@ -1,4 +1,4 @@
-"""fastText vectors for the subwords of a prepared folder, by gensim."""
+"""Trains fastText vectors for the subwords of a prepared folder, with gensim."""
 
 import logging
 import sys
@@ -19,15 +19,20 @@ from ..storage.token_files import open_tokens
 from ..text.tokenising.subwords import EOS
 from .vectors import Vectors
 
-LEAST_COUNT = 2
-_TOKENS_TO_READ, _FEWEST_EPOCHS, _MOST_EPOCHS = 2_000_000, 5, 30  # a small corpus is read more often
+LEAST_COUNT = 2  # a rarer word gets no vector
+# By default a small corpus is read more often, until about so many tokens have been read.
+_TOKENS_TO_READ = 2_000_000
+_FEWEST_EPOCHS, _MOST_EPOCHS = 5, 30
 _ONE_THREAD_BELOW = 2_000_000  # tokens; with one thread, the same seed gives the same vectors
-_CHUNK, _BUCKETS = 1 << 20, 100_000
+_BUCKETS = 100_000  # the size of the hash table for character n-grams
+_CHUNK = 1 << 20  # so many tokens are turned into text at a time
 
 logging.getLogger("gensim").setLevel(logging.WARNING)  # importing fairseq turns on every library's INFO
 
 
 class _Progress(CallbackAny2Vec):
+    """Shows gensim's epochs as a progress bar."""
+
     def __init__(self, label: str, epochs: int) -> None:
         self.bar = tqdm(
             desc=label, total=epochs, unit=" epochs", delay=2, mininterval=0.2 if sys.stderr.isatty() else 15
@@ -40,7 +45,15 @@ class _Progress(CallbackAny2Vec):
 def train_vectors(
     folder: PreparedFolder, languages: Sequence[str], width: int, epochs: int | None, seed: int
 ) -> Vectors:
-    """Skip-gram vectors from all the training text of these languages together."""
+    """Train skip-gram vectors on all the training text of the `languages` together.
+
+    Args:
+        folder: The prepared folder that has the text.
+        languages: One language or several.
+        width: The size of a vector.
+        epochs: How often to read the text, or None to choose by its size.
+        seed: The random seed.
+    """
     with tempfile.TemporaryDirectory() as scratch:
         path = Path(scratch, "text")
         with path.open("w", encoding="utf-8", newline="\n") as file:
@@ -60,6 +73,7 @@ def train_vectors(
 
 
 def _write_text(folder: PreparedFolder, language: str, file: IO[str]) -> int:
+    """Write a language's training sentences to a file, and return about how many tokens they have."""
     total = 0
     for sentence in training_sentences(folder, language):
         file.write(f"{sentence}\n")
@@ -68,11 +82,14 @@ def _write_text(folder: PreparedFolder, language: str, file: IO[str]) -> int:
 
 
 def training_sentences(folder: PreparedFolder, language: str) -> Iterator[str]:
-    """As subwords, each followed by a space."""
-    spelled = np.array([f"{piece} " for piece in folder.pipeline.subwords.pieces], dtype=object)
-    spelled[EOS], rest = "\n", ""
-    for path in folder.token_files(folder.monolingual("train", language, with_pairs=True), "train", language, "source"):
+    """Yield a language's training sentences, from monolingual text and pairs, with a space after each subword."""
+    spellings = np.array([f"{piece} " for piece in folder.pipeline.subwords.pieces], dtype=object)
+    spellings[EOS] = "\n"
+    corpora = folder.monolingual("train", language, with_pairs=True)
+    unfinished = ""  # a chunk may end inside a sentence
+    for path in folder.token_files(corpora, "train", language, "source"):
         tokens, _ = open_tokens(path)
         for start in range(0, len(tokens), _CHUNK):
-            *sentences, rest = (rest + "".join(spelled[tokens[start : start + _CHUNK]])).split("\n")
+            text = unfinished + "".join(spellings[tokens[start : start + _CHUNK]])
+            *sentences, unfinished = text.split("\n")
             yield from sentences

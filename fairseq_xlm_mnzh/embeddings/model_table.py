@@ -1,4 +1,4 @@
-"""A trained model's token table as vectors, which are in one space from the start."""
+"""Reads a trained model's token embeddings as word vectors, in which all languages already share one space."""
 
 from pathlib import Path
 
@@ -8,8 +8,10 @@ from .vectors import Vectors
 
 
 def table_vectors(path: Path, folder: PreparedFolder) -> Vectors:
+    """Return the token embeddings of the checkpoint at `path`, which must have the vocabulary of the `folder`."""
     checkpoint = read_checkpoint(chosen_checkpoint(path))
     record = checkpoint.record
     record.check_use(str(checkpoint.path), record.kind, folder)
-    table = checkpoint.weights[f"{next(iter(record.stacks))}.stack.embeddings.tokens.weight"].float().numpy()
+    first_stack = next(iter(record.stacks))
+    table = checkpoint.weights[f"{first_stack}.stack.embeddings.tokens.weight"].float().numpy()
     return Vectors(folder.pipeline.subwords.pieces[: len(table)], table)

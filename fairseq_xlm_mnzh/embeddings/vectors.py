@@ -1,4 +1,4 @@
-"""Word vectors, and the .vec text format of fastText and word2vec."""
+"""Holds word vectors, and reads and writes them in the .vec text format of fastText and word2vec."""
 
 import itertools
 import logging
@@ -18,20 +18,26 @@ from ..progress import shown
 logger = logging.getLogger(__name__)
 
 SOURCE_FILE, TARGET_FILE = "source.vec", "target.vec"
+# Decimal numbers, each after a space. This leaves out nan and inf, which float() would take.
 _NUMBERS = re.compile(r"(?: [-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?)+")
+
+_Rows = Iterator[tuple[int, list[str]]]  # the number and the fields of each line
 
 
 @dataclass(frozen=True)
 class Vectors:
-    words: list[str]  # commonest first
-    matrix: np.ndarray
+    """Words, commonest first, with a vector for each."""
+
+    words: list[str]
+    matrix: np.ndarray  # [words, width]
 
     @cached_property
     def index(self) -> dict[str, int]:
+        """The row of each word."""
         return {word: row for row, word in enumerate(self.words)}
 
     def centred(self) -> "Vectors":
-        """Of unit length, around the origin. Without centring, Chinese often fails to align."""
+        """Return the vectors centred on the origin, at unit length. Without this, Chinese often fails to align."""
         matrix = unit(self.matrix)
         return Vectors(self.words, unit(matrix - matrix.mean(axis=0)))
 
@@ -49,11 +55,12 @@ class Vectors:
 
 
 def unit(matrix: np.ndarray) -> np.ndarray:
+    """Return the rows of a matrix scaled to unit length. A row of zeros stays as it is."""
     return matrix / np.maximum(np.linalg.norm(matrix, axis=-1, keepdims=True), 1e-12)
 
 
 def read_vectors(path: Path, most: int | None = None, encoding: str | None = None) -> Vectors:
-    """The first `most` words of a .vec file. Its first line may give the numbers of words and dimensions."""
+    """Read the first `most` words of a .vec file, whose first line may give the numbers of words and dimensions."""
     from gensim.models import KeyedVectors
 
     with tempfile.TemporaryDirectory() as folder:
@@ -67,22 +74,20 @@ def read_vectors(path: Path, most: int | None = None, encoding: str | None = Non
 
 
 def _tidy_lines(path: Path, most: int | None, encoding: str | None) -> Iterator[str]:
-    """The lines as gensim needs them: with single spaces and no repeats. It would not name a faulty one."""
-    rows = _fields(path, encoding)
-    first = next(rows, None)
-    promised, width = 0, len(first[1]) - 1 if first else 0
-    if first and width == 1 and all(field.isascii() and field.isdigit() for field in first[1]):
-        promised, width = map(int, first[1])
-    elif first:
-        rows = itertools.chain([first], rows)
+    """Yield the lines as gensim needs them, with single spaces and no repeated words.
+
+    Each line is checked here, since gensim would not name a faulty one.
+    """
+    promised, width, rows = _after_header(_fields(path, encoding))
     words: set[str] = set()
     read = 0
     for number, (word, *fields) in shown(rows, f"reading {path}"):
         if len(words) == most:
             logger.warning(f"{path}: only the first {most:,} words are read")
             break
-        read, numbers = read + 1, " " + " ".join(fields)
-        if not (len(fields) == width > 1 and _NUMBERS.fullmatch(numbers)):
+        read += 1
+        numbers = " " + " ".join(fields)
+        if width < 2 or len(fields) != width or not _NUMBERS.fullmatch(numbers):
             count = f"{width} finite numbers" if width > 1 else "its numbers"
             raise UserError(
                 f"{path}, line {number}: this is not a word followed by {count}. "
@@ -91,7 +96,7 @@ def _tidy_lines(path: Path, most: int | None, encoding: str | None) -> Iterator[
         if word not in words:
             words.add(word)
             yield f"{word}{numbers}\n"
-    else:
+    else:  # the whole file was read
         if read < promised:
             raise UserError(f"{path} promises {promised:,} words and has {read:,}. It is cut short: copy it again.")
     if len(words) < 2:
@@ -100,8 +105,20 @@ def _tidy_lines(path: Path, most: int | None, encoding: str | None) -> Iterator[
         logger.warning(f"{path}: {read - len(words):,} words repeat an earlier one, and are not used")
 
 
-def _fields(path: Path, encoding: str | None) -> Iterator[tuple[int, list[str]]]:
-    """Only spaces and tabs separate fields, since a word may hold a connector."""
+def _after_header(rows: _Rows) -> tuple[int, int, _Rows]:
+    """Return the number of words that the header promises, or 0 if there is none, their width, and their rows."""
+    first = next(rows, None)
+    if first is None:
+        return 0, 0, rows
+    _, fields = first
+    if len(fields) == 2 and all(field.isascii() and field.isdigit() for field in fields):
+        return int(fields[0]), int(fields[1]), rows
+    return 0, len(fields) - 1, itertools.chain([first], rows)
+
+
+def _fields(path: Path, encoding: str | None) -> _Rows:
+    """Yield the lines that are not blank. Only spaces and tabs separate fields, since a word may hold a connector."""
     for number, line in enumerate(read_lines(path, encoding), 1):
-        if fields := list(filter(None, line.replace("\t", " ").split(" "))):
+        fields = list(filter(None, line.replace("\t", " ").split(" ")))
+        if fields:
             yield number, fields

@@ -1,4 +1,4 @@
-"""Vectors of subwords as vectors of the whole words that a prepared folder's text has."""
+"""Turns vectors of subwords into vectors of the whole words in a prepared folder's text."""
 
 from collections import Counter
 
@@ -6,17 +6,26 @@ from ..storage.prepared_folder import PreparedFolder
 from ..text.languages import is_chinese
 from ..text.tokenising.segmenters import Jieba
 from ..text.tokenising.word_list import spellings_in
-from .dictionaries import Lexicon
+from .dictionaries import Lexicon, Rows
 from .fasttext import LEAST_COUNT, training_sentences
 from .vectors import Vectors
 
 
 def whole_words(lexicon: Lexicon, folder: PreparedFolder, most: int) -> Lexicon:
-    """Each is the mean of its subwords. Chinese is cut into words by jieba."""
-    cut = Jieba() if is_chinese(lexicon.language) else spellings_in
-    sentences = (folder.pipeline.from_pieces(line) for line in training_sentences(folder, lexicon.language))
-    counts = Counter(word.strip(" ") for sentence in sentences for word in cut(sentence))
-    common = (word for word, count in counts.most_common() if count >= LEAST_COUNT and word[:1].isalpha())
-    found = [(word, rows) for word in common if " " not in word and (rows := lexicon.rows(word))][:most]
-    vectors = Vectors([word for word, _ in found], lexicon.means([rows for _, rows in found]).numpy())
+    """Return vectors for the `most` commonest words, each the mean of its subwords. jieba finds Chinese words."""
+    find_words = Jieba() if is_chinese(lexicon.language) else spellings_in
+    counts: Counter[str] = Counter()
+    for pieces in training_sentences(folder, lexicon.language):
+        sentence = folder.pipeline.from_pieces(pieces)
+        counts.update(word.strip(" ") for word in find_words(sentence))
+
+    rows_by_word: dict[str, Rows] = {}
+    for word, count in counts.most_common():
+        if count < LEAST_COUNT or len(rows_by_word) == most:
+            break
+        if word[:1].isalpha() and " " not in word:  # a .vec file cannot hold a word with a space
+            rows = lexicon.rows(word)
+            if rows:
+                rows_by_word[word] = rows
+    vectors = Vectors(list(rows_by_word), lexicon.means(list(rows_by_word.values())).numpy())
     return Lexicon(vectors, lexicon.language, folder.pipeline, has_whole_words=True)

@@ -1,4 +1,4 @@
-"""Measures that sacrebleu lacks."""
+"""Provides the measures that sacrebleu lacks: CCMT's BLEU, and the accuracy of suffix connectors."""
 
 import math
 from collections import Counter
@@ -21,20 +21,24 @@ class StrictCharacterBLEU(BLEU):
 
     def _compute_segment_statistics(self, hypothesis: str, ref_kwargs: dict[str, Any]) -> list[int]:
         statistics = super()._compute_segment_statistics(hypothesis, ref_kwargs)
-        return [*statistics, min(statistics[:2])]  # the first two are the lengths
+        hypothesis_length, reference_length = statistics[:2]
+        return [*statistics, min(hypothesis_length, reference_length)]
 
     def _compute_score_from_stats(self, stats: list[int]) -> BLEUScore:
         *usual, clipped_length = stats
         score = super()._compute_score_from_stats(usual)
         penalty = math.exp(1 - score.ref_len / clipped_length) if clipped_length else 0.0
-        value = score.score / score.bp * penalty if score.bp else 0.0
+        value = score.score / score.bp * penalty if score.bp else 0.0  # it replaces sacrebleu's own penalty
         strict = BLEUScore(value, score.counts, score.totals, score.precisions, penalty, score.sys_len, score.ref_len)
         strict.name = "BLEU5-SBP"
         return strict
 
 
 def connector_counts(hypotheses: Sequence[str], references: Sequence[str]) -> tuple[int, int]:
-    """Of the suffixes that a reference attaches by a connector and its hypothesis has: (those attached, all)."""
+    """Count the suffixes that a reference attaches by a connector and that its hypothesis also has.
+
+    Return how many of them the hypothesis attaches by a connector too, and how many there are in all.
+    """
     attached = shared = 0
     for hypothesis, reference in zip(hypotheses, references, strict=True):
         wanted, _ = _suffixes(reference)
@@ -45,10 +49,15 @@ def connector_counts(hypotheses: Sequence[str], references: Sequence[str]) -> tu
 
 
 def _suffixes(raw: str) -> tuple[Counter[str], Counter[str]]:
-    """The keys of the suffixes after a connector, and of those after a plain space."""
+    """Count by key the suffixes that follow a connector, and those that follow a plain space."""
     connected: Counter[str] = Counter()
     spaced: Counter[str] = Counter()
     for unit in UNIT.findall(normalize_with_spaced_suffixes(raw)):
-        if is_suffix_key(key := unit_key(unit)):
-            (connected if unit[0] == NNBSP else spaced)[key] += 1
+        key = unit_key(unit)
+        if not is_suffix_key(key):
+            continue
+        if unit[0] == NNBSP:
+            connected[key] += 1
+        else:
+            spaced[key] += 1
     return connected, spaced
