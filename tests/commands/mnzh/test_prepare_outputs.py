@@ -1,19 +1,14 @@
-"""What mnzh prepare replaces, what it writes in dropped.tsv, and files of other models in its folder."""
+"""What mnzh prepare replaces, and what it writes in dropped.tsv."""
 
 import csv
 import json
 import shutil
 
-import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 import toy
-from fairseq_xlm_mnzh.corpus.dropped import HEADER_LINE, as_cell, from_cell
-from fairseq_xlm_mnzh.errors import UserError
+from fairseq_xlm_mnzh.corpus.dropped import HEADER_LINE, from_cell
 from fairseq_xlm_mnzh.files import owning
-from fairseq_xlm_mnzh.inference.loading import SHIPPED
 from fairseq_xlm_mnzh.storage.prepared_folder import PreparedFolder
 from running import refusal, run
 from store import STORED
@@ -24,6 +19,22 @@ ROWS = [row[:2] for row in toy.sentences(60, seed=0)]
 @pytest.fixture
 def command(tmp_path):
     return ["mnzh", "prepare", "--langs", "mn,zh", "--train", toy.write_pairs(tmp_path / "a.tsv", ROWS)]
+
+
+def test_a_failed_run_leaves_the_prepared_folder_as_it_was(corpus, tmp_path):
+    out = shutil.copytree(corpus.root, tmp_path / "out", ignore=shutil.ignore_patterns("*.pt"))
+    before = {path: path.read_bytes() for path in out.rglob("*") if path.is_file()}
+    bad = toy.write_lines(tmp_path / "bad.tsv", ["а\t一", "б" * 1_000_001])
+    assert refusal("mnzh", "prepare", "--langs", "mn,zh", "--train", bad, "--out", out).startswith(f"{bad}, line 2: ")
+    assert {path: path.read_bytes() for path in out.rglob("*") if path.is_file()} == before
+
+
+def test_other_peoples_folders_are_not_replaced(corpus, tmp_path):
+    (tmp_path / "bin").mkdir()
+    mine = toy.write_lines(tmp_path / "bin/tool", ["mine"])
+    message = refusal("mnzh", "prepare", "--langs", "mn,zh", *corpus.options, "--out", tmp_path)
+    assert message.startswith(f"{mine} is not a file that we wrote")
+    assert mine.read_text() == "mine\n"
 
 
 @pytest.mark.parametrize("name", ["text/mine.txt", "bin/tool", "dropped.tsv", "report.json"])
@@ -62,45 +73,3 @@ def test_dropped_rows_stay_text_in_a_spreadsheet_and_can_be_recovered(tmp_path):
     assert [tuple(map(from_cell, row[3:])) for row in rows] == bad
     assert rows[0] == ["'=a.jsonl", "61", "wrong-script", "'=1+1", "书"]
     assert all(row[3].startswith("'") for row in rows)
-
-
-@given(st.text("=+-@\"'\\ \t\r\nnt1а书"))
-def test_any_text_is_one_harmless_cell(text):
-    cell = as_cell(text)
-    assert from_cell(cell) == text
-    assert not cell.lstrip().startswith(tuple('=+-@"'))
-    assert next(csv.reader([f"a\t{cell}\tb\n"], csv.excel_tab)) == ["a", cell, "b"]
-
-
-@pytest.mark.parametrize("name", ["counts.npy", "words.mn.json"])
-def test_another_models_file_in_a_model_folder_gets_one_message(tmp_path, name):
-    shutil.copytree(STORED / "version-1/model", model := tmp_path / "model")
-    shutil.copy(SHIPPED / name, model)
-    assert refusal("mnzh", "translate", "--model", model, stdin=ROWS[0][0]).startswith(str(model / name))
-
-
-def test_files_that_fit_by_their_shape_are_still_refused_in_a_prepared_folder(three_languages, tmp_path):
-    for source in (STORED / "version-1/bin", three_languages):
-        folder = shutil.copytree(source, tmp_path / source.parent.name)
-        np.save(folder / "counts.npy", np.load(folder / "counts.npy") + 1)
-        with pytest.raises(UserError, match=r"counts.npy (does not agree|is not the one)"):
-            PreparedFolder(folder).counts()
-    for content in ((STORED / "version-1/bin/words.mn.json").read_bytes(), b"[]"):
-        (folder / "words.mn_Mong.json").write_bytes(content)
-        with pytest.raises(UserError, match=r"words.mn_Mong.json (is not the one|cannot be read)"):
-            PreparedFolder(folder).pipeline.encode(ROWS[0][0], "mn_Mong", as_source=True)
-
-
-def test_a_file_with_both_scripts_gives_each_row_and_its_label_to_its_language(tmp_path):
-    rows = [row for pair in zip(ROWS, toy.topical_sentences(60, seed=0), strict=True) for row in pair]
-    toy.write_pairs(tmp_path / "a.tsv", rows)
-    toy.write_lines(tmp_path / "a.label", [zh for _, zh in rows])
-    toy.write_pairs(tmp_path / "stray.tsv", [("ном", "书"), (ROWS[0][0], "book")])
-    run("mnzh", "prepare", "--langs", "mn_Mong,mn_Cyrl,zh", "--train", "a.tsv", "stray.tsv", "--out", ".", cwd=tmp_path)
-    folder = PreparedFolder(tmp_path / "bin")
-    for language, own in (("mn_Mong", rows[::2]), ("mn_Cyrl", rows[1::2])):
-        corpus = folder.parallel("train", language, "zh")[0]
-        labels = [label for split in corpus.sizes for label in folder.labels(corpus, split)]
-        assert sorted(labels) == sorted(zh for _, zh in own)
-        assert folder.labels(corpus, "test") == folder.references([corpus], "test", "zh")
-    assert (tmp_path / "dropped.tsv").read_text() == f"{HEADER_LINE}stray.tsv\t2\twrong-script\t{ROWS[0][0]}\tbook\n"

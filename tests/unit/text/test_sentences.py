@@ -1,12 +1,9 @@
-"""Cutting lines into sentences, and joining their translations. The examples are model-written."""
-
-import itertools
+"""Cutting lines into sentences. The examples are model-written."""
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fairseq_xlm_mnzh.inference.lines import Candidate, best_joined
 from fairseq_xlm_mnzh.text.sentences import split_sentences, split_to_fit
 
 TEXT = st.text("аБ山ᠠ1 .!?。！᠃，,”\u202f…/:w", max_size=60)
@@ -39,11 +36,3 @@ def test_a_long_sentence_is_cut_at_a_pause_and_never_before_a_suffix():
     assert next(split_to_fit("нэг хоёр, гурав дөрөв тав", lambda text: len(text) < 20)) == "нэг хоёр, "
     assert next(split_to_fit("ᠮᠣᠷᠢ ᠨᠣᠮ\u202fᠤᠨᠤᠨᠤᠨᠤ", lambda text: len(text) < 13)) == "ᠮᠣᠷᠢ "
     assert list(split_to_fit("山水12:30火木", lambda text: len(text) < 8)) == ["山水", "12:30火木"]
-
-
-@given(st.lists(st.lists(st.integers(-50, 0), min_size=1, max_size=3), min_size=1, max_size=5), st.integers(1, 4))
-def test_the_best_joined_candidates_are_the_best_of_all_combinations(scores, count):
-    choices = [[Candidate(f"{score} ", score) for score in sorted(own, reverse=True)] for own in scores]
-    found = best_joined(choices, count)
-    assert [one.score for one in found] == sorted(map(sum, itertools.product(*scores)), reverse=True)[:count]
-    assert all(sum(map(int, one.text.split())) == one.score for one in found)

@@ -5,6 +5,7 @@ import os
 
 import pytest
 
+import toy
 from fairseq_xlm_mnzh.cli.main import main
 from fairseq_xlm_mnzh.errors import UserError
 from fairseq_xlm_mnzh.formats import plain_text
@@ -74,3 +75,8 @@ def test_commands_report_a_guess_on_standard_error(saved, capsys):
     assert main(["normalize", "--lang", "zh", str(saved("今天下雨\n".encode("gb18030")))]) == 0
     printed = capsys.readouterr()
     assert (printed.out, printed.err.count("is read as gb18030")) == ("今天下雨\n", 1)
+
+
+def test_nothing_else_ends_a_line(tmp_path):
+    line = "a\u2028b\x85c\x0bd\re\x1c"
+    assert list(read_lines(toy.write_lines(tmp_path / "f", [line, f"\ufeff{line}"]))) == [line, line]

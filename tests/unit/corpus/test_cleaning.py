@@ -1,0 +1,51 @@
+"""Which rows the filters drop, and for what reason."""
+
+import pytest
+
+from fairseq_xlm_mnzh.corpus.cleaning import FILTERS, Cleaner, Filter
+from fairseq_xlm_mnzh.corpus.splitting import drop_duplicates
+from fairseq_xlm_mnzh.corpus.spool import TEST
+from fairseq_xlm_mnzh.errors import UserError
+from fairseq_xlm_mnzh.text.scripts import main_script
+from spooling import DIRTY, spool
+from untidy import script
+
+
+def test_each_row_is_dropped_for_its_reason(tmp_path):
+    first, second = spool(tmp_path, "a", DIRTY), spool(tmp_path, "b", ["书\tНОМ", "新\tшинэ"])
+    drop_duplicates([first, second])
+    assert dict(zip(DIRTY, map(first.reason, range(len(first))), strict=True)) == DIRTY
+    assert second.dropped_counts() == {"duplicate": 1}
+
+
+def test_a_reason_can_be_turned_off(tmp_path):
+    assert set(spool(tmp_path, "a", DIRTY, keep=["wrong-script"], most_ratio=9).dropped_counts()) == {
+        *("empty", "untranslated", "too few columns")
+    }
+
+
+def test_a_test_set_loses_no_row(tmp_path):
+    lines = [line for line in DIRTY if "\t" in line]
+    test = spool(tmp_path, "a", lines, TEST)
+    drop_duplicates([test])
+    assert ["\t".join(row) for _, row in test.as_given(test.splits == TEST)] == lines
+    assert test.kept_faults == {"empty": 2, "untranslated": 1, "wrong-script": 3, "proportion": 1}
+    with pytest.raises(UserError, match="line 11: this row has too few columns"):
+        spool(tmp_path, "b", DIRTY, TEST)
+
+
+def test_a_file_mostly_in_menksoft_is_refused_by_name(tmp_path):
+    with pytest.raises(UserError, match="line 2: most of this file is in Menksoft's"):
+        spool(tmp_path, "a", [script("nom\t书"), "\ue315\ue27b\t一", "\ue27b\ue315\t二"])
+
+
+@pytest.mark.parametrize("optional", [True, False])
+def test_a_listed_filter_runs_in_its_turn_and_is_turned_off_only_if_optional(monkeypatch, optional):
+    shouting = Filter("shouting", "in capitals", optional, rejects=lambda row, cleaner: row.texts[0].isupper())
+    monkeypatch.setattr("fairseq_xlm_mnzh.corpus.cleaning.FILTERS", [*FILTERS, shouting])
+
+    def fault(*texts, keep=()):
+        return Cleaner(keep).fault(["mn", "zh"], texts, texts, [main_script(text) for text in texts])
+
+    assert [fault("ном", "书"), fault("НОМ", "书"), fault("НОМ", "")] == ["", "shouting", "empty"]
+    assert fault("НОМ", "书", keep=["shouting"]) == ("" if optional else "shouting")
