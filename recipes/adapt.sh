@@ -49,12 +49,10 @@ done
 located=$(step locate "$start_from" "$out")
 { read -r model && read -r vocabulary && read -r model_langs && read -r is_extensible; } <<<"$located"
 
-minutes=120 int8=no summary="" notes="" langs=$model_langs
+langs=$model_langs
 read_options "start-from minutes from to int8 summary notes" "$@"
 [[ ${langs// /} == "$model_langs" ]] || die "$start_from has the languages $model_langs, in that order. Leave out --langs."
-[[ $minutes =~ ^[0-9]*\.?[0-9]+$ && $minutes =~ [1-9] ]] || die "--minutes takes a number above 0, not '$minutes'."
-[[ -z $notes || -f $notes ]] || die "--notes $notes: there is no such file."
-check_choices --int8 "$int8" "yes no"
+check_timed_options
 data_options+=(--vocabulary "$vocabulary")
 if [[ $is_extensible == yes ]]; then
     data_options+=(--extend-vocabulary)
@@ -64,39 +62,13 @@ fi
 # The plan is made once, since it depends on the machine's speed and on the time that is left.
 plan_and_score() {
     local seconds
-    seconds=$(LC_ALL=C awk -v minutes="$minutes" -v used="$SECONDS" 'BEGIN { printf "%d", 60 * minutes - used }')
+    seconds=$(seconds_left)
     run "$PYTHON" -m fairseq_xlm_mnzh.workflows.adapting "$data" "$@" --out "$out/plan" --seconds "$seconds"
 }
 
 # The rate falls to 0, so an average of checkpoints would gain too little for the time that comparing it takes.
 keep_best() {
     run mnzh average "$out/mt/checkpoint_best.pt" --out "$out/mt/model.pt" >/dev/null
-}
-
-tune_penalties() {
-    mkdir -p "$out/tuned"
-    run mnzh tune "$out/mt/model.pt" --data "$data" --device "$device" 2>&1 | tee "$out/tuned/penalties.txt"
-}
-
-# Exporting scores the test set for the card, and those scores are the ones after.
-export_and_score() {
-    local precision=fp32 card_summary card inputs description state
-    card_summary=${summary:-$(<"$out/plan/origin.txt")}$(<"$out/plan/untrained.txt")
-    step join_notes "$out/plan" "$notes" "$out/mt/notes.md"
-    card=(--summary "$card_summary" --notes "$out/mt/notes.md")
-    if [[ $int8 == yes ]]; then
-        precision=int8
-        card+=(--int8)
-    fi
-    inputs=$(made_from mt -- "$out/mt/model.pt" "$out/mt/notes.md")
-    description=$(quoted export "${card[@]}")$'\n'$inputs
-    state=$(workflow exported "$out/mt" "$out/model" "$description" "$precision" "$card_summary" "$out/mt/notes.md")
-    if [[ $state == finished ]]; then
-        printf '%s is finished: skipped\n' "$out/model" >&2
-    else
-        run mnzh export "$out/mt/model.pt" --data "$data" --device "$device" "${card[@]}" --out "$out/model"
-        workflow record "$out/mt/exported" "$description"
-    fi
 }
 
 claim plan mt tuned model results.md
@@ -113,9 +85,11 @@ inputs=$(made_from data plan -- ${mt_options[@]+"${mt_options[@]}"})
 stage "$out/mt" "$inputs" train "$data" "$out/mt" --task xlm_translation --finetune-from-model "$model" --seed "$seed" \
     ${from:+-s "$from"} ${to:+-t "$to"} "${planned[@]}" ${mt_options[@]+"${mt_options[@]}"}
 [[ -f $out/mt/model.pt ]] || keep_best
-device=$(inference_device)
-cheap_stage "$out/tuned" "$out/mt/model.pt" tune_penalties
-export_and_score
+cheap_stage "$out/tuned" "$out/mt/model.pt" tune
+
+# Exporting scores the test set for the card, and those are the scores after adapting.
+step join_notes "$out/plan" "$notes" "$out/mt/notes.md"
+export_model "${summary:-$(<"$out/plan/origin.txt")}$(<"$out/plan/untrained.txt")" "$out/mt/notes.md"
 
 printf '\nScores on the same held-out rows, before → after:\n\n'
 step compare "$out/plan" "$out/model" "$out/results.md"

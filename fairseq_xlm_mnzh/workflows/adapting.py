@@ -60,7 +60,9 @@ def make_plan(adaptation: Adaptation, task: Task, machine: Machine, seconds: flo
     passes = updates * update_tokens / task.train
     dropout = PASSES_FOR_DROPOUT[max(least for least in PASSES_FOR_DROPOUT if least <= passes)]
     affordable_validations = VALIDATION_SHARE * updates * update_tokens / max(1, task.valid)
-    validations = min(max(affordable_validations, FEWEST_VALIDATIONS), MOST_VALIDATIONS)
+    validations = min(max(int(affordable_validations), FEWEST_VALIDATIONS), MOST_VALIDATIONS)
+    # Training also validates when it ends, so the last of these is to fall well before that.
+    validation_interval = max(1, round(updates / (validations + 0.5)))
 
     options = [
         *machine.options,
@@ -70,7 +72,7 @@ def make_plan(adaptation: Adaptation, task: Task, machine: Machine, seconds: flo
         *("--lr-scheduler", "xlm_linear", "--lr", f"{shape.lr:.3g}"),
         *("--warmup-updates", round(min(updates / 12, MOST_WARMUP_UPDATES))),
         *("--max-update", most_updates, "--stop-time-hours", round(training_seconds / 3600, 5)),
-        *("--save-interval-updates", max(1, round(updates / validations))),
+        *("--save-interval-updates", validation_interval),
         *("--validate-interval", 10**6, "--save-interval", 10**6, "--no-epoch-checkpoints"),
     ]
     minutes = updates * update_tokens / speed / 60

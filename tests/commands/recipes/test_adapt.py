@@ -19,9 +19,10 @@ from fairseq_xlm_mnzh.storage.locations import open_text_files
 from fairseq_xlm_mnzh.storage.starting_model import folder_stages
 from fairseq_xlm_mnzh.storage.weights import read_weights
 from gpu import any_gpu
-from running import PLUGIN, refusal, run
+from running import PLUGIN, REPOSITORY, refusal, run
 from store import STORED, TERM
 
+RECIPE = REPOSITORY / "recipes/best.sh"  # as mnzh train runs it, but with the commands that start quickly
 OLD = STORED / "version-1"
 OLD_ROWS = toy.sentences(840, seed=5)[820:]  # the stored model's test set
 NEW_WORDS = {"ᠴᠠᠵᠠ": "猫", "ᠶᠡᠸᠡ": "狗", "ᠹᠢᠵᠢ": "鱼", "ᠸᠣᠴᠣ": "鸟"}  # in consonants and characters that it never saw
@@ -55,7 +56,7 @@ def adapted(tmp_path_factory):
         card.write(f"\n{CREDIT}\n")
     splits = {"train": rows[:600], "valid": rows[600:630], "test": rows[630:]}
     files = [word for name, own in splits.items() for word in (f"--{name}", toy.write_pairs(root / f"{name}.tsv", own))]
-    command = ["mnzh", "train", "--start-from", start, *files, "--from", "mn", "--to", "zh", "--minutes", 600]
+    command = [RECIPE, "--start-from", start, *files, "--from", "mn", "--to", "zh", "--minutes", 600]
     command += ["--mt-updates", 150, "--mt-args", "--dropout 0 --max-tokens 400", "--out", root / "a run"]
     result = run(*command)
     return SimpleNamespace(start=start, out=root / "a run", files=files, command=command, result=result, **splits)
@@ -152,7 +153,7 @@ def test_a_checkpoint_takes_the_extended_vocabulary_on_a_gpu_with_unrounded_weig
 def test_a_run_is_adapted_again_on_a_gpu(adapted, tmp_path):
     tiny = toy.write_pairs(tmp_path / "tiny.tsv", adapted.test[:3])
     files = ["--train", adapted.files[1], "--valid", tiny, "--test", tiny, "--from", "mn"]
-    command = ["mnzh", "train", "--start-from", adapted.out, *files, "--mt-updates", 2, "--mt-args", "--lr 1e-6"]
+    command = [RECIPE, "--start-from", adapted.out, *files, "--mt-updates", 2, "--mt-args", "--lr 1e-6"]
     result = run(*command, "--out", tmp_path / "run", env=any_gpu())
     assert (result.stdout + result.stderr).count("--device cuda") == 2
     assert correct(Translator.load(tmp_path / "run/model"), adapted.test) >= 24
