@@ -7,6 +7,7 @@ from . import options
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Add the options of mnzh average."""
     parser.add_argument("inputs", nargs="+", type=Path, metavar="PATH", help="checkpoints, or one --save-dir")
     parser.add_argument(
         "--last", type=int, metavar="N", help="how many of a folder's latest checkpoints to take (default: 5)"
@@ -15,6 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    """Write the average, and say which checkpoints went into it."""
     from ..storage.averaging import average_checkpoints, checkpoint_files, choose_checkpoints
 
     paths = choose_checkpoints(args.inputs, args.last)

@@ -7,11 +7,13 @@ from . import options
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Add the options of mnzh decode."""
     options.add_filter_arguments(parser, needs_data=True)
     options.add_suffixes(parser)
 
 
 def run(args: argparse.Namespace) -> None:
+    """Print the text of each line of pieces."""
     from ..storage.locations import open_text_files
     from ..text.normalising.suffixes import in_convention
 

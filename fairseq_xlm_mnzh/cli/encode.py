@@ -6,11 +6,13 @@ from . import options
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Add the options of mnzh encode."""
     options.add_filter_arguments(parser, needs_data=True)
     parser.add_argument("--source", action="store_true", help="as the encoder reads it, with one spelling a word")
 
 
 def run(args: argparse.Namespace) -> None:
+    """Print each line's pieces, with spaces between them."""
     from ..storage.locations import open_text_files
 
     folder = open_text_files(args.data)

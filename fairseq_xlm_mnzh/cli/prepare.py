@@ -28,6 +28,7 @@ _LISTS = {
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Add the options of mnzh prepare."""
     parser.add_argument("--langs", required=True, metavar="mn,zh", help="the languages")
     parser.add_argument("--out", required=True, type=Path, metavar="DIR", help="gets bin/, text/ and the reports")
     for flag, (metavar, text) in _LISTS.items():
@@ -64,6 +65,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    """Prepare the folder, and print the report."""
     from ..corpus.prepare import PrepareOptions, prepare
     from ..corpus.report import format_report
     from ..text.languages import parse_languages

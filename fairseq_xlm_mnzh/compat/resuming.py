@@ -1,4 +1,4 @@
-"""Changes to fairseq-train, so that a run that was killed ends as an unbroken one would."""
+"""Changes how fairseq-train starts and resumes, so that a run that was killed ends as an unbroken one would."""
 
 import functools
 import logging
@@ -30,6 +30,7 @@ def is_our_task(cfg: Any) -> bool:
 
 
 def apply() -> None:
+    """Apply the changes to fairseq."""
     if not file_io.IOPathManager:  # with it, paths may be remote
         _write_checkpoints_whole()
     _save_progress()
@@ -69,8 +70,11 @@ def _write_checkpoints_whole() -> None:
 
 def _early_stopping() -> Any:
     """fairseq counts towards --patience in attributes of this function."""
-    modules = (sys.modules.get(name) for name in ("fairseq_cli.train", "__main__"))
-    return next((m.should_stop_early for m in modules if hasattr(m, "should_stop_early")), SimpleNamespace())  # type: ignore[union-attr]
+    for name in ("fairseq_cli.train", "__main__"):
+        function = getattr(sys.modules.get(name), "should_stop_early", None)
+        if function is not None:
+            return function
+    return SimpleNamespace()
 
 
 def _save_progress() -> None:
@@ -114,7 +118,10 @@ def _load_starting_weights() -> None:
 
 
 def _restore_progress() -> None:
-    """Also, a finished job would train one more step, and a new one is charged with the time of its starting model."""
+    """Restore what `_save_progress` saved.
+
+    Also, a finished job would train one more step, and a new one is charged with the time of its starting model.
+    """
     load = checkpoint_utils.load_checkpoint
 
     @functools.wraps(load)

@@ -1,4 +1,4 @@
-"""Preparing text with the vocabulary and text settings of an earlier bin folder or model, as they are or extended."""
+"""Prepares text with the vocabulary and text settings of an earlier bin folder or model, as they are or extended."""
 
 import functools
 import json

@@ -1,4 +1,4 @@
-"""What is learned from the training text: each language's words and habits, and the one vocabulary."""
+"""Learns each language's settings and word list, and the one vocabulary, from the training text."""
 
 import functools
 from collections import Counter

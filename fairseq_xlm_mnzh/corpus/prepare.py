@@ -1,4 +1,4 @@
-"""The stages from users' files to a prepared folder."""
+"""Runs the stages of mnzh prepare, from users' files to a prepared folder."""
 
 import itertools
 import json
@@ -145,7 +145,8 @@ def _sources(options: PrepareOptions) -> list[_Given]:
         for number, source in enumerate(sources_by_script(arguments, find, reading), 1)
     ]
     labelled = {TRAIN: options.labelled_train, VALID: options.labelled_valid, TEST: options.labelled_test}
-    for number, (split, argument) in enumerate(((s, a) for s, arguments in labelled.items() for a in arguments), 1):
+    labelled_files = [(split, argument) for split, arguments in labelled.items() for argument in arguments]
+    for number, (split, argument) in enumerate(labelled_files, 1):
         first, *others = labelled_sources(argument, reading)
         given.append(_Given(f"{LABELLED}-{number}", first, split, LABELLED))
         given += [_Given(f"{LABELLED}-{number}-second", second, split, SECOND) for second in others]
@@ -231,7 +232,8 @@ def _clean_and_split(
             raise own[0].unusable()
         everything += own
     _check_usable_text(everything, options)
-    spools, glossaries = ([spool for spool in everything if spool.kind == kind] for kind in (TEXT, GLOSSARY))
+    spools = [spool for spool in everything if spool.kind == TEXT]
+    glossaries = [spool for spool in everything if spool.kind == GLOSSARY]
     labelled = [sentences for sentences in _corpora(everything) if sentences[0].kind == LABELLED]
     if cleaning.DUPLICATE not in options.keep:
         drop_duplicates(spools + glossaries)
@@ -252,12 +254,14 @@ def _check_usable_text(spools: list[Spool], options: PrepareOptions) -> None:
 
 
 def _corpora(spools: list[Spool]) -> list[list[Spool]]:
-    """Each spool alone, or with the one that holds the second sentences of its examples."""
-    return [
-        [first, *(second for second in spools[place + 1 : place + 2] if second.kind == SECOND)]
-        for place, first in enumerate(spools)
-        if first.kind != SECOND
-    ]
+    """Return each spool alone, or with the one that holds the second sentences of its examples."""
+    corpora: list[list[Spool]] = []
+    for spool in spools:
+        if spool.kind == SECOND:
+            corpora[-1].append(spool)
+        else:
+            corpora.append([spool])
+    return corpora
 
 
 def _add_slot_examples(writer: FolderWriter, spools: list[Spool], options: PrepareOptions) -> None:

@@ -1,4 +1,4 @@
-"""Finding a public model of XLM-R's architecture, and trimming its vocabulary to a corpus."""
+"""Finds a public model of XLM-R's architecture, and trims its vocabulary to a corpus."""
 
 import hashlib
 import json
@@ -14,11 +14,12 @@ from ..text.tokenising.subwords import CONNECTOR, CONNECTOR_MARK, SPACE_MARK, is
 
 
 def is_public_model(name: str) -> bool:
+    """Tell whether a name is hf:NAME, or a folder that `transformers` wrote."""
     return name.startswith(HUB_PREFIX) or Path(name, "config.json").is_file()
 
 
 def load_public(kind: str, name: str, **options: Any) -> Any:
-    """What the `transformers` class called `kind` reads from hf:NAME or from a folder. It runs no code of theirs."""
+    """Load hf:NAME or a folder with the `transformers` class called `kind`. No code of the model's is run."""
     try:
         import transformers
     except ImportError:
@@ -33,6 +34,8 @@ def load_public(kind: str, name: str, **options: Any) -> Any:
 
 
 class PublicVocabulary:
+    """The unigram vocabulary of the public model called `name`, with each piece's score and its row in the model."""
+
     def __init__(self, name: str) -> None:
         self.name = name
         backend: Any = getattr(load_public("AutoTokenizer", name), "backend_tokenizer", None)
@@ -44,7 +47,10 @@ class PublicVocabulary:
         self.fingerprint = hashlib.sha256(json.dumps(list(self.scores)).encode()).hexdigest()
 
     def trimmed(self, sentences: Iterable[str]) -> PublicPieces:
-        """The pieces that the text uses, and all others in its letters but Latin, so that new words are cut aright."""
+        """Return the pieces that the text uses, and all others in its letters, so that new words are cut correctly.
+
+        Unused Latin pieces of over two characters are left out.
+        """
         words = Counter(word for sentence in sentences for word in words_of(f" {sentence}"))
         marked = [word.replace(" ", SPACE_MARK).replace(CONNECTOR, CONNECTOR_MARK) for word in words]
         alphabet = {character for word in marked for character in word}

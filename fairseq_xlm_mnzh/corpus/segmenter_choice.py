@@ -1,4 +1,4 @@
-"""The segmenter of each language: reading the option, keeping its file with the data, and loading it again."""
+"""Reads --segmenter, and the dictionary or model that it names for a language."""
 
 import contextlib
 import hashlib
@@ -19,9 +19,12 @@ from ..text.tokenising.segmenters import CHARACTERS, JIEBA, KYTEA, NONE
 DEFAULT_FOR_CHINESE = CHARACTERS
 BY_SIZE = "auto"
 SENTENCES_FOR_WORDS = 500_000  # with fewer, most Chinese words are too rare to learn
+_HIGHEST_FREQUENCY = 10**9  # of a word in a user's dictionary
 
 
 class SegmenterChoice(NamedTuple):
+    """The kind of segmenter that a language is to have, with the content of its file."""
+
     kind: str = NONE
     content: bytes = b""  # the user dictionary, or the model
 
@@ -30,6 +33,7 @@ class SegmenterChoice(NamedTuple):
         return hashlib.sha256(self.content).hexdigest() if self.content else ""
 
     def for_size(self, sentences: int) -> "SegmenterChoice":
+        """Return this choice, with `auto` decided for a corpus of so many sentences."""
         if self.kind != BY_SIZE:
             return self
         return SegmenterChoice(JIEBA if sentences >= SENTENCES_FOR_WORDS else CHARACTERS)
@@ -44,25 +48,35 @@ def choose_segmenters(
         language, _, rest = argument.partition("=")
         kind, _, name = rest.partition(":")
         kinds = (NONE, KYTEA, CHARACTERS, JIEBA, BY_SIZE) if is_chinese(language) else (NONE, KYTEA)
-        if language not in languages or kind not in kinds or (bool(name) != (kind == KYTEA) and kind != JIEBA):
+        lacks_file = kind == KYTEA and not name
+        has_useless_file = bool(name) and kind not in (KYTEA, JIEBA)
+        if language not in languages or kind not in kinds or lacks_file or has_useless_file:
             raise UserError(
                 f"--segmenter {argument}: give a language of --langs and one of {NONE} or {KYTEA}:MODEL, "
                 f"or for Chinese also {BY_SIZE}, {CHARACTERS}, {JIEBA} or {JIEBA}:DICTIONARY, as in zh={JIEBA}."
             )
         path = Path(name).expanduser()
-        content = b"" if not name else _kytea_model(path) if kind == KYTEA else _dictionary(path, language, encoding)
+        if not name:
+            content = b""
+        elif kind == KYTEA:
+            content = _kytea_model(path)
+        else:
+            content = _dictionary(path, language, encoding)
         choices[language] = SegmenterChoice(kind, content)
     return choices
 
 
 def _dictionary(path: Path, language: str, encoding: str | None) -> bytes:
-    """jieba's format: on each line a word, and perhaps a frequency and a part of speech."""
+    """Read a dictionary in jieba's format: on each line a word, and perhaps a frequency and a part of speech."""
     lines = []
     for number, fields in enumerate(map(str.split, read_lines(path, encoding)), 1):
         if len(fields) > 3 or (len(fields) == 3 and not fields[1].isdecimal()):
             raise UserError(f"{path}, line {number}: give a word, and perhaps its frequency and its part of speech.")
         if fields and (word := normalize(fields[0], language)):
-            lines.append(f"{word} {min(int(fields[1][:20]), 10**9) if fields[1:] and fields[1].isdecimal() else ''}\n")
+            frequency = ""
+            if len(fields) > 1 and fields[1].isdecimal():
+                frequency = str(min(int(fields[1][:20]), _HIGHEST_FREQUENCY))
+            lines.append(f"{word} {frequency}\n")
     return "".join(lines).encode()
 
 
@@ -78,7 +92,8 @@ def _kytea_model(path: Path) -> bytes:
         with contextlib.suppress(ValueError, OSError):
             resource.setrlimit(resource.RLIMIT_DATA, ((1 << 30) + 100 * len(content),) * 2)
 
-    command, limit = [sys.executable, "-c", script, str(path)], limit_memory if os.name == "posix" else None
+    command = [sys.executable, "-c", script, str(path)]
+    limit = limit_memory if os.name == "posix" else None
     try:
         failed = subprocess.run(command, capture_output=True, timeout=120, preexec_fn=limit).returncode != 0
     except subprocess.TimeoutExpired:

@@ -1,4 +1,4 @@
-"""What a prepared folder, and every folder that it took its vocabulary from, trained on and held out."""
+"""Records what a prepared folder, and every folder that it took its vocabulary from, trained on and held out."""
 
 import functools
 import itertools
@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..progress import shown
-from ..storage.prepared_folder import HISTORY, SECOND, SLOTS, SPLITS, Corpus, PreparedFolder
+from ..storage.prepared_folder import HISTORY, SLOTS, SPLITS, Corpus, PreparedFolder
 from ..text.normalising.keys import key_version, text_key
 from ..text.normalising.normalize import normalize
 from ..text.tokenising.subwords import EOS
@@ -44,7 +44,7 @@ class SplitHistory:
 
     @classmethod
     def of_corpora(cls, corpora: Iterable[Sequence[Spool]]) -> "SplitHistory":
-        """That of corpora which have been split. Each is one spool, or one for each sentence of its examples."""
+        """Return the history of corpora that are split. Each is one spool, or one for each sentence of its examples."""
         found: dict[str, list[np.ndarray]] = defaultdict(list)
         for spools, split in itertools.product(corpora, range(len(SPLITS))):
             sides = []
@@ -58,7 +58,7 @@ class SplitHistory:
 
     @classmethod
     def of_folder(cls, folder: PreparedFolder) -> "SplitHistory":
-        """That which a folder stores. Its sentences are read if it stores none, or one of other keys."""
+        """Return a folder's history. Its sentences are read if it stores none, or one made with other keys."""
         if HISTORY not in folder.manifest.checksums:
             return cls._of_sentences(folder)
         try:
@@ -74,11 +74,10 @@ class SplitHistory:
     @classmethod
     def _of_sentences(cls, folder: PreparedFolder) -> "SplitHistory":
         found: dict[str, list[np.ndarray]] = defaultdict(list)
-        corpora = folder.manifest.corpora
-        for place, first in enumerate(corpora):
-            if first.kind in (SLOTS, SECOND):
+        for first, second in folder.with_second_sentences():
+            if first.kind == SLOTS:
                 continue
-            parts = [first, *(later for later in corpora[place + 1 : place + 2] if later.kind == SECOND)]
+            parts = [first] if second is None else [first, second]
             for split in first.sizes:
                 sides = [_read_side(folder, part, split, code) for part in parts for code in sorted(part.languages)]
                 _collect(found, first.kind, SPLITS.index(split), sides)
@@ -96,7 +95,7 @@ class SplitHistory:
         return cls(arrays)
 
     def followed_by(self, later: "SplitHistory") -> "SplitHistory":
-        """Both histories as one. A row that both held out has the split that `later` gave it."""
+        """Return both histories as one. A row that both held out has the split that `later` gave it."""
         found: dict[str, list[np.ndarray]] = defaultdict(list)
         held_later = np.concatenate([_NONE, *(own for name, own in later._arrays.items() if name.startswith(_ROWS))])
         for name, values in self._arrays.items():
@@ -106,15 +105,16 @@ class SplitHistory:
         return self._sorted(found)
 
     def without_held_out(self) -> "SplitHistory":
-        """The same history, in which nothing was ever held out."""
+        """Return the same history, in which nothing was ever held out."""
         return SplitHistory({name: own for name, own in self._arrays.items() if not name.startswith((HELD, _ROWS))})
 
     def save(self, folder: Path) -> None:
+        """Write history.npz in a bin folder."""
         arrays: dict[str, Any] = {**self._arrays, _KEY_VERSION: np.array(key_version())}
         np.savez(folder / HISTORY, **arrays)
 
     def has(self, language: str, identities: np.ndarray, *uses: str) -> np.ndarray:
-        """Whether each of the sentences had one of these uses."""
+        """Return whether each of the sentences had one of these uses."""
         found = np.zeros(len(identities), dtype=bool)
         tables = [table for use in uses if len(table := self._arrays.get(f"{use} {language}", _NONE))]
         if tables:
@@ -125,7 +125,7 @@ class SplitHistory:
         return found
 
     def held_out_rows(self, kind: str, languages: Iterable[str], split: int) -> np.ndarray:
-        """The sorted identities of the rows that a split held, with their repeats."""
+        """Return the sorted identities of the rows that a split held, with their repeats."""
         return self._arrays.get(_rows_name(kind, languages, split), _NONE)
 
 
@@ -139,7 +139,7 @@ def scrambled(numbers: np.ndarray) -> np.ndarray:
 
 
 def row_identities(sides: Sequence[np.ndarray]) -> np.ndarray:
-    """One identity for each row, from those of its sentences."""
+    """Return one identity for each row, from those of its sentences."""
     return functools.reduce(lambda earlier, side: scrambled(earlier) ^ side, sides)
 
 

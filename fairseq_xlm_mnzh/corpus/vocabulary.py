@@ -1,4 +1,4 @@
-"""Learning one BPE vocabulary for all languages."""
+"""Learns one BPE vocabulary for all languages."""
 
 import io
 from collections import Counter
@@ -33,7 +33,7 @@ _CHUNK = regex.compile(
 
 
 def sampling_probabilities(sizes: Mapping[str, int], alpha: float) -> dict[str, float]:
-    """q_i ∝ p_i^alpha, where p_i is language i's share of the sentences."""
+    """Return each language's chance of being drawn, which goes with its share of the sentences to the power `alpha`."""
     total = sum(size**alpha for size in sizes.values())
     return {language: size**alpha / total for language, size in sizes.items()}
 

@@ -1,4 +1,4 @@
-"""Adding characters and subwords to a BPE vocabulary, so that a model which was trained with it can read new text.
+"""Adds characters and subwords to a BPE vocabulary, so that a model which was trained with it can read new text.
 
 The new pieces come after the old ones, in their ids and in the order of merging. So text is first cut as it always was,
 and only then are some neighbours joined.

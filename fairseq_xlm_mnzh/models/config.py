@@ -1,4 +1,4 @@
-"""The options and the named sizes of transformer_xl."""
+"""Defines the options and the named sizes of transformer_xl."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -11,6 +11,8 @@ from ..storage.shape import DropoutRates, StackShape
 
 
 class Size(NamedTuple):
+    """The dimensions that an --arch gives each stack."""
+
     layers: int
     embed_dim: int
     ffn_embed_dim: int
@@ -37,13 +39,15 @@ Sharing: Any = ChoiceEnum(["auto", "yes", "no"])
 
 
 def option(default: Any, text: str, **metadata: str) -> Any:
-    """A config field with its help text."""
+    """Return a config field with its help text."""
     shown = "" if default is None or isinstance(default, bool) else f" (default: {default})"
     return field(default=default, metadata={"help": text + shown, **metadata})
 
 
 @dataclass
 class TransformerXLConfig(FairseqDataclass):
+    """The options of the model. A size that is None is taken from --arch."""
+
     encoder_layers: Optional[int] = option(None, "layers of the encoder or masked LM (default: by --arch)")
     encoder_embed_dim: Optional[int] = option(None, "its width")
     encoder_ffn_embed_dim: Optional[int] = option(None, "its feed-forward width")
@@ -77,7 +81,7 @@ class TransformerXLConfig(FairseqDataclass):
 
 
 def stack_shape(cfg: TransformerXLConfig, role: str, vocabulary_size: int, language_count: int) -> StackShape:
-    """The shape that the options give the "encoder" or the "decoder"."""
+    """Return the shape that the options give the "encoder" or the "decoder"."""
     dimensions = {}
     for name in _DIMENSIONS:
         given = getattr(cfg, f"{role}_{name}")
@@ -115,6 +119,7 @@ def shape_options(shapes: Mapping[str, StackShape], with_sizes: bool) -> dict[st
 
 
 def dropout_rates(cfg: TransformerXLConfig) -> DropoutRates:
+    """Return the dropout rates of the options, and refuse any that is out of range."""
     rates = (cfg.dropout, cfg.attention_dropout, cfg.activation_dropout)
     if not all(0 <= rate < 1 for rate in rates):
         raise UserError("Dropout rates must be at least 0 and below 1.")
@@ -122,9 +127,13 @@ def dropout_rates(cfg: TransformerXLConfig) -> DropoutRates:
 
 
 def flag_of(role: str, shape_field: str) -> str:
-    """The option that sets a field of a stack's shape."""
-    prefix = f"{role}_" if shape_field in _DIMENSIONS else "no_" if shape_field == "scale_embedding" else ""
-    return f"--{prefix}{shape_field}".replace("_", "-")
+    """Return the option that sets a field of a stack's shape."""
+    name = shape_field
+    if shape_field in _DIMENSIONS:
+        name = f"{role}_{shape_field}"
+    elif shape_field == "scale_embedding":
+        name = "no_scale_embedding"
+    return "--" + name.replace("_", "-")
 
 
 def check_same_shape(name: str, saved: StackShape, wanted: StackShape, role: str, is_optional: bool = False) -> None:

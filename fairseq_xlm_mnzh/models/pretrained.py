@@ -1,4 +1,4 @@
-"""Starting a stack from a pretrained language model."""
+"""Starts a stack from a pretrained language model."""
 
 import logging
 import re

@@ -1,4 +1,4 @@
-"""Fitting a trained model to a data folder, whose vocabulary may have grown since the model was trained."""
+"""Fits a trained model to a data folder, whose vocabulary may have grown since the model was trained."""
 
 import logging
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""The registered model: from options and checkpoints to one of the networks."""
+"""Registers the model with fairseq, and builds one of the networks from options and checkpoints."""
 
 import logging
 from dataclasses import dataclass, field, replace
@@ -40,7 +40,7 @@ ROLES = {MASKED_LM: ("encoder",), CAUSAL_LM: ("decoder",), TRANSLATOR: ("encoder
 
 @dataclass(frozen=True)
 class ModelRequest:
-    """What a task wants built."""
+    """A task's request says which kind of model to build, for which data, and from which checkpoint."""
 
     kind: str
     folder: PreparedFolder
@@ -52,10 +52,14 @@ class ModelRequest:
 
 @register_model(NAME, dataclass=TransformerXLConfig)
 class TransformerXL(BaseFairseqModel):
-    """Every size works with every task, since the task's `model_request` says which stacks to build."""
+    """The model that fairseq knows as transformer_xl.
+
+    Every size works with every task, since the task's `model_request` says which stacks to build.
+    """
 
     @classmethod
     def build_model(cls, cfg: Any, task: Any) -> Network:
+        """Build the network that the task asks for, with its starting weights unless a checkpoint will supply them."""
         request = getattr(task, "model_request", None)
         if request is None:
             raise UserError(f"--arch {cfg._name} works only with this plugin's tasks. Give --task xlm_…")
@@ -107,7 +111,8 @@ def _shares_embeddings(cfg: TransformerXLConfig, record: ModelRecord) -> bool:
     same_width = len({(stack.shape.vocabulary_size, stack.shape.embed_dim) for stack in record.stacks.values()}) == 1
     files = {Path(path).resolve() for path in starts.values()}
     if cfg.share_embeddings == "auto":
-        return same_width and not cfg.frozen_layers and (not starts or (len(starts), len(files)) == (2, 1))
+        both_start_from_one_file = len(starts) == 2 and len(files) == 1
+        return same_width and not cfg.frozen_layers and (not starts or both_start_from_one_file)
     if cfg.share_embeddings == "yes" and (not same_width or len(files) > 1):
         cause = "start from different checkpoints" if same_width else "have different widths or subwords"
         raise UserError(f"Encoder and decoder {cause}, so they cannot share a table. Drop --share-embeddings yes.")
@@ -125,7 +130,8 @@ def _continuing(record: ModelRecord, cfg: TransformerXLConfig, checkpoint: Check
     for role, stack in record.stacks.items():
         is_optional = isinstance(checkpoint, StartingModel)
         check_same_shape(str(checkpoint.path), saved.stacks[role].shape, stack.shape, role, is_optional)
-    if saved.kind == TRANSLATOR and cfg.share_embeddings == ("no" if saved.shared_embeddings else "yes"):
+    contradiction = "no" if saved.shared_embeddings else "yes"
+    if saved.kind == TRANSLATOR and cfg.share_embeddings == contradiction:
         raise UserError(f"{checkpoint.path} was not trained with --share-embeddings {cfg.share_embeddings}. Drop it.")
     if (saved.labels, saved.pooling, saved.sentences) != (record.labels, record.pooling, record.sentences):
         raise UserError(f"{checkpoint.path} has other labels, examples or --pooling. Choose another --save-dir.")
@@ -169,7 +175,8 @@ def _freeze(network: Network, layers: int) -> None:
         record = network.record
         if "encoder" not in record.stacks or not 0 < layers <= record.stacks["encoder"].shape.layers:
             raise UserError("--frozen-layers must lie between 0 and the number of the encoder's layers.")
-        network.stack("encoder").freeze(layers, keeps_states=record.kind != MASKED_LM)  # whose input is ever new
+        # A masked LM never sees the same input twice, so keeping the frozen layers' states would gain nothing.
+        network.stack("encoder").freeze(layers, keeps_states=record.kind != MASKED_LM)
 
 
 for _architecture in SIZES:

@@ -1,4 +1,4 @@
-"""Averaging the weights of checkpoints."""
+"""Averages the weights of checkpoints."""
 
 import re
 from pathlib import Path
@@ -17,7 +17,7 @@ _MAY_DIFFER = {"length_penalties"}  # mnzh tune sets them in one checkpoint of a
 
 
 def choose_checkpoints(inputs: list[Path], last: int | None) -> list[Path]:
-    """The files given or, from one folder, its `last` numbered checkpoints by update."""
+    """Return the files given or, from one folder, its `last` numbered checkpoints by update."""
     if len(inputs) > 1 or not inputs[0].is_dir():
         if last is not None:
             raise UserError("--last chooses from one folder. Give the --save-dir of a run, or leave --last out.")
@@ -34,7 +34,7 @@ def choose_checkpoints(inputs: list[Path], last: int | None) -> list[Path]:
 
 
 def checkpoint_files(inputs: list[Path]) -> list[Path]:
-    """Every file that `choose_checkpoints` reads, whether or not it is chosen."""
+    """Return every file that `choose_checkpoints` reads, whether or not it is chosen."""
     if len(inputs) > 1 or not inputs[0].is_dir():
         return inputs
     return [*_numbered(inputs[0]), inputs[0] / _LAST]

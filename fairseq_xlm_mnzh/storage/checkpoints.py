@@ -1,4 +1,4 @@
-"""What a checkpoint records about itself, and reading checkpoints without running any code in them."""
+"""Reads and writes checkpoints and the record that each holds of its model. No code in a checkpoint is ever run."""
 
 import gc
 import pickle
@@ -24,13 +24,15 @@ MASKED_LM, CAUSAL_LM, TRANSLATOR, CLASSIFIER = "masked LM", "causal LM", "transl
 
 @dataclass(frozen=True)
 class StackRecord:
+    """The shape of an encoder or a decoder, and the vocabulary whose ids it reads."""
+
     shape: StackShape
     vocabulary_hash: str
 
 
 @dataclass(frozen=True)
 class ModelRecord:
-    """All that is needed to rebuild a network and to tell whether other data or weights fit it."""
+    """A model's record holds all that is needed to rebuild its network, and to tell whether data or weights fit it."""
 
     kind: str
     languages: list[str]
@@ -44,7 +46,10 @@ class ModelRecord:
     sentences: int = 1  # in each of its examples
 
     def to_task_state(self, history: History | None = None) -> dict[str, Any]:
-        """The history is stored with the record, but is no part of it: it differs between checkpoints of one model."""
+        """Return the record in the form that a checkpoint stores.
+
+        The history is stored with it, but is no part of it, since it differs between checkpoints of one model.
+        """
         fields = {"version": FORMAT_VERSION, **asdict(self)}
         if history is not None:
             fields[_HISTORY_KEY] = history.to_state()
@@ -52,6 +57,7 @@ class ModelRecord:
 
     @classmethod
     def from_task_state(cls, task_state: Any, name: str) -> "ModelRecord":
+        """Read a stored record. `name` is that of its file, for messages."""
         if not isinstance(task_state, dict) or RECORD_KEY not in task_state:
             raise UserError(f"{name} was not trained with fairseq_xlm_mnzh. Give a checkpoint of an xlm_… task.")
         fields = dict(task_state[RECORD_KEY])
@@ -69,9 +75,11 @@ class ModelRecord:
         return cls(**fields)
 
     def length_penalty(self, source: str, target: str) -> float:
+        """Return the length penalty that was tuned for a direction, or else 1."""
         return self.length_penalties.get(f"{source}-{target}", 1.0)
 
     def check_use(self, name: str, kind: str, folder: PreparedFolder) -> None:
+        """Refuse the model called `name` unless it is of this kind and fits the prepared folder."""
         self.check_text(name, folder.manifest.vocabulary_hash, folder.languages, str(folder.path))
         if self.kind != kind:
             raise UserError(f"{name} is a {self.kind}, and this needs a {kind}. Check the path, and any --task.")
@@ -93,7 +101,7 @@ class ModelRecord:
 
 @dataclass(frozen=True)
 class Checkpoint:
-    """A file that fairseq-train wrote for one of our tasks."""
+    """A checkpoint is a file that fairseq-train wrote for one of our tasks. `state` is all that it holds."""
 
     path: Path
     record: ModelRecord
@@ -113,15 +121,16 @@ class Checkpoint:
 
     @property
     def unrecorded_stage(self) -> Stage:
-        """All that a checkpoint of version 1 tells of its training."""
+        """The stage that stands for all the training of a checkpoint of version 1, which kept no history."""
         return Stage(self.task_option("_name") or self.record.kind, self.updates, list(self.record.stacks), None)
 
     def task_option(self, name: str) -> str:
-        """One of the task's options in the run that wrote this, or "" if it was not stored."""
+        """Return one of the task's options in the run that wrote this, or "" if it was not stored."""
         options = (self.state.get("cfg") or {}).get("task") or {}
         return str(options.get(name) or "")
 
     def check_trained(self) -> None:
+        """Refuse a checkpoint that was saved before any update."""
         if not self.updates:
             raise UserError(
                 f"{self.path} was saved after 0 updates, so its training failed. The log of that run says why: often "
@@ -130,21 +139,23 @@ class Checkpoint:
 
 
 def stored_history(task_state: dict[str, Any]) -> History | None:
-    """The history in a checkpoint's task state, which one of version 1 lacks."""
+    """Return the history in a checkpoint's task state, which one of version 1 lacks."""
     state = task_state[RECORD_KEY].get(_HISTORY_KEY)
     return None if state is None else History.from_state(state)
 
 
 def averaged_task_state(checkpoints: Sequence[Checkpoint]) -> dict[str, Any]:
-    """The task state for the mean of these checkpoints: the last one's record, and what any of them went through."""
+    """Return the task state of these checkpoints' mean: the last one's record, and what any of them went through."""
     last, history = checkpoints[-1], joined_averages([checkpoint.history for checkpoint in checkpoints])
     return last.state["task_state"] | last.record.to_task_state(history)
 
 
 def chosen_checkpoint(path: Path) -> Path:
-    """The file itself or, of a --save-dir, the recipes' model.pt or else the best checkpoint."""
-    names = ("model.pt", "checkpoint_best.pt", "checkpoint_last.pt")
-    return next((path / name for name in names if (path / name).is_file()), path)
+    """Return the checkpoint that a path stands for. In a --save-dir that is model.pt, else the best, else the last."""
+    for name in ("model.pt", "checkpoint_best.pt", "checkpoint_last.pt"):
+        if (path / name).is_file():
+            return path / name
+    return path
 
 
 def write_checkpoint(state: dict[str, Any], path: Path) -> None:

@@ -1,4 +1,4 @@
-"""Telling which files of a model folder are still as export wrote them, where the folder has no record of that."""
+"""Tells which files of a model folder are still as export wrote them, where the folder has no record of that."""
 
 import re
 from collections.abc import Iterator
@@ -27,7 +27,7 @@ _VERSION_1_CARD = re.compile(
 
 
 def exported_files(folder: Path, glossaries: Glossaries, notes: str) -> list[str]:
-    """The files that export wrote in a folder, or none if it is no model folder. An edited one is refused.
+    """Return the files that export wrote in a folder, or none if it is no model folder. An edited one is refused.
 
     The `glossaries` and `notes` are those of the coming export, so a file that holds just them loses nothing.
     """

@@ -1,4 +1,4 @@
-"""Finding the model or the vocabulary that a user means by a path, a recipe's run folder, or the word `shipped`."""
+"""Finds the model or the vocabulary that a user means by a path, a recipe's run folder, or the word `shipped`."""
 
 from pathlib import Path
 

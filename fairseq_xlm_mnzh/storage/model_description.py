@@ -1,4 +1,4 @@
-"""Reading a model folder's model.json and its text files, for commands that need neither its weights nor torch."""
+"""Reads a model folder's model.json and its text files, for commands that need neither its weights nor torch."""
 
 import json
 from collections.abc import Iterator

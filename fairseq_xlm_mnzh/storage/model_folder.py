@@ -1,4 +1,4 @@
-"""A model folder: all that translating needs, with no pickle in it."""
+"""Reads and writes a model folder, which holds all that translating needs, and no pickle."""
 
 import json
 from dataclasses import asdict, dataclass, field
@@ -24,7 +24,7 @@ _DAMAGED = "is cut short or damaged, or belongs to another model"
 
 @dataclass(frozen=True)
 class Manifest:
-    """What model.json says of the folder's other files."""
+    """The manifest is what model.json says of the folder's other files."""
 
     record: ModelRecord
     settings: dict[str, TextSettings]
@@ -47,6 +47,7 @@ class Manifest:
 
 
 def glossary_name(number: int) -> str:
+    """Return the file name of a glossary. They are numbered from 1."""
     return f"glossary-{number}.tsv"
 
 
@@ -82,9 +83,9 @@ def read_manifest(folder: Path) -> Manifest:
 def _glossaries(text: TextFiles, manifest: Manifest) -> Glossaries:
     """An unedited glossary is taken cell for cell, which is exact and quick. An edited one is read as --glossary is."""
     paths = [text.file(name) for name in manifest.glossary_files]
-    signs = (
-        None if manifest.checksums else model_folder_version_1.EditSigns(text.path / MANIFEST, text.path / CARD, paths)
-    )
+    signs = None
+    if not manifest.checksums:
+        signs = model_folder_version_1.EditSigns(text.path / MANIFEST, text.path / CARD, paths)
     glossaries = []
     for path, languages in zip(paths, manifest.glossary_languages, strict=True):
         rows = None

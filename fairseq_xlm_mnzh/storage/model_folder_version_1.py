@@ -1,4 +1,4 @@
-"""Model folders of version 1 have no checksums. What can be told without them, of damage and of edits, is told here."""
+"""Detects damage and edits in a model folder of version 1, which has no checksums."""
 
 import json
 import re
@@ -70,13 +70,13 @@ def _stray_share(counted: Iterable[tuple[str, int]], scripts: set[str]) -> float
 
 
 def has_zeroed_weights(weights: Mapping[str, "Tensor"]) -> bool:
-    """Whether a layer has a matrix of nothing but zeros, which a broken download leaves and training does not."""
+    """Tell whether a layer has a matrix of nothing but zeros, which a broken download leaves and training does not."""
     matrices = (tensor for key, tensor in weights.items() if ".layers." in key and tensor.dim() == 2)
     return any(matrix.numel() >= _FEWEST_IN_MATRIX and not matrix.any() for matrix in matrices)
 
 
 def rows_as_exported(path: Path, languages: Sequence[str]) -> list[list[str]] | None:
-    """A glossary's rows, if it has the very form that export gives: UTF-8, LF, and a cell for each language in turn."""
+    """Return a glossary's rows, if it has the form that export gives: UTF-8, LF, and a cell for each language."""
     try:
         content = path.read_bytes().decode()
     except UnicodeDecodeError:
@@ -109,11 +109,11 @@ class EditSigns:
         self.count_differs = stated is not None and stated[1] != f"{present:,}".encode()
 
     def is_edited(self, path: Path) -> bool:
-        """Copying a folder can make a file look newer, so this errs towards true."""
+        """Tell whether a glossary was edited. Copying can make a file look newer, so this errs towards true."""
         return self.count_differs or path.stat().st_mtime_ns > self._exported_at
 
     def are_all_entries(self, path: Path, rows: list[list[str]], languages: Sequence[str]) -> bool:
-        """Whether `rows_as_exported` are to be taken as they stand, with no header among them and no quoting."""
+        """Tell whether `rows_as_exported` are to be taken as they stand, with no header among them and no quoting."""
         has_header = find_header([Row(1, row) for row in rows[:1]], languages, False) is not None
         if has_header and (self.count_differs if self.count_is_known else self.is_edited(path)):
             return False

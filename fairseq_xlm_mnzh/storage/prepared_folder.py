@@ -1,6 +1,8 @@
-"""The prepared folder, bin/. It is the only path that fairseq's commands get, so it holds everything."""
+"""Reads the prepared folder, bin/. That is the only path that fairseq's commands get, so it holds everything."""
 
+import itertools
 import json
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -44,6 +46,8 @@ class Corpus:
 
 @dataclass(frozen=True)
 class Manifest:
+    """The manifest is what manifest.json says of a prepared folder's languages, vocabulary and corpora."""
+
     languages: list[str]
     vocabulary_hash: str
     text: dict[str, TextSettings]
@@ -51,29 +55,34 @@ class Manifest:
     checksums: dict[str, str] = field(default_factory=dict)  # by file name; version 1 has none
 
     def save(self, folder: Path) -> None:
+        """Write manifest.json in a bin folder."""
         content = {"format": FORMAT, "version": FORMAT_VERSION, **asdict(self)}
         (folder / MANIFEST).write_text(json.dumps(content, indent=2) + "\n", encoding="utf-8")
 
 
 def tokens_name(corpus: str, split: str, language: str, view: View = "target") -> str:
-    """The path of a .bin and .idx pair within the folder."""
-    return f"{corpus}/{split}.{language}" + (".source" if view == "source" else "")
+    """Return the path of a .bin and .idx pair within the folder, without those endings."""
+    name = f"{corpus}/{split}.{language}"
+    return f"{name}.source" if view == "source" else name
 
 
 def references_name(corpus: str, split: str, language: str) -> str:
+    """Return the path of a held-out split's raw sentences within the folder."""
     return f"{corpus}/{split}.{language}.txt"
 
 
 def labels_name(corpus: str, split: str) -> str:
+    """Return the path of a split's labels within the folder."""
     return f"{corpus}/{split}.labels"
 
 
 def glossary_name(corpus: str) -> str:
+    """Return the path of a glossary's entries within the folder."""
     return f"{corpus}/entries.tsv"
 
 
 class PreparedFolder(TextFiles):
-    """Read access to a prepared folder."""
+    """A prepared folder, opened for reading: its text files, and the corpora that mnzh prepare wrote."""
 
     remedy = "Copy the whole folder again, or rerun mnzh prepare"
 
@@ -91,24 +100,32 @@ class PreparedFolder(TextFiles):
         return counts
 
     def source_counts(self) -> np.ndarray:
-        """Those of the source view, where its subwords are others."""
+        """Return the counts of the source view. They differ from `counts` only with a public model's subwords."""
         return self.counts(SOURCE_COUNTS if self.pipeline.has_public_subwords else COUNTS)
 
     def parallel(self, split: str, first: str, second: str, with_slots: bool = False) -> list[Corpus]:
+        """Return the corpora that have a split in both languages, and the examples of slots only if asked."""
         having = [c for c in self.manifest.corpora if split in c.sizes and {first, second} <= set(c.languages)]
         return [corpus for corpus in having if with_slots or corpus.kind != SLOTS]
 
     def labelled(self, split: str, language: str) -> list[tuple[Corpus, Corpus | None]]:
-        """Each corpus of labelled sentences, with that of their second sentences."""
+        """Return each corpus of labelled sentences, with that of their second sentences if it has one."""
+        found = []
+        for corpus, second in self.with_second_sentences():
+            if corpus.has_labels and split in corpus.sizes and language in corpus.languages:
+                found.append((corpus, second))
+        return found
+
+    def with_second_sentences(self) -> Iterator[tuple[Corpus, Corpus | None]]:
+        """Yield each corpus with the one that holds the second sentences of its examples, or with None."""
         corpora = self.manifest.corpora
-        return [
-            (corpus, next((later for later in corpora[place + 1 : place + 2] if later.kind == SECOND), None))
-            for place, corpus in enumerate(corpora)
-            if corpus.has_labels and corpus.kind != SECOND and split in corpus.sizes and language in corpus.languages
-        ]
+        for corpus, following in itertools.zip_longest(corpora, corpora[1:]):
+            if corpus.kind != SECOND:
+                has_second = following is not None and following.kind == SECOND
+                yield corpus, following if has_second else None
 
     def glossaries(self) -> list[tuple[list[str], list[list[str]]]]:
-        """The languages and the entries of each glossary that was given to prepare."""
+        """Return the languages and the entries of each glossary that was given to prepare."""
         return [
             (corpus.languages, [line.split("\t") for line in self._lines(glossary_name(corpus.name))])
             for corpus in self.manifest.corpora
@@ -119,13 +136,13 @@ class PreparedFolder(TextFiles):
         return self.file(name).read_bytes().decode().split("\n")[:-1]
 
     def monolingual(self, split: str, language: str, with_pairs: bool = False) -> list[Corpus]:
-        """A language's monolingual corpora or, where it has none, the corpora that hold its side of pairs."""
+        """Return a language's monolingual corpora or, where it has none, the corpora that hold its side of pairs."""
         having = [c for c in self.manifest.corpora if split in c.sizes and language in c.languages and c.kind == TEXT]
         alone = [corpus for corpus in having if len(corpus.languages) == 1]
         return having if with_pairs or not alone else alone
 
     def token_files(self, corpora: list[Corpus], split: str, language: str, view: View) -> list[Path]:
-        """The .bin file of each corpus. Its .idx file lies beside it."""
+        """Return the .bin file of each corpus. Its .idx file lies beside it."""
         if not self.pipeline.has_source_view(language):
             view = "target"
         names = [tokens_name(corpus.name, split, language, view) for corpus in corpora]
@@ -134,7 +151,7 @@ class PreparedFolder(TextFiles):
         return [self.file(f"{name}.bin") for name in names]
 
     def document_starts(self, corpora: list[Corpus], split: str) -> np.ndarray:
-        """Whether each row opens a document. In a corpus without documents, every row does."""
+        """Return whether each row opens a document. In a corpus without documents, every row does."""
         parts = [np.full(corpus.sizes[split], not corpus.has_documents) for corpus in corpora]
         for corpus, starts in zip(corpora, parts, strict=True):
             if corpus.has_documents:
@@ -142,10 +159,11 @@ class PreparedFolder(TextFiles):
         return np.concatenate(parts)
 
     def references(self, corpora: list[Corpus], split: str, language: str) -> list[str]:
-        """The raw sentences of a validation or test split."""
+        """Return the raw sentences of a validation or test split."""
         return [line for c in corpora for line in self._rows(references_name(c.name, split, language), c.sizes[split])]
 
     def labels(self, corpus: Corpus, split: str) -> list[str]:
+        """Return the label of each row in a split."""
         return self._rows(labels_name(corpus.name, split), corpus.sizes[split])
 
     def _rows(self, name: str, count: int) -> list[str]:
@@ -155,7 +173,7 @@ class PreparedFolder(TextFiles):
 
 
 def read_manifest(folder: Path) -> Manifest:
-    """The manifest of a prepared folder of this or an earlier version."""
+    """Read the manifest of a prepared folder of this or an earlier version."""
     restore_after_kill(folder)
     path = folder / MANIFEST
     if not path.is_file():

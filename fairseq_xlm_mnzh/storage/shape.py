@@ -1,10 +1,12 @@
-"""All that decides what a stack's weights mean."""
+"""Describes a stack of layers: the shape that decides what its weights mean, and its dropout."""
 
 from dataclasses import asdict, dataclass
 
 
 @dataclass(frozen=True)
 class StackShape:
+    """The sizes and the design of an encoder or a decoder."""
+
     vocabulary_size: int
     language_count: int
     layers: int
@@ -24,7 +26,7 @@ class StackShape:
         return self.positions == "relative"
 
     def differences(self, other: "StackShape") -> dict[str, tuple[object, object]]:
-        """The fields that keep weights from moving between the two, as (this one's, the other's)."""
+        """Return the fields that keep weights from moving between the two, as (this one's, the other's)."""
         mine, theirs = asdict(self), asdict(other)
         if self.is_relative or other.is_relative:  # no table of that length is shared
             del mine["max_positions"]
@@ -33,6 +35,8 @@ class StackShape:
 
 @dataclass(frozen=True)
 class DropoutRates:
+    """The dropout on each block's output, on attention weights, and inside the feed-forward block."""
+
     residual: float = 0.0
     attention: float = 0.0
     activation: float = 0.0

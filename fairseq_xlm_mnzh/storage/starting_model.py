@@ -1,4 +1,4 @@
-"""The trained model from which a new run of training starts, read from a model folder or from a checkpoint."""
+"""Reads the trained model with which a new run of training starts, from a model folder or from a checkpoint."""
 
 import re
 from dataclasses import dataclass, replace

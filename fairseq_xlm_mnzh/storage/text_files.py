@@ -1,4 +1,4 @@
-"""The files from which the text pipeline is built. A prepared folder and a model folder hold the same ones."""
+"""Reads the files from which the text pipeline is built. A prepared folder and a model folder hold the same ones."""
 
 import functools
 import hashlib
@@ -39,23 +39,34 @@ class TextSettings:
     rules_version: int = 1  # of the text rules; a folder that does not state it has the first
 
     def language(self, code: str, segmenter: Callable[[], Segmenter | None], words: Callable[[], Words]) -> Language:
+        """Build a language with these settings, from the functions that load its segmenter and its word list."""
         return Language(code, segmenter, words, self.source_view, self.scripts, self.suffixes)
 
 
 def words_name(language: str) -> str:
+    """Return the file name of a language's word list."""
     return f"words.{language}.json"
 
 
 def segmenter_name(language: str) -> str:
+    """Return the file name of a segmenter's dictionary or model."""
     return f"segmenter.{language}"
 
 
 def checksum(path: Path) -> str:
+    """Return the SHA-256 of a file, in hexadecimal."""
     return hashlib.sha256(path.read_bytes()).hexdigest()
 
 
 class TextFiles:
-    """Read access to those files. `checksums` holds the SHA-256 of any that the folder's manifest vouches for."""
+    """The vocabulary, counts, word lists and segmenters of a folder, opened for reading.
+
+    Args:
+        path: The prepared folder or model folder.
+        settings: Each language's settings by its code, in the order of the model's language ids.
+        vocabulary_hash: The fingerprint that the vocabulary must have.
+        checksums: The SHA-256 of each file that the folder's manifest vouches for.
+    """
 
     remedy = "Copy the whole folder again"
 
@@ -116,7 +127,7 @@ class TextFiles:
         return words
 
     def counts(self, name: str = COUNTS) -> np.ndarray:
-        """How often each piece occurs in each language's training text: [languages, vocabulary]."""
+        """Return how often each piece occurs in each language's training text: [languages, vocabulary]."""
         try:
             counts = np.load(self.file(name))
         except (ValueError, EOFError, zipfile.BadZipFile):
@@ -133,20 +144,23 @@ class TextFiles:
             raise self.damaged(name, "is not the one that the folder was made with")
 
     def file(self, name: str) -> Path:
+        """Return the path of a file in the folder, and refuse one that is missing."""
         if not (self.path / name).is_file():
             raise self.damaged(name, "is missing")
         return self.path / name
 
     def damaged(self, name: str, fault: str) -> UserError:
+        """Return the error for a file with a fault, such as "is missing"."""
         return UserError(f"{self.path / name} {fault}. {self.remedy}.")
 
     def language_index(self, language: str) -> int:
+        """Return a language's id in the model, and refuse a language that the folder lacks."""
         if language not in self.languages:
             raise UserError(f"{self.path} has no language '{language}'. Use {' or '.join(self.languages)}.")
         return self.languages.index(language)
 
     def copy_text_files(self, folder: Path) -> None:
-        """Copy them to another folder. They are checked first, since that folder will vouch for its copies."""
+        """Copy the text files to another folder. They are checked first, since it will vouch for its copies."""
         self.counts()
         names = [SUBWORDS, COUNTS]
         if self.pipeline.has_public_subwords:

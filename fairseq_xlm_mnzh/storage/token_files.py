@@ -1,4 +1,4 @@
-"""Sentences of token ids, mapped from the files that fairseq-preprocess writes."""
+"""Reads sentences of token ids, by mapping the files that fairseq-preprocess writes."""
 
 import struct
 from collections.abc import Sequence
@@ -15,7 +15,7 @@ _TOKEN_TYPES = {4: np.int32, 5: np.int64, 8: np.uint16, 9: np.uint32}
 
 
 class TokenStore:
-    """The .bin files of several corpora as one list of sentences, or as one stream. Each ends with EOS."""
+    """A store reads several corpora's .bin files as one list of sentences, or as one stream. Each ends with EOS."""
 
     def __init__(self, paths: list[Path]) -> None:
         self._paths = paths
@@ -36,7 +36,7 @@ class TokenStore:
         return self.span(int(self._sentence_starts[index]), int(self.sizes[index]))
 
     def span(self, start: int, length: int) -> np.ndarray:
-        """Tokens of the stream, which is a ring: its start follows its end."""
+        """Return tokens of the stream, which is a ring: its start follows its end."""
         tokens = np.empty(length, dtype=np.int64)
         filled = 0
         while filled < length:

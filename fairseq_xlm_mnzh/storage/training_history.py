@@ -1,4 +1,4 @@
-"""How a model's weights came to be: the stages of its training, what each read, and the glossaries given on the way."""
+"""Records how a model's weights came to be: the stages of its training, what each read, and its glossaries."""
 
 import os
 import re
@@ -25,7 +25,7 @@ _HOMES = ("home", "users")
 
 @dataclass(frozen=True)
 class Reading:
-    """One file, and what a stage read it as."""
+    """A reading is one file, and the use that a stage made of it."""
 
     origin: str  # a `short_name`
     use: str
@@ -36,7 +36,7 @@ class Reading:
 
 @dataclass(frozen=True)
 class Stage:
-    """One task's training on one set of files, however often it was stopped and resumed."""
+    """A stage is one task's training on one set of files, however often it was stopped and resumed."""
 
     task: str
     updates: int
@@ -52,6 +52,7 @@ class Stage:
         return cls(**{**fields, "read": read})
 
     def with_readings(self, readings: Iterable[Reading] | None) -> "Stage":
+        """Return the stage with more readings. If either list is unknown, so is the result."""
         if self.read is None or readings is None:
             return replace(self, read=None)
         return replace(self, read=self.read + [reading for reading in readings if reading not in self.read])
@@ -59,43 +60,45 @@ class Stage:
 
 @dataclass(frozen=True)
 class History:
-    """The stages, oldest first, and a translator's glossaries, newest first."""
+    """A history holds the stages, oldest first, and a translator's glossaries, newest first."""
 
     stages: list[Stage] = field(default_factory=list)
     glossaries: Glossaries = field(default_factory=list)
 
     @classmethod
     def of_start(cls, kind: str, name: str, stacks: Sequence[str]) -> "History":
-        """The history of weights that were just taken from a public model or from word vectors."""
+        """Return the history of weights that were just taken from a public model or from word vectors."""
         return cls([Stage(kind, 0, list(stacks), [Reading(name, kind)], name)])
 
     def as_start_of(self, stack: str) -> "History":
-        """A language model's history, as that of the one stack that starts from it."""
+        """Return a language model's history as that of the one stack that starts from it."""
         return History([replace(stage, stacks=[stack]) for stage in self.stages])
 
     def to_state(self) -> dict[str, Any]:
+        """Return the history in the form that a checkpoint stores."""
         # fairseq walks every list of a checkpoint at each save, so a glossary is stored as one string.
         glossaries = [{"languages": own, "entries": glossary_text(rows)} for own, rows in self.glossaries]
         return {"stages": [asdict(stage) for stage in self.stages], "glossaries": glossaries}
 
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> "History":
+        """Read what `to_state` returned."""
         stages = [Stage.from_state(fields) for fields in state["stages"]]
         return cls(stages, [(own["languages"], glossary_rows(own["entries"])) for own in state["glossaries"]])
 
 
 def glossary_text(rows: Iterable[Sequence[str]]) -> str:
-    """A glossary as we store it: tabs between cells, and no quoting, since no cell holds a tab or a line end."""
+    """Write a glossary as we store it, with tabs and no quoting, since no cell holds a tab or a line end."""
     return "".join("\t".join(row) + "\n" for row in rows)
 
 
 def glossary_rows(text: str) -> list[list[str]]:
-    """The inverse of `glossary_text`."""
+    """Read the rows of a glossary that `glossary_text` wrote."""
     return [line.split("\t") for line in text.split("\n")[:-1]]
 
 
 def newest_first(newer: Glossaries, older: Glossaries) -> Glossaries:
-    """Both sets of glossaries, with no older entry twice. Of two entries for one term, translating takes the first."""
+    """Join two sets of glossaries, with no entry twice. Of two entries for one term, translating takes the first."""
 
     def entry(languages: list[str], row: list[str]) -> frozenset[tuple[str, str]]:
         return frozenset(zip(languages, row, strict=False))
@@ -108,12 +111,12 @@ def newest_first(newer: Glossaries, older: Glossaries) -> Glossaries:
 
 
 def joined_starts(histories: Sequence[History]) -> History:
-    """The history of a model whose stacks start from these. A stage that both went through is listed once."""
+    """Return the history of a model whose stacks start from these. A stage that both went through is listed once."""
     return _joined(histories, lambda stage: (stage.task, stage.fingerprint, stage.updates))
 
 
 def joined_averages(histories: Sequence[History]) -> History:
-    """The history of the mean of checkpoints. A stage counts as far as the furthest of them got."""
+    """Return the history of the mean of checkpoints. A stage counts as far as the furthest of them got."""
     return _joined(histories, lambda stage: (stage.task, stage.fingerprint))
 
 
@@ -136,7 +139,7 @@ def _joined(histories: Sequence[History], identity: Callable[[Stage], Hashable])
 
 
 def short_name(origin: str) -> str:
-    """A file's name and that of its folder, unless that is a user's home.
+    """Return a file's name and that of its folder, unless that is a user's home.
 
     A model goes to other people, who need not learn where its trainer keeps files.
     """
@@ -152,7 +155,7 @@ def short_name(origin: str) -> str:
 
 
 def public_name(name: str) -> str:
-    """The name of a public model: hf:NAME as it was given, or the `short_name` of a folder."""
+    """Name a public model for a card, as hf:NAME if it was given so, or else by its folder's `short_name`."""
     path = name.removeprefix(HUB_PREFIX)
     if name.startswith(HUB_PREFIX) and not Path(path).exists():
         return name

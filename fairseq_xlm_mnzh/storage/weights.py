@@ -1,4 +1,4 @@
-"""Weights as a safetensors file, in fp32 or with matrices in int8."""
+"""Stores weights as a safetensors file, in fp32 or with matrices in int8."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -16,18 +16,22 @@ _FEWEST_QUANTISED = 4096  # numbers; smaller tensors save nothing
 
 
 def write_weights(weights: Mapping[str, Tensor], path: Path, is_tied: bool, int8: bool) -> None:
+    """Write a translator's weights. If its token tables are tied, only the encoder's is stored."""
     stored = {}
-    for key, tensor in weights.items():
-        if not (is_tied and key == _DECODER_TABLE):
-            stored[key] = tensor = tensor.float().contiguous()
-            if int8 and tensor.dim() == 2 and tensor.numel() >= _FEWEST_QUANTISED:
-                stored[key + _SCALES] = scales = (tensor.abs().amax(dim=1, keepdim=True) / 127).clamp(min=1e-12)
-                stored[key] = (tensor / scales).round().to(torch.int8)
+    for key, weight in weights.items():
+        if is_tied and key == _DECODER_TABLE:
+            continue
+        tensor = weight.float().contiguous()
+        if int8 and tensor.dim() == 2 and tensor.numel() >= _FEWEST_QUANTISED:
+            row_scales = (tensor.abs().amax(dim=1, keepdim=True) / 127).clamp(min=1e-12)
+            stored[key + _SCALES] = row_scales
+            tensor = (tensor / row_scales).round().to(torch.int8)
+        stored[key] = tensor
     path.write_bytes(save(stored))
 
 
 def read_weights(path: Path) -> dict[str, Tensor]:
-    """In fp32, however they are stored."""
+    """Read a translator's weights in fp32, however they are stored."""
     try:
         stored = load_file(path)
     except SafetensorError:

@@ -1,4 +1,4 @@
-"""What all tasks share: the data folder, batching, and the checks on checkpoints."""
+"""Defines what all tasks share: the data folder, batching, and the checks on checkpoints."""
 
 import copy
 import gc
@@ -42,6 +42,8 @@ logger = logging.getLogger(__name__)
 
 @dataclass
 class XlmConfig(FairseqDataclass):
+    """The options of every task, followed by those of fairseq's own that a task must read."""
+
     data: str = field(default=MISSING, metadata={"help": "the bin folder that mnzh prepare wrote"})
     langs: Optional[str] = option(None, "use only these of the folder's languages, such as mn,zh")
     sampling_alpha: float = option(0.7, "a batch's language or pair is drawn by its sentences to this power")
@@ -60,7 +62,10 @@ class XlmConfig(FairseqDataclass):
 
 
 class XlmTask(FairseqTask):
-    """A subclass names its kind of model and its criterion, and makes the `sources` of a split."""
+    """The base class of our tasks.
+
+    A subclass names its kind of model and its criterion, and makes the `sources` of a split.
+    """
 
     kind: str
     criterion_name: str
@@ -92,7 +97,7 @@ class XlmTask(FairseqTask):
 
     @cached_property
     def target_dictionary(self) -> Dictionary:
-        """Without the pieces that only a public model's encoder reads."""
+        """The dictionary without the pieces that only a public model's encoder reads."""
         own, count = copy.copy(self.dictionary), self.folder.pipeline.subwords.own_count
         own.symbols, own.count = own.symbols[:count], own.count[:count]
         own.indices = {symbol: index for index, symbol in enumerate(own.symbols)}
@@ -102,12 +107,14 @@ class XlmTask(FairseqTask):
 
     @classmethod
     def set_command_defaults(cls, parser: ArgumentParser, architecture: str | None) -> None:
+        """Give fairseq's options the defaults that suit this task and the --arch, if one was given."""
         defaults.set_loading_defaults(parser)
         defaults.set_training_defaults(parser, architecture, cls.criterion_name)
         parser.set_defaults(is_arch_given=architecture is not None)
 
     @classmethod
     def complete_arguments(cls, args: Namespace) -> None:
+        """Fill in the options that depend on others, and check the checkpoints that they name."""
         defaults.complete_arguments(args, cls.default_best_metric(args))
         if getattr(args, "path", None):  # later on, fairseq no longer says which file it is loading
             folder = PreparedFolder(args.data)
@@ -120,21 +127,23 @@ class XlmTask(FairseqTask):
 
     @classmethod
     def default_best_metric(cls, args: Namespace) -> str:
+        """Return the figure that chooses the best checkpoint, unless the user names one."""
         return "loss"
 
     # Models and checkpoints.
 
     def state_dict(self) -> dict[str, Any]:
+        """Return the model's record and history, which fairseq stores in each checkpoint."""
         return {} if self.record is None else self.record.to_task_state(self.stage_log.history())
 
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
-        """fairseq calls this just before it builds the model of a checkpoint."""
+        """Take in a checkpoint's record and history. fairseq calls this just before it builds that model."""
         self._loading = ModelRecord.from_task_state(state_dict, "The checkpoint")
         self._loading.check_use("The checkpoint", self.kind, self.folder)
         self._loaded_history = stored_history(state_dict) or History()
 
     def glossaries(self) -> Glossaries:
-        """The data folder's glossaries, then those from the loaded checkpoint's earlier training."""
+        """Return the data folder's glossaries, then those from the loaded checkpoint's earlier training."""
         return newest_first(self.folder.glossaries(), self._loaded_history.glossaries)
 
     def build_model(self, cfg: Any, from_checkpoint: bool = False) -> Network:
@@ -176,7 +185,7 @@ class XlmTask(FairseqTask):
                 module.train_in_bf16()
 
     def model_facts(self) -> dict[str, Any]:
-        """The fields of a new model's record that the task decides."""
+        """Return the fields of a new model's record that the task decides."""
         return {"directions": self.directions}
 
     def _model_to_continue(self) -> Checkpoint | StartingModel | None:
@@ -197,7 +206,7 @@ class XlmTask(FairseqTask):
         return super().build_criterion(cfg)
 
     def gather_progress(self, model: Network) -> dict[str, Any]:
-        """What else a checkpoint needs for training to go on exactly. Every device calls this together."""
+        """Return what else a checkpoint needs for training to go on exactly. Every device calls this together."""
         own = model.training_memories.state()
         each: list[Any] = [own]
         if model.memory_length and torch.distributed.is_initialized():
@@ -207,9 +216,11 @@ class XlmTask(FairseqTask):
         return {"memories": model.training_memories.restored | newer}
 
     def restore_progress(self, model: Network, progress: dict[str, Any]) -> None:
+        """Give the model back what `gather_progress` returned."""
         model.training_memories.restored = progress["memories"]
 
     def set_memory_length(self, model: Network, length: int) -> None:
+        """Set how many tokens the model remembers, and refuse a memory that it cannot have."""
         if length < 0:
             raise UserError("--mem-len must be 0 or more.")
         if length > 0 and not all(stack.shape.is_relative for stack in model.record.stacks.values()):
@@ -232,9 +243,11 @@ class XlmTask(FairseqTask):
     # Data.
 
     def sources(self, split: str, training: bool) -> Sequence[BatchSource]:
+        """Return a source of batches for each language or direction of a split."""
         raise NotImplementedError
 
     def store(self, corpora: list[Corpus], split: str, language: str, view: View) -> TokenStore:
+        """Open one language's sentences in a split of these corpora, as one sequence."""
         return TokenStore(self.folder.token_files(corpora, split, language, view))
 
     def has_sharded_data(self, split: str) -> bool:
@@ -259,15 +272,17 @@ class XlmTask(FairseqTask):
         return sources
 
     def training_split(self, split: str) -> Split:
+        """Return a split as training reads it, with the source of each batch drawn at random."""
         return self.sampled(split, self._found(split, self.sources(split, True)))
 
     def sampled(self, label: str, sources: Sequence[BatchSource]) -> Split:
+        """Return a split that draws from these sources by --sampling-alpha, and log their shares under `label`."""
         for source, share in zip(sources, source_probabilities(sources, self.cfg.sampling_alpha), strict=True):
             logger.info(f"{label} {source.name}: {source.sentences:,} sentences, {share:.1%} of the batches")
         return Split(sources, True, self.cfg.sampling_alpha)
 
     def logged_figures(self, groups: Sequence[str]) -> list[str]:
-        """Those that can choose the best checkpoint, when validation has these groups."""
+        """Return the figures that can choose the best checkpoint, when validation has these groups."""
         return ["loss", *self.figures, *(f"{figure}_{group}" for figure in self.figures for group in groups)]
 
     def _check_best_metric(self, known: list[str]) -> None:
@@ -290,7 +305,7 @@ class XlmTask(FairseqTask):
         epoch: int = 1,
         **unused: Any,
     ) -> EpochIterator:
-        """A new iterator for each epoch. The split has already shuffled it and dealt with long sentences."""
+        """Return a new iterator for each epoch. The split has already shuffled it and dealt with long sentences."""
         passes = self.cfg.update_freq[min(epoch, len(self.cfg.update_freq)) - 1] if dataset.training else 1
         batches = dataset.epoch(BatchLimits(max_tokens, max_sentences, num_shards * passes), seed, epoch)
         return EpochIterator(batches, epoch, num_shards, shard_id, num_workers)

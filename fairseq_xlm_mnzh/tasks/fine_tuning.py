@@ -1,4 +1,4 @@
-"""Which trained model a run of fairseq-train goes on from, and the options that it takes from that model."""
+"""Finds the trained model that a run of fairseq-train goes on from, and the options that it takes from that model."""
 
 import logging
 from argparse import Namespace

@@ -1,4 +1,4 @@
-"""Keeping account of what a training run reads, for the history in its checkpoints."""
+"""Keeps account of what a training run reads, for the history in its checkpoints."""
 
 import hashlib
 import logging
@@ -14,7 +14,7 @@ logger = logging.getLogger(__name__)
 
 
 class StageLog:
-    """A task notes here each file that it trains on, and each update."""
+    """The log of the present stage, in which a task notes each file that it trains on, and each update."""
 
     def __init__(self, task: str, folder: PreparedFolder) -> None:
         self._task = task
@@ -33,6 +33,7 @@ class StageLog:
         self._earlier = replace(earlier, glossaries=newest_first(own, earlier.glossaries))
 
     def note_corpora(self, use: str, corpora: Iterable[Corpus], split: str, languages: Sequence[str]) -> None:
+        """Note that these languages of a split of each corpus are read for a use, such as `PAIRS`."""
         for corpus in corpora:
             reading = Reading(short_name(corpus.origin), use, [], corpus.sizes[split], split)
             if corpus.kind == SLOTS:
@@ -40,6 +41,7 @@ class StageLog:
             self._note(corpus.name, reading, languages)
 
     def note_file(self, use: str, path: str, languages: Sequence[str], rows: int) -> None:
+        """Note a file that is read from outside the prepared folder."""
         self._note(path, Reading(short_name(path), use, [], rows), languages)
 
     def _note(self, key: str, reading: Reading, languages: Sequence[str]) -> None:
@@ -48,10 +50,11 @@ class StageLog:
         self._readings[key, reading.use] = replace(known, languages=together)
 
     def note_update(self, number: int) -> None:
-        """`number` is fairseq's, which goes on from a resumed checkpoint and repeats when an update is retried."""
+        """Note an update by fairseq's number, which goes on after resuming and repeats when an update is retried."""
         self._updates = range(number if self._updates is None else self._updates.start, number + 1)
 
     def history(self) -> History:
+        """Return the earlier stages, followed by this one if it has made an update."""
         if self._updates is None:
             return self._earlier
         read = [reading for reading in self._readings.values() if reading.use not in self.unread_uses]
@@ -69,7 +72,7 @@ class StageLog:
 
 
 def history_to_continue(checkpoint: Checkpoint, folder: PreparedFolder) -> History:
-    """A checkpoint's history. One of version 1 holds no glossaries, so they are sought in its own data folder."""
+    """Return a checkpoint's history. One of version 1 holds no glossaries, so they are sought in its data folder."""
     history = checkpoint.history
     if checkpoint.record.kind != TRANSLATOR or history.stages[-1:] != [checkpoint.unrecorded_stage]:
         return history

@@ -1,4 +1,4 @@
-"""Lossless subwords: any string becomes pieces without whitespace, and comes back exactly."""
+"""Cuts text into lossless subwords: any string becomes pieces without whitespace, and comes back exactly."""
 
 import functools
 import hashlib
@@ -32,6 +32,7 @@ _SYMBOLS = frozenset(FAIRSEQ_SYMBOLS + RESERVED_SYMBOLS)
 
 
 def is_symbol(piece: str) -> bool:
+    """Tell whether a piece is a reserved symbol or a byte, and so is not the text that it shows."""
     return piece in _SYMBOLS or piece in _BYTE_OF_PIECE
 
 
@@ -42,11 +43,13 @@ def marked_parts(text: str) -> list[str]:
 
 def join_pieces(pieces: Iterable[str]) -> str:
     """Undo `Subwords.split`. Bytes from a model that form no character become U+FFFD."""
-    return b"".join(
-        _BYTE_OF_PIECE.get(piece) or piece.replace(SPACE_MARK, " ").replace(CONNECTOR_MARK, CONNECTOR).encode()
-        for piece in pieces
-        if piece not in _SYMBOLS
-    ).decode(errors="replace")
+    parts = []
+    for piece in pieces:
+        if piece in _BYTE_OF_PIECE:
+            parts.append(_BYTE_OF_PIECE[piece])
+        elif piece not in _SYMBOLS:
+            parts.append(piece.replace(SPACE_MARK, " ").replace(CONNECTOR_MARK, CONNECTOR).encode())
+    return b"".join(parts).decode(errors="replace")
 
 
 def fingerprint_of(pieces: Sequence[str]) -> str:
@@ -61,7 +64,7 @@ def _parsed(model: bytes) -> Any:
 
 
 class Subwords:
-    """A sentencepiece BPE model."""
+    """A vocabulary of subwords, built from the bytes of a sentencepiece BPE model."""
 
     def __init__(self, model: bytes) -> None:
         self.model = model
@@ -74,7 +77,7 @@ class Subwords:
 
     @property
     def fingerprint(self) -> str:
-        """Equal for two vocabularies exactly when they give each id the same piece."""
+        """A hash that is equal for two vocabularies exactly when they give each id the same piece."""
         return fingerprint_of(self.pieces)
 
     def extended(self, pieces: Sequence[str]) -> "Subwords":
@@ -96,9 +99,11 @@ class Subwords:
         return [earlier.split(join_pieces([piece])) for piece in self.pieces[earlier_size:]]
 
     def split(self, text: str) -> list[int]:
+        """Return the ids of a text's pieces."""
         return self.split_units([text])
 
     def split_units(self, units: Sequence[str]) -> list[int]:
+        """Return the ids of a text that a segmenter has cut into units, which no piece crosses."""
         # No piece holds a space but at its start, so each word can be split once and remembered.
         words = [word for unit in units for word in (words_of(unit) if " " in unit else (unit,))]
         return list(itertools.chain.from_iterable(map(self._split_word, words)))
