@@ -4,8 +4,10 @@ import json
 
 import pytest
 
+from fairseq_xlm_mnzh import Translator
 from gpu import SUPPORT, any_gpu, simulated
 from running import PLUGIN, output_lines, refusal, run, translate_command
+from variants import SOURCES, variant
 
 STORED = SUPPORT.parent / "stored/version-1"
 GENERATE = translate_command("fairseq-generate", STORED / "bin", STORED / "checkpoint_last.pt", "-s", "mn", "-t", "zh")
@@ -28,6 +30,21 @@ def test_mnzh_translates_with_terms_and_scores_as_on_a_cpu(roomy):
     for found, expected in zip(map(json.loads, lines), EXPECTED, strict=True):
         assert found["text"] == expected["text"]
         assert found["candidates"][0]["score"] == pytest.approx(expected["candidates"][0]["score"], abs=2e-3)
+
+
+@pytest.mark.real_gpu
+def test_pairs_are_scored_in_documents_as_on_a_cpu(tmp_path):
+    checkpoint, lines = variant(tmp_path / "model.pt", memory_length=16), [*SOURCES[:3], "", *SOURCES[-3:]]
+    script = tmp_path / "score.py"
+    script.write_text(
+        "import sys; from fairseq_xlm_mnzh import Translator\n"
+        "translator, lines = Translator.load(sys.argv[1], data=sys.argv[2], device='cuda'), sys.argv[3:]\n"
+        "translations = [found.text for found in translator.translate_lines(lines)]\n"
+        "print([pair.score for pair in translator.score(lines, translations, memory=True)])\n"
+    )
+    scores = json.loads(run("python", script, checkpoint, STORED / "bin", *lines, env=any_gpu()).stdout)
+    on_cpu = Translator.load(checkpoint, data=STORED / "bin").translate_lines(lines)
+    assert scores == pytest.approx([found.score for found in on_cpu], abs=2e-3)
 
 
 def test_a_model_that_does_not_fit_gets_one_message():
