@@ -13,13 +13,13 @@ from ..errors import UserError
 from ..modules.building import loaded_translator
 from ..modules.encoder_decoder import EncoderDecoder
 from ..storage.checkpoints import TRANSLATOR, ModelRecord, chosen_checkpoint, read_checkpoint
-from ..storage.model_folder import MANIFEST, WEIGHTS, read_model_folder
+from ..storage.locations import RUN_DATA, RUN_MODEL, SHIPPED, is_model_folder, named_path
+from ..storage.model_folder import WEIGHTS, read_model_folder
 from ..storage.prepared_folder import PreparedFolder
 from ..storage.text_files import TextFiles
 from ..storage.training_history import Glossaries, Stage, newest_first
 
-SHIPPED = Path(__file__).with_name("shipped")
-_RUN_MODEL, _RUN_CHECKPOINTS, _RUN_DATA = "model", "mt", "data/bin"  # where a recipe keeps them in its run folder
+_RUN_CHECKPOINTS = "mt"  # the --save-dir of a recipe's translator, within its run folder
 
 ModelNames = str | Path | Sequence[str | Path] | None
 
@@ -83,15 +83,13 @@ def locate_model(name: str | Path, data: str | Path | None = None) -> ModelLocat
 
     A run folder stands for its exported model or, if it has none or `data` is given, for its checkpoint.
     """
-    path = Path(name)
-    if path == Path(SHIPPED.name) and not path.exists():
-        return ModelLocation(SHIPPED)
+    path = named_path(name)
     if data is not None and chosen_checkpoint(path).is_file():
         return ModelLocation(*locate_checkpoint(path, data))
-    if (path / MANIFEST).is_file():
+    if is_model_folder(path):
         return ModelLocation(path)
-    if data is None and (path / _RUN_MODEL / MANIFEST).is_file():
-        return ModelLocation(path / _RUN_MODEL)
+    if data is None and path.is_dir() and is_model_folder(path / RUN_MODEL):
+        return ModelLocation(path / RUN_MODEL)
     if data is not None or _is_run(path) or chosen_checkpoint(path).is_file():
         return ModelLocation(*locate_checkpoint(path, data))
     return ModelLocation(path)  # reading it will say what it lacks
@@ -103,7 +101,7 @@ def locate_checkpoint(path: Path, data: str | Path | None = None) -> tuple[Path,
     Only a run folder can do without `data`.
     """
     if _is_run(path):
-        return chosen_checkpoint(path / _RUN_CHECKPOINTS), Path(data or path / _RUN_DATA)
+        return chosen_checkpoint(path / _RUN_CHECKPOINTS), Path(data or path / RUN_DATA)
     if data is not None:
         return chosen_checkpoint(path), Path(data)
     if chosen_checkpoint(path).is_file():

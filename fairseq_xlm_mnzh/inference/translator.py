@@ -102,7 +102,7 @@ class Translator:
         return language_of(text, self.model.text.pipeline.languages)
 
     @overload
-    def translate(
+    def translate(  # type: ignore[overload-overlap]
         self, texts: str, source: str | None = ..., target: str | None = ..., **options: "Unpack[TranslationOptions]"
     ) -> str: ...
     @overload
@@ -170,7 +170,7 @@ class Translator:
         return self._translated(lines, directions_by_source(self.directions, source, target), completed(options))
 
     @overload
-    def score(
+    def score(  # type: ignore[overload-overlap]
         self,
         texts: str,
         translations: str,

@@ -221,7 +221,8 @@ class HubInterface(GeneratorHubInterface):
         source, target = self._direction_of(text, options)
         self.task.cfg.source_lang = source
         (tokens,), _ = self.task.get_interactive_tokens_and_lengths([text], str)  # so that the path gets the raw text
-        best, *_ = self.generate(tokens, verbose=verbose, **own | {"source_lang": source, "target_lang": target})
+        own.update(source_lang=source, target_lang=target)
+        best, *_ = self.generate(tokens, verbose=verbose, **own)
         return self.decode(best["tokens"])
 
 
