@@ -46,7 +46,13 @@ def add_filter_arguments(parser: argparse.ArgumentParser, needs_data: bool) -> N
     parser.add_argument("file", nargs="?", default=STANDARD_INPUT, metavar="FILE", help="(default: standard input)")
     parser.add_argument("--lang", required=True, help="the language of the text")
     if needs_data:
-        parser.add_argument("--data", required=True, type=Path, metavar="DIR", help="the bin folder of mnzh prepare")
+        parser.add_argument(
+            "--data",
+            required=True,
+            type=Path,
+            metavar="DIR",
+            help="a bin folder, a model folder, a run folder or shipped",
+        )
     add_encoding(parser)
 
 
