@@ -10,10 +10,10 @@ import torch
 from ...compat.allocator import keep_freed_memory
 from ...errors import UserError
 from ...models.config import SIZES
-from ...modules.bf16 import cpu_has_bf16
 from ...modules.devices import gpu_half_type
 from ...modules.encoder_decoder import PairMemory, read_pairs
 from ...modules.output import Objective
+from ...modules.processor import cpu_has_bf16
 from ...modules.stack import Stack
 from ...optim.muon import Muon
 from ...storage.shape import DropoutRates, StackShape
