@@ -81,7 +81,7 @@ def prepare(options: PrepareOptions) -> Report:
         if isinstance(lender, TextFiles):
             borrowed = _borrowed_text(lender, everything, options, bin_folder)
             settings = borrowed.settings
-            writer = FolderWriter(scratch, borrowed.pipeline, borrowed)  # type: ignore[arg-type]  # it reads the counts
+            writer = FolderWriter(scratch, borrowed.pipeline, borrowed)
         else:
             pipeline, settings = _learned_text(everything, segmenters, lender, options, bin_folder)
             writer = FolderWriter(scratch, pipeline)

@@ -25,7 +25,7 @@ from ..errors import UserError
 from ..models.config import option
 from ..models.networks import Network
 from ..models.transformer_xl import ModelRequest
-from ..modules.bf16 import cpu_has_bf16
+from ..modules.processor import cpu_has_bf16
 from ..modules.stack import Stack
 from ..optim import adam
 from ..storage.checkpoints import Checkpoint, ModelRecord, read_checkpoint, stored_history

@@ -127,7 +127,7 @@ def describe(record: ModelRecord, data: PreparedFolder, source: str | None, targ
 
 def _origin(adaptation: Adaptation, start: Path, data: PreparedFolder) -> str:
     """Return the card's summary, for a user who gives none."""
-    corpora = [corpus for direction in adaptation.directions for corpus in data.parallel("train", *direction)]
+    corpora = [corpus for source, target in adaptation.directions for corpus in data.parallel("train", source, target)]
     files = dict.fromkeys(short_name(corpus.origin) for corpus in corpora if corpus.kind == TEXT)
     return f"Adapted from {model_name(start)} to {', '.join(files)}."
 

@@ -60,7 +60,7 @@ def fingerprint_of(pieces: Sequence[str]) -> str:
 def _parsed(model: bytes) -> Any:
     from sentencepiece import sentencepiece_model_pb2  # it needs protobuf, which translating does without
 
-    return sentencepiece_model_pb2.ModelProto.FromString(model)
+    return sentencepiece_model_pb2.ModelProto.FromString(model)  # type: ignore[attr-defined]
 
 
 class Subwords:
