@@ -9,15 +9,10 @@ TYPE_CHECKING = False  # importing typing would slow the start of every Python p
 if TYPE_CHECKING:
     from importlib.machinery import ModuleSpec
     from types import ModuleType
+    from typing import Any
 
 # Each old name within the package, and the new. A module is "folder.file", and a name in it is "folder.file:name".
 NEW_NAMES = {
-    "modules.attention:MATRICES": "modules.linear:MATRICES",
-    "modules.bf16": "modules.linear",
-    "modules.bf16:cpu_has_bf16": "modules.processor:cpu_has_bf16",
-    "search.products": "modules.int8",
-    "search.products:Int8Product": "modules.int8:Int8Linear",
-    "search.products:Product": "modules.linear:FixedLinear",
     "corpus.folder": "storage.prepared_folder",
     "corpus.forecast": "corpus.risks",
     "corpus.published": "corpus.public_vocabulary",
@@ -28,7 +23,10 @@ NEW_NAMES = {
     "corpus.segmenter_choice:load_segmenter": "text.tokenising.segmenters:load_segmenter",
     "corpus.text_files": "storage.text_files",
     "criterions.collapse": "tasks.validation.collapse",
+    "criterions.collapse:is_copy": "scoring.collapse:is_copy",
+    "criterions.collapse:is_in_wrong_script": "scoring.collapse:is_in_wrong_script",
     "criterions.retrieval": "tasks.validation.retrieval",
+    "criterions.tally": "criterions.meters",
     "criterions.text_scores": "tasks.validation.text_scores",
     "data.documents": "data.document_batches",
     "data.tokens": "storage.token_files",
@@ -39,12 +37,18 @@ NEW_NAMES = {
     "inference.model_folder:load_checkpoint": "inference.loading:load_checkpoint",
     "inference.model_folder:load_folder": "inference.loading:load_folder",
     "inference.requests": "inference.server.requests",
+    "inference.sentence_search": "inference.engine",
+    "inference.sentence_search:Request": "inference.engine:SearchBatch",
+    "inference.sentence_search:SentenceSearch": "inference.engine:Engine",
     "inference.weights": "storage.weights",
     "models.averaging": "storage.averaging",
     "models.checkpoints": "storage.checkpoints",
     "models.published": "models.public_encoder",
     "models.published:published_shape": "models.public_encoder:public_shape",
     "models.stacks": "modules.building",
+    "modules.attention:MATRICES": "modules.linear:MATRICES",
+    "modules.bf16": "modules.linear",
+    "modules.bf16:cpu_has_bf16": "modules.processor:cpu_has_bf16",
     "modules.documents": "modules.encoder_decoder",
     "modules.shape": "storage.shape",
     "reading.columns": "formats.columns",
@@ -52,6 +56,7 @@ NEW_NAMES = {
     "reading.delimited": "formats.delimited",
     "reading.entries": "formats.entries",
     "reading.formats": "formats.file_types",
+    "reading.formats:is_seg_file": "formats.segs:is_seg_file",
     "reading.glossaries": "formats.glossaries",
     "reading.headers": "formats.headers",
     "reading.joining": "formats.joining",
@@ -59,8 +64,10 @@ NEW_NAMES = {
     "reading.limits": "formats.limits",
     "reading.lines": "formats.references",
     "reading.markup": "formats.markup",
+    "reading.markup:tmx_records": "formats.tmx:tmx_records",
     "reading.markup:xliff_records": "formats.xliff:xliff_records",
-    "reading.records": "formats.records",
+    "reading.records": "formats.json_lines",
+    "reading.records:po_records": "formats.po:po_records",
     "reading.segs": "formats.segs",
     "reading.sources": "formats.sources",
     "reading.spreadsheet": "formats.spreadsheet",
@@ -75,6 +82,10 @@ NEW_NAMES = {
     "search.generator": "models.generator",
     "search.hypotheses": "models.hypotheses",
     "search.hypotheses:Hypothesis": "models.hypotheses:FairseqHypothesis",
+    "search.hypotheses:emptied": "models.hypotheses:certain",
+    "search.products": "modules.int8",
+    "search.products:Int8Product": "modules.int8:Int8Linear",
+    "search.products:Product": "modules.linear:FixedLinear",
     "search.seen": "search.kv_cache",
     "search.seen:Seen": "search.kv_cache:KeyValueCache",
     "search.steps": "search.step_decoder",
@@ -110,7 +121,7 @@ _REMOVED_FOLDERS = ("reading", "reporting")
 _PREFIX = f"{__package__}."
 
 
-def _imported(new_name: str) -> object:
+def _imported(new_name: str) -> "Any":
     from importlib import import_module
 
     module, _, name = new_name.partition(":")
@@ -134,7 +145,7 @@ def _supply_old_names(module: "ModuleType", old_module: str) -> None:
 class _Finder:
     """An import hook. It gives a moved module's old name the very same module, so that nothing is loaded twice."""
 
-    def find_spec(self, name: str, path: "list[str] | None" = None, target: object = None) -> "ModuleSpec | None":
+    def find_spec(self, name: str, path: "Any" = None, target: object = None) -> "ModuleSpec | None":
         if not name.startswith(_PREFIX):
             return None
         from importlib.machinery import ModuleSpec, PathFinder
@@ -163,7 +174,6 @@ class _Finder:
     def exec_module(self, placeholder: "ModuleType") -> None:
         old_module = placeholder.__name__.removeprefix(_PREFIX)
         module = _imported(NEW_NAMES[old_module])
-        assert isinstance(module, type(sys))
         _supply_old_names(module, old_module)
         sys.modules[placeholder.__name__] = module
 

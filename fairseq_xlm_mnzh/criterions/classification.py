@@ -9,11 +9,11 @@ from fairseq.dataclass import FairseqDataclass
 from torch import Tensor
 from torch.nn import functional
 
-from .. import meters
 from ..data.batches import Batch
 from ..data.examples import FIRST_LABEL
 from ..errors import UserError
 from ..models.config import option
+from . import meters
 
 NAME = "xlm_classification"
 _NO_LOSS = -1

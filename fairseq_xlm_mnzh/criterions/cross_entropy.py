@@ -9,13 +9,13 @@ from fairseq.criterions import FairseqCriterion, register_criterion
 from fairseq.dataclass import FairseqDataclass
 from torch import Tensor
 
-from .. import meters
 from ..data.batches import Batch
 from ..errors import UserError
 from ..models.config import option
 from ..modules.output import Objective
 from ..modules.packing import chosen_rows
 from ..text.tokenising.subwords import PAD
+from . import meters
 
 
 def _two_passes(model: Any, net_input: dict[str, Any], scored: Tensor) -> Tensor:

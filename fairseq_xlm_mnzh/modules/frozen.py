@@ -24,7 +24,7 @@ class FrozenStates:
         keys = [(language, row.tobytes()) for row in rows]
         found = {place: self._states[key].to(tokens.device) for place, key in enumerate(keys) if key in self._states}
         missing = [place for place in range(len(keys)) if place not in found]
-        computed = compute(tokens[missing]) if missing else []
+        computed: Tensor | list[Tensor] = compute(tokens[missing]) if missing else []
         for place, states in zip(missing, computed, strict=True):
             found[place] = states[: len(rows[place])]
             if self._bytes < MOST_BYTES:

@@ -7,7 +7,7 @@ from typing import Any
 
 from torch import Tensor
 
-from .. import meters
+from ..criterions import meters
 from ..data.batches import Batch
 from ..data.pairs import Side
 from ..errors import UserError

@@ -13,7 +13,7 @@ import numpy as np
 from fairseq.tasks import register_task
 from torch import Tensor
 
-from ..criterions import tally
+from ..criterions import meters
 from ..data.back_translations import tagged_pairs
 from ..data.batches import Batch, BatchSource, Split
 from ..data.corpus_weights import row_weights
@@ -185,8 +185,8 @@ class XlmTranslationTask(GeneratingTask):
 
     def reduce_metrics(self, logging_outputs: Sequence[Mapping[str, Any]], criterion: Any) -> None:
         super().reduce_metrics(logging_outputs, criterion)
-        if tally.groups_with("outputs", logging_outputs):
-            self.log_validation(tally.groups_with("scored", logging_outputs))
+        if meters.groups_with("outputs", logging_outputs):
+            self.log_validation(meters.groups_with("scored", logging_outputs))
 
     def log_validation(self, groups: Sequence[str]) -> None:
         """Log the scores and the signs of collapse of these directions."""

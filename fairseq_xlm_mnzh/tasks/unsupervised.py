@@ -21,6 +21,7 @@ from ..data.words import WordCutter
 from ..errors import UserError
 from ..models.config import option
 from ..modules.rows import padded, shortened
+from ..scoring.collapse import is_copy, is_in_wrong_script
 from ..search.beams import SearchOptions
 from ..search.fast import FastSearch
 from ..storage import training_history
@@ -29,7 +30,6 @@ from ..storage.token_files import TokenStore
 from ..text.tokenising.subwords import EOS, FIRST_TEXT_ID
 from .switching import SwitchingOptions, build_switchers
 from .translation import TranslationConfig, XlmTranslationTask
-from .validation.collapse import is_copy, is_in_wrong_script
 from .validation.text_scores import ValidationScores
 
 logger = logging.getLogger(__name__)

@@ -6,11 +6,9 @@ from typing import Any
 
 import torch
 
-from ... import meters
-from ...scoring.collapse import SIGNALS, collapse_counts, collapse_warnings, is_copy, is_in_wrong_script
+from ...criterions import meters
+from ...scoring.collapse import SIGNALS, collapse_counts, collapse_warnings
 from ...text.pipeline import Language
-
-__all__ = ["CollapseSignals", "is_copy", "is_in_wrong_script"]
 
 
 class CollapseSignals:

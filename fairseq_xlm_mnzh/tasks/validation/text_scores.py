@@ -11,7 +11,7 @@ from fairseq.logging.meters import MetersDict
 from fairseq.scoring import BaseScorer, register_scorer
 from omegaconf import II
 
-from ... import meters
+from ...criterions import meters
 from ...scoring.scorer import STATISTICS_SIZES, Scorer
 
 

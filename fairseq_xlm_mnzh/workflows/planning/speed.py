@@ -11,7 +11,7 @@ from ...compat.allocator import keep_freed_memory
 from ...errors import UserError
 from ...models.config import SIZES
 from ...modules.devices import gpu_half_type
-from ...modules.encoder_decoder import PairMemory, read_pairs
+from ...modules.encoder_decoder import EncoderDecoder
 from ...modules.output import Objective
 from ...modules.processor import cpu_has_bf16
 from ...modules.stack import Stack
@@ -140,7 +140,7 @@ def _update_seconds(shape: Shape, device: str = "cpu") -> float:
     scored = torch.ones(tokens.shape, dtype=torch.bool)
 
     def update() -> float:
-        states, _ = read_pairs((encoder, decoder), (tokens, tokens), (0, 1), PairMemory(), 0, scored)
+        states, _ = EncoderDecoder(encoder, decoder).read(tokens, tokens, (0, 1), wanted=scored)
         loss = decoder.losses(states[None], tokens.flatten(), Objective(smoothing=0.1)).smoothed
         loss.backward()
         optimizer.step()

@@ -5,6 +5,7 @@ import json
 import pytest
 
 import toy
+from fairseq_xlm_mnzh.scoring.scorer import Scorer
 from fairseq_xlm_mnzh.storage.checkpoints import read_checkpoint
 from running import MICRO, REPOSITORY, logged, refusal, run, train_command
 
@@ -22,6 +23,15 @@ def options(tmp_path_factory):
     return ["--langs", "mn,zh", "--train", toy.write_pairs(root / "pairs.tsv", rows[:200]), "--mono", *mono, *BRIEFLY]
 
 
+def assert_scored(folder, language):
+    """The folder's score.txt must hold the scores of its translations."""
+    translations, references = (
+        (folder / f"{name}.txt").read_text().split("\n")[:-1] for name in ("translation", "reference")
+    )
+    for score in Scorer(language).score(translations, references).values():
+        assert score.description in (folder / "score.txt").read_text()
+
+
 def test_semi_supervised_training_has_all_three_terms_and_switches_words(options, tmp_path):
     words = toy.write_pairs(tmp_path / "words.tsv", zip(toy.WORDS_MN, toy.WORDS_ZH, strict=True))
     starts = ["--encoder", "none", "--decoder", "none", "--mt-args", "--denoising-weight 0:1,2:0"]
@@ -34,7 +44,7 @@ def test_semi_supervised_training_has_all_three_terms_and_switches_words(options
     ]
     assert ["noisy" in used for used in terms] == [True, True, False, False]
     assert all("back" in used and used & {"mn", "zh"} for used in terms)
-    assert (tmp_path / "run/test/zh-mn/score.txt").exists()
+    assert_scored(tmp_path / "run/test/zh-mn", "mn")
 
 
 def test_offline_back_translation_trains_on_tagged_text_of_its_own_folder_alone(options, corpus, tmp_path):
@@ -44,7 +54,7 @@ def test_offline_back_translation_trains_on_tagged_text_of_its_own_folder_alone(
     manifest = json.loads((tmp_path / "data/bin/manifest.json").read_text())
     (lines,) = (c["sizes"]["train"] for c in manifest["corpora"] if c["languages"] == ["zh"])
     assert f"train tagged-mn-zh: {lines} sentences" in (tmp_path / "mt-back/train.log").read_text()
-    assert (tmp_path / "test-back/mn-zh/score.txt").exists()
+    assert_scored(tmp_path / "test-back/mn-zh", "zh")
     command = train_command(corpus.bin, "xlm_translation", tmp_path / "other", "--back-translations", tmp_path / "back")
     assert "is not the vocabulary of" in refusal(*command)
 

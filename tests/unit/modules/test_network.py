@@ -4,18 +4,16 @@ import math
 
 import pytest
 import torch
-from fairseq.optim.adam import Adam
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from fairseq_xlm_mnzh.modules.attention import RelativeAttention
 from fairseq_xlm_mnzh.modules.dropout import Dropout
-from fairseq_xlm_mnzh.modules.encoder_decoder import PairMemory, read_documents, read_pairs
+from fairseq_xlm_mnzh.modules.encoder_decoder import EncoderDecoder, PairMemory
 from fairseq_xlm_mnzh.modules.geometry import relative_distances, self_attention_bias
 from fairseq_xlm_mnzh.modules.memory import Memory, StreamMemories
 from fairseq_xlm_mnzh.modules.output import Objective, output_losses
 from fairseq_xlm_mnzh.modules.packing import Packing
 from fairseq_xlm_mnzh.modules.stack import DecodingCache, Encoded, Stack
-from fairseq_xlm_mnzh.optim.adam import fused_step
 from fairseq_xlm_mnzh.storage.shape import DropoutRates, StackShape
 from fairseq_xlm_mnzh.text.tokenising.subwords import PAD
 
@@ -145,17 +143,17 @@ def test_memory_keeps_the_latest_inputs_detached():
 
 @pytest.mark.parametrize("length", [3, 50])
 def test_documents_side_by_side_equal_each_alone_with_no_padding(length):
-    stacks = make_stack(causal=False), make_stack(causal=True, source_width=WIDTH)
+    network = EncoderDecoder(make_stack(causal=False), make_stack(causal=True, source_width=WIDTH))
     starts = torch.tensor([1, 0, 1, 1, 0, 0, 0, 1, 0, 0]).bool()
     sides = [[tokens(int(size)) for size in torch.randint(1, 8, (10,))] for _ in range(2)]
     batch = tuple(torch.nn.utils.rnn.pad_sequence(side, True, PAD) for side in sides)
-    together = read_documents(stacks, batch, (0, 1), starts, length)
+    together = network.read_documents(*batch, (0, 1), starts=starts, memory_length=length)
     for row, (source, target) in enumerate(zip(*sides, strict=True)):
         if starts[row]:
             memory = PairMemory()
-        alone, memory = read_pairs(stacks, (source[None], target[None]), (0, 1), memory, length)
+        alone, memory = network.read(source[None], target[None], (0, 1), memory=memory, memory_length=length)
         close(together[row, : len(target)], alone[0])
-    forgetful = read_documents(stacks, batch, (0, 1), torch.ones(10).bool(), length)
+    forgetful = network.read_documents(*batch, (0, 1), starts=torch.ones(10).bool(), memory_length=length)
     assert ((together - forgetful).abs().amax(dim=(1, 2)) < 1e-4).tolist() == starts.tolist()
 
 
@@ -298,18 +296,6 @@ def test_r_drop_is_the_mean_cross_entropy_and_the_symmetric_divergence(dtype):
     loss = output_losses(*inputs, target, Objective(0.1, agreement=3)).smoothed
     close(loss, expected / 2)
     close(*(torch.autograd.grad(total / 100, inputs) for total in (loss, expected / 2)))
-
-
-def test_the_fused_step_is_fairseqs():
-    ours, theirs = ([torch.nn.Parameter(torch.ones(size)) for size in (5, 70)] for _ in range(2))
-    fused, stock = (Adam(weights, lr=0.1, betas=(0.9, 0.98), eps=0.1, weight_decay=0.1) for weights in (ours, theirs))
-    for step in range(5):
-        for index, pair in enumerate(zip(ours, theirs, strict=True)):
-            pair[0].grad = pair[1].grad = torch.randn_like(pair[0]) if (step, index) != (1, 0) else None
-        fused_step(fused)
-        stock.step()
-    close(ours, theirs)
-    close(fused.state_dict()["state"], stock.state_dict()["state"])
 
 
 @pytest.mark.parametrize("agreement", [0.0, 2.0])

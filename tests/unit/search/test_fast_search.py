@@ -7,7 +7,6 @@ from fairseq.sequence_generator import SequenceGenerator
 
 from fairseq_xlm_mnzh.models.generator import FastGenerator, SentenceLimitedBeamSearch
 from fairseq_xlm_mnzh.models.networks import TranslationModel
-from fairseq_xlm_mnzh.modules.encoder_decoder import PairMemory, read_pairs
 from fairseq_xlm_mnzh.search.slot_rule import slots_in
 from fairseq_xlm_mnzh.storage.checkpoints import TRANSLATOR, ModelRecord, StackRecord
 from fairseq_xlm_mnzh.storage.shape import DropoutRates, StackShape
@@ -91,7 +90,7 @@ def test_ensembles_and_the_whole_vocabulary():
 def test_a_memory_acts_as_in_fairseqs_search():
     model, earlier, batch = translator(), sample()["net_input"]["src_tokens"], sample()
     without = assert_same([model], batch, beam_size=3)
-    _, memory = read_pairs(model.stacks, (earlier, earlier.flip(0)), (0, 1), PairMemory(), 6)
+    _, memory = model.stacks.read(earlier, earlier.flip(0), (0, 1), memory_length=6)
     batch["net_input"]["memories"] = {model.encoder.stack: memory}
     assert assert_same([model], batch, beam_size=3) != without
 
