@@ -122,7 +122,7 @@ def _as_from_command_line(cfg: DictConfig) -> DictConfig:
 
     args = options.parse_args_and_arch(options.get_training_parser(), words, modify_parser=set_values)
     if unknown:
-        raise UserError(f"This run has no setting {min(unknown)}. Check its spelling: docs/tasks.md lists the options.")
+        raise UserError(f"This run has no setting {min(unknown)}. Check its spelling: the manual lists the options.")
     hydra = GlobalHydra.instance().hydra
     converted = convert_namespace_to_omegaconf(args)
     GlobalHydra.instance().hydra = hydra  # converting drops it, and the next job of a --multirun needs it

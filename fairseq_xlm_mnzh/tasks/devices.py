@@ -44,7 +44,7 @@ def _complete_for_cpu(args: Namespace) -> None:
             remedy = "Leave it out, or give --cpu-bf16." if "bf16" in name else "Leave it out."
             raise UserError(f"{flag(name)} needs a GPU, and this run has none. {remedy}")
     if args.distributed_world_size > 1 and "RANK" not in os.environ and not torch.cuda.is_available():
-        raise UserError("Without a GPU, fairseq starts no processes. Start them with torchrun: see docs/gpu.md.")
+        raise UserError("Without a GPU, fairseq starts no processes. Start them with torchrun --nproc-per-node N.")
     if args.ddp_backend in _TORCH_WRAPPERS:  # it refuses fairseq's CPU device ids
         args.ddp_backend = "legacy_ddp"
     if args.distributed_backend == "nccl":

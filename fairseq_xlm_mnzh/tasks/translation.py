@@ -43,7 +43,7 @@ class TranslationConfig(GeneratingConfig):
 
     no_eval_bleu: bool = option(False, "do not translate the validation pairs for BLEU and chrF")
     eval_beam: int = option(1, "the beam size for validation BLEU and chrF")
-    back_translations: Optional[str] = option(None, "a folder of recipes/back_translate.sh, to train on with a tag")
+    back_translations: Optional[str] = option(None, "a folder of the recipe back_translate, to train on with a tag")
     pair_weight: float = option(1.0, "multiplies the chance that a batch holds real pairs, not --back-translations")
     subword_sampling: float = option(0.0, "the chance that a subword of a training sentence is cut in two")
     corpus_weights: Optional[str] = option(
@@ -152,7 +152,7 @@ class XlmTranslationTask(GeneratingTask):
             for name, pair in self._asked.items()
         ]
         if not any(found):
-            raise UserError(f"{path} has no back-translations for these directions. See recipes/back_translate.sh.")
+            raise UserError(f"{path} has no back-translations for these directions. See the recipe back_translate.")
         for pairs, (_, target) in zip(found, self._asked.values(), strict=True):
             if pairs is not None:
                 pairs.changes += self.training_changes
