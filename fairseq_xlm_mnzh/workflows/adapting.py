@@ -26,6 +26,7 @@ WANTED_UPDATES = 30_000
 FEWEST_BATCH_TOKENS, MOST_BATCH_TOKENS = 1000, 8192
 FEWEST_VALIDATIONS, MOST_VALIDATIONS = 1, 40
 MOST_WARMUP_UPDATES = 400
+LR_FACTOR, HIGHEST_LR = 4 / 3, 5e-3  # a short run gains from a higher rate than training from nothing takes
 COMMAND_SECONDS = 25  # for starting this command and the four that follow it
 SEARCH_COST = 6  # of finding a token with a beam, in tokens of training
 
@@ -69,7 +70,7 @@ def make_plan(adaptation: Adaptation, task: Task, machine: Machine, seconds: flo
         *("--max-tokens", batch // parts, "--update-freq", parts),
         *("--max-tokens-valid", max(VALIDATION_BATCH_TOKENS // parts, batch // parts)),
         *("--optimizer", "xlm_muon", "--weight-decay", 0.05, "--dropout", dropout),
-        *("--lr-scheduler", "xlm_linear", "--lr", f"{shape.lr:.3g}"),
+        *("--lr-scheduler", "xlm_linear", "--lr", f"{min(LR_FACTOR * shape.lr, HIGHEST_LR):.3g}"),
         *("--warmup-updates", round(min(updates / 12, MOST_WARMUP_UPDATES))),
         *("--max-update", most_updates, "--stop-time-hours", round(training_seconds / 3600, 5)),
         *("--save-interval-updates", validation_interval),
