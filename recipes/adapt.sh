@@ -88,8 +88,7 @@ stage "$out/mt" "$inputs" train "$data" "$out/mt" --task xlm_translation --finet
 cheap_stage "$out/tuned" "$out/mt/model.pt" tune
 
 # Exporting scores the test set for the card, and those are the scores after adapting.
-step join_notes "$out/plan" "$notes" "$out/mt/notes.md"
-export_model "${summary:-$(<"$out/plan/origin.txt")}$(<"$out/plan/untrained.txt")" "$out/mt/notes.md"
+export_model "${summary:-$(<"$out/plan/origin.txt")}$(<"$out/plan/untrained.txt")" "$notes"
 
 printf '\nScores on the same held-out rows, before → after:\n\n'
 step compare "$out/plan" "$out/model" "$out/results.md"

@@ -6,13 +6,19 @@ from importlib.util import find_spec
 
 from ..errors import UserError
 
-# These are in pyproject.toml and not in requirements-translate.txt. Each is imported by its own name.
-NOT_FOR_TRANSLATING = ("fairseq", "gensim", "jinja2", "matplotlib", "sacrebleu", "scipy", "tabulate")
+# These are in pyproject.toml and not in requirements-translate.txt.
+NOT_FOR_TRANSLATING = ("fairseq", "gensim", "jinja2", "matplotlib", "protobuf", "sacrebleu", "scipy", "tabulate")
+_IMPORTED_AS = {"protobuf": "google"}  # the others are imported by their own names
+
+
+def package_of(module: str | None) -> str | None:
+    """Return the package that brings a module, if it is one of those that translating leaves out."""
+    return next((name for name in NOT_FOR_TRANSLATING if module == _IMPORTED_AS.get(name, name)), None)
 
 
 def require(package: str) -> None:
     """Raise a UserError unless the package is installed. This does not import it."""
-    if find_spec(package) is None:
+    if find_spec(_IMPORTED_AS.get(package, package)) is None:
         raise UserError(how_to_install(package))
 
 

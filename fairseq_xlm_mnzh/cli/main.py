@@ -75,8 +75,8 @@ def main(arguments: list[str] | None = None) -> int:
             return _INTERRUPTED
         if _is_lack_of_memory(error):
             return _fail("There is not enough memory. Close other programs, or give less text or smaller sizes.")
-        if isinstance(error, ModuleNotFoundError) and error.name in dependencies.NOT_FOR_TRANSLATING:
-            return _fail(dependencies.how_to_install(error.name))
+        if isinstance(error, ModuleNotFoundError) and (package := dependencies.package_of(error.name)):
+            return _fail(dependencies.how_to_install(package))
         raise
     return 0
 

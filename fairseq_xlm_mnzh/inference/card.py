@@ -59,16 +59,22 @@ def model_card(model: Model, facts: Facts, notes: str) -> str:
         *_scores(facts["scores"]),
         "## Limits\n\n" + "\n".join(f"- {limit}" for limit in _limits(model)),
         notes.strip(),
+        *_inherited_notes(facts.get("history", []), notes),
     ]
     return "\n\n".join(filter(None, sections)) + "\n"
+
+
+def _inherited_notes(stages: Sequence[Facts], own_notes: str) -> list[str]:
+    """Return the notes of the models that this one was trained from, newest first, since they may hold licences."""
+    return [stage["notes"] for stage in reversed(stages) if stage["notes"] not in own_notes]
 
 
 def _stages(stages: Sequence[Facts]) -> Iterator[str]:
     rows = []
     for number, stage in enumerate(stages, 1):
-        method, updates = stage["task"], f"{stage['updates']:,}"
+        method, updates = stage["task"], f"{stage['updates']:,}" if stage["updates"] else ""
         if method in _STARTS:
-            method, updates = f"taken from the {method} {stage['read'][0]['origin']}", ""
+            method = f"taken from the {method} {stage['read'][0]['origin']}"
         rows.append([str(number), method, updates, ", ".join(stage["stacks"])])
     if rows:
         yield "## Training"

@@ -1,6 +1,5 @@
 """Plans recipes/adapt.sh: it scores the starting model, and fits the training to the pairs, a machine and a time."""
 
-import argparse
 import json
 import time
 from pathlib import Path
@@ -12,11 +11,19 @@ from ..inference.loading import load_checkpoint, load_folder
 from ..storage.checkpoints import ModelRecord
 from ..storage.locations import RUN_DATA
 from ..storage.prepared_folder import TEXT, PreparedFolder
-from ..storage.starting_model import find_starting_model, folder_stages, model_name
+from ..storage.starting_model import find_starting_model, model_name
 from ..storage.training_history import short_name
-from .adapting_steps import BEFORE, INHERITED_NOTES, TRAINED, run_as_command
+from .adapting_steps import BEFORE, TRAINED
+from .command import run_as_command
 from .planning import gpu_memory
-from .planning.plan import LEAST_TRAINING_SECONDS, PASSES_FOR_DROPOUT, VALIDATION_BATCH_TOKENS, VALIDATION_SHARE, Plan
+from .planning.plan import (
+    LEAST_TRAINING_SECONDS,
+    PASSES_FOR_DROPOUT,
+    VALIDATION_BATCH_TOKENS,
+    VALIDATION_SHARE,
+    Plan,
+    planner_parser,
+)
 from .planning.speed import SHAPES, Machine, Shape, measure_machine
 from .planning.task import Task, measure_task
 
@@ -143,14 +150,8 @@ def _untrained_warning(adaptation: Adaptation) -> str:
 
 def main() -> None:
     """Score the starting model, measure the pairs and this machine, and write the plan's folder."""
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="the prepared folder")
+    parser = planner_parser(__doc__)
     parser.add_argument("--model", required=True, help="a model folder, the word shipped, or a run's checkpoint")
-    parser.add_argument("--seconds", type=float, required=True, help="the time that is left")
-    parser.add_argument("--from", dest="source")
-    parser.add_argument("--to", dest="target")
-    parser.add_argument("--devices", type=int)
-    parser.add_argument("--out", type=Path, required=True, help="the folder that gets the options and the scores")
     args = parser.parse_args()
     started = time.monotonic()
 
@@ -158,11 +159,8 @@ def main() -> None:
     task = measure_task(data, args.source, args.target)
     machine = measure_machine(args.devices)
     device = "cpu" if machine.free_bytes is None else "cuda"
-    if start.is_dir():
-        model, stages = load_folder(start), folder_stages(start)
-    else:
-        model = load_checkpoint(start, PreparedFolder(start.parents[1] / RUN_DATA))
-        stages = model.stages
+    is_folder = start.is_dir()
+    model = load_folder(start) if is_folder else load_checkpoint(start, PreparedFolder(start.parents[1] / RUN_DATA))
     adaptation = describe(model.record, data, args.source, args.target)
     scores = scores_on_test(model, data, device)
     plan = make_plan(adaptation, task, machine, args.seconds - (time.monotonic() - started))
@@ -172,7 +170,6 @@ def main() -> None:
         "mt.options": " ".join(map(str, plan.stages["mt"])),
         "origin.txt": _origin(adaptation, start, data),
         "untrained.txt": _untrained_warning(adaptation),
-        INHERITED_NOTES: "\n\n".join(stage.notes for stage in reversed(stages) if stage.notes),
         BEFORE: json.dumps([{**row, "origin": short_name(row["origin"])} for row in scores], indent=2),
         TRAINED: json.dumps(["-".join(direction) for direction in adaptation.directions]),
     }

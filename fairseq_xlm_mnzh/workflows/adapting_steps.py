@@ -1,4 +1,4 @@
-"""The small steps of recipes/adapt.sh: finding the starting model, joining the card's notes, and comparing scores.
+"""The small steps of recipes/adapt.sh: finding the starting model, and comparing scores.
 
 They import no torch, so each takes a moment.
 """
@@ -12,13 +12,13 @@ from typing import Any
 
 from ..errors import UserError
 from ..files import replacing_file
-from ..formats.plain_text import read_lines
 from ..storage.locations import SHIPPED, SHIPPED_NAME, find_model, is_model_folder, named_path, open_text_files
 from ..storage.model_description import reading_description
+from .command import run_as_command
 from .tables import markdown_table
 
 # These are files in the plan's folder.
-BEFORE, TRAINED, INHERITED_NOTES = "before.json", "trained.json", "notes.md"
+BEFORE, TRAINED = "before.json", "trained.json"
 _TITLES = ["Direction", "BLEU", "chrF", "Test set", "Sentences", "Remark"]
 
 ScoreRow = dict[str, Any]  # the scores of one test set in one direction, as model.json holds them
@@ -41,14 +41,6 @@ def locate(name: str, out: str) -> None:
         print(SHIPPED_NAME if path == SHIPPED else path)
     print(",".join(text.languages))
     print("no" if text.pipeline.has_public_subwords else "yes")
-
-
-def join_notes(plan: str, own_notes: str, file: str) -> None:
-    """Write the notes for the card: the user's own, if a file is named, and then those of the starting model."""
-    own_lines = list(read_lines(Path(own_notes))) if own_notes else []
-    inherited = Path(plan, INHERITED_NOTES).read_text(encoding="utf-8")
-    with replacing_file(Path(file)) as temporary:
-        temporary.write_text("\n".join([*own_lines, "", inherited]), encoding="utf-8")
 
 
 def compare(plan: str, model: str, file: str) -> None:
@@ -90,21 +82,9 @@ def _remark(old: ScoreRow | None, new: ScoreRow, is_trained: bool) -> str:
     return ", ".join(remarks)
 
 
-def run_as_command(function: Callable[[], None]) -> None:
-    """Call a function, and end with one message if the user's input is at fault."""
-    try:
-        function()
-    except UserError as error:
-        sys.exit(f"error: {error}")
-    except OSError as error:
-        sys.exit(f"error: {error}. Check the path, its permissions and the free space.")
-    except KeyboardInterrupt:
-        sys.exit(130)
-
-
 def main() -> None:
     """Run the step that the first argument names, with the other arguments."""
-    steps: dict[str, Callable[..., None]] = {"locate": locate, "join_notes": join_notes, "compare": compare}
+    steps: dict[str, Callable[..., None]] = {"locate": locate, "compare": compare}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("step", choices=steps)
     steps[parser.parse_args(sys.argv[1:2]).step](*sys.argv[2:])

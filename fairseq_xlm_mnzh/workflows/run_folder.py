@@ -14,7 +14,7 @@ from .records import FINISHED, STARTED, is_record
 _SCORING = r"generate-test\.txt|(source|reference|translation|score)\.txt"
 _TRAINING = rf"train\.log|batch-halvings|checkpoint\w*\.pt|model\.pt|figures\.json|eval\.log|{_SCORING}"
 _LEFT_BEHIND = {
-    "plan": r"summary\.txt|\w+\.options",
+    "plan": r"(summary|origin|untrained)\.txt|\w+\.options|(before|trained)\.json",
     "tuned": r"penalties\.txt",
     "test": _SCORING,
     "test-back": _SCORING,

@@ -8,9 +8,9 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
-from ..errors import UserError
 from ..files import owning, replacing_file
 from . import checkpoint_choice, fingerprints, records
+from .command import run_as_command
 from .run_folder import check_run_folder
 
 
@@ -106,15 +106,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("command", choices=commands)
     command = commands[parser.parse_args(sys.argv[1:2]).command]
-    try:
-        command(*sys.argv[2:])
-    except UserError as error:
-        sys.exit(f"error: {error}")
-    except OSError as error:
-        sys.exit(f"error: {error}. Check the path, its permissions and the free space.")
-    except KeyboardInterrupt:
-        sys.exit(130)
+    command(*sys.argv[2:])
 
 
 if __name__ == "__main__":
-    main()
+    run_as_command(main)

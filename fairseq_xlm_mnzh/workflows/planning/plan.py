@@ -5,15 +5,14 @@ are unlike the validation set. `mt` always comes last, and makes the translator.
 """
 
 import argparse
-import sys
 import time
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ...errors import UserError
 from ...files import replacing_folder
 from ...models.config import SIZES
 from ...storage.prepared_folder import PreparedFolder
+from ..command import run_as_command
 from .budget import choose_shape, make_budget
 from .speed import Machine, measure_machine
 from .task import Task, measure_task
@@ -173,22 +172,24 @@ class _Planner:
         return share * self.seconds * self.budget.speed / (self.budget.batch * self.machine.devices * update_cost)
 
 
-def main() -> None:
-    """Measure the prepared folder and this machine, and write the plan's folder."""
-    parser = argparse.ArgumentParser(description=__doc__)
+def planner_parser(description: str | None) -> argparse.ArgumentParser:
+    """Return a parser of the options that every planner takes."""
+    parser = argparse.ArgumentParser(description=description)
     parser.add_argument("data", type=Path, help="the prepared folder")
     parser.add_argument("--seconds", type=float, required=True, help="the time that is left")
     parser.add_argument("--from", dest="source")
     parser.add_argument("--to", dest="target")
     parser.add_argument("--devices", type=int)
     parser.add_argument("--out", type=Path, required=True, help="the folder that gets summary.txt and STAGE.options")
-    args = parser.parse_args()
+    return parser
+
+
+def main() -> None:
+    """Measure the prepared folder and this machine, and write the plan's folder."""
+    args = planner_parser(__doc__).parse_args()
     start = time.monotonic()
-    try:
-        task = measure_task(PreparedFolder(args.data), args.source, args.target)
-        machine = measure_machine(args.devices)
-    except UserError as error:
-        sys.exit(f"error: {error}")
+    task = measure_task(PreparedFolder(args.data), args.source, args.target)
+    machine = measure_machine(args.devices)
     plan = make_plan(task, machine, args.seconds - (time.monotonic() - start))
     with replacing_folder(args.out) as folder:
         (folder / "summary.txt").write_text(f"{plan.summary}.\n", encoding="utf-8")
@@ -197,4 +198,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    run_as_command(main)

@@ -138,6 +138,13 @@ def test_fine_tuning_starts_as_the_model_was_and_resumes_without_it(adapted, tmp
     assert Translator.load(last, data=data).translate(sources) == Translator.load(OLD / "model").translate(sources)
 
 
+def test_a_model_that_is_fine_tuned_without_the_recipe_keeps_the_credit(adapted, tmp_path):
+    data = adapted.out / "data/bin"
+    run(*fine_tuning(data, adapted.start, tmp_path, "--max-update", 1))
+    run("mnzh", "export", tmp_path / "checkpoint_last.pt", "--data", data, "--no-scores", "--out", tmp_path / "model")
+    assert (tmp_path / "model/README.md").read_text().count(CREDIT) == 1
+
+
 def test_a_checkpoint_takes_the_extended_vocabulary_on_a_gpu_with_unrounded_weights(adapted, tmp_path):
     flags = ["--lr", "1e-9", "--warmup-updates", 1, "--max-update", 1, "--bf16"]
     run(*fine_tuning(adapted.out / "data/bin", OLD / "checkpoint_last.pt", tmp_path, *flags), env=any_gpu())
