@@ -164,12 +164,13 @@ def _occurrences(values: np.ndarray, among: np.ndarray) -> np.ndarray:
 def _explain_empty_split(spool: Spool, split: int, has_known_rows: bool) -> None:
     """Refuse a corpus that has no row for a split.
 
-    Monolingual text whose rows are all known may do without, since the user cannot give any. The report warns of it.
+    If an earlier folder has used all its rows, only a set that training needs and that the user can give is demanded.
+    The report warns of the others.
     """
     name = SPLITS[split]
     if not has_known_rows:
         raise UserError(f"{spool.source.name} is too short to hold out a {name} set. Give more text.")
-    if spool.is_parallel or spool.kind == LABELLED:
+    if (spool.is_parallel and split != TEST) or spool.kind == LABELLED:
         option = f"--labelled-{name}" if spool.kind == LABELLED else f"--{name}"
         raise UserError(
             f"{spool.source.name} has no row to hold out as a {name} set, since the folder of --vocabulary has used "

@@ -57,6 +57,8 @@ def _about_pairs(corpora: list[Mapping[str, Any]], report: Mapping[str, Any]) ->
         yield f"There are only {train:,} training pairs. The model will learn stock phrases, and little else."
     if train and valid < _FEWEST_VALIDATION_PAIRS:
         yield f"There are only {valid:,} validation pairs, so the choice of the best checkpoint is partly luck."
+    if train and not any("test" in corpus["sizes"] for corpus in corpora):
+        yield "There are no test pairs, so nothing will be scored. Give --test FILE, or add rows that are new."
     for pair, shared in report["shared_subwords"].items():
         if not train and report["languages"] and shared["share_of_text"] < _LEAST_SHARED_TEXT:
             yield f"{pair} has no pairs and few subwords in common, so nothing ties the two together. Add some pairs."

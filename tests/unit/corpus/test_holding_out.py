@@ -144,6 +144,16 @@ def test_a_held_out_sentence_stays_out_of_new_pairs_and_paragraphs(tmp_path):
         prepared(tmp_path / "none", old, train=pairs(tmp_path / "a.tsv", OLD))
 
 
+def test_pairs_that_were_all_trained_on_do_without_a_test_set_and_say_so(tmp_path):
+    valid = pairs(tmp_path / "v.tsv", NEW[:5])
+    train = pairs(tmp_path / "a.tsv", OLD)
+    first = prepared(old := tmp_path / "old", train=train, valid=valid, test=pairs(tmp_path / "t.tsv", NEW[5:10]))
+    again = prepared(tmp_path / "new", old, train=train, valid=valid)
+    assert again["corpora"][0]["sizes"] == first["corpora"][0]["sizes"]
+    warned = [any(line.startswith("There are no test pairs") for line in own["warnings"]) for own in (first, again)]
+    assert warned == [False, True]
+
+
 def test_a_folder_of_release_1_is_read_from_its_tokens_and_references(tmp_path):
     rows = [row[:2] for row in toy.sentences(840, seed=5)]  # those of store.py
     new = [row for row in NEW if row not in rows]
