@@ -16,6 +16,7 @@ from fairseq_xlm_mnzh.cli.main import main
 from fairseq_xlm_mnzh.files import RECORD, owning
 from fairseq_xlm_mnzh.inference import evaluation
 from fairseq_xlm_mnzh.inference import export as exporting
+from fairseq_xlm_mnzh.inference.loading import load_folder
 from fairseq_xlm_mnzh.storage import model_folder
 from fairseq_xlm_mnzh.storage.checkpoints import read_checkpoint
 from running import started
@@ -73,7 +74,7 @@ def checkpoint(tmp_path):
 
 def test_an_unchanged_folder_is_replaced(folder, tmp_path):
     assert export(folder, "--glossary", toy.write_pairs(tmp_path / "other.tsv", [(MN, ZH)])) == 0
-    assert model_folder.load_folder(folder).glossaries == [(["mn", "zh"], [[MN, ZH]])]
+    assert load_folder(folder).glossaries == [(["mn", "zh"], [[MN, ZH]])]
 
 
 @pytest.mark.parametrize(
@@ -131,7 +132,7 @@ def test_an_out_that_is_in_use_or_holds_an_input_is_refused(new_folder, tmp_path
 def test_an_edited_glossary_is_read_as_the_option_is(folder, content):
     (folder / "glossary-1.tsv").write_bytes(content)
     (folder / "README.md").write_text("Ours.")
-    assert model_folder.load_folder(folder).glossaries == [(["mn", "zh"], [[MN, ZH]])]
+    assert load_folder(folder).glossaries == [(["mn", "zh"], [[MN, ZH]])]
 
 
 @pytest.mark.parametrize("content", ["", "\n \n", "\ufeff"])
@@ -161,7 +162,7 @@ def test_an_unedited_glossary_gives_exactly_what_was_exported(version, rows, tmp
         manifest = json.loads((folder / "model.json").read_bytes())
         del manifest["checksums"]
         (folder / "model.json").write_text(json.dumps(manifest | {"version": 1}))
-    assert model_folder.load_folder(folder).glossaries == [(["mn", "zh"], rows)]
+    assert load_folder(folder).glossaries == [(["mn", "zh"], rows)]
 
 
 @pytest.mark.parametrize("command", ["tune", "export"])

@@ -60,9 +60,9 @@ def test_a_smaller_card_gets_a_smaller_model():
 
 @pytest.mark.real_gpu
 def test_the_recipe_runs_from_raw_text_to_a_model_folder(corpus, tmp_path):
-    narrow = " ".join(MICRO) + " --dropout 0 --warmup-updates 20 --lr 8e-3 --max-tokens 500 --save-interval-updates 60"
+    narrow = " ".join(MICRO) + " --dropout 0 --warmup-updates 20 --lr 8e-3 --max-tokens 500 --save-interval-updates 99"
     command = [RECIPE, "--langs", "mn,zh", *corpus.options, "--from", "mn", "--to", "zh", "--minutes", 6000]
-    command += ["--lm-updates", 2, "--lm-args", narrow, "--mt-updates", 120, "--mt-args", narrow, "--out", tmp_path]
+    command += ["--lm-updates", 2, "--lm-args", narrow, "--mt-updates", 240, "--mt-args", narrow, "--out", tmp_path]
     result = run(*command, env=any_gpu())
 
     options = (tmp_path / "plan/mt.options").read_text().split()
