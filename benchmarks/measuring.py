@@ -35,3 +35,9 @@ def measure(command: Command, log: IO[bytes] | None = None) -> tuple[float, floa
     if process.returncode:
         raise SystemExit(process.returncode)
     return time.monotonic() - start, peak / 1e9
+
+
+def read_pairs(path: Path) -> dict[str, list[str]]:
+    """Return the lines of each language in a file of Mongolian, a tab and Chinese."""
+    rows = [line.split("\t") for line in path.read_text(encoding="utf-8").split("\n") if line]
+    return {"mn": [row[0] for row in rows], "zh": [row[1] for row in rows]}

@@ -87,6 +87,9 @@ def add_translator(parser: argparse.ArgumentParser) -> None:
     glossaries.add_argument("--glossary", default=True, metavar="FILE", help="terms to use in place of the model's own")
     glossaries.add_argument("--no-glossary", dest="glossary", action="store_false", help="use none")
     parser.add_argument(
+        "--tm", action="append", metavar="FILE", help="a translation memory: pairs that answer the segments they hold"
+    )
+    parser.add_argument(
         "--suffixes", choices=CONVENTIONS, help="what attaches a traditional suffix (default: as trained)"
     )
     parser.add_argument("--no-memory", action="store_true", help="translate each sentence alone, even if it has memory")
@@ -98,7 +101,7 @@ def load_translator(args: argparse.Namespace) -> "Translator":
     """Open the model or the ensemble that the options of `add_translator` name."""
     from ..inference.translator import Translator
 
-    choices = {name: getattr(args, name) for name in ("data", "device", "int8", "glossary", "suffixes")}
+    choices = {name: getattr(args, name) for name in ("data", "device", "int8", "glossary", "suffixes", "tm")}
     return Translator.load(args.model, **choices)
 
 
@@ -113,8 +116,9 @@ def translator_files(args: argparse.Namespace, languages: list[str]) -> list[Pat
             paths += [path for pattern in _MODEL_FILES for path in location.path.glob(pattern)]
         else:
             paths += [location.path, location.data]
-    if isinstance(args.glossary, str):
-        paths += parallel_source(args.glossary, ReadingOptions(languages)).paths
+    glossaries = [args.glossary] if isinstance(args.glossary, str) else []
+    for argument in [*glossaries, *(args.tm or [])]:
+        paths += parallel_source(argument, ReadingOptions(languages)).paths
     return paths
 
 

@@ -3,6 +3,7 @@
 import argparse
 import json
 from collections import Counter
+from pathlib import Path
 from typing import Any
 
 from ..errors import UserError
@@ -24,6 +25,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--hyp", default=STANDARD_INPUT, metavar="FILE", help="the translations (default: standard input)"
     )
     parser.add_argument("--baseline", metavar="FILE", help="another system's translations, for a paired bootstrap")
+    parser.add_argument("--page", type=Path, metavar="FILE", help="write a page that sets --hyp beside --baseline")
+    parser.add_argument("--src", metavar="FILE", help="the source sentences, to show on that page")
     parser.add_argument("--intervals", action="store_true", help="add 95%% intervals, by bootstrap over the sentences")
     parser.add_argument("--ccmt", action="store_true", help="add character BLEU-5 with the strict brevity penalty")
     parser.add_argument("--json", action="store_true", help="print JSON")
@@ -35,7 +38,11 @@ def run(args: argparse.Namespace) -> None:
     from ..scoring.scorer import BOOTSTRAP_SAMPLES, Scorer
 
     options.check_one_language(args.lang)
-    hypotheses, baseline, references = _read(args)
+    if args.page and not args.baseline:
+        raise UserError("--page sets two systems side by side. Name the second with --baseline.")
+    if args.src and not args.page:
+        raise UserError("--src is only shown on the page. Give --page FILE, or leave it out.")
+    hypotheses, baseline, references, sources = _read(args)
     _check_language(args, hypotheses, references[0])
     scorer = Scorer(args.lang, args.ccmt)
     scores = scorer.score(hypotheses, *references)
@@ -59,7 +66,27 @@ def run(args: argparse.Namespace) -> None:
         for name, found in scorer.compare(hypotheses, hypotheses, *references).items():
             content[name]["interval"] = found.interval
             lines.append(f"{found.name} = {found.score:.2f} ± {found.interval:.2f}")
+    if baseline is not None and args.page:
+        _write_page(args, lines, (hypotheses, baseline), references, sources)
     print(json.dumps(content) if args.json else "\n".join(lines))
+
+
+def _write_page(
+    args: argparse.Namespace,
+    summary: list[str],
+    systems: tuple[list[str], list[str]],
+    references: list[list[str]],
+    sources: list[str] | None,
+) -> None:
+    from ..files import output_file
+    from ..scoring.comparison_page import System, comparison_page
+
+    first, second = (
+        System(display_name(name), own) for name, own in zip((args.hyp, args.baseline), systems, strict=True)
+    )
+    with output_file(args.page, [*args.ref, args.hyp, args.baseline, args.src]) as path:
+        page = comparison_page(first, second, references, sources, args.lang, summary)
+        path.write_text(page, encoding="utf-8", errors="replace")
 
 
 def _check_language(args: argparse.Namespace, hypotheses: list[str], references: list[str]) -> None:
@@ -89,15 +116,15 @@ def _commonest_script(lines: list[str]) -> str | None:
     return max(counts, key=lambda script: counts[script], default=None)
 
 
-def _read(args: argparse.Namespace) -> tuple[list[str], list[str] | None, list[list[str]]]:
-    """Return the lines of the hypotheses, of the baseline if there is one, and of each reference."""
+def _read(args: argparse.Namespace) -> tuple[list[str], list[str] | None, list[list[str]], list[str] | None]:
+    """Return the lines of the hypotheses, of any baseline, of each reference, and of any sources."""
     from ..formats.references import read_matched_versions
 
-    paths = [*args.ref, args.hyp]
-    if args.baseline:
-        paths.append(args.baseline)
+    paths = [*args.ref, args.hyp, *filter(None, (args.baseline, args.src))]
     if paths.count(STANDARD_INPUT) > 1:
-        raise UserError("Only one of --ref, --hyp and --baseline can be standard input. Name a file for the others.")
+        raise UserError(
+            "Only one of --ref, --hyp, --baseline and --src can be standard input. Name a file for the others."
+        )
     versions = read_matched_versions(paths, args.encoding)
     expected = len(versions[paths[0]][0])
     if not expected:
@@ -110,4 +137,4 @@ def _read(args: argparse.Namespace) -> tuple[list[str], list[str] | None, list[l
             )
     baseline = versions[args.baseline][0] if args.baseline else None
     references = [lines for path in args.ref for lines in versions[path]]
-    return versions[args.hyp][0], baseline, references
+    return versions[args.hyp][0], baseline, references, versions[args.src][0] if args.src else None

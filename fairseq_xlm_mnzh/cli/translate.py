@@ -16,7 +16,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--out", type=Path, metavar="FILE", help="written once whole (default: standard output)")
     options.add_translator(parser)
     parser.add_argument("--nbest", type=int, metavar="N", help="print N candidates a line, as: line, score, text")
-    parser.add_argument("--json", action="store_true", help="print an object a line, with scores and glossary terms")
+    parser.add_argument("--json", action="store_true", help="print an object a line, with confidence, scores and terms")
+    parser.add_argument("--no-confidence", action="store_true", help="a little faster, but warns of no doubtful line")
     parser.add_argument("--lenpen", type=float, help="above 1 favours longer output (default: the model's own)")
     parser.add_argument("--buffer", type=int, metavar="N", help="lines to read ahead (default: 1000; at a terminal, 1)")
     options.add_encoding(parser)
@@ -30,6 +31,7 @@ def run(args: argparse.Namespace) -> None:
         check_length_penalty(args.lenpen, "--lenpen")
     search = {"beam": args.beam, "nbest": 1 if args.nbest is None else args.nbest, "length_penalty": args.lenpen}
     search |= {"source": args.source, "target": args.target, "memory": not args.no_memory}
+    search["confidence"] = not args.no_confidence
     if args.json:
         layout = Layout.JSON
     elif args.nbest is not None:

@@ -37,7 +37,7 @@ _NAMING_FLAGS = {
 }
 _PRESET_NAMES = {"criterion": "cross_entropy", "lr_scheduler": "fixed"}  # by fairseq's own config.yaml
 _INPUT_PATHS = (
-    *("data", "glossary", "back_translations", "code_switch"),
+    *("data", "glossary", "tm", "back_translations", "code_switch"),
     *("init_encoder", "init_decoder", "init_embeddings", "finetune_from_model"),
 )
 

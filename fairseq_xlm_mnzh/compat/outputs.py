@@ -54,7 +54,7 @@ def _write_results_whole(generate: Any) -> None:
             raise UserError(f"--gen-subset is {cfg.gen_subset}. Give the name of a split, such as test.")
         _make_folder(cfg.results_path, "--results-path")
         results = Path(cfg.results_path, f"generate-{cfg.gen_subset}.txt")
-        inputs = [*utils.split_paths(cfg.path), cfg.lm_path, cfg.glossary]
+        inputs = [*utils.split_paths(cfg.path), cfg.lm_path, cfg.glossary, cfg.tm]
         if results.is_symlink() or not results.resolve().is_relative_to(Path(cfg.data).resolve()):
             inputs.append(cfg.data)  # earlier results may lie within the data folder, and are no input
         try:

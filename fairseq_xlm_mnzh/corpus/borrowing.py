@@ -98,7 +98,7 @@ def _extended_words(old: Words, new: Words) -> Words:
     for key, (spelling, count) in _entries(new).items():
         kept_spelling, old_count = entries.get(key, (spelling, 0))
         entries[key] = kept_spelling, old_count + count
-    return Words(entries)
+    return Words(entries, old.rules)
 
 
 def _extended_subwords(

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
+from ..text.normalising.rules import LATEST_RULES
 from ..text.protecting.literals import LITERAL
 from ..text.scripts import MENKSOFT, TRADITIONAL, scripts_of, weighted_length
 
@@ -58,6 +59,7 @@ class Cleaner:
 
     keep: Sequence[str] = ()  # the names of the optional filters that are turned off
     most_ratio: float = MOST_RATIO
+    rules: int = LATEST_RULES  # the version by which rows are normalised, before the filters see them
 
     def fault(
         self, languages: Sequence[str], texts: Sequence[str], keys: Sequence[str], scripts: Sequence[str | None]

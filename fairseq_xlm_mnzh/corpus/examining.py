@@ -30,7 +30,7 @@ def examine(
     languages: Sequence[str], cleaner: Cleaner, entries: Sequence[Entry]
 ) -> tuple[list[ExaminedSide], list[str]]:
     """Return each language's side of the entries, and for each entry the reason to drop it, or ""."""
-    sides = [ExaminedSide(Survey(language)) for language in languages]
+    sides = [ExaminedSide(Survey(language, cleaner.rules)) for language in languages]
     reasons = []
     for entry in entries:
         if entry.fault:  # its cells are not sentences, but it must keep its place among the rows
@@ -41,7 +41,7 @@ def examine(
         texts, keys, scripts = [], [], []
         for language, side, raw in zip(languages, sides, entry.texts, strict=True):
             text, script = side.survey.normalized(raw, entry.line)
-            key = text_key(text, language)
+            key = text_key(text, language, cleaner.rules)
             side.add(text, key)
             texts.append(text)
             keys.append(key)

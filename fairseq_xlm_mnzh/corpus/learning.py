@@ -8,8 +8,9 @@ from pathlib import Path
 import numpy as np
 
 from ..progress import shown
-from ..storage.text_files import TEXT_RULES_VERSION, TextSettings, segmenter_name, words_name
+from ..storage.text_files import TextSettings, segmenter_name, words_name
 from ..text.languages import is_chinese
+from ..text.normalising.rules import LATEST_RULES
 from ..text.pipeline import Language
 from ..text.scripts import TRADITIONAL
 from ..text.tokenising.public_subwords import JointSubwords
@@ -58,20 +59,26 @@ def observed_settings(code: str, spools: Sequence[Spool], segmenter: SegmenterCh
         suffixes=max(conventions, key=conventions.__getitem__, default="nnbsp"),
         segmenter=segmenter.kind,
         segmenter_hash=segmenter.fingerprint,
-        rules_version=TEXT_RULES_VERSION,
+        rules_version=_rules_version(code, spools),
     )
+
+
+def _rules_version(code: str, spools: Sequence[Spool]) -> int:
+    """Return the version of the text rules by which the spools were normalised."""
+    return next((spool.surveys[code].rules for spool in spools if code in spool.languages), LATEST_RULES)
 
 
 def count_words(code: str, spools: Sequence[Spool]) -> Words:
     """Return the word list of a language's training text. That of Chinese is empty."""
+    rules = _rules_version(code, spools)
     if is_chinese(code):
-        return Words({})
+        return Words({}, rules)
     spellings: Counter[str] = Counter()
     for spool in training_spools(spools, code):
         label = f"counting words in {spool.source.name} ({code})"
         for text in shown(spool.sentences(code, spool.splits == TRAIN), label, spool.size(TRAIN)):
-            spellings.update(spellings_in(text))
-    return Words.from_spellings(spellings)
+            spellings.update(spellings_in(text, rules))
+    return Words.from_spellings(spellings, rules)
 
 
 def learn_subwords(

@@ -19,6 +19,8 @@ from ..formats.sources import ReadingOptions, Source, monolingual_source, parall
 from ..storage.locations import open_text_files
 from ..storage.prepared_folder import GLOSSARY, HISTORY, LABELLED, SECOND, SOURCE_COUNTS, TEXT, Manifest, PreparedFolder
 from ..storage.text_files import COUNTS, TextFiles, TextSettings, checksum, words_name
+from ..text.habits import Habits
+from ..text.normalising.rules import LATEST_RULES
 from ..text.pipeline import TextPipeline
 from . import cleaning, slot_examples, vocabulary
 from .borrowing import BorrowedText, borrow, borrow_and_extend
@@ -74,8 +76,9 @@ def prepare(options: PrepareOptions) -> Report:
     with output_entries(options.out, OUTPUTS, inputs, written_by_prepare) as scratch:
         (bin_folder := scratch / "bin").mkdir()
         history = SplitHistory.of_folder(lender) if isinstance(lender, PreparedFolder) else SplitHistory()
-        everything = _clean_and_split(sources, options, scratch, history)
-        history.followed_by(SplitHistory.of_corpora(_corpora(everything))).save(bin_folder)
+        rules = lender.rules_version if isinstance(lender, TextFiles) else LATEST_RULES
+        everything = _clean_and_split(sources, options, scratch, history, rules)
+        history.followed_by(SplitHistory.of_corpora(_corpora(everything))).save(bin_folder, rules)
         del history  # it is large, and learning the vocabulary needs the memory
         borrowed = None
         if isinstance(lender, TextFiles):
@@ -89,6 +92,7 @@ def prepare(options: PrepareOptions) -> Report:
             writer.add(spool)
         _add_slot_examples(writer, [spool for spool in everything if spool.kind == TEXT], options)
         writer.finish()
+        settings = {code: own.with_habits(_habits(code, writer, borrowed, options)) for code, own in settings.items()}
         vouched = [COUNTS, SOURCE_COUNTS, HISTORY, *map(words_name, options.languages)]
         checksums = {name: checksum(bin_folder / name) for name in vouched if (bin_folder / name).exists()}
         fingerprint = writer.pipeline.subwords.fingerprint
@@ -100,6 +104,21 @@ def prepare(options: PrepareOptions) -> Report:
             report["borrowed_vocabulary"] = borrowed.summary()
         (scratch / "report.json").write_text(json.dumps(report, indent=2) + "\n", encoding="utf-8")
     return report
+
+
+def _habits(code: str, writer: FolderWriter, borrowed: BorrowedText | None, options: PrepareOptions) -> Habits:
+    """Return a language's habits. A model that goes on from another keeps what that one learned of slots and lengths.
+
+    With an unchanged vocabulary, the lender's checkpoints work with the new folder too, and must translate as before.
+    """
+    own = writer.habits(code, slots=options.slot_share > 0)
+    if borrowed is None:
+        return own or Habits()
+    earlier = borrowed.lender.habits(code)
+    if own is None:
+        return earlier
+    longest, slots = max(own.long_subwords, earlier.long_subwords), own.slots or earlier.slots
+    return replace(own if options.extend_vocabulary else earlier, long_subwords=longest, slots=slots)
 
 
 def _borrowed_text(lender: TextFiles, spools: list[Spool], options: PrepareOptions, bin_folder: Path) -> BorrowedText:
@@ -216,9 +235,9 @@ def _check_sources(options: PrepareOptions, sources: list[_Given]) -> None:
 
 
 def _clean_and_split(
-    sources: list[_Given], options: PrepareOptions, scratch: Path, history: SplitHistory
+    sources: list[_Given], options: PrepareOptions, scratch: Path, history: SplitHistory, rules: int
 ) -> list[Spool]:
-    cleaner = Cleaner(options.keep, options.max_ratio)
+    cleaner = Cleaner(options.keep, options.max_ratio, rules)
     # A term may be an abbreviation, or a name that stays in Latin letters.
     lenient = replace(cleaner, keep=cleaning.OPTIONAL_REASONS)
     everything: list[Spool] = []

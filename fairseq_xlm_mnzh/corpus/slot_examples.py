@@ -35,7 +35,7 @@ def slot_examples(
     """
     examples = []
     for pair, word_links in zip(pairs, find_word_links(pairs, languages), strict=True):
-        links = _chosen_links(pair, word_links, rng)
+        links = _chosen_links(_literal_links(pair, languages), word_links, rng)
         if 0 < len(links) <= SLOT_COUNT:
             examples.append((pair, links))
     if len(examples) > most:
@@ -45,9 +45,9 @@ def slot_examples(
     return [_slotted(pair, links, rng) for pair, links in examples]
 
 
-def _chosen_links(pair: tuple[str, str], word_links: list[Link], rng: np.random.Generator) -> list[Link]:
+def _chosen_links(literal_links: list[Link], word_links: list[Link], rng: np.random.Generator) -> list[Link]:
     """Choose what gets a slot: every shared literal or, if there is none, the weightiest word, and others by chance."""
-    links = _literal_links(*pair)
+    links = list(literal_links)
     for link in sorted(word_links, key=lambda link: -link.weight):
         if any(_overlap(link, other) for other in links):
             continue
@@ -56,14 +56,14 @@ def _chosen_links(pair: tuple[str, str], word_links: list[Link], rng: np.random.
     return links
 
 
-def _literal_links(first: str, second: str) -> list[Link]:
-    """Link the literals that both sides have.
+def _literal_links(pair: tuple[str, str], languages: tuple[Language, Language]) -> list[Link]:
+    """Link the literals and foreign names that both sides have.
 
     If one repeats, nothing shows which goes with which, so none is linked. Placeholders such as %s keep their order.
     """
-    waiting = literal_spans(second)
+    waiting = literal_spans(pair[1], languages[1].code)
     links = []
-    for span in literal_spans(first):
+    for span in literal_spans(pair[0], languages[0].code):
         partner = next((other for other in waiting if other.value == span.value), None)
         if partner is not None:
             waiting.remove(partner)

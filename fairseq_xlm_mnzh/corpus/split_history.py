@@ -15,6 +15,7 @@ from ..progress import shown
 from ..storage.prepared_folder import HISTORY, SLOTS, SPLITS, Corpus, PreparedFolder
 from ..text.normalising.keys import key_version, text_key
 from ..text.normalising.normalize import normalize
+from ..text.normalising.rules import LATEST_RULES
 from ..text.tokenising.subwords import EOS
 from . import cleaning
 from .spool import TRAIN, Spool
@@ -67,7 +68,7 @@ class SplitHistory:
         except (ValueError, EOFError, zipfile.BadZipFile):
             raise folder.damaged(HISTORY, "cannot be read") from None
         folder.verify(HISTORY)
-        if str(arrays.pop(_KEY_VERSION)) == key_version():
+        if str(arrays.pop(_KEY_VERSION)) == key_version(folder.rules_version):
             return cls(arrays)
         return cls(arrays).followed_by(cls._of_sentences(folder))
 
@@ -108,9 +109,9 @@ class SplitHistory:
         """Return the same history, in which nothing was ever held out."""
         return SplitHistory({name: own for name, own in self._arrays.items() if not name.startswith((HELD, _ROWS))})
 
-    def save(self, folder: Path) -> None:
-        """Write history.npz in a bin folder."""
-        arrays: dict[str, Any] = {**self._arrays, _KEY_VERSION: np.array(key_version())}
+    def save(self, folder: Path, rules: int = LATEST_RULES) -> None:
+        """Write history.npz in a bin folder whose text has this version of the `rules`."""
+        arrays: dict[str, Any] = {**self._arrays, _KEY_VERSION: np.array(key_version(rules))}
         np.savez(folder / HISTORY, **arrays)
 
     def has(self, language: str, identities: np.ndarray, *uses: str) -> np.ndarray:
@@ -169,7 +170,8 @@ def _read_side(folder: PreparedFolder, corpus: Corpus, split: str, language: str
 
     def identify(chunk: list[Any]) -> tuple[list[int], list[int]]:
         texts = (row if isinstance(row, str) else folder.pipeline.decode(row) for row in chunk)
-        keys = [text_key(normalize(text, language), language) for text in texts]
+        rules = folder.rules_version
+        keys = [text_key(normalize(text, language, rules), language, rules) for text in texts]
         return list(map(cleaning.identity, keys)), [found for key in keys for found in cleaning.inner_identities(key)]
 
     identities, inner = array("q"), array("q")

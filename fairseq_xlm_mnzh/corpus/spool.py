@@ -86,7 +86,7 @@ class Spool:
         self.source = source
         self.languages = source.languages
         self.given_split = split
-        self.surveys = {language: Survey(language) for language in self.languages}
+        self.surveys = {language: Survey(language, cleaner.rules) for language in self.languages}
         self.kept_faults: Counter[str] = Counter()  # the faults in a validation or test set, which loses no row
         self.trained_on_before = 0  # rows of a validation or test set that an earlier folder trained on
         self.has_labels = False

@@ -6,6 +6,7 @@ from typing import Any
 from ..text.languages import is_mongolian
 from ..text.normalising import suffixes, traditional
 from ..text.normalising.normalize import normalize_with_repairs
+from ..text.normalising.rules import LATEST_RULES
 from ..text.scripts import CYRILLIC, main_script
 
 MOST_LISTED_LINES = 10_000
@@ -22,8 +23,9 @@ class Survey:
         doubtful_lines: The numbers of those lines, up to `MOST_LISTED_LINES` of each kind.
     """
 
-    def __init__(self, language: str) -> None:
+    def __init__(self, language: str, rules: int = LATEST_RULES) -> None:
         self.language = language
+        self.rules = rules
         self.scripts: Counter[str] = Counter()
         self.conventions: Counter[str] = Counter()
         self.repairs: Counter[str] = Counter()
@@ -33,7 +35,7 @@ class Survey:
 
     def normalized(self, raw: str, line: int) -> tuple[str, str | None]:
         """Count what the text of a `line` holds, and return that text normalised, with its main script."""
-        text, repairs = normalize_with_repairs(raw, self.language)
+        text, repairs = normalize_with_repairs(raw, self.language, self.rules)
         script = main_script(text)
         self.scripts[script or "no letters"] += 1
         if repairs:

@@ -13,8 +13,9 @@ import numpy as np
 
 from ..progress import shown
 from ..storage import prepared_folder
-from ..storage.prepared_folder import GLOSSARY, SLOTS, SPLITS, Corpus, View
+from ..storage.prepared_folder import GLOSSARY, SLOTS, SPLITS, TEXT, Corpus, View
 from ..storage.text_files import COUNTS, IMPORTED, SUBWORDS
+from ..text.habits import Habits, long_subwords
 from ..text.normalising.normalize import trim
 from ..text.pipeline import TextPipeline
 from ..text.protecting.slots import Slotted
@@ -60,6 +61,7 @@ class FolderWriter:
             "source": earlier.source_counts() if earlier else np.zeros(shape, np.int64),
             "target": earlier.counts() if earlier else np.zeros(shape, np.int64),
         }
+        self._sentence_counts: dict[tuple[str, str], np.ndarray] = {}  # of each corpus's training text, by language
         self.corpora: list[Corpus] = []
         self.lengths: dict[tuple[str, str, str], np.ndarray] = {}
 
@@ -78,8 +80,23 @@ class FolderWriter:
                 sentences = shown(spool.sentences(language, chosen), label, total=size)
                 counts_by_view = self._write_subwords(spool.name, split, language, sentences)
                 if split == SPLITS[TRAIN]:
+                    self._sentence_counts[spool.name, language] = counts_by_view["target"]
                     for view, counts in counts_by_view.items():
                         self._counts_of(view, language)[:] += counts
+
+    def habits(self, language: str, slots: bool) -> Habits | None:
+        """Return what a language's side of the training pairs is like or, with no pairs, its monolingual text.
+
+        The result is None if it has neither.
+        """
+        having = [c for c in self.corpora if c.kind == TEXT and (c.name, language) in self._sentence_counts]
+        having = [corpus for corpus in having if len(corpus.languages) > 1] or having
+        if not having:
+            return None
+        counts = sum(self._sentence_counts[corpus.name, language] for corpus in having)
+        lengths = np.concatenate([self.lengths[corpus.name, SPLITS[TRAIN], language] for corpus in having])
+        habits = Habits.estimated(self.pipeline.subwords.pieces, np.asarray(counts), len(lengths), slots)
+        return replace(habits, long_subwords=long_subwords(lengths))
 
     def _counts_of(self, view: View, language: str) -> np.ndarray:
         """Return one language's row of the counts, which can be changed in place."""

@@ -26,7 +26,7 @@ def read_glossary(
     argument: str, languages: Sequence[str], source: str, target: str, encoding: str | None = None
 ) -> list[tuple[str, str]]:
     """Read a glossary as (term, translation) entries from `source` to `target`, which are among the `languages`."""
-    name, file_languages, rows = _read(argument, ReadingOptions(languages, encoding))
+    name, file_languages, rows = read_rows(argument, ReadingOptions(languages, encoding))
     if not {source, target} <= set(file_languages):
         raise UserError(f"{name} has {' and '.join(file_languages)}. Give a glossary of {source} and {target}.")
     source_column, target_column = file_languages.index(source), file_languages.index(target)
@@ -38,13 +38,13 @@ def read_glossary(
 
 def read_glossary_rows(argument: str, languages: Sequence[str]) -> tuple[list[str], list[list[str]]]:
     """Read a glossary for saving as TSV. Return its languages and its rows, with no tab or line end in a cell."""
-    _, file_languages, rows = _read(argument, ReadingOptions(languages))
+    _, file_languages, rows = read_rows(argument, ReadingOptions(languages))
     return file_languages, [[re.sub("[\t\r\n]", " ", cell) for cell in row] for row in rows]
 
 
 def read_dictionary(argument: str, languages: Sequence[str]) -> dict[tuple[str, str], list[tuple[str, str]]]:
     """Read a glossary's entries for every (source, target) direction among those of the `languages` that it has."""
-    _, file_languages, rows = _read(argument, ReadingOptions(languages))
+    _, file_languages, rows = read_rows(argument, ReadingOptions(languages))
     directions = itertools.permutations(file_languages, 2)
     return {(source, target): directed(rows, file_languages, source, target) for source, target in directions}
 
@@ -77,7 +77,7 @@ def _one_alternative_each(entry: Entry) -> Iterator[Entry]:
             yield entry._replace(texts=[*firsts[:column], word, *firsts[column + 1 :]])
 
 
-def _read(argument: str, options: ReadingOptions) -> tuple[str, list[str], list[list[str]]]:
+def read_rows(argument: str, options: ReadingOptions) -> tuple[str, list[str], list[list[str]]]:
     """Return the file's name, its languages and its rows.
 
     A row in one Mongolian script has an empty cell for the other.

@@ -131,6 +131,7 @@ def _description(model: Model, facts: Facts) -> list[list[str]]:
         ["Weights", f"{parameters:,}, stored in {facts['precision']}"],
         ["Document memory", f"{model.record.memory_length} subwords" if model.record.memory_length else "none"],
         ["Length penalty", f"{penalties}, tuned on validation pairs" if penalties else "1, not tuned"],
+        ["Confidence", "calibrated on validation pairs" if model.calibrations else "by the default calibration"],
         ["Glossary entries", f"{sum(len(rows) for _, rows in model.glossaries):,}"],
         ["Made by", f"fairseq_xlm_mnzh {facts['made_by']}"],
     ]

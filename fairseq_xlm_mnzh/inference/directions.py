@@ -1,12 +1,19 @@
 """Building a direction of translation from a model's text files and the user's choices."""
 
+import logging
+from collections.abc import Sequence
 from pathlib import Path
 
+from ..errors import UserError
 from ..formats.glossaries import read_glossary, saved_entries
+from ..formats.memories import read_memory
 from ..storage.text_files import TextFiles
 from ..storage.training_history import Glossaries
 from ..text.direction import Direction
 from ..text.terms.glossary import Glossary
+from ..text.translation_memory import TranslationMemory
+
+logger = logging.getLogger(__name__)
 
 
 def open_direction(
@@ -18,15 +25,42 @@ def open_direction(
     glossary: str | Path | bool,
     suffixes: str | None,
     keeps_literals: bool = True,
+    memories: Sequence[str] = (),
 ) -> Direction:
     """Build the direction from `source` to `target`.
 
-    `glossary` is True for the `saved` glossaries, False for none, or a file to read in their place. The other
-    arguments are those of `Direction`.
+    `glossary` is True for the `saved` glossaries, False for none, or a file to read in their place. `memories` names
+    the files of a translation memory. The other arguments are those of `Direction`.
     """
+    habits = text.habits(source), text.habits(target)
+    knows_slots = habits[0].slots and habits[1].slots
     if isinstance(glossary, bool):
         entries = saved_entries(saved if glossary else [], source, target)
     else:
         entries = read_glossary(str(glossary), text.languages, source, target)
-    terms = Glossary(entries, text.pipeline.languages[source]) if entries else None
-    return Direction(text.pipeline, source, target, terms, keeps_literals, suffixes)
+    if entries and not knows_slots:
+        reason = "This model was prepared with --slot-share 0, so it cannot carry a glossary's terms"
+        if not isinstance(glossary, bool):
+            raise UserError(f"{reason}. Leave out {glossary}, or prepare and train the model with slots.")
+        logger.warning(f"{reason}, and its saved glossary is not applied.")
+        entries = []
+    counts = text.counts()
+    return Direction(
+        text.pipeline,
+        source,
+        target,
+        glossary=Glossary(entries, text.pipeline.languages[source]) if entries else None,
+        keeps_literals=keeps_literals and knows_slots,
+        suffixes=suffixes,
+        habits=habits,
+        counts=(counts[text.language_index(source)], counts[text.language_index(target)]),
+        translation_memory=open_memory(memories, text.languages, source, target),
+    )
+
+
+def open_memory(files: Sequence[str], languages: Sequence[str], source: str, target: str) -> TranslationMemory | None:
+    """Read one direction of a translation memory from its files, of which the later ones overrule the earlier."""
+    if not files:
+        return None
+    pairs = (pair for name in files for pair in read_memory(name, languages, source, target))
+    return TranslationMemory(pairs, source, target)

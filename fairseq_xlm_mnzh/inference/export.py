@@ -18,7 +18,7 @@ from ..storage.weights import write_weights
 from ..text.tokenising.public_subwords import JointSubwords
 from .card import model_card, training_facts
 from .devices import usable_device
-from .evaluation import scores_on_test
+from .evaluation import calibrations, scores_on_test
 from .loading import Model, load_checkpoint, load_folder, locate_checkpoint
 
 
@@ -62,7 +62,10 @@ def export(options: ExportOptions) -> None:
             from .ctranslate2_export import write_ctranslate2
 
             write_ctranslate2(stored, scratch / CTRANSLATE2)  # before scoring moves the weights to the device
-        scores = [] if options.no_scores else scores_on_test(stored, data, options.device)
+        scores = []
+        if not options.no_scores:
+            scores = scores_on_test(stored, data, options.device)
+            model = replace(model, calibrations=calibrations(stored, data, options.device))
         facts["scores"] = [{**row, "origin": short_name(row["origin"])} for row in scores]
         (scratch / CARD).write_text(model_card(model, facts, notes), encoding="utf-8", errors="replace")
         write_manifest(scratch, _manifest(model), facts)
@@ -70,7 +73,8 @@ def export(options: ExportOptions) -> None:
 
 def _manifest(model: Model) -> Manifest:
     glossary_languages = [languages for languages, _ in model.glossaries]
-    return Manifest(model.record, dict(model.text.settings), model.summary, glossary_languages)
+    settings = model.text.settings_with_habits()
+    return Manifest(model.record, settings, model.summary, glossary_languages, calibrations=model.calibrations)
 
 
 def _write_model(model: Model, folder: Path, int8: bool) -> None:

@@ -1,26 +1,17 @@
-"""Cutting a line into sentences for the path, and putting its translation together from theirs."""
+"""What a translation returns, and how that of a line or a text is put together from those of its sentences."""
 
 import heapq
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import partial
 from typing import NamedTuple
 
 from ..search.beams import Hypothesis
-from ..text.direction import Direction, Term
-from ..text.languages import is_chinese
-from ..text.normalising.normalize import trim
-from ..text.protecting.slots import protected_spans
-from ..text.sentences import split_sentences, split_to_fit
-from ..text.tokenising.subwords import SLOT_COUNT
-from .path import Output, Segment, Sentence, prepare
-from .stages import Normalising
-
-# Indentation, tabs, and line ends that are not LF.
-_LAYOUT = re.compile("(\\A[ \u3000]+|(?:(?<! ) +)?[\t\r\x0b\x0c\x85\u2028\u2029][\t\r ]*)")
-_MOST_CHARACTERS_A_SUBWORD = 20
-_MOST_SUBWORDS_A_CHARACTER = 4  # an unknown character is written as its bytes
+from ..text.direction import Direction, Term, is_name
+from ..text.protecting.literals import LITERAL
+from ..text.scripts import LATIN, main_script
+from .confidence import CERTAIN, Judgement
+from .cutting import cut_line
+from .path import Output, Segment, Sentence
 
 
 class Candidate(NamedTuple):
@@ -28,8 +19,8 @@ class Candidate(NamedTuple):
 
     Attributes:
         text: The translation.
-        score: Its log-probability over its length to the power of the length penalty. For several sentences, it is
-            the mean of theirs.
+        score: For the best candidate, the mean log-probability of its subwords. The others score less by the ratio
+            in which the search ranked them. For several sentences, it is the mean of theirs.
         subwords: The number of subwords that the model wrote.
     """
 
@@ -52,6 +43,9 @@ class Translation:
         target: The language of the translation, or None likewise.
         terms: The glossary's terms in the text, each with its `source` and its `translation`.
         warning: Why the translation cannot be trusted, or "".
+        confidence: From 0 to 1, the estimated chance that the best candidate is near a translator's. For several
+            sentences, it is the least of theirs. It is None if it was not asked for.
+        is_remembered: Whether all of it comes from the translation memory.
     """
 
     candidates: list[Candidate]
@@ -59,6 +53,8 @@ class Translation:
     target: str | None = None
     terms: list[Term] = field(default_factory=list)
     warning: str = ""
+    confidence: float | None = None
+    is_remembered: bool = False
 
     @property
     def text(self) -> str:
@@ -80,24 +76,50 @@ class Line:
 
     def __init__(self, text: str, direction: Direction | None, most_subwords: int, name: str = "the line") -> None:
         self.text = text
-        self._parts = [] if direction is None else _split(Segment(name, text), direction, most_subwords)
+        self._parts = [] if direction is None else cut_line(Segment(name, text), direction, most_subwords)
         self.sentences = [part for part in self._parts if isinstance(part, Sentence)]
 
-    def translation(self, outputs: Sequence[Sequence[Output[Hypothesis]]], count: int) -> Translation:
-        """Join the `outputs` of each of the line's sentences into its `count` best translations."""
-        translated = [sentence for sentence in self.sentences if not sentence.is_kept]
+    def translation(
+        self, outputs: Sequence[Sequence[Output[Hypothesis]]], count: int, judgements: Sequence[Judgement]
+    ) -> Translation:
+        """Join the `outputs` and the `judgements` of the line's sentences into its `count` best translations."""
+        confidence, warning = _worst(judgements if self._parts else [_of_foreign_line(self.text)])
+        translated = [sentence for sentence in self.sentences if not sentence.is_copied]
         if not translated:
-            return Translation([Candidate(self.text, 0.0)])
+            return Translation([Candidate(self.text, 0.0)], warning=warning, confidence=confidence)
+        share = 1 / max(1, sum(not sentence.is_kept for sentence in translated))
         remaining, choices = iter(outputs), []
         for part in self._parts:
             if isinstance(part, str):
                 choices.append([Candidate(part, 0.0)])
             else:
-                choices.append([_candidate(output).weighted(1 / len(translated)) for output in next(remaining)])
-        terms = [term for sentence in translated for term in sentence.prepared.terms]
-        warning = next(filter(None, (sentence.warning for sentence in translated)), "")
-        direction = translated[0].direction
-        return Translation(best_joined(choices, count), direction.source, direction.target, terms, warning)
+                choices.append([candidate.weighted(share) for candidate in _candidates(next(remaining))])
+        return Translation(
+            candidates=best_joined(choices, count),
+            source=translated[0].direction.source,
+            target=translated[0].direction.target,
+            terms=[term for sentence in translated if not sentence.is_remembered for term in sentence.prepared.terms],
+            warning=warning,
+            confidence=confidence,
+            is_remembered=all(sentence.is_remembered for sentence in translated),
+        )
+
+
+def _of_foreign_line(text: str) -> Judgement:
+    """Judge a line that stays as it is because its script is that of no source language."""
+    prose = LITERAL.sub(" ", text)
+    script = main_script(prose)
+    if script is None or (script == LATIN and is_name(prose)):
+        return CERTAIN
+    return Judgement(0.0, f"This text is in {script} script, which is that of no source language. It is left as it is.")
+
+
+def _worst(judgements: Sequence[Judgement]) -> Judgement:
+    """Return the least confidence, with the warning of the least trusted sentence that has one."""
+    known = [judgement.confidence for judgement in judgements if judgement.confidence is not None]
+    warned = sorted((one for one in judgements if one.warning), key=lambda one: one.confidence or 0.0)
+    confidence = min(known, default=1.0) if len(known) == len(judgements) else None
+    return Judgement(confidence, warned[0].warning if warned else "")
 
 
 def joined_lines(lines: Sequence[Translation], count: int) -> Translation:
@@ -110,8 +132,10 @@ def joined_lines(lines: Sequence[Translation], count: int) -> Translation:
         choices.append([candidate.weighted(share, opening) for candidate in line.candidates])
     first = (translated or lines)[0]
     terms = [term for line in lines for term in line.terms]
-    warning = next((line.warning for line in lines if line.warning), "")
-    return Translation(best_joined(choices, count), first.source, first.target, terms, warning)
+    confidence, warning = _worst([Judgement(line.confidence, line.warning) for line in lines])
+    is_remembered = bool(translated) and all(line.is_remembered for line in translated)
+    candidates = best_joined(choices, count)
+    return Translation(candidates, first.source, first.target, terms, warning, confidence, is_remembered)
 
 
 def best_joined(choices: Sequence[Sequence[Candidate]], count: int) -> list[Candidate]:
@@ -125,38 +149,17 @@ def best_joined(choices: Sequence[Sequence[Candidate]], count: int) -> list[Cand
     return [Candidate(a.text + b.text, a.score + b.score, a.subwords + b.subwords) for a, b in best]
 
 
-def _candidate(output: Output[Hypothesis]) -> Candidate:
-    if output.hypothesis is None:
-        return Candidate(output.text, 0.0)
-    return Candidate(output.text, output.hypothesis.score, len(output.hypothesis.tokens))
+def _candidates(outputs: Sequence[Output[Hypothesis]]) -> list[Candidate]:
+    """Return a sentence's candidates, with scores that can be compared between sentences.
 
-
-def _split(line: Segment, direction: Direction, most_subwords: int) -> list[str | Sentence]:
-    """Return the line's sentences, in turn with the layout that stays between them."""
-    if not line.text.strip():  # the path needs it, since it ends a document
-        return [prepare(line, direction)]
-    fits = partial(_fits, direction=direction, most_subwords=most_subwords)
-    parts: list[str | Sentence] = []
-    for index, cell in enumerate(_LAYOUT.split(line.text)):
-        if index % 2:
-            parts.append(cell)
-            continue
-        pieces = [piece for sentence in split_sentences(cell) for piece in split_to_fit(sentence, fits)]
-        for number, piece in enumerate(filter(trim, pieces)):
-            if number and not is_chinese(direction.target):
-                parts.append(" ")
-            parts.append(prepare(Segment(line.id, piece), direction))
-    return parts
-
-
-def _fits(text: str, direction: Direction, most_subwords: int) -> bool:
-    """Tell whether a text has few enough subwords, terms and literals to be one sentence."""
-    if len(text) <= min(2 * SLOT_COUNT, most_subwords // _MOST_SUBWORDS_A_CHARACTER - 1):
-        return True
-    if len(text) > _MOST_CHARACTERS_A_SUBWORD * most_subwords:
-        return False
-    normalized = Normalising(direction).apply(text)
-    return (
-        len(direction.pipeline.split(normalized, direction.source, as_source=True)) <= most_subwords
-        and len(protected_spans(normalized, direction.glossary, direction.keeps_literals)) <= SLOT_COUNT
-    )
+    The search's own cannot, since with a length penalty above 1 any long translation outscores a short one.
+    """
+    best = outputs[0].hypothesis
+    if best is None:
+        return [Candidate(outputs[0].text, 0.0)]
+    scale = best.mean_log_prob / best.score if best.score else 1.0
+    return [
+        Candidate(output.text, scale * output.hypothesis.score, len(output.hypothesis.tokens))
+        for output in outputs
+        if output.hypothesis is not None
+    ]

@@ -34,6 +34,7 @@ class Model:
     glossaries: Glossaries
     summary: str = ""  # what it is good for, in a sentence
     stages: list[Stage] = field(default_factory=list)  # of its training, if it comes from a checkpoint
+    calibrations: dict[str, dict[str, float]] = field(default_factory=dict)  # of its confidence, by direction
 
 
 class ModelLocation(NamedTuple):
@@ -114,7 +115,8 @@ def load_folder(folder: Path) -> Model:
     stored = read_model_folder(folder)
     record = stored.manifest.record
     stacks = loaded_translator(record, stored.weights, str(folder / WEIGHTS))
-    return Model(stored.text, record, stacks, stored.glossaries, stored.manifest.summary)
+    manifest = stored.manifest
+    return Model(stored.text, record, stacks, stored.glossaries, manifest.summary, calibrations=manifest.calibrations)
 
 
 def load_checkpoint(path: Path, data: PreparedFolder) -> Model:

@@ -17,6 +17,7 @@ class CommonOptions(TypedDict, total=False):
     length_penalty: float | None
     memory: bool
     buffer: int
+    confidence: bool
 
 
 class TranslationOptions(CommonOptions, total=False):
@@ -28,12 +29,15 @@ class TranslationOptions(CommonOptions, total=False):
         length_penalty: A score is the log-probability over the length to this power. None stands for the model's own.
         memory: Whether a model with document memory uses it.
         buffer: The number of lines that are read ahead, and batched by length.
+        confidence: Whether to estimate each translation's confidence, and warn of a low one.
     """
 
     nbest: int
 
 
-_DEFAULTS = TranslationOptions(beam=BEAM, nbest=1, length_penalty=None, memory=True, buffer=BUFFER_LINES)
+_DEFAULTS = TranslationOptions(
+    beam=BEAM, nbest=1, length_penalty=None, memory=True, buffer=BUFFER_LINES, confidence=True
+)
 
 
 def completed(given: TranslationOptions) -> TranslationOptions:

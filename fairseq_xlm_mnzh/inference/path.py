@@ -1,56 +1,25 @@
 """The one path of a sentence, which every way of translating takes.
 
-    Segment -> normalise -> protect and encode -> search -> restore -> Output
+    Segment -> take codes out -> protect -> normalise -> close -> encode -> search -> restore -> Output
 
 `prepare` runs the stages before the search, and `translate` runs the search and those stages in reverse. Callers differ
 in two things only: how they cut their input into segments, and which search they plug in.
 """
 
 import itertools
-import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Generic, NamedTuple
+from typing import Generic
 
 from ..search.document_order import Memories
-from ..text.direction import Direction, Prepared
-from ..text.normalising.normalize import trim
-from ..text.protecting.literals import LITERAL
+from ..text.direction import Direction
+from .alignment import source_shares
 from .engine import Engine, Result, Search
-from .stages import Encoding, Normalising
+from .restoring import needs_alignment, restore
+from .sentence import Segment, Sentence, prepare
 
-_TABS_AND_LINE_ENDS = re.compile("[\t\n\r\x0b\x0c\x85\u2028\u2029]+")
-
-
-class Segment(NamedTuple):
-    """Raw text that the model is to read as one sentence. A blank segment ends a document."""
-
-    id: str  # what messages call it, such as "line 4"
-    text: str
-    opens_document: bool = False
-
-
-@dataclass(frozen=True)
-class Sentence:
-    """A segment after the stages that come before the search."""
-
-    segment: Segment
-    direction: Direction
-    normalized: str
-    prepared: Prepared
-    is_kept: bool  # it has no words, so the model does not see it, and it is its own translation
-
-    @property
-    def kept_text(self) -> str:
-        """What comes out if the sentence is kept: its raw text, on one line."""
-        return _TABS_AND_LINE_ENDS.sub(" ", trim(self.segment.text))
-
-    @property
-    def warning(self) -> str:
-        """A message for the user if the model does not know the sentence's script, and otherwise empty."""
-        fault = self.direction.script_fault(self.normalized)
-        return f"This text is {fault}" if fault else ""
+__all__ = ["DocumentMemory", "Output", "Segment", "Sentence", "prepare", "run_search", "translate"]
 
 
 @dataclass(frozen=True)
@@ -69,25 +38,6 @@ class DocumentMemory:
     memories: Memories = field(default_factory=dict)
 
 
-def prepare(segment: Segment, direction: Direction) -> Sentence:
-    """Run a segment through the stages that come before the search."""
-    normalized = Normalising(direction).apply(segment.text)
-    has_words = any(map(str.isalpha, LITERAL.sub("", normalized)))
-    return Sentence(segment, direction, normalized, Encoding(direction).apply(normalized), is_kept=not has_words)
-
-
-def prepare_target(translation: str, sentence: Sentence) -> list[int]:
-    """Return the ids that the decoder would write for a given translation of a sentence."""
-    normalized = Normalising(sentence.direction).apply_to_target(translation)
-    return Encoding(sentence.direction).apply_to_target(normalized, sentence.prepared)
-
-
-def restore(ids: Sequence[int], sentence: Sentence) -> str:
-    """Run the ids that the decoder wrote for a sentence back through the stages, and return the finished text."""
-    translation = Encoding(sentence.direction).apply_reverse(ids, sentence.prepared)
-    return Normalising(sentence.direction).apply_reverse(translation)
-
-
 def translate(
     sentences: Sequence[Sentence], engine: Engine, search: Search[Result], document: DocumentMemory | None
 ) -> list[list[Output[Result]]]:
@@ -97,12 +47,18 @@ def translate(
     up to date. Otherwise each sentence is translated alone.
     """
     hypotheses = run_search(sentences, engine, search, document)
+    aligned = {place for place in hypotheses if needs_alignment(sentences[place])}
+    pairs = [(sentences[place], one.tokens.tolist()) for place in sorted(aligned) for one in hypotheses[place]]
+    shares = iter(source_shares(pairs, engine))
     outputs: list[list[Output[Result]]] = []
     for place, sentence in enumerate(sentences):
-        if sentence.is_kept:
-            outputs.append([Output(sentence.kept_text, None)])
-        else:
-            outputs.append([Output(restore(one.tokens.tolist(), sentence), one) for one in hypotheses[place]])
+        if sentence.answer is not None:
+            outputs.append([Output(sentence.answer, None)])
+            continue
+        outputs.append([])
+        for hypothesis in hypotheses[place]:
+            text = restore(hypothesis.tokens.tolist(), sentence, next(shares) if place in aligned else None)
+            outputs[-1].append(Output(text, hypothesis))
     return outputs
 
 

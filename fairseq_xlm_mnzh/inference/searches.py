@@ -11,7 +11,10 @@ from torch import Tensor
 
 from ..modules.devices import sent
 from ..modules.encoder_decoder import NO_MEMORY, EncoderDecoder
+from ..modules.linear import multiply
+from ..modules.output import log_softmax_over
 from ..modules.rows import padded
+from ..modules.stack import Stack
 from ..search.beams import Hypothesis, SearchOptions
 from ..search.fast import FastSearch
 from ..search.slot_rule import LATE_SLOT_PENALTY
@@ -22,7 +25,7 @@ BATCH_SENTENCES, BATCH_TOKENS = 64, 3000
 _WIDEST_FULL_BEAM = 5  # a wider beam gets fewer sentences in a batch
 _GPU_BATCH_FACTOR = 4  # a step on a GPU takes about as long for many sentences as for few
 _DOCUMENT_SENTENCES = 256
-_LOGIT_ROWS = 1024  # the tokens whose logits are held at once
+_LOGIT_ROWS = 256  # the tokens whose logits are held at once
 
 
 @dataclass
@@ -92,16 +95,30 @@ class ForcedDecoding:
             wanted=decoder_input != PAD,
         )
         tokens = sent(np.concatenate(targets), device)
-        barred = None if batch.allowed is None else sent(~batch.allowed, device)
-        blocks = []
-        for own_states, own_tokens in zip(states.split(_LOGIT_ROWS), tokens.split(_LOGIT_ROWS), strict=True):
-            logits = network.decoder.logits(own_states).float()
-            chosen = logits.gather(1, own_tokens[:, None])
-            if barred is not None:
-                # A subword that the search may not use stays possible where it is given, so that scores are finite.
-                logits.masked_fill_(barred, -math.inf).scatter_(1, own_tokens[:, None], chosen)
-            blocks.append(torch.stack([chosen[:, 0], logits[:, EOS]]) - logits.logsumexp(dim=1))
-        return torch.cat(blocks, dim=1)
+        return _output_log_probs(network.decoder, states, tokens, batch.allowed)
+
+
+def _output_log_probs(decoder: Stack, states: Tensor, tokens: Tensor, allowed: Tensor | None) -> Tensor:
+    """Return [2, N]: the log-probabilities of the `tokens` and of the end symbol, among the `allowed` subwords.
+
+    A subword that the search may not use stays possible where it is given, so that scores are finite.
+    """
+    assert decoder.output_bias is not None
+    states, table, bias = decoder.output_hidden(states), decoder.embeddings.tokens.weight.data, decoder.output_bias.data
+    given = (states * table[tokens]).sum(dim=1, dtype=torch.float32) + bias[tokens]
+    ending = (states * table[EOS]).sum(dim=1, dtype=torch.float32) + bias[EOS]
+    if allowed is not None:
+        rows = sent(allowed.nonzero()[:, 0], states.device)
+        table, bias = table[rows], bias[rows]
+    totals = []
+    for block in states.split(_LOGIT_ROWS if states.is_cpu else _GPU_BATCH_FACTOR * _LOGIT_ROWS):
+        logits = multiply(block, table, bias).float()
+        first = logits[:, 0].clone()
+        totals.append(first - log_softmax_over(logits)[:, 0])  # which is logsumexp, at a third of its cost
+    total = torch.cat(totals)
+    if allowed is not None:
+        total = torch.where(sent(allowed, states.device)[tokens], total, torch.logaddexp(total, given))
+    return torch.stack([given, ending]) - total
 
 
 def _batches_by_length(lengths: Mapping[int, int], device: torch.device, beam: int) -> Iterator[list[int]]:

@@ -33,7 +33,14 @@ def as_json(translation: Translation) -> dict[str, Any]:
         "candidates": [{"text": one.text, "score": round(one.score, 4)} for one in translation.candidates],
         "terms": [term._asdict() for term in translation.terms],
         "warning": translation.warning,
+        "confidence": rounded(translation.confidence),
+        "remembered": translation.is_remembered,
     }
+
+
+def rounded(confidence: float | None) -> float | None:
+    """Return a confidence as JSON has it."""
+    return None if confidence is None else round(confidence, 4)
 
 
 def translate_file(
@@ -80,19 +87,23 @@ def _line_count(path: str, encoding: str | None) -> int | None:
 
 
 def _write(translations: Iterable[Translation], file: IO[str], layout: Layout, source_name: str) -> None:
-    kept = warned = 0
+    kept = warned = remembered = number = 0
     for number, translation in enumerate(translations, 1):
         print(_formatted(translation, number, layout), file=file, flush=True)  # a pipe's reader may be waiting
         if translation.source is None and any(map(str.isalpha, translation.text)):
             kept += 1
+        remembered += translation.is_remembered
         if translation.warning:
             warned += 1
             if warned <= _MOST_WARNINGS:
                 _warn(f"{source_name}, line {number}: {translation.warning}")
-    if warned > _MOST_WARNINGS:
-        _warn(f"{warned:,} lines in all are in a script that the model does not know.")
+    if remembered:
+        print(f"{remembered:,} of {number:,} lines come from the translation memory.", file=sys.stderr)
     if kept:
         _warn(f"{kept:,} lines have no words in a source language's script, and are left as they are.")
+    if warned:
+        rest = " --json gives the reason for each." if warned > _MOST_WARNINGS and layout is not Layout.JSON else ""
+        _warn(f"{warned:,} of {number:,} lines are doubtful.{rest}")
 
 
 def _formatted(translation: Translation, number: int, layout: Layout) -> str:

@@ -1,26 +1,30 @@
 """The public `Translator`, which takes raw text and returns raw text."""
 
 import itertools
+import statistics
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, overload
+from typing import TYPE_CHECKING, NamedTuple, overload
 
 from ..errors import UserError
-from ..search.beams import SearchOptions
+from ..formats.memories import MemoryFiles, WatchedFiles
+from ..search.beams import Hypothesis, SearchOptions
 from ..search.fast import FastSearch
 from ..text.direction import Direction
 from ..text.normalising.suffixes import CONVENTIONS
 from . import path as sentence_path
+from .confidence import Judge, unjudged
 from .detection import directions_by_source, language_of
 from .devices import usable_device
-from .directions import open_direction
+from .directions import open_direction, open_memory
 from .engine import Engine, allowed_by_language
 from .lines import Line, Translation, joined_lines
 from .loading import Model, ModelNames, check_ensemble, load_models, shared_directions
 from .options import BEAM, BUFFER_LINES, MOST_BEAM, CommonOptions, TranslationOptions, completed
 from .pair_scores import PairScore, score_pairs
-from .path import DocumentMemory, Segment
+from .path import DocumentMemory, Output, Segment, Sentence
 from .searches import BeamSearch
+from .signs import Signs
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -47,6 +51,7 @@ class Translator:
         int8: bool = False,
         glossary: str | Path | bool = True,
         suffixes: str | None = None,
+        tm: MemoryFiles = None,
     ) -> None:
         """Use models that are already open, and move them to the device. `load` describes the other arguments."""
         if suffixes not in (None, *CONVENTIONS):
@@ -70,7 +75,9 @@ class Translator:
             self._saved_glossaries += [own for own in member.glossaries if own not in self._saved_glossaries]
         self._glossary, self._suffixes = glossary, suffixes
         self._directions: dict[tuple[str, str], Direction] = {}
-        if not isinstance(glossary, bool):  # a bad one is refused before any text
+        self._memory_files = WatchedFiles(tm, self.languages)
+        self._judge = Judge(self._engine, self.directions, self.model.calibrations if len(models) == 1 else {})
+        if tm or not isinstance(glossary, bool):  # a bad file is refused before any text
             self._direction(*self.directions[0])
 
     @classmethod
@@ -83,6 +90,7 @@ class Translator:
         int8: bool = False,
         glossary: str | Path | bool = True,
         suffixes: str | None = None,
+        tm: MemoryFiles = None,
     ) -> "Translator":
         """Open a trained model.
 
@@ -94,8 +102,9 @@ class Translator:
             int8: Translate with 8-bit weights, which is faster on a CPU and slightly less exact.
             glossary: A file of terms to use in place of the model's own, or False for none.
             suffixes: What attaches a suffix in traditional script. By default, it is what the training text used.
+            tm: A translation memory: a file of pairs, or several. A file that changes is read again at the next call.
         """
-        return cls(load_models(path, data), device=device, int8=int8, glossary=glossary, suffixes=suffixes)
+        return cls(load_models(path, data), device=device, int8=int8, glossary=glossary, suffixes=suffixes, tm=tm)
 
     def detect(self, text: str) -> str | None:
         """Return the model's language that the text's script points to, or None if there is none."""
@@ -128,6 +137,7 @@ class Translator:
             target: The language to translate into. By default, it is the model's other language.
             options: Those of `TranslationOptions`, such as `beam`, `length_penalty` and `memory`.
         """
+        options.setdefault("confidence", False)  # a string could not show it
         translations = [translation.text for translation in self.translate_in_detail(texts, source, target, **options)]
         return translations[0] if isinstance(texts, str) else translations
 
@@ -177,7 +187,6 @@ class Translator:
         source: str | None = ...,
         target: str | None = ...,
         *,
-        length_penalty: float | None = ...,
         memory: bool = ...,
     ) -> PairScore: ...
     @overload
@@ -188,7 +197,6 @@ class Translator:
         source: str | None = ...,
         target: str | None = ...,
         *,
-        length_penalty: float | None = ...,
         memory: bool = ...,
     ) -> list[PairScore]: ...
     def score(
@@ -198,7 +206,6 @@ class Translator:
         source: str | None = None,
         target: str | None = None,
         *,
-        length_penalty: float | None = None,
         memory: bool = False,
     ) -> PairScore | list[PairScore]:
         """Return the `PairScore` of a sentence and its translation, or a list with that of each of several pairs.
@@ -208,42 +215,56 @@ class Translator:
             translations: One for each text.
             source: The language of the texts. By default, each text's script tells it.
             target: The language of the translations. By default, it is the model's other language.
-            length_penalty: As in translating. None stands for the model's own.
             memory: Read the pairs as consecutive sentences, in which a blank pair ends a document. By default, each
                 pair is scored alone.
         """
         sources, targets = _listed(texts), _listed(translations)
         if len(sources) != len(targets):
             raise UserError(f"There are {len(sources):,} texts and {len(targets):,} translations. Give one for each.")
-        completed({"length_penalty": length_penalty})
         target_of = directions_by_source(self.directions, source, target)
         document = DocumentMemory() if memory else None
         scores: list[PairScore] = []
         for first in range(0, len(sources), BUFFER_LINES):
             part = slice(first, first + BUFFER_LINES)
-            sentences, penalties = [], []
+            sentences = []
             for number, text in enumerate(sources[part], first + 1):
                 direction = self._direction_of(text, target_of) or self._first_direction(target_of)
                 sentences.append(sentence_path.prepare(Segment(f"pair {number}", text), direction))
-                penalties.append(self._length_penalty(direction.source, direction.target, length_penalty))
-            scores += score_pairs(sentences, targets[part], penalties, self._engine, document)
+            scores += score_pairs(sentences, targets[part], self._engine, document)
         return scores[0] if isinstance(texts, str) else scores
 
     def _translated(
         self, texts: Iterable[str], target_of: dict[str, str], options: TranslationOptions
     ) -> Iterator[Translation]:
+        for searched in self._searched(texts, target_of, options):
+            if options["confidence"]:
+                judgements = self._judge.judgements(searched.sentences, searched.best)
+            else:
+                judgements = unjudged(searched.sentences)
+            for line, own in searched.places_by_line():
+                yield line.translation(searched.outputs[own], options["nbest"], judgements[own])
+
+    def _searched(
+        self, texts: Iterable[str], target_of: dict[str, str], options: TranslationOptions
+    ) -> Iterator["_Searched"]:
         search = self._beam_search(target_of, options)
         document = DocumentMemory() if options["memory"] else None
         most_subwords = self._engine.most_tokens // 2  # so that the translation fits as well
         for buffer in _buffers(texts, options["buffer"]):
+            self._follow_memory_files()
             lines = [
                 Line(text, self._direction_of(text, target_of), most_subwords, name=f"line {number}")
                 for number, text in buffer
             ]
             sentences = [sentence for line in lines for sentence in line.sentences]
-            outputs = iter(sentence_path.translate(sentences, self._engine, search, document))
-            for line in lines:
-                yield line.translation([next(outputs) for _ in line.sentences], options["nbest"])
+            yield _Searched(lines, sentences, sentence_path.translate(sentences, self._engine, search, document))
+
+    def _follow_memory_files(self) -> None:
+        """Read the translation memory again if a file of it has changed, so that a correction holds at once."""
+        if self._memory_files.have_changed():
+            for (source, target), direction in self._directions.items():
+                direction.translation_memory = open_memory(self._memory_files.arguments, self.languages, source, target)
+            self._memory_files.mark_as_read()
 
     def _beam_search(self, target_of: dict[str, str], options: TranslationOptions) -> BeamSearch:
         by_direction = {}
@@ -275,8 +296,37 @@ class Translator:
                 saved=self._saved_glossaries,
                 glossary=self._glossary,
                 suffixes=self._suffixes,
+                memories=self._memory_files.arguments,
             )
         return self._directions[source, target]
+
+
+class _Searched(NamedTuple):
+    """A buffer of lines, with the outputs of all their sentences."""
+
+    lines: list[Line]
+    sentences: list[Sentence]
+    outputs: list[list[Output[Hypothesis]]]
+
+    @property
+    def best(self) -> list[Hypothesis | None]:
+        return [own[0].hypothesis for own in self.outputs]
+
+    def places_by_line(self) -> Iterator[tuple[Line, slice]]:
+        ends = itertools.accumulate((len(line.sentences) for line in self.lines), initial=0)
+        return zip(self.lines, itertools.starmap(slice, itertools.pairwise(ends)), strict=True)
+
+
+def translations_with_signs(
+    translator: Translator, lines: Iterable[str], source: str, target: str
+) -> Iterator[tuple[str, Signs | None]]:
+    """Yield each line's translation with the mean of its sentences' signs, which is None if the model saw none."""
+    for searched in translator._searched(lines, {source: target}, completed({})):
+        signs, judgements = translator._judge.signs(searched.sentences, searched.best), unjudged(searched.sentences)
+        for line, own in searched.places_by_line():
+            text = line.translation(searched.outputs[own], 1, judgements[own]).text
+            found = [signs[place] for place in range(own.start, own.stop) if place in signs]
+            yield text, Signs(*map(statistics.fmean, zip(*found, strict=True))) if found else None
 
 
 def _listed(texts: str | Iterable[str]) -> list[str]:

@@ -14,6 +14,7 @@ from torch import Tensor, nn
 
 from ..search.beams import Hypothesis, SearchOptions
 from ..search.fast import FastSearch
+from ..search.loop_rule import bar_loops, extra_copies
 from ..search.slot_rule import keep_to_slots, slots_in
 from .hypotheses import FairseqHypothesis
 
@@ -21,7 +22,7 @@ logger = logging.getLogger(__name__)
 
 
 class SentenceLimitedBeamSearch(BeamSearch):
-    """fairseq's beam search, with a length limit for each sentence and the rule for slots.
+    """fairseq's beam search, with a length limit for each sentence and the rules for slots and loops.
 
     fairseq takes its limit from the batch's longest source, which makes a translation depend on its neighbours.
     """
@@ -31,7 +32,13 @@ class SentenceLimitedBeamSearch(BeamSearch):
     def __init__(self, dictionary: Dictionary, max_len_a: float, max_len_b: int, min_len: int) -> None:
         super().__init__(dictionary)
         self.max_len_a, self.max_len_b, self.min_len = max_len_a, max_len_b, min_len
-        self.source_slots = torch.empty(0)  # `slots_in` the batch's sources: set it before each batch
+        self.source_slots = torch.empty(0)
+        self._extra_copies: np.ndarray | None = None
+
+    def start(self, sources: Tensor) -> None:
+        """Take note of what a batch's sources allow their translations. Call it before each batch."""
+        self.source_slots = slots_in(sources)
+        self._extra_copies = extra_copies(sources.cpu().numpy())
 
     def step(self, step: int, lprobs: Tensor, scores: Tensor, tokens: Tensor, sentences: Tensor) -> Any:
         """Choose the continuations of one step.
@@ -47,6 +54,9 @@ class SentenceLimitedBeamSearch(BeamSearch):
         if wanted.any():
             missing = wanted & ~slots_in(tokens.unflatten(0, lprobs.shape[:2]))
         keep_to_slots(lprobs, missing)
+        if self._extra_copies is not None:
+            written = tokens.unflatten(0, lprobs.shape[:2]).cpu().numpy()
+            bar_loops(lprobs, written, self._extra_copies[sentences.cpu().numpy()])
         return super().step(step, lprobs, scores)
 
 

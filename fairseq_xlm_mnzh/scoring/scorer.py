@@ -147,6 +147,12 @@ class Scorer:
             )
         return comparisons
 
+    def sentence_scores(self, hypotheses: Sequence[str], *references: Sequence[str]) -> list[float]:
+        """Return the chrF of each hypothesis, which suits single sentences better than BLEU does."""
+        measure = self._measures["chrf"]
+        rows = zip(*self._viewed(measure, hypotheses, *references), strict=True)
+        return [measure.metric.sentence_score(hypothesis, own).score for hypothesis, *own in rows]
+
     def statistics(self, name: str, hypotheses: Sequence[str], references: Sequence[str]) -> list[int]:
         """Return the counts behind the metric `name`, which can be summed over batches and devices."""
         measure = self._measures[name]

@@ -44,6 +44,11 @@ class Hypothesis(NamedTuple):
     tokens: np.ndarray  # ends with EOS
     totals: np.ndarray  # the log-probability up to each token
 
+    @property
+    def mean_log_prob(self) -> float:
+        """The mean log-probability of its tokens."""
+        return float(self.totals[-1]) / len(self.tokens)
+
 
 class _Finished(NamedTuple):
     """A hypothesis that lacks its end symbol. Most are never returned, so they are not completed at once."""

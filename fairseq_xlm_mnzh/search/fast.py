@@ -16,6 +16,7 @@ from ..modules.stack import Encoded, Stack
 from ..text.tokenising.subwords import EOS, FIRST_TEXT_ID, PAD
 from .beams import Beams, Hypothesis, SearchOptions
 from .document_order import Memories
+from .loop_rule import bar_loops, extra_copies
 from .slot_rule import keep_to_slots, slots_in
 from .step_decoder import DecodingState, StepDecoder
 
@@ -36,6 +37,7 @@ class _OutputLayers:
         self._width = len(ids)
         ids = torch.nn.functional.pad(ids, (0, -len(ids) % _BLOCK))
         self.ids = ids.cpu().numpy()
+        self.columns = (kept.cumsum(0) - 1).cpu().numpy()  # of each subword that has one
         self._barred_symbols = ~allowed[:FIRST_TEXT_ID]
         self._linears = []
         for decoder in decoders:
@@ -91,6 +93,7 @@ class FastSearch:
             raise UserError(f"--beam must lie between 1 and {len(outputs.ids) // 2} with this vocabulary.")
         on_host = sources.cpu()
         last_steps, slots = self._last_steps(on_host, options), slots_in(on_host).numpy()
+        extra = extra_copies(on_host.numpy())
         decoding = self._encoded(sources, languages, options.beam, memories or {})
 
         beams = Beams(len(sources), options)
@@ -102,6 +105,7 @@ class FastSearch:
                 log_probs[:, :, EOS] = -math.inf
             _end_sentences(log_probs, np.flatnonzero(last_steps[beams.sentences] <= step))
             _keep_to_slots(log_probs, slots[beams.sentences], beams.tokens)
+            bar_loops(log_probs, beams.tokens, extra[beams.sentences], outputs.columns)
 
             totals, parents, columns = _best(log_probs, sent(beams.totals[:, :, -1].copy(), device), 2 * options.beam)
             kept, parents = beams.advance(totals, parents, outputs.ids[columns])

@@ -9,7 +9,7 @@ from typing import Any
 from ..errors import UserError
 from ..files import restore_after_kill
 from . import model_folder_version_1
-from .text_files import IMPORTED, SUBWORDS, TextFiles, TextSettings
+from .text_files import IMPORTED, SUBWORDS, TextFiles, TextSettings, TrainingSize
 
 FORMAT = "fairseq_xlm_mnzh model"
 FORMAT_VERSION = 2
@@ -43,9 +43,19 @@ def model_text_files(folder: Path) -> TextFiles:
         settings = {code: TextSettings(**content["text"][code]) for code in content["model"]["languages"]}
         vocabulary_hash = content["model"]["stacks"]["decoder"]["vocabulary_hash"]
         checksums = dict(content.get("checksums", {}))
-    text = TextFiles(folder, settings, vocabulary_hash, checksums)
+        sizes = training_sizes(content)
+    text = TextFiles(folder, settings, vocabulary_hash, checksums, sizes)
     text.verify(SUBWORDS)
     text.verify(IMPORTED)
     if not checksums:
         model_folder_version_1.check_text_files(text)
     return text
+
+
+def training_sizes(content: dict[str, Any]) -> dict[str, TrainingSize]:
+    """Return the size of each language's training text, by the files that model.json lists."""
+    files = content.get("data", [])
+    return {
+        code: TrainingSize(sum(int(file["rows"]) for file in files if code in file["languages"]))
+        for code in content["model"]["languages"]
+    }

@@ -12,8 +12,18 @@ from ..formats.glossaries import read_glossary_rows
 from ..formats.plain_text import read_lines
 from . import model_folder_version_1
 from .checkpoints import RECORD_KEY, ModelRecord
-from .model_description import FORMAT, FORMAT_VERSION, MANIFEST, reading_description
-from .text_files import COUNTS, IMPORTED, SUBWORDS, TextFiles, TextSettings, checksum, segmenter_name, words_name
+from .model_description import FORMAT, FORMAT_VERSION, MANIFEST, reading_description, training_sizes
+from .text_files import (
+    COUNTS,
+    IMPORTED,
+    SUBWORDS,
+    TextFiles,
+    TextSettings,
+    TrainingSize,
+    checksum,
+    segmenter_name,
+    words_name,
+)
 from .training_history import Glossaries, glossary_rows
 from .weights import read_weights
 
@@ -31,6 +41,8 @@ class Manifest:
     summary: str
     glossary_languages: list[list[str]]
     checksums: dict[str, str] = field(default_factory=dict)  # none in version 1
+    calibrations: dict[str, dict[str, float]] = field(default_factory=dict)  # of confidence, by direction
+    sizes: dict[str, TrainingSize] = field(default_factory=dict)  # by language; they are read from the listed data
 
     @property
     def needed_files(self) -> list[str]:
@@ -61,6 +73,7 @@ def write_manifest(folder: Path, manifest: Manifest, facts: dict[str, Any]) -> N
         "model": manifest.record.to_task_state()[RECORD_KEY],
         "text": {code: asdict(settings) for code, settings in manifest.settings.items()},
         "glossaries": manifest.glossary_languages,
+        "confidence": manifest.calibrations,
         **facts,
         "checksums": {name: checksum(path) for name, path in files.items() if name != MANIFEST},
     }
@@ -74,7 +87,12 @@ def read_manifest(folder: Path) -> Manifest:
         record = ModelRecord.from_task_state({RECORD_KEY: content["model"]}, str(folder / MANIFEST))
         settings = {code: TextSettings(**content["text"][code]) for code in record.languages}
         checksums = dict(content.get("checksums", {}))
-        manifest = Manifest(record, settings, str(content["summary"]), list(content["glossaries"]), checksums)
+        calibrations = {
+            direction: {name: float(weight) for name, weight in dict(weights).items()}
+            for direction, weights in dict(content.get("confidence", {})).items()
+        }
+        summary, glossaries = str(content["summary"]), list(content["glossaries"])
+        manifest = Manifest(record, settings, summary, glossaries, checksums, calibrations, training_sizes(content))
         if (checksums or content["version"] > 1) and not set(manifest.needed_files) <= set(checksums):
             raise KeyError("checksums")
     return manifest
@@ -124,7 +142,7 @@ def read_model_folder(folder: Path) -> ModelFolder:
             raise UserError(f"{folder / name} is missing. {TextFiles.remedy}.")
         if manifest.checksums and checksum(folder / name) != manifest.checksums[name]:
             raise UserError(f"{folder / name} {_DAMAGED}: it fails its checksum. {TextFiles.remedy}.")
-    text = TextFiles(folder, manifest.settings, record.stacks["decoder"].vocabulary_hash)
+    text = TextFiles(folder, manifest.settings, record.stacks["decoder"].vocabulary_hash, sizes=manifest.sizes)
     weights = read_weights(folder / WEIGHTS)
     if not manifest.checksums:
         model_folder_version_1.check_text_files(text)

@@ -12,7 +12,7 @@ import numpy as np
 from ..errors import UserError
 from ..files import restore_after_kill
 from ..text.tokenising.subwords import FAIRSEQ_SYMBOLS
-from .text_files import COUNTS, TextFiles, TextSettings
+from .text_files import COUNTS, TextFiles, TextSettings, TrainingSize
 
 FORMAT = "fairseq_xlm_mnzh data"
 FORMAT_VERSION = 2
@@ -54,6 +54,13 @@ class Manifest:
     corpora: list[Corpus]
     checksums: dict[str, str] = field(default_factory=dict)  # by file name; version 1 has none
 
+    def training_size(self, language: str) -> TrainingSize:
+        """Return the size of a language's training text. With no pairs at all, slots come from denoising."""
+        corpora = [corpus for corpus in self.corpora if language in corpus.languages and "train" in corpus.sizes]
+        has_pairs = any(len(corpus.languages) > 1 for corpus in corpora)
+        has_slots = any(corpus.kind == SLOTS for corpus in corpora) or not has_pairs
+        return TrainingSize(sum(corpus.sizes["train"] for corpus in corpora if corpus.kind != SLOTS), has_slots)
+
     def save(self, folder: Path) -> None:
         """Write manifest.json in a bin folder."""
         content = {"format": FORMAT, "version": FORMAT_VERSION, **asdict(self)}
@@ -88,7 +95,9 @@ class PreparedFolder(TextFiles):
 
     def __init__(self, path: str | Path) -> None:
         self.manifest = read_manifest(Path(path))
-        super().__init__(Path(path), self.manifest.text, self.manifest.vocabulary_hash, self.manifest.checksums)
+        manifest = self.manifest
+        sizes = {code: manifest.training_size(code) for code in manifest.languages}
+        super().__init__(Path(path), manifest.text, manifest.vocabulary_hash, manifest.checksums, sizes)
 
     def counts(self, name: str = COUNTS) -> np.ndarray:
         counts = super().counts(name)

@@ -5,13 +5,16 @@ import hashlib
 import shutil
 import zipfile
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..errors import UserError
+from ..text.habits import Habits
 from ..text.normalising.keys import UNIT
+from ..text.normalising.rules import LATEST_RULES
 from ..text.pipeline import Language, TextPipeline
 from ..text.scripts import TRADITIONAL
 from ..text.tokenising.public_subwords import JointSubwords, PublicPieces
@@ -23,8 +26,12 @@ SUBWORDS = "subwords.model"
 IMPORTED = "imported.json"
 COUNTS = "counts.npy"
 
-# The version of the rules that normalise text. A change that would give a stored model other input must raise it.
-TEXT_RULES_VERSION = 1
+
+class TrainingSize(NamedTuple):
+    """What a folder that stores no habits knows of a language's training text, from which they are estimated."""
+
+    sentences: int
+    has_slots: bool = True
 
 
 @dataclass(frozen=True)
@@ -37,10 +44,15 @@ class TextSettings:
     segmenter: str
     segmenter_hash: str  # of its dictionary or model, or "" if it has none
     rules_version: int = 1  # of the text rules; a folder that does not state it has the first
+    habits: dict[str, Any] | None = None  # the fields of `Habits`; a folder of version 1 has none
 
     def language(self, code: str, segmenter: Callable[[], Segmenter | None], words: Callable[[], Words]) -> Language:
         """Build a language with these settings, from the functions that load its segmenter and its word list."""
-        return Language(code, segmenter, words, self.source_view, self.scripts, self.suffixes)
+        return Language(code, segmenter, words, self.source_view, self.scripts, self.suffixes, self.rules_version)
+
+    def with_habits(self, habits: Habits) -> "TextSettings":
+        """Return these settings with other habits."""
+        return replace(self, habits=asdict(habits))
 
 
 def words_name(language: str) -> str:
@@ -66,6 +78,7 @@ class TextFiles:
         settings: Each language's settings by its code, in the order of the model's language ids.
         vocabulary_hash: The fingerprint that the vocabulary must have.
         checksums: The SHA-256 of each file that the folder's manifest vouches for.
+        sizes: The size of each language's training text.
     """
 
     remedy = "Copy the whole folder again"
@@ -76,15 +89,17 @@ class TextFiles:
         settings: Mapping[str, TextSettings],
         vocabulary_hash: str,
         checksums: Mapping[str, str] | None = None,
+        sizes: Mapping[str, TrainingSize] | None = None,
     ) -> None:
         for code, own in settings.items():
-            if own.rules_version not in range(1, TEXT_RULES_VERSION + 1):
+            if own.rules_version not in range(1, LATEST_RULES + 1):
                 raise UserError(
                     f"{path} normalises {code} by version {own.rules_version} of the text rules, and this release "
-                    f"knows up to {TEXT_RULES_VERSION}. Upgrade fairseq_xlm_mnzh."
+                    f"knows up to {LATEST_RULES}. Upgrade fairseq_xlm_mnzh."
                 )
         self.path = path
         self._checksums = checksums or {}
+        self._sizes = sizes or {}
         self.settings = settings
         self.languages = list(settings)
         languages = {
@@ -94,6 +109,26 @@ class TextFiles:
         self.pipeline = TextPipeline(self._subwords(), languages)
         if self.pipeline.subwords.fingerprint != vocabulary_hash:
             raise self.damaged(SUBWORDS, "is not the vocabulary that the folder was prepared with")
+
+    @property
+    def rules_version(self) -> int:
+        """The version of the text rules by which the folder's text was normalised."""
+        return max(own.rules_version for own in self.settings.values())
+
+    def habits(self, language: str) -> Habits:
+        """Return what a language's training sentences were like."""
+        stored = self.settings[language].habits
+        if stored is not None:
+            try:
+                return Habits(**stored)
+            except TypeError:
+                raise UserError(f"{self.path} has damaged text settings for {language}. {self.remedy}.") from None
+        size = self._sizes.get(language, TrainingSize(0))
+        return Habits.estimated(self.pipeline.subwords.pieces, self.counts()[self.language_index(language)], *size)
+
+    def settings_with_habits(self) -> dict[str, TextSettings]:
+        """Return the settings, for a new folder to store. Any habits that were estimated are written into them."""
+        return {code: own.with_habits(self.habits(code)) for code, own in self.settings.items()}
 
     def _subwords(self) -> Subwords:
         model = self.file(SUBWORDS).read_bytes()
@@ -117,7 +152,7 @@ class TextFiles:
         name = words_name(language)
         try:
             content = self.file(name).read_bytes()
-            words = Words.from_json(content)
+            words = Words.from_json(content, self.settings[language].rules_version)
         except (ValueError, KeyError, TypeError, AttributeError):
             raise self.damaged(name, "cannot be read") from None
         self.verify(name)

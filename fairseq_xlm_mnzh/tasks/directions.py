@@ -10,7 +10,7 @@ from ..errors import UserError
 from ..inference.directions import open_direction
 from ..models.config import option
 from ..storage.checkpoints import read_checkpoint
-from ..storage.prepared_folder import SLOTS, PreparedFolder
+from ..storage.prepared_folder import PreparedFolder
 from ..storage.training_history import Glossaries
 from ..text.direction import Direction
 from ..text.normalising.suffixes import CONVENTIONS
@@ -35,6 +35,7 @@ class GeneratingConfig(XlmConfig):
     int8: bool = option(False, "translate with 8-bit weights, which is faster on a CPU and slightly less exact")
     stock_search: bool = option(False, "use fairseq's own search, which finds the same translations more slowly")
     glossary: Optional[str] = option(None, "a file of terms and their translations, in place of the data folder's")
+    tm: Optional[str] = option(None, "a file of pairs, whose translations answer the sentences that it holds")
     no_glossary: bool = option(False, "use no glossary")
     translate_literals: bool = option(False, "leave numbers, addresses and placeholders to the model")
     suffixes: Convention = option(AS_TRAINED, "what attaches a suffix in traditional Mongolian output")
@@ -55,6 +56,7 @@ def build_direction(
         glossary=chosen_glossary(cfg.glossary, cfg.no_glossary),
         suffixes=chosen_suffixes(cfg.suffixes),
         keeps_literals=not cfg.translate_literals,
+        memories=[cfg.tm] if cfg.tm else [],
     )
     glossary = direction.glossary
     if glossary is not None:
@@ -62,9 +64,6 @@ def build_direction(
         if glossary.overruled:
             overruled = f"; {glossary.overruled:,} more repeat an earlier term, and are not used"
         logger.info(f"glossary {source}-{target}: {len(glossary):,} terms{overruled}")
-    knows_slots = any(corpus.kind == SLOTS for corpus in folder.parallel("train", source, target, with_slots=True))
-    if glossary is not None and not knows_slots:
-        logger.warning(f"{folder.path} has no examples of slots, so glossary terms may come out in the wrong place")
     return direction
 
 

@@ -11,10 +11,10 @@ from torch import Tensor
 from ..errors import UserError
 from ..inference.engine import SearchBatch
 from ..inference.path import Output, Sentence
+from ..models.generator import SentenceLimitedBeamSearch
 from ..models.hypotheses import FairseqHypothesis, certain, realigned, respelled
 from ..modules.devices import sent
 from ..modules.rows import shortened
-from ..search.slot_rule import slots_in
 from ..text.tokenising.subwords import EOS, PAD
 
 
@@ -51,7 +51,8 @@ class FairseqSearch:
             "allowed": allowed,
             "memories": batch.memories,
         }
-        self.generator.search.source_slots = slots_in(batch.sources)
+        if isinstance(self.generator.search, SentenceLimitedBeamSearch):
+            self.generator.search.start(batch.sources)
         prefix_tokens, constraints = _rows(self.prefix_tokens, batch.places), _rows(self.constraints, batch.places)
         # Without the sample's ids, the search knows each sentence by its row.
         sample = {"net_input": net_input}

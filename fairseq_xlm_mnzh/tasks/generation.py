@@ -203,7 +203,9 @@ class GeneratingTask(XlmTask):
         """Return the hypotheses for each row, best first. Their tokens spell the finished text."""
         sentences = self.prepare_sentences(sample)
         for sentence in sentences:
-            sentence.direction.check_script(sentence.normalized, sentence.segment.id)
+            if not sentence.is_remembered:
+                sentence.direction.check_script(sentence.normalized, sentence.segment.id, sentence.is_kept)
+                sentence.direction.check_slots(sentence.spans)
         if not hasattr(generator, "search"):  # --score-reference
             results = self._scored_references(generator, models, sample)
         else:

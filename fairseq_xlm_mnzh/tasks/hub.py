@@ -27,9 +27,9 @@ from .directions import AS_TRAINED, GeneratingConfig, chosen_glossary, chosen_su
 
 logger = logging.getLogger(__name__)
 
-_FOR_LOADING = {"glossary", "no_glossary", "suffixes", "int8"}
-_FOR_SCORING = {"source_lang", "target_lang", "lenpen"}
-_FOR_EACH_CALL = {*_FOR_SCORING, "beam"}
+_FOR_LOADING = {"glossary", "no_glossary", "suffixes", "int8", "tm"}
+_FOR_SCORING = {"source_lang", "target_lang"}
+_FOR_EACH_CALL = {*_FOR_SCORING, "beam", "lenpen"}
 _HOUSEKEEPING = {"user_dir", "task", "cpu", "max_tokens", "batch_size", "skip_invalid_size_inputs"}
 _OF_FAIRSEQS_SEARCH = {field.name for field in fields(GenerationConfig)} - {"replace_unk"}
 _OF_FAIRSEQS_SEARCH |= {"inference_step_args", "prefix_allowed_tokens_fn"}
@@ -91,7 +91,7 @@ class HubInterface(GeneratorHubInterface):
             data = str(Path(files[0]).parent / data)
         for file, record in zip(files, records, strict=True):
             record.check_use(file, records[0].kind, PreparedFolder(data))
-        overrides = {"glossary": None, **options, "data": data}
+        overrides = {"glossary": None, "tm": None, **options, "data": data}
         overrides.pop("task", None)
         models, cfg, task = checkpoint_utils.load_model_ensemble_and_task(files, arg_overrides=overrides)
         return cls(cfg, task, models)
@@ -125,8 +125,8 @@ class HubInterface(GeneratorHubInterface):
     def score(self, sentences: str | Iterable[str], targets: str | Iterable[str] | None = None, **kwargs: Any) -> Any:
         """Score the translation of a sentence, or of each of several, as `Translator.score` does.
 
-        Each result has fairseq's keys: `tokens`, `score` and `positional_scores`. The options are `source_lang`,
-        `target_lang` and `lenpen`.
+        Each result has fairseq's keys: `tokens`, `score` and `positional_scores`. The options are `source_lang` and
+        `target_lang`.
         """
         if not self._members:
             raise UserError(f"This model is a {self._record.kind}. Score with fairseq-eval-lm or fairseq-validate.")
@@ -141,7 +141,7 @@ class HubInterface(GeneratorHubInterface):
         direction = options.get("source_lang"), options.get("target_lang")
         index_of = {piece: index for index, piece in enumerate(self._pipeline.subwords.pieces)}
         results = []
-        for pair in self.translator.score(list(sentences), targets, *direction, length_penalty=options.get("lenpen")):
+        for pair in self.translator.score(list(sentences), targets, *direction):
             if pair.warning:
                 logger.warning(pair.warning)
             tokens = torch.tensor([index_of[piece] for piece in pair.subwords], dtype=torch.long)
@@ -187,6 +187,7 @@ class HubInterface(GeneratorHubInterface):
                 int8=bool(self._options.get("int8")),
                 glossary=chosen_glossary(self._options.get("glossary"), bool(self._options.get("no_glossary"))),
                 suffixes=chosen_suffixes(self._options.get("suffixes", AS_TRAINED)),
+                tm=self._options.get("tm"),
             )
             self._translators = {self.device: translator}
         return self._translators[self.device]

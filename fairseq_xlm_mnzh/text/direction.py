@@ -5,16 +5,24 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
+
+from .form.casing import Casing
+from .habits import Habits
 from .pipeline import TextPipeline
+from .protecting.finding import PROTECTED_KINDS
 from .protecting.literals import LITERAL
-from .protecting.slots import LITERAL_KIND, Slotted, fill_slots, protected_spans
+from .protecting.slots import Slotted, fill_slots, literal_spans, protected_spans
 from .scripts import LATIN, main_script
-from .terms.glossary import Glossary
+from .terms.glossary import Glossary, Span
 from .tokenising.subwords import SLOT_COUNT
+from .translation_memory import TranslationMemory
 
 logger = logging.getLogger(__name__)
 
 _MOST_WARNINGS = 5  # of each kind
+_LONGEST_NAME = 6  # words
+_LOANWORD_COUNT = 10
 
 
 class Term(NamedTuple):
@@ -37,6 +45,8 @@ class Direction:
 
     `keeps_literals` gives numbers, addresses and placeholders slots, as the glossary's terms have. `suffixes` is the
     convention of translations into traditional script, which by default is that of the training text.
+    `habits` describes the training text of the source and of the target, and `counts` has each one's use of each
+    subword. Any `translation_memory` answers the sentences that it holds.
     """
 
     def __init__(
@@ -47,42 +57,77 @@ class Direction:
         glossary: Glossary | None = None,
         keeps_literals: bool = True,
         suffixes: str | None = None,
+        *,
+        habits: tuple[Habits, Habits] = (Habits(), Habits()),
+        counts: tuple[np.ndarray, np.ndarray] | None = None,
+        translation_memory: TranslationMemory | None = None,
     ) -> None:
         self.pipeline = pipeline
         self.source, self.target = source, target
         self.glossary = glossary
         self.keeps_literals = keeps_literals
         self.suffixes = suffixes or pipeline.languages[target].suffixes
+        self.habits, self.target_habits = habits
+        self._counts = counts
+        self.casing = Casing(pipeline.subwords, None if counts is None else counts[0], self.habits.capitals)
+        self.translation_memory = translation_memory
         self._warned: Counter[str] = Counter()
 
-    def check_script(self, normalized: str, place: str) -> None:
+    def check_script(self, normalized: str, place: str, is_kept: bool = False) -> None:
         """Log a warning if the model does not know a source's script. `place` is what the warning calls it."""
-        if fault := self.script_fault(normalized):
+        if fault := self.script_fault(normalized, is_kept):
             self._warn("script", f"{place} is {fault}")
 
-    def script_fault(self, normalized: str) -> str:
+    def script_fault(self, normalized: str, is_kept: bool = False) -> str:
         """Return the end of a message about a source in a script that the model does not know, or else nothing."""
         known = self.pipeline.languages[self.source].scripts
-        script = main_script(LITERAL.sub(" ", normalized))
-        is_a_name = script == LATIN and len(normalized.split()) < 3
-        if script is None or script in known or is_a_name:
+        if main_script(normalized) in known:
             return ""
+        prose = LITERAL.sub(" ", normalized)
+        script = main_script(prose)
+        if script is None or script in known or (script == LATIN and is_name(prose)):
+            return ""
+        outcome = "It is left as it is." if is_kept else "Its translation will be meaningless."
         return (
-            f"in {script} script, but the model was trained on {self.source} in "
-            f"{' and '.join(known)} script. Its translation will be meaningless."
+            f"in {script} script, but the model was trained on {self.source} in {' and '.join(known)} script. {outcome}"
         )
 
-    def prepare(self, normalized: str) -> Prepared:
-        """Put a slot in the place of each term and literal of a source, and cut the rest into subwords."""
-        spans = protected_spans(normalized, self.glossary, self.keeps_literals)
+    def is_loanword(self, word: str) -> bool:
+        """Tell whether a foreign word in lower case was common on both sides in training, and so needs no slot."""
+        if self._counts is None or not (word.islower() and word.isalpha() and len(word) > 2):
+            return False
+        forms = [self.pipeline.subwords.split(form) for form in (word, f" {word}")]
+        pieces = [ids[0] for ids in forms if len(ids) == 1]
+        return bool(pieces) and all(
+            max(counts[pieces].sum(), self.pipeline.languages[language].words.count(word)) >= _LOANWORD_COUNT
+            for counts, language in zip(self._counts, (self.source, self.target), strict=True)
+        )
+
+    def check_slots(self, spans: Sequence[Span]) -> None:
+        """Log a warning if a source has more terms and literals than there are slots."""
         if len(spans) > SLOT_COUNT:
             self._warn(
                 "slots", f"A line has {len(spans)} terms and numbers, and only {SLOT_COUNT} are protected. Split it."
             )
+
+    def prepare(self, normalized: str) -> Prepared:
+        """Find the terms and literals of a source that is normalised already, and `encode` it."""
+        literals = literal_spans(normalized, self.source) if self.keeps_literals else []
+        spans = protected_spans(normalized, self.glossary, literals)
+        self.check_slots(spans)
+        return self.encode(normalized, spans)
+
+    def encode(self, normalized: str, spans: Sequence[Span]) -> Prepared:
+        """Put a slot in the place of each of a source's `spans`, recase the rest, and cut it into subwords."""
         spans = spans[:SLOT_COUNT]
-        ids = Slotted.of(normalized, spans).encode(self.pipeline, self.source, as_source=True)
-        terms = [Term(normalized[span.start : span.end], span.value) for span in spans if span.kind != LITERAL_KIND]
-        return Prepared(ids, [span.value for span in spans], terms)
+        slotted = Slotted.of(normalized, spans)
+        recased = Slotted(self.casing.as_trained(slotted.texts), slotted.slots)
+        terms = [span for span in spans if span.kind not in PROTECTED_KINDS]
+        return Prepared(
+            recased.encode(self.pipeline, self.source, as_source=True),
+            [span.value for span in spans],
+            [Term(normalized[span.start : span.end], span.value) for span in terms],
+        )
 
     def finish(self, ids: Sequence[int], values: Sequence[str]) -> str:
         """Join a translation's subwords into normalised text, with the `values` in the places of their slots."""
@@ -94,3 +139,10 @@ class Direction:
             logger.warning(message)
         elif self._warned[kind] == _MOST_WARNINGS:
             logger.warning(f"{message} No more warnings of this kind follow.")
+
+
+def is_name(text: str) -> bool:
+    """Tell whether a text in Latin letters may be a name: one word, or a few, of which most have a capital."""
+    words = [word for word in text.split() if any(map(str.isalpha, word))]
+    lower_case = sum(word.islower() for word in words)
+    return len(words) <= 1 or (len(words) <= _LONGEST_NAME and 2 * lower_case < len(words))

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from .languages import is_chinese
 from .normalising.normalize import normalize
+from .normalising.rules import LATEST_RULES
 from .tokenising.public_subwords import JointSubwords
 from .tokenising.segmenters import Segmenter
 from .tokenising.subwords import Subwords, join_pieces
@@ -22,6 +23,7 @@ class Language:
     has_source_view: bool = False
     scripts: list[str] = field(default_factory=list)  # those of its training text
     suffixes: str = "nnbsp"  # the convention of its training text
+    rules: int = LATEST_RULES  # the version by which its training text was normalised
 
     @cached_property
     def segmenter(self) -> Segmenter | None:
@@ -32,6 +34,10 @@ class Language:
     def words(self) -> Words:
         """The words of this language's training text."""
         return self.load_words()
+
+    def normalize(self, text: str) -> str:
+        """Normalise a text as the training text was normalised."""
+        return normalize(text, self.code, self.rules)
 
     def source_view(self, normalized: str) -> str:
         """Return the text as an encoder reads it, with one spelling for each word if the language has such a view."""
@@ -47,7 +53,7 @@ class Language:
 class TextPipeline:
     """Turns text into subwords and back, losing nothing but what normalising changes.
 
-    `decode(encode(text, language)) == normalize(text, language)` holds for every string.
+    `decode(encode(text, language)) == languages[language].normalize(text)` holds for every string.
     """
 
     def __init__(self, subwords: Subwords, languages: Mapping[str, Language]) -> None:
@@ -65,7 +71,7 @@ class TextPipeline:
 
     def encode(self, text: str, language: str, as_source: bool = False) -> list[int]:
         """Normalise raw text and return its ids. `as_source` gives those that an encoder reads."""
-        return self.split(normalize(text, language), language, as_source=as_source)
+        return self.split(self.languages[language].normalize(text), language, as_source=as_source)
 
     def split(self, normalized: str, language: str, starts_sentence: bool = True, as_source: bool = False) -> list[int]:
         """Return the ids of text that is already normalised. Text that follows a slot does not start a sentence."""

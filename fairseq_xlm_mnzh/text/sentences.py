@@ -1,19 +1,29 @@
-"""Cuts a line into sentences, by Mongolian and Chinese punctuation. The pieces always join up to the line again."""
+"""Cuts a line into sentences, and a long sentence into clauses. The pieces always join up to the line again."""
 
-import re
-from collections.abc import Callable, Iterator
+import itertools
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
 
+import regex
+
+from .form.codes import EMOJI, MARKER
+from .form.edges import PAIRS
+from .normalising.suffixes import spelled
 from .protecting.literals import LITERAL
-from .scripts import HAN_LETTERS
+from .protecting.slots import literal_spans
+from .scripts import HAN, HAN_LETTERS, has_script, main_script
+from .tokenising.segmenters import shared_jieba
 
-_CLOSERS = "”’»」』）)】》\"'﹂﹄︶︾"
+_CLOSERS = "”’»」』）)】》〉\"'﹂﹄︶︾"
 _SPACE = "[^\\S\u202f]"  # any whitespace but the connector of a suffix
-# The end of a sentence takes in the closing quotes, brackets and spaces after it.
-_END = re.compile(
+_CLOSING = rf"(?:(?P<closer>[{_CLOSERS}])|</[A-Za-z0-9:]{{1,40}}>|{EMOJI})*+"
+_EMOJI_AFTER = rf"(?:{EMOJI}{_SPACE}*+)*+"
+# The end of a sentence takes in the closing quotes, brackets, tags, emoji and spaces after it.
+_END = regex.compile(
     # A Chinese or traditional Mongolian stop needs no space after it, nor does ! or ? after a Chinese character.
-    rf"(?:[。！？｡᠃᠉᠅︒︕︖]|(?<=[{HAN_LETTERS}])[!?])[。！？!?…᠃]*[{_CLOSERS}]*{_SPACE}*"
+    rf"(?:[。！？｡᠃᠉᠅︒︕︖]|(?<=[{HAN_LETTERS}])[!?])[。！？!?…᠃]*+{_CLOSING}{_SPACE}*+{_EMOJI_AFTER}"
     # Any other stop needs one.
-    rf"|(?P<plain>[.!?…]{{1,9}})[{_CLOSERS}]*{_SPACE}+"
+    rf"|(?P<plain>[.!?…]{{1,9}}){_CLOSING}{_SPACE}++{_EMOJI_AFTER}"
 )
 
 _LETTER = r"[^\W\d_]"
@@ -24,26 +34,48 @@ _ABBREVIATIONS = (
     rf"\.{_LETTER}{{1,2}}",  # an abbreviation with stops inside it
     r"\b(?:проф|док|доц|акад|төг|мян|тов|mr|mrs|ms|dr|vs)",
 )
-_ENDS_IN_ABBREVIATION = re.compile(rf"(?:{'|'.join(_ABBREVIATIONS)})\Z", re.IGNORECASE)
+_ENDS_IN_ABBREVIATION = regex.compile(rf"(?:{'|'.join(_ABBREVIATIONS)})\Z", regex.IGNORECASE)
 _LOOK_BACK = 8  # so many characters before a stop are searched for an abbreviation
+_MARKERS = regex.compile(rf"\s*+(?:(?:{MARKER.pattern})\s*+){{0,5}}")
+_ENCLOSING = PAIRS | dict(zip("﹁﹃︵︽", "﹂﹄︶︾", strict=True))
+_ENCLOSING_MARK = regex.compile(f"[{regex.escape(''.join([*_ENCLOSING, *_ENCLOSING.values()]))}]")
+_MARKDOWN_PAIR = regex.compile(r"(\*\*|~~)(?=\S)[^*~]{1,300}+\1|\[[^\[\]]{1,300}+\]\([^\s]{0,2000}?\)")
+# After a quotation, these show that its sentence goes on: a mark, a word in lower case, or a form of "to say".
+_GOES_ON = regex.compile(rf"[-–—,.;:，。、；᠂᠃\p{{Ll}}\u202f]|(?i:гэ[жвсдэхнл]|хэмээ)|{spelled('ge[jbsdgn]|heme')}")
 
-_PAUSE = re.compile(rf"[，；：、᠂᠄᠈]{_SPACE}*|[,;:]{_SPACE}+")
-_SPACES = re.compile(f"{_SPACE}+")
+_CLAUSE_END = regex.compile(
+    rf"(?:[，；：。！？᠂᠃᠄᠈]|(?<=[{HAN_LETTERS}])[,;!?])[。！？!?]*+{_CLOSING}{_SPACE}*+"
+    rf"|[,;:.!?](?<!\b{_LETTER}\.){_CLOSING}{_SPACE}++"
+)
+_SHORTEST_CLAUSE = 2  # anything smaller makes no sense alone
+_PAUSE = regex.compile(rf"[，；：、᠂᠄᠈]{_SPACE}*|[,;:]{_SPACE}+")
+# A Mongolian clause ends in its verb, or in a particle that asks a question.
+_AFTER_VERB = regex.compile(
+    rf"(?i:\b(?:уу|үү|юу|юү|вэ|бэ|бөгөөд|боловч|тул|учир|гэж)|(?:аач|ээч|ооч|өөч|аарай|ээрэй|аад|ээд|оод|өөд|бал|бэл|вал|вэл))"
+    rf"{_SPACE}+"
+)
+_SPACES = regex.compile(f"{_SPACE}+")
 
 
 def split_sentences(line: str) -> list[str]:
-    """Return the sentences of a line, each with the spaces that follow it. No literal, such as a URL, is cut."""
-    within_literal: set[int] = set()
-    for literal in LITERAL.finditer(line):
-        within_literal.update(range(literal.start() + 1, literal.end()))
+    """Return the sentences of a line, each with the spaces that follow it. No literal, title or quotation is cut."""
+    ends = list(_END.finditer(line, _MARKERS.match(line).end()))
+    if not ends or ends[0].end() == len(line):
+        return [line] if line else []
+    unbroken = _unbroken_places(line)
+    openers = _openers_by_closer(line)
+    enclosed = _places_within((opener, closer + 1) for closer, opener in openers.items())
 
     sentences = []
     start = 0
-    for end in _END.finditer(line):
-        if end.start() in within_literal or end.end() in within_literal:
+    for end in ends:
+        if end.start() in unbroken or end.end() in unbroken or end.end() in enclosed:
             continue
         before = line[max(start, end.start() - _LOOK_BACK) : end.start()]
         if end["plain"] == "." and _ENDS_IN_ABBREVIATION.search(before):
+            continue
+        opener = openers.get(end.start("closer"))
+        if opener is not None and _goes_on_after_quotation(line, opener, end.end(), opens_sentence=opener == start):
             continue
         sentences.append(line[start : end.end()])
         start = end.end()
@@ -52,25 +84,94 @@ def split_sentences(line: str) -> list[str]:
     return sentences
 
 
+def _places_within(spans: Iterable[tuple[int, int]]) -> set[int]:
+    """Return the positions that lie strictly inside any of the spans, in time linear in their number."""
+    places: set[int] = set()
+    reached = 0
+    for start, end in sorted(spans):
+        places.update(range(max(start + 1, reached), end))
+        reached = max(reached, end)
+    return places
+
+
+def _unbroken_places(text: str) -> set[int]:
+    return _places_within(match.span() for pattern in (LITERAL, _MARKDOWN_PAIR) for match in pattern.finditer(text))
+
+
+def _openers_by_closer(line: str) -> dict[int, int]:
+    """Return the position of the opening mark of each quotation, title or bracket, by that of its closing mark."""
+    waiting: dict[str, list[int]] = {}  # by the mark that would close them
+    openers = {}
+    for mark in _ENCLOSING_MARK.finditer(line):
+        if waiting.get(mark[0]):
+            openers[mark.start()] = waiting[mark[0]].pop()
+        elif mark[0] in _ENCLOSING and not (mark[0] == '"' and line[mark.start() - 1 : mark.start()].isdigit()):
+            waiting.setdefault(_ENCLOSING[mark[0]], []).append(mark.start())
+    return openers
+
+
+def _goes_on_after_quotation(line: str, opener: int, after: int, opens_sentence: bool) -> bool:
+    """Tell whether a sentence goes on after a quotation, title or bracket that ends in a stop of its own."""
+    if line[opener] in "《〈︽" or _GOES_ON.match(line, after):
+        return True
+    if not has_script(line[after : after + 1], HAN):
+        return False
+    # Chinese has no capital to show a new sentence. One follows only speech that was announced, or a whole aside.
+    is_announced = opener > 0 and line[opener - 1] in "：:，,"
+    return not (is_announced or (opens_sentence and line[opener] in "（("))
+
+
+class Clause(NamedTuple):
+    """A piece of a long sentence."""
+
+    text: str
+    is_torn: bool  # it had to be cut where there is no pause
+
+
+def split_clauses(sentence: str, size: Callable[[str], int], wanted: int, most: int) -> Iterator[Clause]:
+    """Cut a sentence at its pauses, into pieces of about the `wanted` size. One of over `most` is cut at words."""
+    unbroken = _unbroken_places(sentence)
+    pauses = _CLAUSE_END.finditer(sentence, _MARKERS.match(sentence).end())
+    cuts = [pause.end() for pause in pauses if pause.end() not in unbroken and pause.end() < len(sentence)]
+    pieces: list[tuple[str, int]] = []
+    for start, end in itertools.pairwise([0, *cuts, len(sentence)]):
+        clause = sentence[start:end]
+        own = size(clause)
+        if pieces and (pieces[-1][1] + own <= wanted or min(pieces[-1][1], own) < _SHORTEST_CLAUSE):
+            earlier, earlier_size = pieces.pop()
+            clause, own = earlier + clause, earlier_size + own
+        pieces.append((clause, own))
+    for piece, own in pieces:
+        if own <= most:
+            yield Clause(piece, is_torn=False)
+        else:
+            yield from (Clause(part, is_torn=True) for part in split_to_fit(piece, lambda text: 2 * size(text) <= most))
+
+
 def split_to_fit(sentence: str, fits: Callable[[str], bool]) -> Iterator[str]:
     """Halve a sentence until `fits` accepts each piece, and yield them. A literal is cut only if it cannot fit."""
     if len(sentence) < 2 or fits(sentence):
         yield sentence
         return
     cut = _place_to_halve(sentence)
-    for literal in LITERAL.finditer(sentence):
-        if literal.start() < cut < literal.end() and literal[0] != sentence:
-            cut = literal.start() if literal.start() > 0 else literal.end()
+    for literal in literal_spans(sentence, "zh" if main_script(sentence) == HAN else "mn"):
+        if literal.start < cut < literal.end and literal.end - literal.start < len(sentence):
+            cut = literal.start if literal.start > 0 else literal.end
     yield from split_to_fit(sentence[:cut], fits)
     yield from split_to_fit(sentence[cut:], fits)
 
 
 def _place_to_halve(sentence: str) -> int:
-    """Return the pause, or else the space, that is nearest to the middle and not in the first or last quarter."""
+    """Return the best kind of place to cut that the middle half of a sentence has, as near to the middle as can be."""
     middle = len(sentence) // 2
     quarter = len(sentence) // 4
-    for pattern in (_PAUSE, _SPACES):
+    for pattern in (_PAUSE, _AFTER_VERB, _SPACES):
         places = [match.end() for match in pattern.finditer(sentence, quarter, len(sentence) - quarter - 1)]
         if places:
             return min(places, key=lambda place: abs(place - middle))
-    return middle
+    if not has_script(sentence, HAN):
+        return middle
+    first = max(0, middle - _LOOK_BACK)
+    words = shared_jieba().cut(sentence[first : middle + _LOOK_BACK].encode(errors="replace").decode())
+    places = [place for place in itertools.accumulate(map(len, words), initial=first) if 0 < place < len(sentence)]
+    return min(places, key=lambda place: abs(place - middle), default=middle)

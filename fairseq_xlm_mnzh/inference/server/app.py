@@ -23,6 +23,7 @@ from starlette.staticfiles import StaticFiles
 from ...errors import UserError
 from ...text.languages import subtags
 from ..detection import confidence, directions_by_source
+from ..streaming import rounded
 from ..translator import Translator
 from . import requests
 from .batching import Batcher, Choice
@@ -69,6 +70,7 @@ class Api:
             columns["alternatives"] = [[other.text for other in one.candidates[1:]] for one in found]
         columns["terms"] = [[term._asdict() for term in one.terms] for one in found]
         columns["warning"] = [one.warning for one in found]
+        columns["confidence"] = [rounded(one.confidence) for one in found]
         if isinstance(given["q"], list):
             return JSONResponse(columns)
         return JSONResponse({name: value for name, (value,) in columns.items()})

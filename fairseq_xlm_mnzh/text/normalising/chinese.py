@@ -26,7 +26,10 @@ _ENTITY_OR_MARKS = "&#?[A-Za-z0-9]{1,10};|[,?!;:][,?!;: ]*"
 _FULL_STOP = rf"\.(?<=[{HAN_LETTERS}）》”].)(?![.A-Za-z0-9_/%{{$*])"
 _BRACKETED_CHINESE = rf"\((?=[^()]*[{HAN_LETTERS}])([^()]*)\)"
 _FULLWIDTH_OFFSET = 0xFEE0  # from an ASCII character to its fullwidth form
-_TO_NARROW = {chr(ord(narrow) + _FULLWIDTH_OFFSET): narrow for narrow in string.digits + string.ascii_letters}
+TO_NARROW = {chr(ord(narrow) + _FULLWIDTH_OFFSET): narrow for narrow in string.digits + string.ascii_letters}
+
+# OpenCC would change these, but simplified text has them too, in names and in words of their own: 乾安, 昇腾, 哪吒.
+_ALSO_SIMPLIFIED = frozenset("乾昇陞袷氾釐脩扞祕勣蒐谿劄吒徵夥剋麽摺薹拚捱菸醣榘暐訢坏")
 
 
 @functools.cache
@@ -34,6 +37,15 @@ def _simplifier() -> Callable[[str], str]:
     import opencc
 
     return opencc.OpenCC("t2s").convert
+
+
+def _simplified(text: str) -> str:
+    """Simplify a text only if it has a character that simplified text never has."""
+    converted = _simplifier()(text)
+    if converted == text or len(converted) != len(text):
+        return converted
+    changed = {given for given, simple in zip(text, converted, strict=True) if given != simple}
+    return text if changed <= _ALSO_SIMPLIFIED else converted
 
 
 def _wide_marks(match: re.Match[str]) -> str:
@@ -48,10 +60,11 @@ def _wide_marks(match: re.Match[str]) -> str:
 
 
 SPACES_AND_MARKS = (
-    translating("wide digits or Latin letters", _TO_NARROW),
+    translating("wide digits or Latin letters", TO_NARROW),
     replacing("spaces beside Chinese", _NEEDLESS_SPACE, ""),
     replacing("ASCII punctuation beside Chinese", _ENTITY_OR_MARKS, _wide_marks),
     replacing("ASCII punctuation beside Chinese", _FULL_STOP, "。"),
     replacing("ASCII brackets around Chinese", _BRACKETED_CHINESE, r"（\1）"),
 )
-SIMPLIFYING = Rule("traditional characters", lambda text: _simplifier()(text))
+SIMPLIFYING = Rule("traditional characters", _simplified)
+SIMPLIFYING_EVERYTHING = Rule(SIMPLIFYING.name, lambda text: _simplifier()(text))  # as version 1 of the rules does

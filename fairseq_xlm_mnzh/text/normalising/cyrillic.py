@@ -23,17 +23,18 @@ _MONGOLIAN = re.compile("[а-яёөү]", re.IGNORECASE)
 def _mended_word(match: re.Match[str]) -> str:
     """Respell a word in Mongolian letters, if all of it can be and it was at least as Cyrillic as it was Latin."""
     word = match[0]
-    mended = word.translate(_TO_CYRILLIC)
-    is_wholly_mended = len(_MONGOLIAN.findall(mended)) == len(mended)
+    respelled = word.translate(_TO_CYRILLIC)
+    is_wholly_mended = len(_MONGOLIAN.findall(respelled)) == len(respelled)
     if not is_wholly_mended or _ACRONYM_WITH_SUFFIX.fullmatch(word):
         return word
     mongolian_letters = len(_MONGOLIAN.findall(word))
     look_alikes = sum(letter in _LOOK_ALIKES for letter in word)
-    return mended if mongolian_letters >= max(1, look_alikes) else word
+    return respelled if mongolian_letters >= max(1, look_alikes) else word
 
 
-def _mended(text: str) -> str:
+def mended(text: str) -> str:
+    """Return a text with Mongolian letters in place of the look-alikes inside its Cyrillic words."""
     return _WORD.sub(_mended_word, text) if _SUSPECT.search(text) else text
 
 
-RULES = (Rule("look-alike letters in a Cyrillic word", _mended),)
+RULES = (Rule("look-alike letters in a Cyrillic word", mended),)

@@ -11,10 +11,17 @@ from typing import Any
 from ..languages import is_mongolian
 from ..scripts import TRADITIONAL_LETTERS
 from . import suffixes
-from .suffixes import MVS, NNBSP, STEM_END, WORD
+from .rules import LATEST_RULES
+from .suffixes import MVS, NNBSP, WORD
 
-# A unit is a word of traditional script, with the connector or space before it wherever it could be a suffix.
-UNIT = re.compile(f"(?:{NNBSP}|(?<=[{STEM_END}]) )?{WORD}")
+
+@functools.cache
+def unit_pattern(rules: int = LATEST_RULES) -> re.Pattern[str]:
+    """Return the pattern of a unit: a word of traditional script, with any gap before it that could join a suffix."""
+    return re.compile(f"(?:{NNBSP}|(?<=[{suffixes.stem_end(rules)}]) )?{WORD}")
+
+
+UNIT = unit_pattern()
 # mongol-norm deletes Todo, Sibe and Manchu letters, so it gets only runs without them.
 # Its time can grow with the square of a run's length, so a run far longer than any word goes in pieces.
 _SHAPEABLE = re.compile(f"[\u1820-\u1842\u180a-\u180f\u200d{NNBSP}]{{1,100}}")
@@ -28,9 +35,9 @@ def _shaper() -> Any:
     return MongolianShaper(locale="MNG")
 
 
-def key_version() -> str:
+def key_version(rules: int = LATEST_RULES) -> str:
     """Return the version of the rules for keys. Stored keys are good only while it stays the same."""
-    return f"1/{_shaper().canonical_version}"
+    return f"{rules}/{_shaper().canonical_version}"
 
 
 def _shaped(text: str) -> str:
@@ -41,19 +48,19 @@ def _shaped(text: str) -> str:
 
 
 @functools.cache
-def _suffix_keys() -> frozenset[str]:
-    return frozenset(_shaped(MVS + form) for form in suffixes.known_suffixes())
+def _suffix_keys(rules: int) -> frozenset[str]:
+    return frozenset(_shaped(MVS + form) for form in suffixes.known_suffixes(rules))
 
 
 @functools.lru_cache(maxsize=1 << 20)
-def unit_key(unit: str) -> str:
+def unit_key(unit: str, rules: int = LATEST_RULES) -> str:
     """Return the key of a match of `UNIT`. The key of a suffix starts with NNBSP, however the suffix was attached."""
     word = unit.lstrip(" " + NNBSP)
-    may_be_suffix = unit[0] == NNBSP or (unit[0] == " " and suffixes.is_suffix(word))
+    may_be_suffix = unit[0] == NNBSP or (unit[0] == " " and suffixes.is_suffix(word, rules))
     if may_be_suffix:
-        suffix = suffixes.usual_spelling(word)
+        suffix = suffixes.usual_spelling(word, rules)
         key = _shaped(MVS + (suffix or word))  # a suffix takes its own shapes after a connector
-        if suffix or key in _suffix_keys():
+        if suffix or key in _suffix_keys(rules):
             return NNBSP + key[1:]
     return _shaped(word)
 
@@ -74,13 +81,13 @@ def gap_before(unit: str, key: str) -> str:
     return ""
 
 
-def _spaced_key(match: re.Match[str]) -> str:
-    key = unit_key(match[0])
+def _spaced_key(match: re.Match[str], rules: int) -> str:
+    key = unit_key(match[0], rules)
     return gap_before(match[0], key) + key
 
 
-def text_key(normalized: str, language: str) -> str:
+def text_key(normalized: str, language: str, rules: int = LATEST_RULES) -> str:
     """Return the key of a normalised sentence, which ignores look-alike letters, case, and how suffixes attach."""
     if is_mongolian(language):
-        return UNIT.sub(_spaced_key, normalized).lower()
+        return unit_pattern(rules).sub(functools.partial(_spaced_key, rules=rules), normalized).lower()
     return normalized.lower()

@@ -8,7 +8,7 @@ import unicodedata
 from ..languages import is_chinese, is_mongolian, is_traditional_chinese
 from ..scripts import CYRILLIC_LETTERS, LATIN_LETTERS
 from . import chinese, cyrillic, traditional
-from .rules import Rule, replacing
+from .rules import LATEST_RULES, Rule, replacing
 from .suffixes import NNBSP
 
 _LAST_SPACE = 0x3000  # Unicode has no whitespace after the ideographic space
@@ -42,22 +42,23 @@ _ALL_LANGUAGES = (
 
 
 @functools.cache
-def _rules(language: str) -> tuple[Rule, ...]:
+def _rules(language: str, version: int) -> tuple[Rule, ...]:
     if is_mongolian(language):
-        return _ALL_LANGUAGES + cyrillic.RULES + traditional.RULES
+        return _ALL_LANGUAGES + cyrillic.RULES + traditional.rules_of_version(version)
     if is_traditional_chinese(language):
         return _ALL_LANGUAGES + chinese.SPACES_AND_MARKS
     if is_chinese(language):
-        return (*_ALL_LANGUAGES, *chinese.SPACES_AND_MARKS, chinese.SIMPLIFYING)
+        simplifying = chinese.SIMPLIFYING_EVERYTHING if version == 1 else chinese.SIMPLIFYING
+        return (*_ALL_LANGUAGES, *chinese.SPACES_AND_MARKS, simplifying)
     return _ALL_LANGUAGES
 
 
-def normalize_with_repairs(text: str, language: str) -> tuple[str, set[str]]:
+def normalize_with_repairs(text: str, language: str, rules: int = LATEST_RULES) -> tuple[str, set[str]]:
     """Return the normalised form of a text, and the names of the rules that changed it."""
     repairs = set()
     for _ in range(_MOST_PASSES):
         before = text
-        for name, apply in _rules(language):
+        for name, apply in _rules(language, rules):
             repaired = apply(text)
             if repaired != text:
                 repairs.add(name)
@@ -67,14 +68,14 @@ def normalize_with_repairs(text: str, language: str) -> tuple[str, set[str]]:
     return text, repairs
 
 
-def normalize(text: str, language: str) -> str:
-    """Return the normalised form of a text, by the rules for a language code such as mn or zh."""
-    return normalize_with_repairs(text, language)[0]
+def normalize(text: str, language: str, rules: int = LATEST_RULES) -> str:
+    """Return the normalised form of a text, by a version of the `rules` for a language code such as mn or zh."""
+    return normalize_with_repairs(text, language, rules)[0]
 
 
 def normalize_with_spaced_suffixes(text: str) -> str:
     """Normalise Mongolian, but leave each suffix that follows a plain space where it is."""
-    for rule in _rules("mn"):
-        if rule is not traditional.JOINING:
+    for rule in _rules("mn", LATEST_RULES):
+        if rule.name != traditional.JOINING_NAME:
             text = rule.apply(text)
     return text

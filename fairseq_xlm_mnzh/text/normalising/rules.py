@@ -8,6 +8,10 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
+# The version of the rules for normalising and for keys. A model keeps the version that it was trained with.
+# Version 2 leaves simplified Chinese alone, and knows every particle of Unicode Technical Note 57.
+LATEST_RULES = 2
+
 
 class Rule(NamedTuple):
     """One repair to text, with the name under which reports count it."""

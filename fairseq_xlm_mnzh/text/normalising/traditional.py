@@ -4,17 +4,18 @@ Where the right form is in doubt, the text is left as it is, and `DOUBTS` finds 
 """
 
 import re
+from functools import cache, partial
 
 from ..scripts import MENKSOFT_LETTERS, TRADITIONAL_LETTERS
 from . import suffixes
-from .rules import replacing, translating
-from .suffixes import FINAL_VOWEL, IN_WORD, MVS, NNBSP, SELECTORS, SPACED_SUFFIX, SUFFIX
+from .rules import LATEST_RULES, Rule, replacing, translating
+from .suffixes import FINAL_VOWEL, IN_WORD, MVS, NNBSP, SELECTORS, SPACED_SUFFIX
 
 _LETTER = f"[{TRADITIONAL_LETTERS}]"
 _BEARERS = f"{TRADITIONAL_LETTERS}{MENKSOFT_LETTERS}\u180a"  # what a selector can modify
-_STARTS_SUFFIX = re.compile(f"{SUFFIX}|{FINAL_VOWEL}").match
 _STARTS_FINAL_VOWEL = re.compile(FINAL_VOWEL).match
 
+_LOOK_AHEAD = 12  # so many characters hold any suffix that follows another
 _GAP = f" {NNBSP}{MVS}"
 _RUN_OF_GAPS = f"[{_GAP}](?<![{_GAP}].)[{_GAP}]+(?={_LETTER})"  # two or more, matched from the first, before a letter
 # Selectors that follow no letter, whether directly or across a joiner.
@@ -35,35 +36,44 @@ _PUNCTUATION = dict(
 )
 
 
-def _one_connector(match: re.Match[str]) -> str:
+def _one_connector(match: re.Match[str], rules: int) -> str:
     """Choose the one character that replaces a run of spaces and connectors."""
     run, text, end = match[0], match.string, match.end()
-    if run.endswith(" ") and not _STARTS_SUFFIX(text, end):
+    if run.endswith(" ") and not suffixes.suffix_or_final_vowel(rules).match(text, end):
         return " "  # the connector was a stray one between two words
     if MVS in run and _STARTS_FINAL_VOWEL(text, end):
         return MVS
     return NNBSP
 
 
-def _joined(match: re.Match[str]) -> str:
+def _joined(match: re.Match[str], rules: int) -> str:
     """Replace the plain space before a suffix with a connector, unless the suffix may be a word."""
     suffix = match[1]
     before = match.string[max(0, match.start() - 2) : match.start()]  # the last letter, which may have a selector
-    if suffixes.cannot_be_word(suffix, before):
+    after = match.string[match.end() : match.end() + _LOOK_AHEAD]
+    if suffixes.cannot_be_word(suffix, before, after, rules):
         return NNBSP + suffix
     return match[0]
 
 
-JOINING = replacing("suffixes after a plain space", SPACED_SUFFIX.pattern, _joined)
-RULES = (
-    translating("vertical or wide punctuation", _PUNCTUATION),
-    replacing("orphan or stacked variation selectors", _ORPHAN_SELECTORS, ""),
-    replacing("a joiner after a connector", f"([{NNBSP}{MVS}])\u200d+(?={_LETTER})", r"\1"),
-    replacing("spaces or connectors doubled before a suffix", _RUN_OF_GAPS, _one_connector),
-    replacing("suffixes attached by MVS", f"{MVS}(?={_LETTER})(?!{FINAL_VOWEL})", NNBSP),
-    JOINING,
-    replacing("a space before a stop", _SPACE_BEFORE_STOP, ""),
-)
+JOINING_NAME = "suffixes after a plain space"
+
+
+@cache
+def rules_of_version(rules: int) -> tuple[Rule, ...]:
+    """Return the rules for traditional script, in their order."""
+    return (
+        translating("vertical or wide punctuation", _PUNCTUATION),
+        replacing("orphan or stacked variation selectors", _ORPHAN_SELECTORS, ""),
+        replacing("a joiner after a connector", f"([{NNBSP}{MVS}])\u200d+(?={_LETTER})", r"\1"),
+        replacing("spaces or connectors doubled before a suffix", _RUN_OF_GAPS, partial(_one_connector, rules=rules)),
+        replacing("suffixes attached by MVS", f"{MVS}(?={_LETTER})(?!{FINAL_VOWEL})", NNBSP),
+        replacing(JOINING_NAME, suffixes.spaced_suffix(rules).pattern, partial(_joined, rules=rules)),
+        replacing("a space before a stop", _SPACE_BEFORE_STOP, ""),
+    )
+
+
+RULES = rules_of_version(LATEST_RULES)
 
 # The patterns of text that is kept as it is but reported, by the names that the report gives them.
 DOUBTS = {

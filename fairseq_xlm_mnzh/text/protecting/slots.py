@@ -5,46 +5,63 @@ term, so it cannot add a guess of its own.
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from ..languages import is_chinese, is_mongolian
 from ..normalising.suffixes import NNBSP
 from ..pipeline import TextPipeline
+from ..scripts import HAN, main_script
 from ..terms import inflection
 from ..terms.glossary import Glossary, Span
 from ..tokenising.subwords import FIRST_SLOT, FIRST_TEXT_ID, SLOT_COUNT, join_pieces
-from .literals import LITERAL
+from .finding import NAME_KIND, find_protected
 
-LITERAL_KIND = "literal"  # the `Span.kind` of a literal
 _ALPHANUMERIC_PAIR = re.compile("[A-Za-z0-9]{2}")
 
 
-def literal_spans(normalized: str) -> list[Span]:
-    """Return the literals of a normalised sentence, each with any case ending after a hyphen, as in 5-д."""
-    spans = []
-    for match in LITERAL.finditer(normalized):
-        ending, end = inflection.hyphenated_ending(normalized, match.end())
-        spans.append(Span(match.start(), end, match[0], ending, LITERAL_KIND))
-    return spans
+def literal_spans(normalized: str, language: str = "mn") -> list[Span]:
+    """Return the literals and foreign names of a sentence, each with any case ending after a hyphen, as in 5-д."""
+    return find_protected(normalized, language)
 
 
-def protected_spans(normalized: str, glossary: Glossary | None, literals: bool = True) -> list[Span]:
+def protected_spans(normalized: str, glossary: Glossary | None, literals: bool | Sequence[Span] = True) -> list[Span]:
     """Return the parts of a normalised sentence that get slots, in order.
 
-    These are the terms of the `glossary`, if there is one, and the literals, if `literals` is true. Of two that
-    overlap, the one that starts first is kept, or the longer if they start together.
+    These are the terms of the `glossary`, if there is one, and the `literals`: those that were found in the raw text,
+    or True to find them here, or False for none. A term may hold literals or lie within a name, but cuts no literal.
     """
-    found = []
-    if glossary:
-        found += glossary.find(normalized)
-    if literals:
-        found += literal_spans(normalized)
-    spans: list[Span] = []
-    for span in sorted(found, key=lambda span: (span.start, -span.end)):
-        if not spans or span.start >= spans[-1].end:
-            spans.append(span)
-    return spans
+    if isinstance(literals, bool):
+        literals = literal_spans(normalized, glossary.language if glossary else _likely(normalized)) if literals else []
+    terms = glossary.find(normalized) if glossary else []
+    terms = [term for term in terms if not any(_cuts(term, span) for span in literals if span.kind != NAME_KIND)]
+    return sorted([*terms, *(rest for span in literals for rest in _beside(span, terms, normalized))])
+
+
+def _likely(normalized: str) -> str:
+    return "zh" if main_script(normalized) == HAN else "mn"
+
+
+def _cuts(term: Span, literal: Span) -> bool:
+    return any(literal.start < edge < literal.end for edge in (term.start, term.end))
+
+
+def _beside(span: Span, terms: Sequence[Span], normalized: str) -> Iterator[Span]:
+    """Yield what is left of a literal or a name beside the terms: all of it, nothing, or some words of the name."""
+    start = span.start
+    within = [term for term in terms if term.start < span.end and span.start < term.end]
+    if not within:
+        yield span
+        return
+    value_end = min(span.end, span.start + len(span.value))  # any case ending follows it
+    for end, following in [*((term.start, term.end) for term in within), (value_end, span.end)]:
+        words = normalized[start:end]
+        if words.strip(" "):
+            first = start + len(words) - len(words.lstrip(" "))
+            is_last = end == value_end
+            last = span.end if is_last else first + len(words.strip(" "))
+            yield Span(first, last, words.strip(" "), span.ending if is_last else "", NAME_KIND)
+        start = following
 
 
 @dataclass(frozen=True)
@@ -66,6 +83,20 @@ class Slotted:
         texts.append(ending + normalized[start:])
         return cls(texts, list(slots[: len(spans)]))
 
+    @classmethod
+    def decoded(cls, ids: Sequence[int], pipeline: TextPipeline) -> "Slotted":
+        """Return the sentence that some ids spell, with its slots. Other symbols are left out."""
+        slots: list[int] = []
+        stretches: list[list[str]] = [[]]
+        for token in ids:
+            if FIRST_SLOT <= token < FIRST_TEXT_ID:
+                slots.append(token - FIRST_SLOT)
+                stretches.append([])
+            else:
+                stretches[-1].append(pipeline.subwords.pieces[token])
+        first, *others = map(join_pieces, stretches)
+        return cls([first.lstrip(" "), *others], slots)
+
     def encode(self, pipeline: TextPipeline, language: str, as_source: bool = False) -> list[int]:
         """Return the ids of the sentence's subwords and slots. If `as_source`, they are those that an encoder reads."""
         ids = pipeline.split(self.texts[0], language, as_source=as_source)
@@ -74,7 +105,9 @@ class Slotted:
         return ids
 
 
-def fill_slots(ids: Sequence[int], values: Sequence[str], pipeline: TextPipeline, language: str) -> str:
+def fill_slots(
+    ids: Sequence[int], values: Sequence[str], pipeline: TextPipeline, language: str, is_whole: bool = True
+) -> str:
     """Decode a translation, putting each value in place of its slot, exactly once.
 
     Args:
@@ -82,6 +115,7 @@ def fill_slots(ids: Sequence[int], values: Sequence[str], pipeline: TextPipeline
         values: The text for each slot of the source, by its number. Any that the search left out come last.
         pipeline: The pipeline that has the subwords.
         language: The language of the translation. In Mongolian, the ending after a slot is fitted to its value.
+        is_whole: False for the start of a translation, which gets only the values of the slots that it has.
     """
     waiting = dict(enumerate(values, FIRST_SLOT))
     placed = []
@@ -92,9 +126,9 @@ def fill_slots(ids: Sequence[int], values: Sequence[str], pipeline: TextPipeline
             stretches.append([])
         elif token >= FIRST_TEXT_ID:
             stretches[-1].append(pipeline.subwords.pieces[token])
-    for value in waiting.values():
-        placed.append(value)
-        stretches.append([])
+    if is_whole:
+        placed += waiting.values()
+        stretches += [[] for _ in waiting]
 
     text, *following = map(join_pieces, stretches)
     for value, after in zip(placed, following, strict=True):

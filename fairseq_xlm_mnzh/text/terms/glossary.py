@@ -7,8 +7,7 @@ from typing import NamedTuple
 
 from ..languages import is_chinese, is_mongolian
 from ..normalising.keys import is_suffix_key, unit_key
-from ..normalising.normalize import normalize
-from ..normalising.suffixes import NNBSP
+from ..normalising.suffixes import NNBSP, is_suffix, spelled
 from ..pipeline import Language
 from ..scripts import CYRILLIC, TRADITIONAL, has_script
 from ..tokenising.word_list import Token, tokens
@@ -23,6 +22,8 @@ _SHORTEST_INFLECTED = 3  # a shorter word is matched only exactly
 _WHOLE_WORD_ODDS = 3  # a word must be this many times commoner than a short term to be read whole, not as its form
 _JOINERS = frozenset("-‐–·・•‧")  # Нью-Йорк and нью йорк are one name
 _BEFORE_LANGUAGE = re.compile(" (?:хэл(?:н|ээр|тэй|\\b)|бичи?г)")  # the next word is "language" or "script"
+# Traditional script has no capitals to tell a name or an abbreviation from one of these pronouns and particles.
+_GRAMMAR_WORDS = "ni mini čini mani tani bi či ta bide ene tere ba buyu bol ču la uu üü be mön ügei bui nige"
 _PLAIN_WORDS = re.compile("[А-яЁёӨөҮү]+(?: [А-яЁёӨөҮү]+)*")  # normalising leaves these as they are
 
 Keys = tuple[str, ...]  # the key of each word of a term
@@ -35,7 +36,7 @@ class Span(NamedTuple):
     end: int
     value: str
     ending: str = ""  # the case ending that the part includes, as it is spelled after a slot
-    kind: str = "exact"  # or "inflected", "near" or "literal"
+    kind: str = "exact"  # or "inflected" or "near" for a term, or else one of `PROTECTED_KINDS`
 
 
 class _Entry(NamedTuple):
@@ -59,8 +60,9 @@ class _Cut(NamedTuple):
     lemmas: list[str]  # the keys that the stem's dictionary form may have
 
 
-def _term_tokens(normalized: str) -> list[Token]:
-    return [token for token in tokens(normalized) if token.key not in _JOINERS]
+@functools.cache
+def _grammar_word_keys(rules: int) -> frozenset[str]:
+    return frozenset(unit_key(spelled(word), rules) for word in _GRAMMAR_WORDS.split())
 
 
 class Glossary:
@@ -71,11 +73,13 @@ class Glossary:
         language: The language of the terms, whose word counts tell a term's forms from other words.
 
     Attributes:
+        language: The code of that language.
         overruled: How many entries lost to an earlier one with another translation.
     """
 
     def __init__(self, entries: Iterable[tuple[str, str]], language: Language) -> None:
         self._language = language
+        self.language = language.code
         self._terms: dict[Keys, dict[bool, _Entry]] = {}  # the second key says whether the term has a capital
         self._prefixes: set[Keys] = set()  # the first words of terms that have more
         self._spellings: dict[str, str] = {}  # of each word of each term, by key
@@ -92,13 +96,16 @@ class Glossary:
     def _entries(self) -> Iterator[_Entry]:
         return (entry for entries in self._terms.values() for entry in entries.values())
 
+    def _tokens(self, normalized: str) -> list[Token]:
+        return [token for token in tokens(normalized, self._language.rules) if token.key not in _JOINERS]
+
     def _add(self, term: str, translation: str) -> None:
         if _PLAIN_WORDS.fullmatch(term):  # most terms are, and a large glossary should not delay the first sentence
             spellings = term.split(" ")
             keys = tuple(map(str.lower, spellings))
         else:
-            term = normalize(term, self._language.code)
-            parts = _term_tokens(term)
+            term = self._language.normalize(term)
+            parts = self._tokens(term)
             spellings = [term[part.start : part.end] for part in parts]
             keys = tuple(part.key for part in parts)
         if not keys:
@@ -113,7 +120,7 @@ class Glossary:
 
     def find(self, normalized: str) -> list[Span]:
         """Return the terms in a normalised sentence. Of those that overlap, the leftmost holds, then the longest."""
-        words = _term_tokens(normalized)
+        words = self._tokens(normalized)
         spans: list[Span] = []
         for index, word in enumerate(words):
             if spans and word.start < spans[-1].end:
@@ -127,7 +134,7 @@ class Glossary:
         return spans
 
     def _translation_of(self, term: str) -> str:
-        keys = tuple(token.key for token in _term_tokens(term))
+        keys = tuple(token.key for token in self._tokens(term))
         first_entry, *_ = self._terms[keys].values()
         return first_entry.translation
 
@@ -166,12 +173,25 @@ class Glossary:
             return by_capital[not means_lower_case]
 
         ((has_capital, entry),) = by_capital.items()
-        if is_lower_case and len(entry.term) <= SHORT_NAME:
+        is_alone = len(text) == end - start
+        if len(keys) == 1 and not is_alone and self._is_everyday_traditional(entry.term, keys[0]):
+            return None
+        may_be_everyday = is_lower_case or (start == 0 and not is_alone)  # any first word may have a capital
+        if may_be_everyday and len(entry.term) <= SHORT_NAME:
             if start > 0 and inflection.read_ending(keys[0]) is not None:  # it is an ending, typed after a space
                 return None
             if has_capital and self._language.words.count(keys[0]) >= EVERYDAY_COUNT:  # Ном is a town, and ном a book
                 return None
         return entry
+
+    def _is_everyday_traditional(self, term: str, key: str) -> bool:
+        """Return whether a term in traditional script is spelled like a word that most sentences may have."""
+        if not has_script(term, TRADITIONAL):
+            return False
+        rules = self._language.rules
+        if key in _grammar_word_keys(rules) or is_suffix(term, rules):
+            return True
+        return len(term) < SHORT_NAME and self._language.words.count(key) >= EVERYDAY_COUNT
 
     def _find_readings(self, word: str, key: str) -> list[_Reading]:
         """Return the ways to read a word as one of the glossary's, best first."""
@@ -217,7 +237,9 @@ class Glossary:
         if is_mongolian(self._language.code) and has_script(word, CYRILLIC):
             return [_Cut(stem, ending, inflection.lemmas(key, stem)) for stem, ending, _ in inflection.readings(key)]
         if has_script(word, TRADITIONAL):
-            return [_Cut(stem, NNBSP + suffix, [unit_key(stem)]) for stem, suffix in inflection.glued_suffixes(word)]
+            rules = self._language.rules
+            cuts = inflection.glued_suffixes(word)
+            return [_Cut(stem, NNBSP + suffix, [unit_key(stem, rules)]) for stem, suffix in cuts]
         return []
 
     @functools.cached_property

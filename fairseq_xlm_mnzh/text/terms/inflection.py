@@ -41,6 +41,8 @@ _ENDINGS = [
     (re.compile(f"({_PLURAL})()"), ""),
     (re.compile(f"({_PLURAL}?)({_REFLEXIVE})"), _ACCUSATIVE),  # with no case, the reflexive marks an object
 ]
+# A pattern for any whole ending, without groups.
+ENDING = f"(?:{_PLURAL}?(?:(?:{'|'.join(_CASES.values())}){_AFTER_CASE}?|{_REFLEXIVE})|{_PLURAL})"
 _VOWELS = "аэиоөуүыеёюя"
 _SHORTEST_STEM = 2
 _LONGEST_ENDING = 12
@@ -119,7 +121,10 @@ def glued_suffixes(word: str) -> list[tuple[str, str]]:
     return [(word[:cut], word[cut:]) for cut in cuts if word[cut].isalpha() and is_suffix(word[cut:])]
 
 
-_HYPHENATED = re.compile(f"-([{CYRILLIC_LETTERS}]+)")
+# People also type a space beside the hyphen, or in its place before an ending that is no word.
+_HYPHENATED = re.compile(
+    f"(?: ?- ?| (?=(?i:г?ий[нг]|ы[нг]|[гн]?{_LONG}с|д)(?![{CYRILLIC_LETTERS}.])))([{CYRILLIC_LETTERS}]+)"
+)
 
 
 def hyphenated_ending(text: str, position: int) -> tuple[str, int]:
@@ -130,7 +135,8 @@ def hyphenated_ending(text: str, position: int) -> tuple[str, int]:
     match = _HYPHENATED.match(text, position)
     if match:
         ending = read_ending(match[1].lower())
-        if ending:
+        is_dash = match[0].startswith(" - ") and match[1].lower() not in ("ийн", "ын", "ийг", "ыг")
+        if ending and not is_dash:
             return ending[0], match.end()
     return "", position
 

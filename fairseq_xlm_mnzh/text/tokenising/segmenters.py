@@ -69,6 +69,12 @@ class Jieba(Segmenter):
         return self._jieba.tag(text, False)
 
 
+@functools.cache
+def shared_jieba() -> Jieba:
+    """Return one segmenter with jieba's own dictionary, which takes a moment to load."""
+    return Jieba()
+
+
 class Kytea(Segmenter):
     """A segmenter that cuts Chinese into words, or Mongolian into stems and suffixes, by a KyTea model file."""
 

@@ -1,18 +1,29 @@
 """Finds the words of a text, and keeps how often each occurs in training and how it is most often spelled."""
 
+import functools
 import json
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from ..normalising.keys import UNIT, gap_before, is_suffix_key, key_version, unit_key
+from ..normalising.keys import UNIT, gap_before, is_suffix_key, key_version, unit_key, unit_pattern
+from ..normalising.rules import LATEST_RULES
 from ..normalising.suffixes import NNBSP
 from ..scripts import HAN_LETTERS, TRADITIONAL_LETTERS
 
 _ALPHABETIC = rf"[^\W\d_{HAN_LETTERS}{TRADITIONAL_LETTERS}]+"  # a word in any other script, such as Cyrillic
-_WORDS = re.compile(f"{UNIT.pattern}|{_ALPHABETIC}")
-_TOKENS = re.compile(rf"({UNIT.pattern})|{_ALPHABETIC}|\d+|\S")  # the group is a unit of traditional script
+
+
+@functools.cache
+def _word_pattern(rules: int) -> re.Pattern[str]:
+    return re.compile(f"{unit_pattern(rules).pattern}|{_ALPHABETIC}")
+
+
+@functools.cache
+def _token_pattern(rules: int) -> re.Pattern[str]:
+    """Return the pattern of a token. Its group is a unit of traditional script."""
+    return re.compile(rf"({unit_pattern(rules).pattern})|{_ALPHABETIC}|\d+|\S")
 
 
 class Token(NamedTuple):
@@ -23,30 +34,30 @@ class Token(NamedTuple):
     key: str
 
 
-def tokens(normalized: str) -> list[Token]:
+def tokens(normalized: str, rules: int = LATEST_RULES) -> list[Token]:
     """Return the words, suffixes of traditional script, numbers, Chinese characters and marks of a normalised text."""
-    return list(_tokens(normalized))
+    return list(_tokens(normalized, rules))
 
 
-def _tokens(text: str) -> Iterator[Token]:
-    for match in _TOKENS.finditer(text):
+def _tokens(text: str, rules: int) -> Iterator[Token]:
+    for match in _token_pattern(rules).finditer(text):
         if match[1] is None:
             yield Token(*match.span(), match[0].lower())
         else:
-            key = unit_key(match[0])
+            key = unit_key(match[0], rules)
             yield Token(match.start() + len(gap_before(match[0], key)), match.end(), key)
 
 
-def spellings_in(normalized: str) -> list[str]:
+def spellings_in(normalized: str, rules: int = LATEST_RULES) -> list[str]:
     """Return the words and suffixes of a normalised text as they are spelled, to count for `Words.from_spellings`."""
-    return _WORDS.findall(normalized)
+    return _word_pattern(rules).findall(normalized)
 
 
-def _keyed(spelling: str) -> tuple[str, str]:
+def _keyed(spelling: str, rules: int) -> tuple[str, str]:
     """Return the key of a spelling, and the spelling in the form in which it would replace another with that key."""
     if not UNIT.match(spelling.lstrip(" ")):
         return spelling.lower(), spelling.lower()
-    key = unit_key(spelling)
+    key = unit_key(spelling, rules)
     if is_suffix_key(key):
         return key, spelling
     return key, spelling.lstrip(" " + NNBSP)
@@ -57,35 +68,38 @@ class Words:
 
     Args:
         entries: For each key, its commonest spelling and the count of all its spellings together.
+        rules: The version of the text rules by which the keys are made.
     """
 
-    def __init__(self, entries: Mapping[str, tuple[str, int]]) -> None:
+    def __init__(self, entries: Mapping[str, tuple[str, int]], rules: int = LATEST_RULES) -> None:
         self._entries = entries
+        self.rules = rules
 
     @classmethod
-    def from_spellings(cls, counts: Mapping[str, int]) -> "Words":
+    def from_spellings(cls, counts: Mapping[str, int], rules: int = LATEST_RULES) -> "Words":
         """Make the list from the counts of what `spellings_in` found."""
         merged: Counter[tuple[str, str]] = Counter()
         for spelling, count in counts.items():
-            merged[_keyed(spelling)] += count
+            merged[_keyed(spelling, rules)] += count
         entries: dict[str, tuple[str, int]] = {}
         # The commonest come first, so the first spelling of each key is the one to keep.
         for (key, spelling), count in sorted(merged.items(), key=lambda item: (-item[1], item[0])):
             commonest, total = entries.get(key, (spelling, 0))
             entries[key] = commonest, total + count
-        return cls(entries)
+        return cls(entries, rules)
 
     @classmethod
-    def from_json(cls, content: bytes) -> "Words":
+    def from_json(cls, content: bytes, rules: int = LATEST_RULES) -> "Words":
         """Read what `to_json` wrote. If the rules for keys have changed since, the keys are made again."""
         saved = json.loads(content)
-        if saved["key_version"] != key_version():
-            return cls.from_spellings(dict(saved["words"].values()))
-        return cls(saved["words"])
+        if saved["key_version"] != key_version(rules):
+            return cls.from_spellings(dict(saved["words"].values()), rules)
+        return cls(saved["words"], rules)
 
     def to_json(self) -> bytes:
         """Return the list as it is stored, with the version of its keys."""
-        return json.dumps({"key_version": key_version(), "words": self._entries}, ensure_ascii=False).encode()
+        content = {"key_version": key_version(self.rules), "words": self._entries}
+        return json.dumps(content, ensure_ascii=False).encode()
 
     def __len__(self) -> int:
         return len(self._entries)
@@ -96,10 +110,10 @@ class Words:
 
     def source_view(self, normalized: str) -> str:
         """Respell each word of traditional script in the commonest way for its key. A word with a new key stays."""
-        return UNIT.sub(self._commonest, normalized)
+        return unit_pattern(self.rules).sub(self._commonest, normalized)
 
     def _commonest(self, match: re.Match[str]) -> str:
         unit = match[0]
-        key = unit_key(unit)
+        key = unit_key(unit, self.rules)
         entry = self._entries.get(key)
         return unit if entry is None else gap_before(unit, key) + entry[0]

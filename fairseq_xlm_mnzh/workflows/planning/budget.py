@@ -101,5 +101,5 @@ def _fits(task: Task, machine: Machine, shape: Shape, tokens: int) -> bool:
 
 
 def _finishing_seconds(task: Task, speed: float) -> float:
-    """Estimate the time for starting each command, choosing the model and its length penalty, and scoring it."""
-    return 55 + 10 * task.directions + 5 * (task.valid + task.test) / speed
+    """Estimate the time for starting each command, choosing the model and its length penalty, and judging it."""
+    return 55 + 10 * task.directions + (7 * task.valid + 5 * task.test) / speed

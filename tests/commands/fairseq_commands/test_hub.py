@@ -54,8 +54,8 @@ def test_an_interface_that_is_built_by_hand_translates_too(corpus, translator):
 
 def test_it_scores_pairs_as_translator_does(corpus, hub):
     (source, reference, _), (_, wrong, _) = corpus.train[:2]
-    found = hub.score([source, source], [reference, wrong], lenpen=0)
-    expected = hub.translator.score([source, source], [reference, wrong], length_penalty=0)
+    found = hub.score([source, source], [reference, wrong])
+    expected = hub.translator.score([source, source], [reference, wrong])
     assert [one["score"].item() for one in found] == pytest.approx([one.score for one in expected])
     assert found[0]["score"] > found[1]["score"] == pytest.approx(found[1]["positional_scores"].sum().item())
     assert hub.decode(hub.score(source, wrong)["tokens"]) == wrong

@@ -3,6 +3,7 @@
 import json
 import sys
 
+import lxml.html
 import pytest
 
 import toy
@@ -75,3 +76,21 @@ def test_score_pairs_segments_by_id(tmp_path):
     output = toy.write_lines(tmp_path / "hyp.xml", ["<tstset>", *segs[::-1], "</tstset>"])
     scores = json.loads(run("mnzh", "score", "--lang", "zh", "--ref", reference, "--hyp", output, "--json").stdout)
     assert scores["chrf"]["score"] == 100
+
+
+def test_a_page_sets_two_systems_side_by_side_with_the_largest_differences_first(tmp_path):
+    files = {
+        "--ref": ["今天天气很好", "明天见", "谢谢你", "再见"],
+        "--hyp": ["今天天气不好", "明天见", "<script>a</script>", "再见"],
+        "--baseline": ["今天天气很好", "明天再见", "谢谢你", "再见"],
+        "--src": ["нэг", "хоёр", "гурав", "дөрөв"],
+    }
+    options = [word for flag, lines in files.items() for word in (flag, toy.write_lines(tmp_path / flag[2:], lines))]
+    run("mnzh", "score", "--lang", "zh", *options, "--page", tmp_path / "page.html")
+    page = lxml.html.fromstring((tmp_path / "page.html").read_bytes())
+    rows = [[cell.text_content() for cell in row] for row in page.xpath("//tbody/tr")]
+    assert [(row[0], row[2]) for row in rows] == [("3", "гурав"), ("2", "хоёр"), ("1", "нэг")]
+    assert rows[0][1] == "-100.0" and "<script>" in rows[0][4] and not page.xpath("//script")
+    assert page.xpath("//tbody/tr[3]//mark/text()") == ["不", "很"]
+    assert "input" in refusal("mnzh", "score", "--lang", "zh", *options, "--page", tmp_path / "src")
+    assert "--baseline" in refusal("mnzh", "score", "--lang", "zh", *options[:4], "--page", tmp_path / "other.html")

@@ -9,6 +9,7 @@ import pytest
 import toy
 from fairseq_xlm_mnzh import Translator
 from fairseq_xlm_mnzh.errors import UserError
+from fairseq_xlm_mnzh.inference.confidence import TWO_WAY_DEFAULT
 from running import COLD, interactive, output_lines, refusal, run
 
 
@@ -76,3 +77,43 @@ def test_bad_choices_are_explained(model_folder, loaded):
     with pytest.raises(UserError, match="n-best of 1 to the beam"):
         loaded.translate("山", nbest=9)
     assert "cannot use the device" in refusal("mnzh", "translate", "--model", model_folder, "--device", "cuda")
+
+
+def test_a_translation_memory_answers_what_it_holds_and_a_correction_holds_at_once(
+    corpus, translator, model_folder, tmp_path
+):
+    (first, usual, _), (second, *_) = corpus.train[:2]
+    memory = toy.write_pairs(tmp_path / "memory.tsv", [(f"{second} 3", "甲3"), (f"{first}᠃ {second}᠃", "乙。丙。")])
+    lines = [f"<p>1. {second} 47</p>", f"{first}᠃ {second}᠃", f"{second} 8᠃ {first}", first]
+    result = run("mnzh", "translate", "--model", model_folder, "--tm", memory, stdin="\n".join(lines))
+    assert result.stdout.splitlines() == ["<p>1. 甲47</p>", "乙。丙。", f"甲8。{usual}", usual]
+    assert "2 of 4 lines come from the translation memory" in result.stderr
+    assert output_lines(interactive(corpus.bin, translator.best, ["甲5"], "-s", "zh", "--tm", memory).stdout) == [
+        f"{second} 5"
+    ]
+    assert "input" in refusal("mnzh", "translate", "--model", model_folder, "--tm", memory, "--out", memory)
+
+    with_memory = Translator.load(model_folder, tm=memory)
+    assert with_memory.translate(f"{second} 3") == "甲3"
+    with memory.open("a", encoding="utf-8") as file:
+        print(f"{second} 3\t丁3", file=file)
+    assert with_memory.translate(f"{second} 3") == "丁3"
+
+
+def test_an_exported_model_has_its_own_confidence_and_doubtful_lines_are_counted(corpus, model_folder, loaded):
+    assert set(loaded.model.calibrations) == {"mn-zh", "zh-mn"}
+    assert loaded.model.calibrations["mn-zh"]["bias"] > TWO_WAY_DEFAULT["bias"]  # it is nearly always right
+    result = run("mnzh", "translate", "--model", model_folder, "--json", stdin=f"{corpus.test[0][1]}\n鬼魂魄魅魍魉魈\n")
+    known, unknown = map(json.loads, result.stdout.splitlines())
+    assert known["confidence"] > 0.9 and not known["warning"]
+    assert unknown["confidence"] < 0.5 and "never saw 鬼" in unknown["warning"]
+    assert result.stderr.endswith("1 of 2 lines are doubtful.\n")
+
+
+def test_a_model_that_never_saw_a_slot_gets_none(stories, tmp_path):
+    translator, source = Translator.load(stories.model, data=stories.bin), f"{stories.test[0][0]} 12345"
+    (found,) = translator.translate_in_detail(source)
+    assert "<ph0>" not in translator.score(source, "山12345").subwords
+    assert "it lacks 12345" in found.warning
+    with pytest.raises(UserError, match="--slot-share 0"):
+        Translator.load(stories.model, data=stories.bin, glossary=toy.write_pairs(tmp_path / "g.tsv", [("аав", "爸")]))

@@ -48,11 +48,11 @@ def test_batched_scores_equal_the_slow_reference(stored, members, tmp_path, monk
     sources = SOURCES[:9]
     # True translations, wrong ones, one with subwords that the search may not use, and an empty one.
     targets = [*stored.translate(sources[:4]), "山水", "天地们人马牛羊风雨", "鬼", f"山{SOURCES[0]}", ""]
-    scores = Translator(models).score(sources, targets, length_penalty=0.5)
+    scores = Translator(models).score(sources, targets)
     for source, target, found in zip(sources, targets, scores, strict=True):
         expected = slow_log_probs(models, source, target)
         assert found.log_probs == pytest.approx(expected, abs=1e-3)
-        assert found.score == pytest.approx(sum(expected) / len(expected) ** 0.5, abs=1e-3)
+        assert found.score == pytest.approx(sum(expected) / len(expected), abs=1e-3)
         assert (len(found.subwords), found.subwords[-1]) == (len(expected), "</s>")
 
 

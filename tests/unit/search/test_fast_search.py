@@ -7,7 +7,6 @@ from fairseq.sequence_generator import SequenceGenerator
 
 from fairseq_xlm_mnzh.models.generator import FastGenerator, SentenceLimitedBeamSearch
 from fairseq_xlm_mnzh.models.networks import TranslationModel
-from fairseq_xlm_mnzh.search.slot_rule import slots_in
 from fairseq_xlm_mnzh.storage.checkpoints import TRANSLATOR, ModelRecord, StackRecord
 from fairseq_xlm_mnzh.storage.shape import DropoutRates, StackShape
 from fairseq_xlm_mnzh.text.tokenising.subwords import EOS, FIRST_SLOT, FIRST_TEXT_ID, PAD
@@ -56,7 +55,7 @@ def sample(masked=True):
 
 def generate(kind, models, batch, max_len_a=2, max_len_b=3, min_len=1, **options):
     search = SentenceLimitedBeamSearch(DICTIONARY, max_len_a, max_len_b, min_len)
-    search.source_slots = slots_in(batch["net_input"]["src_tokens"])
+    search.start(batch["net_input"]["src_tokens"])
     limits = {"max_len_a": max_len_a, "max_len_b": max_len_b, "min_len": min_len}
     return kind(models, DICTIONARY, search_strategy=search, **limits, **options).generate(models, batch)
 

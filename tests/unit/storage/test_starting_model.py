@@ -8,7 +8,7 @@ import pytest
 from fairseq_xlm_mnzh.errors import UserError
 from fairseq_xlm_mnzh.storage.locations import SHIPPED, find_model, open_text_files
 from fairseq_xlm_mnzh.storage.starting_model import folder_stages, start_from_folder
-from fairseq_xlm_mnzh.storage.text_files import TEXT_RULES_VERSION
+from fairseq_xlm_mnzh.text.normalising.rules import LATEST_RULES
 from store import STORED, TERM, UPDATES
 
 
@@ -54,7 +54,7 @@ def test_the_text_rules_are_the_first_where_unstated_and_later_ones_are_refused(
     folder = shutil.copytree(STORED / "version-1" / name, tmp_path / name)
     assert open_text_files(folder).settings["mn"].rules_version == 1
     content = json.loads((folder / manifest).read_bytes())
-    content["text"]["mn"]["rules_version"] = TEXT_RULES_VERSION + 1
+    content["text"]["mn"]["rules_version"] = LATEST_RULES + 1
     (folder / manifest).write_text(json.dumps(content))
     with pytest.raises(UserError, match=r"normalises mn by version \d+ of the text rules.* Upgrade"):
         open_text_files(folder)

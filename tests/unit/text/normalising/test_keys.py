@@ -50,3 +50,13 @@ def test_a_word_of_endless_final_vowels_gets_its_key():
     for connector in "\u202f\u180e":
         word = f"ᠠ{connector}" * 15_000
         assert text_key(f"{word} ᠥᠬᠡᠶ", "mn") == text_key(f"{word} ᠦᠭᠡᠢ", "mn") != text_key(f"{word} ᠨᠣᠮ", "mn")
+
+
+LATER_PARTICLES = "ču čü tür tüni nügen yüm yümsen hü dag deg dür duni düni dugar düger da de"
+
+
+@pytest.mark.parametrize("particle", LATER_PARTICLES.split())
+def test_every_particle_has_one_key_however_it_is_attached(particle):
+    keys = {text_key(normalize(script(f"nom{gap}{particle}"), "mn"), "mn") for gap in " _^"}
+    assert len(keys) == 1 and "\u202f" in keys.pop()
+    assert " " in text_key(script(f"nom {particle}"), "mn", rules=1)

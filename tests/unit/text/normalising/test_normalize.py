@@ -36,6 +36,8 @@ def letters(text):
         ("nom du iyan", "nom_du_iyan"),
         ("USB yin", "USB_yin"),
         ("《nom》 i", "《nom》_i"),
+        ("「nom」 un «ger» ün", "「nom」_un «ger»_ün"),
+        ("3 dugar nom düni", "3_dugar nom_düni"),
         ("nom_\u200di", "nom_i"),
         ("4%¹", "4%"),
         ("¹nom ²", "nom"),
@@ -56,6 +58,7 @@ def test_traditional_script_is_repaired(found, right):
     [
         *("har^a", "har^a¹ nom", "sar_a", "28_u", "1_000", "n\u200d ger", "\u200di", "t¹ē²g³i⁴"),
         *("nom bar", "nom tai", "2018 un", "ene on", "bayiha u", "nom unagan", "un nom"),
+        *("waŋ yin", "čen yi", "li yin_u", "baga dugar", "nom tür", "bi ču"),
         *(f"nom {MENKSOFT}", "nom \u187c", f"{TODO} nom"),
     ],
 )
@@ -74,6 +77,8 @@ def test_what_is_right_or_in_doubt_stays(text):
         ("zh", "他 说 : “ 用 VPN 吧 ! ”", "他说：“用VPN吧！”"),
         ("zh", "版本３.５(测试)在 New York 发布.", "版本3.5（测试）在New York发布。"),
         ("zh", "打开文件.txt，等待...共1,000个12:30见https://a.cn/?b=1&amp;中", None),
+        ("zh", "乾安县的萧乾用昇腾看哪吒", None),
+        ("zh", "乾淨的水", "干净的水"),
         ("zh_Hant", "以後,你 好", "以後，你好"),
         ("en", " a\u00a0 b ？ хvч 後 ", "a b ？ хvч 後"),
     ],
@@ -88,6 +93,11 @@ def test_normalising_is_idempotent_and_loses_no_letter(text, language):
     assert normalize(once, language) == once
     assert letters(once) == letters(text)
     assert once.splitlines() in ([], [once])
+
+
+def test_the_first_version_of_the_rules_is_as_it_was():
+    assert normalize("乾安县", "zh", rules=1) == "干安县"
+    assert normalize(script("waŋ yin 3 dugar «ger» ün"), "mn", rules=1) == script("waŋ_yin 3 dugar «ger» ün")
 
 
 def test_a_heap_of_accents_is_ordered_as_nfc_orders_it():

@@ -45,13 +45,13 @@ def slotted(text, language="mn"):
         ("нью йоркт, Нью-Йорк мужид", "[纽约]д, [纽约州]д"),
         ("Япончуудын Xятад", "[日本]чуудын [中国]"),
         ("Люксенбургийн Мадгаскар", "[卢森堡]ын [马达加斯加]"),
-        ("Ном ном номын малийн канадас японоскоп", "[诺姆] ном номын малийн канадас японоскоп"),
+        ("Ном ба Ном ном номын малийн канадас японоскоп", "Ном ба [诺姆] ном номын малийн канадас японоскоп"),
         (script("hühehuda^du hühehudayin"), script("[呼和浩特]_du [呼和浩特]_yin")),
         (script("nomohan dalai jin bulaŋ un"), script("[太平洋湾]_un")),
         (script("höhehta"), "[呼和浩特]"),
         ("3.5 ба 1,000-аас 12:30 50% IPv6 5-р", "[3.5] ба [1,000]аас [12:30] [50%] [IPv6] [5]-р"),
         ("%1$s %s-г %(name)s {0} $1 ^2 %PRODUCT <b>", "[%1$s] [%s]ыг [%(name)s] [{0}] [$1] [^2] [%PRODUCT] [<b>]"),
-        ("*.p12 my_cv.tar.gz-г ikon.mn. e.g. end.Next", "[*.p12] [my_cv.tar.gz]ыг [ikon.mn]. e.g. end.Next"),
+        ("*.p12 my_cv.tar.gz-г ikon.mn. e.g. end.Next", "[*.p12] [my_cv.tar.gz]ыг [ikon.mn]. [e.g. end.Next]"),
         ("https://a.mn/wiki/Япон?b=1, www.a.mn-д a.b@c.mn.", "[https://a.mn/wiki/Япон?b=1], [www.a.mn]д [a.b@c.mn]."),
     ],
 )
@@ -71,6 +71,22 @@ def test_mongolian_terms_and_literals_are_found(text, expected):
 )
 def test_chinese_terms_are_found_as_words(text, expected):
     assert slotted(text, "zh") == expected
+
+
+def test_a_term_wins_within_a_name_but_cuts_no_literal():
+    glossary = Glossary([("Word", "文字"), ("wiki", "维基"), ("4G сүлжээ", "四代网络")], Language("mn"))
+    text = "Microsoft Word Online-д https://a.mn/wiki/b 4G сүлжээ"
+    spans = protected_spans(text, glossary)
+    assert [span.value for span in spans] == ["Microsoft", "文字", "Online", "https://a.mn/wiki/b", "四代网络"]
+    assert spans[2].ending == "д"
+
+
+def test_a_common_short_word_of_traditional_script_is_no_term():
+    entries = [(script(term), value) for term, value in [("ni", "周日"), ("ba", "周五"), ("ed", "物"), ("nom", "书")]]
+    words = Words.from_spellings({script("ed"): 9, script("nom"): 9})
+    glossary = Glossary(entries, Language("mn", load_words=lambda: words))
+    assert [span.value for span in glossary.find(script("nom ni ed ba ger"))] == ["书"]
+    assert [span.value for span in glossary.find(script("ni"))] == ["周日"]
 
 
 def test_each_value_comes_out_once_whatever_the_model_wrote(pipeline):

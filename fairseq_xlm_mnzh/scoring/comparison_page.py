@@ -1,0 +1,82 @@
+"""Writes a page that sets two systems' translations side by side, with the largest differences first."""
+
+import difflib
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import jinja2
+
+from ..text.scripts import HAN_LETTERS, TRADITIONAL, main_script
+from .scorer import Scorer
+
+MOST_ROWS = 5000  # a browser is slow with more
+_TEMPLATE = Path(__file__).with_name("comparison.html")
+_UNIT = re.compile(rf"[{HAN_LETTERS}]|(?:[^\W{HAN_LETTERS}]|[\u180b-\u180f\u202f])+|.", re.DOTALL)
+
+
+class System(NamedTuple):
+    """A system's translations, under the name of their file."""
+
+    name: str
+    lines: Sequence[str]
+
+
+class _Cell(NamedTuple):
+    stretches: list[tuple[str, bool]]  # each with whether the other system lacks it
+    is_vertical: bool
+    score: float | None = None
+
+
+class _Row(NamedTuple):
+    number: int
+    difference: float
+    cells: list[_Cell]
+
+
+def comparison_page(
+    first: System,
+    second: System,
+    references: Sequence[Sequence[str]],
+    sources: Sequence[str] | None,
+    language: str,
+    summary: Sequence[str],
+) -> str:
+    """Return the page, which needs no other file. `summary` has the lines that mnzh score prints."""
+    scores = [Scorer(language).sentence_scores(system.lines, *references) for system in (first, second)]
+    differences = [own - other for own, other in zip(*scores, strict=True)]
+    unlike = [place for place, (own, other) in enumerate(zip(first.lines, second.lines, strict=True)) if own != other]
+    unlike.sort(key=lambda place: -abs(differences[place]))
+    given = [*([sources] if sources else []), *references]
+    rows = []
+    for place in unlike[:MOST_ROWS]:
+        own, other = first.lines[place], second.lines[place]
+        cells = [_Cell([(lines[place], False)], _is_vertical(lines[place])) for lines in given]
+        cells.append(_Cell(_stretches(own, other), _is_vertical(own), scores[0][place]))
+        cells.append(_Cell(_stretches(other, own), _is_vertical(other), scores[1][place]))
+        rows.append(_Row(place + 1, differences[place], cells))
+    environment = jinja2.Environment(autoescape=True, trim_blocks=True, undefined=jinja2.StrictUndefined)
+    return environment.from_string(_TEMPLATE.read_text(encoding="utf-8")).render(
+        first=first.name,
+        second=second.name,
+        summary=summary,
+        titles=[*(["Source"] if sources else []), *("Reference" for _ in references), first.name, second.name],
+        rows=rows,
+        better=sum(difference > 0 for difference in differences),
+        worse=sum(difference < 0 for difference in differences),
+        level=sum(differences[place] == 0 for place in unlike),
+        same=len(differences) - len(unlike),
+        left_out=len(unlike) - len(rows),
+    )
+
+
+def _is_vertical(text: str) -> bool:
+    return main_script(text) == TRADITIONAL
+
+
+def _stretches(text: str, other: str) -> list[tuple[str, bool]]:
+    """Cut a text into stretches of words or Chinese characters, each marked if the other text lacks it."""
+    units = _UNIT.findall(text)
+    changes = difflib.SequenceMatcher(None, units, _UNIT.findall(other), autojunk=False).get_opcodes()
+    return [("".join(units[start:end]), kind != "equal") for kind, start, end, _, _ in changes if start < end]
