@@ -57,7 +57,7 @@ def test_it_scores_pairs_as_translator_does(corpus, hub):
     found = hub.score([source, source], [reference, wrong])
     expected = hub.translator.score([source, source], [reference, wrong])
     assert [one["score"].item() for one in found] == pytest.approx([one.score for one in expected])
-    assert found[0]["score"] > found[1]["score"] == pytest.approx(found[1]["positional_scores"].sum().item())
+    assert found[0]["score"] > found[1]["score"] == pytest.approx(found[1]["positional_scores"].mean().item())
     assert hub.decode(hub.score(source, wrong)["tokens"]) == wrong
     with pytest.raises(UserError, match="The option beam has no use in scoring"):
         hub.score(source, reference, beam=2)

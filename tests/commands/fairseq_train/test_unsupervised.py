@@ -19,6 +19,7 @@ def texts(tmp_path_factory):
     toy.write_lines(root / "mn.txt", [mongolian for mongolian, _ in first])
     toy.write_lines(root / "zh.txt", [chinese for _, chinese in second])
     options = ["--langs", "mn,zh", "--mono", f"mn={root / 'mn.txt'}", f"zh={root / 'zh.txt'}", "--vocab-size", 500]
+    options += ["--slot-share", 0]  # the signs that tie the two languages must reach the model, and not become slots
     return SimpleNamespace(root=root, test=test, options=options)
 
 

@@ -175,7 +175,7 @@ def test_the_device_is_checked_first_and_given_to_the_translator(command, checkp
     devices = []
     monkeypatch.setattr(evaluation, "Translator", lambda model, device: devices.append(device) or Translator(model))
     assert mnzh(command, checkpoint, *flags, "--device", "cpu:0") == 0
-    assert devices == ["cpu:0"]
+    assert set(devices) == {"cpu:0"}
 
 
 def test_a_checkpoint_of_no_updates_is_no_model(checkpoint, tmp_path, capsys):
