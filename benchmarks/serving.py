@@ -1,4 +1,4 @@
-"""Sentences a second from mnzh serve with 32 clients on loopback, beside the same model on one batch, in turn."""
+"""mnzh serve's throughput with 32 clients, beside one batch's, and a short request's wait behind a long one."""
 
 import argparse
 import json
@@ -14,12 +14,25 @@ from fairseq_xlm_mnzh.formats.plain_text import read_lines
 from fairseq_xlm_mnzh.inference.translator import Translator
 
 CLIENTS = 32
+LONG_REQUEST = 5000  # characters
 
 
 def ask(address: str, text: str) -> str:
     request = urllib.request.Request(f"{address}/translate", json.dumps({"q": text}).encode())
     with urllib.request.urlopen(request) as response:
         return json.load(response)["translatedText"]
+
+
+def waits_behind(address: str, long_text: str, short_text: str, clients: ThreadPoolExecutor) -> list[float]:
+    """Return the seconds that each short request took while the long one was at work."""
+    long_answer, waits = clients.submit(ask, address, long_text), []
+    time.sleep(0.05)
+    while not long_answer.done():
+        start = time.monotonic()
+        ask(address, short_text)
+        waits.append(time.monotonic() - start)
+    long_answer.result()
+    return waits
 
 
 def main() -> None:
@@ -37,12 +50,16 @@ def main() -> None:
             address = server.stdout.readline().split()[-1]
             for _ in range(args.rounds):
                 start = time.monotonic()
-                expected = translator.translate(texts)
+                expected = [one.text for one in translator.translate_in_detail(texts)]  # with confidence, as served
                 middle = time.monotonic()
                 answers = list(clients.map(partial(ask, address), texts))
                 batch, served = len(texts) / (middle - start), len(texts) / (time.monotonic() - middle)
                 ratios.append(served / batch)
                 print(f"batch {batch:.0f}/s, served {served:.0f}/s, {sum(map(str.__ne__, expected, answers))} differ")
+            for name, gap in (("sentences", ". "), ("words with no stop", " ")):
+                waits = waits_behind(address, gap.join(texts)[:LONG_REQUEST], texts[0], clients)
+                median, most = statistics.median(waits), max(waits)
+                print(f"Behind {LONG_REQUEST:,} characters of {name}: {median:.2f} s, and at most {most:.2f} s.")
         finally:
             server.terminate()
     print(f"The server has {statistics.median(ratios):.2f} of the batch's throughput.")

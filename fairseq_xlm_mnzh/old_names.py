@@ -30,7 +30,7 @@ NEW_NAMES = {
     "criterions.text_scores": "tasks.validation.text_scores",
     "data.documents": "data.document_batches",
     "data.tokens": "storage.token_files",
-    "inference.batching": "inference.server.batching",
+    "inference.batching": "inference.server.turns",
     "inference.model_folder": "storage.model_folder",
     "inference.model_folder:Model": "inference.loading:Model",
     "inference.model_folder:SHIPPED": "inference.loading:SHIPPED",

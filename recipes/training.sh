@@ -22,7 +22,10 @@ train() {
         if ((status == 0)); then return; fi
         advice=$(tail -c "+$((logged + 1))" "$folder/train.log" |
             sed -n 's/.* | To need less memory, go on with: //p' | tail -n 1)
-        if [[ -z $advice ]]; then return "$status"; fi
+        if [[ -z $advice ]]; then
+            echo "fairseq-train ended with status $status" >>"$folder/train.log"
+            return "$status"
+        fi
         echo "The recipe goes on by itself, with $advice" >&2
         echo "$advice" >>"$folder/batch-halvings"
     done
@@ -41,8 +44,12 @@ train_once() {
     if [[ $processes != 1 && (" $* " == *" --cpu "* || $(inference_device) == cpu) ]]; then
         launcher=(torchrun --standalone --local-addr 127.0.0.1 --nproc-per-node "$processes" --no-python)
     fi
-    run ${launcher[@]+"${launcher[@]}"} fairseq-train "$data" "${PLUGIN[@]}" --save-dir "$folder" --log-format simple \
-        --log-interval 50 --save-interval-updates 2000 --keep-interval-updates 5 --keep-last-epochs 5 "$@" |
+    # Descriptor 3 carries the log past the first tee, which so adds only errors to the file, for mnzh report to show.
+    {
+        run ${launcher[@]+"${launcher[@]}"} fairseq-train "$data" "${PLUGIN[@]}" --save-dir "$folder" \
+            --log-format simple --log-interval 50 --save-interval-updates 2000 --keep-interval-updates 5 \
+            --keep-last-epochs 5 "$@" 2>&1 >&3 | tee -a "$folder/train.log" >&2
+    } 3>&1 |
         tee -a "$folder/train.log" |
         { grep --line-buffered -E '\| (WARNING|train_inner|valid|fairseq_xlm_mnzh[a-z_.]*) \||done training' || true; }
 }

@@ -9,6 +9,8 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from .markup import local_name
+
 _PAIRED_CODES = {"bpt", "ept", "it", "ut", "bx", "ex", "sc", "ec"}  # these open or close a stretch of formatting
 _LONE_CODES = {"ph", "x"}
 # The values of a code's type attributes.
@@ -49,17 +51,10 @@ def segment_text(element: Any, codes: Mapping[str, str], notes: Counter[str]) ->
     return _NEEDED_GAP.sub(" ", with_gaps).replace(_GAP, "")
 
 
-def _local_name(element: Any) -> str:
-    """Return an element's name without its namespace, or "" for a comment."""
-    if not isinstance(element.tag, str):
-        return ""
-    return element.tag.rpartition("}")[2]
-
-
 def _parts(element: Any, codes: Mapping[str, str], notes: Counter[str]) -> Iterator[str]:
     yield element.text or ""
     for child in element:
-        name = _local_name(child)
+        name = local_name(child)
         if name in _LONE_CODES:
             yield _lone_code(child, codes)
         elif name in _PAIRED_CODES:

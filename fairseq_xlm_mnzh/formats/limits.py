@@ -3,6 +3,7 @@
 from ..errors import UserError
 
 LONGEST_LINE = 1_000_000  # characters
+LONGEST_DOCUMENT = 100_000_000  # characters, of one that is translated whole
 MOST_ENTITIES = 1000  # declared in one XML file
 LONGEST_ENTITY = 1000  # characters
 MOST_EXPANSION = 200  # times the packed size; text packs about 4 to 1, and a sheet 20 to 1

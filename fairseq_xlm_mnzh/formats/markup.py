@@ -7,7 +7,7 @@ from typing import Any
 
 from ..errors import UserError
 from . import limits
-from .plain_text import TextFile
+from .plain_text import CHUNK, TextFile
 from .table import Table
 from .text_format import TextFormat, TextInput
 
@@ -15,6 +15,7 @@ _EXTENSIONS = (".xml", ".tmx", ".xlf", ".xliff", ".sdlxliff", ".sgm", ".sgml")
 _DECLARATION = re.compile(r"\A\s*<\?xml[^>]*>")
 # This matches only an entity that is plain quoted text, with no markup and no parameter entity in it.
 _PLAIN_ENTITY = re.compile(r"""<!ENTITY\s+[\w.:-]+\s+(?:"[^"%<]*"|'[^'%<]*')\s*>""")
+_NOT_IN_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _REFERENCE_TO_ENTITY = re.compile("&(?!#|(?:amp|lt|gt|quot|apos);)")  # any but those that XML itself defines
 
 
@@ -63,10 +64,44 @@ def elements(file: TextFile, *tags: str) -> Iterator[Any]:
                     del element.getparent()[0]
         parser.close()
     except etree.XMLSyntaxError as error:
-        cause = re.sub(r", line \d+, column \d+$", "", error.msg)
-        raise UserError(
-            f"{file.name}, line {error.lineno}: this is not well-formed XML ({cause}). Mend it, or export it again."
-        ) from None
+        raise _not_well_formed(file.name, error) from None
+
+
+def _not_well_formed(name: str, error: Any) -> UserError:
+    cause = re.sub(r", line \d+, column \d+$", "", error.msg)
+    return UserError(
+        f"{name}, line {error.lineno}: this is not well-formed XML ({cause}). Mend it, or export it again."
+    )
+
+
+def parsed(content: str | bytes, name: str) -> Any:
+    """Return the tree of a whole file, to change and write back. lxml limits its depth and the size of its texts."""
+    from lxml import etree
+
+    if isinstance(content, str):
+        content = _DECLARATION.sub(lambda match: "\n" * match[0].count("\n"), content).encode()
+    check_entities(name, content[:CHUNK].decode(errors="replace"))
+    try:
+        return etree.fromstring(content, etree.XMLParser(resolve_entities="internal", no_network=True)).getroottree()
+    except etree.XMLSyntaxError as error:
+        raise _not_well_formed(name, error) from None
+
+
+def serialised(tree: Any) -> bytes:
+    """Return a tree as a file in UTF-8."""
+    from lxml import etree
+
+    return etree.tostring(tree, encoding="UTF-8", xml_declaration=True, standalone=tree.docinfo.standalone or None)
+
+
+def local_name(element: Any) -> str:
+    """Return an element's name without its namespace, or "" for a comment."""
+    return element.tag.rpartition("}")[2] if isinstance(element.tag, str) else ""
+
+
+def xml_text(text: str) -> str:
+    """Return a text with the replacement character for each that XML cannot hold."""
+    return _NOT_IN_XML.sub("\ufffd", text)
 
 
 def _as_comment(declaration: re.Match[str]) -> str:

@@ -117,6 +117,11 @@ class TextFile:
             while chunk := file.read(CHUNK):
                 yield chunk
 
+    def whole(self) -> str:
+        """Return all the text, with its line ends as they are, unless those are CR alone."""
+        with self._opened(newline="" if self._has_line_feed else None) as file:
+            return file.read().removeprefix("\ufeff")
+
     @contextmanager
     def _opened(self, newline: str | None) -> Iterator[IO[str]]:
         with unpacked(self.path) as file:

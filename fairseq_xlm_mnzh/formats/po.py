@@ -28,7 +28,7 @@ PO = TextFormat(recognises=_is_po, read=_read)
 
 def po_records(file: TextFile, notes: Counter[str]) -> Iterator[Record]:
     """Yield a record for each finished message and plural form, and count the others in `notes`."""
-    catalogue = _parsed(file)
+    catalogue = parsed_catalogue(_OTHER_LINE_ENDS.sub(" ", "".join(file.chunks())), file.name)
     target_column = f"target {catalogue.metadata.get('Language', '')}".lower()
     for entry in catalogue:
         if entry.obsolete or entry.fuzzy:
@@ -45,17 +45,17 @@ def po_records(file: TextFile, notes: Counter[str]) -> Iterator[Record]:
             yield Record(entry.linenum or 1, {"source": source, target_column: translation}, key=key)
 
 
-def _parsed(file: TextFile) -> Any:
+def parsed_catalogue(text: str, name: str) -> Any:
+    """Return polib's catalogue of a text. It ends a line at any Unicode line separator, so the text must have none."""
     import polib
 
-    # polib ends a line at any Unicode line separator, and takes a one-line text for a path.
-    content = _OTHER_LINE_ENDS.sub(" ", "".join(file.chunks())) + "\n\n"
+    content = text + "\n\n"  # polib takes a one-line text for a path
     try:
         return polib.pofile(content, encoding="utf-8")
     except (OSError, ValueError, IndexError) as error:
         line = re.search(r"line (\d+)", str(error))
         raise UserError(
-            f"{file.name}, line {line[1] if line else 1}: this is not valid PO. Check it with msgfmt, and mend it."
+            f"{name}, line {line[1] if line else 1}: this is not valid PO. Check it with msgfmt, and mend it."
         ) from None
 
 

@@ -41,6 +41,7 @@ class _Tag(NamedTuple):
     name: str
     attributes: dict[str, str]
     text: str  # only a <seg> has any
+    span: tuple[int, int] | None = None  # of that text in the file
 
     @property
     def author(self) -> str:
@@ -131,7 +132,7 @@ def _versions(file: TextFile) -> list[_Version]:
     current_set = current_document = _Version()
     versions = [current_set]
     repeats: Counter[tuple[str, str]] = Counter()
-    for tag in _tags(file):
+    for tag in _tags("".join(file.chunks()), file.name):
         if tag.name == "seg":
             versions[-1].segs.append(tag)
         elif tag.name in _SETS:
@@ -162,9 +163,13 @@ def _versions(file: TextFile) -> list[_Version]:
     return [version for version in versions if version.segs]
 
 
-def _tags(file: TextFile) -> Iterator[_Tag]:
+def seg_texts(content: str, name: str) -> Iterator[tuple[int, int, int, str]]:
+    """Yield the line, the start, the end and the text of what each <seg> of a file holds."""
+    return ((tag.line, *tag.span, tag.text) for tag in _tags(content, name) if tag.span is not None)
+
+
+def _tags(content: str, file_name: str) -> Iterator[_Tag]:
     """Yield the opening tags that matter, other than those inside comments."""
-    content = "".join(file.chunks())
     last_comment_end = content.rfind("-->")
     line = 1
     lines_counted_to = position = 0
@@ -176,14 +181,14 @@ def _tags(file: TextFile) -> Iterator[_Tag]:
             if position <= last_comment_end:
                 position = content.index("-->", position)
             continue
-        text = ""
+        text, span = "", None
         if name.lower() == "seg" and not attributes.endswith("/"):
             end = _SEG_END.search(content, position)
             if end is None or not end[0].startswith("</"):
-                raise UserError(f"{file.name}, line {line}: this <seg> has no </seg>. Add it, or copy the file again.")
+                raise UserError(f"{file_name}, line {line}: this <seg> has no </seg>. Add it, or copy the file again.")
             text = _ESCAPED.sub(_unescaped, content[position : end.start()])
-            position = end.start()
-        yield _Tag(line, name.lower(), _attributes(attributes), text.strip(" \t\n"))
+            span, position = (position, end.start()), end.start()
+        yield _Tag(line, name.lower(), _attributes(attributes), text.strip(" \t\r\n"), span)
 
 
 def _attributes(text: str) -> dict[str, str]:

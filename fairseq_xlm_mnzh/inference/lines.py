@@ -33,6 +33,22 @@ class Candidate(NamedTuple):
         return Candidate(opening + self.text, share * self.score, self.subwords)
 
 
+class Part(NamedTuple):
+    """A sentence or a clause of a translation, or the layout between two.
+
+    Attributes:
+        text: Its share of the best candidate.
+        confidence: That of this part alone, or None.
+        warning: Why it is doubtful, or "".
+        alternatives: Its other translations, best first, as many as `nbest` allows.
+    """
+
+    text: str
+    confidence: float | None = None
+    warning: str = ""
+    alternatives: tuple[str, ...] = ()
+
+
 @dataclass(frozen=True)
 class Translation:
     """The translation of a line or a text.
@@ -46,6 +62,7 @@ class Translation:
         confidence: From 0 to 1, the estimated chance that the best candidate is near a translator's. For several
             sentences, it is the least of theirs. It is None if it was not asked for.
         is_remembered: Whether all of it comes from the translation memory.
+        parts: Its sentences and the layout between them, whose texts join up to that of the best candidate.
     """
 
     candidates: list[Candidate]
@@ -55,6 +72,7 @@ class Translation:
     warning: str = ""
     confidence: float | None = None
     is_remembered: bool = False
+    parts: list[Part] = field(default_factory=list)
 
     @property
     def text(self) -> str:
@@ -71,11 +89,19 @@ class Line:
     """A line of the user's text, as the sentences that go down the path and the layout between them.
 
     Without a `direction` the line stays as it is. A sentence of over `most_subwords` is cut further. `name` is what
-    messages call the line.
+    messages call the line. One that `is_finished` is in the target language already, and gets no warning.
     """
 
-    def __init__(self, text: str, direction: Direction | None, most_subwords: int, name: str = "the line") -> None:
+    def __init__(
+        self,
+        text: str,
+        direction: Direction | None,
+        most_subwords: int,
+        name: str = "the line",
+        is_finished: bool = False,
+    ) -> None:
         self.text = text
+        self._is_foreign = direction is None and not is_finished
         self._parts = [] if direction is None else cut_line(Segment(name, text), direction, most_subwords)
         self.sentences = [part for part in self._parts if isinstance(part, Sentence)]
 
@@ -83,17 +109,22 @@ class Line:
         self, outputs: Sequence[Sequence[Output[Hypothesis]]], count: int, judgements: Sequence[Judgement]
     ) -> Translation:
         """Join the `outputs` and the `judgements` of the line's sentences into its `count` best translations."""
-        confidence, warning = _worst(judgements if self._parts else [_of_foreign_line(self.text)])
+        confidence, warning = _worst([_of_foreign_line(self.text)] if self._is_foreign else judgements)
         translated = [sentence for sentence in self.sentences if not sentence.is_copied]
         if not translated:
-            return Translation([Candidate(self.text, 0.0)], warning=warning, confidence=confidence)
+            whole = Part(self.text, confidence, warning)
+            return Translation([Candidate(self.text, 0.0)], warning=warning, confidence=confidence, parts=[whole])
         share = 1 / max(1, sum(not sentence.is_kept for sentence in translated))
-        remaining, choices = iter(outputs), []
+        remaining, choices, parts = zip(outputs, judgements, strict=True), [], []
         for part in self._parts:
             if isinstance(part, str):
                 choices.append([Candidate(part, 0.0)])
-            else:
-                choices.append([candidate.weighted(share) for candidate in _candidates(next(remaining))])
+                parts.append(Part(part))
+                continue
+            own, judgement = next(remaining)
+            choices.append([candidate.weighted(share) for candidate in _candidates(own)])
+            best, *others = dict.fromkeys(output.text for output in own[:count])
+            parts.append(Part(best, judgement.confidence, judgement.warning, tuple(others)))
         return Translation(
             candidates=best_joined(choices, count),
             source=translated[0].direction.source,
@@ -102,6 +133,7 @@ class Line:
             warning=warning,
             confidence=confidence,
             is_remembered=all(sentence.is_remembered for sentence in translated),
+            parts=parts,
         )
 
 
@@ -135,7 +167,8 @@ def joined_lines(lines: Sequence[Translation], count: int) -> Translation:
     confidence, warning = _worst([Judgement(line.confidence, line.warning) for line in lines])
     is_remembered = bool(translated) and all(line.is_remembered for line in translated)
     candidates = best_joined(choices, count)
-    return Translation(candidates, first.source, first.target, terms, warning, confidence, is_remembered)
+    parts = [part for line in lines for part in (Part("\n"), *line.parts)][1:]
+    return Translation(candidates, first.source, first.target, terms, warning, confidence, is_remembered, parts)
 
 
 def best_joined(choices: Sequence[Sequence[Candidate]], count: int) -> list[Candidate]:

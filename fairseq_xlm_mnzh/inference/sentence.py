@@ -1,7 +1,7 @@
 """The first half of the path of a sentence: from a segment of raw text to what the encoder reads."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from ..text.direction import Direction, Prepared
@@ -67,6 +67,10 @@ class Sentence:
         """A message for the user if the model does not know the sentence's script, and otherwise empty."""
         fault = "" if self.is_remembered else self.direction.script_fault(self.normalized, self.is_kept)
         return f"This text is {fault}" if fault else ""
+
+    def opening_document(self) -> "Sentence":
+        """Return the same sentence as the first of a document."""
+        return replace(self, segment=self.segment._replace(opens_document=True))
 
     def tokens_before(self, position: int) -> int:
         """Return the number of the encoder's tokens that come from the plain text before a position."""

@@ -1,21 +1,26 @@
-"""Translating a file or a pipe, in flat memory."""
+"""Translating a file or a pipe for mnzh translate: lines in flat memory, or a whole document."""
 
 import json
 import sys
+import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from enum import Enum, auto
 from pathlib import Path
 from typing import IO, Any
 
 from ..files import Inputs, output_file, refuse_printing_into
+from ..formats.documents.choosing import check_output_name, open_document
+from ..formats.documents.document import Document
 from ..formats.plain_text import STANDARD_INPUT, display_name, read_lines
 from ..progress import shown
+from .documents import DocumentJob, DocumentReport
 from .lines import Translation
 from .options import BUFFER_LINES
 from .translator import Translator
 
 _MOST_WARNINGS = 5
+_MOST_DOUBTS = 20  # of a document, which has no --json to show the rest
 
 
 class Layout(Enum):
@@ -67,6 +72,55 @@ def translate_file(
         if not is_typed and not file.isatty():  # a bar would break into the text
             translations = shown(translations, "translating", _line_count(path, encoding), "lines")
         _write(translations, file, layout, display_name(path))
+
+
+def translate_whole(
+    translator: Translator,
+    path: str,
+    out: Path | None,
+    kind: str,
+    encoding: str | None,
+    vertical: bool,
+    search: dict[str, Any],
+    other_inputs: Inputs = (),
+) -> None:
+    """Translate a document of the format `kind`. The other arguments are those of `translate_file`."""
+    inputs, name, search = [path, *other_inputs], display_name(path), dict(search)
+    if out is None:
+        refuse_printing_into(inputs)
+    else:
+        check_output_name(out, kind)
+    with nullcontext() if out is None else output_file(out, inputs) as written:
+        document = _opened_document(path, kind, encoding)
+        job = DocumentJob(document, name, translator, search.pop("source"), search.pop("target"), vertical)
+        content, report = translator.translate_job(job, **search)
+        if written is None:
+            sys.stdout.buffer.write(content)
+        else:
+            written.write_bytes(content)
+    _print_report(report, name)
+
+
+def _opened_document(path: str, kind: str, encoding: str | None) -> Document:
+    """A document is read more than once, so one that comes through a pipe is stored first."""
+    if path != STANDARD_INPUT and not Path(path).is_fifo():
+        return open_document(Path(path), kind, encoding)
+    with tempfile.TemporaryDirectory() as folder:
+        stored = Path(folder, "piped input")
+        stored.write_bytes(sys.stdin.buffer.read() if path == STANDARD_INPUT else Path(path).read_bytes())
+        return open_document(stored, kind, encoding, display_name(path))
+
+
+def _print_report(report: DocumentReport, name: str) -> None:
+    remembered = f", {report.remembered:,} of them from the translation memory" if report.remembered else ""
+    print(f"{name}: {report.passages:,} passages from {report.source} to {report.target}{remembered}", file=sys.stderr)
+    for description, count in report.notes.items():
+        print(f"  {description}: {count:,}", file=sys.stderr)
+    for doubt in sorted(report.doubts, key=lambda doubt: doubt.confidence or 0.0)[:_MOST_DOUBTS]:
+        _warn(f"{name}, {doubt.place}: {doubt.warning}")
+    if report.doubts:
+        listed = f" The worst {_MOST_DOUBTS} are listed." if len(report.doubts) > _MOST_DOUBTS else ""
+        _warn(f"{len(report.doubts):,} of {report.passages:,} passages are doubtful.{listed}")
 
 
 @contextmanager

@@ -4,19 +4,23 @@ import itertools
 import statistics
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, overload
+from typing import TYPE_CHECKING, overload
 
 from ..errors import UserError
+from ..files import output_file
+from ..formats.documents.choosing import check_output_name, format_of, open_document
 from ..formats.memories import MemoryFiles, WatchedFiles
+from ..progress import shown
 from ..search.beams import Hypothesis, SearchOptions
 from ..search.fast import FastSearch
 from ..text.direction import Direction
 from ..text.normalising.suffixes import CONVENTIONS
 from . import path as sentence_path
-from .confidence import Judge, unjudged
+from .confidence import Judge, Judgement, unjudged
 from .detection import directions_by_source, language_of
 from .devices import usable_device
 from .directions import open_direction, open_memory
+from .documents import DocumentJob, DocumentReport
 from .engine import Engine, allowed_by_language
 from .lines import Line, Translation, joined_lines
 from .loading import Model, ModelNames, check_ensemble, load_models, shared_directions
@@ -32,6 +36,7 @@ if TYPE_CHECKING:
 __all__ = ["BEAM", "BUFFER_LINES", "MOST_BEAM", "Translator"]
 
 _BUFFER_CHARACTERS = 200_000
+_DOCUMENT_BUFFER = 200  # passages, so that progress moves often
 
 
 class Translator:
@@ -74,7 +79,7 @@ class Translator:
         for member in models[1:]:
             self._saved_glossaries += [own for own in member.glossaries if own not in self._saved_glossaries]
         self._glossary, self._suffixes = glossary, suffixes
-        self._directions: dict[tuple[str, str], Direction] = {}
+        self._directions: dict[tuple[str, str, str | None], Direction] = {}
         self._memory_files = WatchedFiles(tm, self.languages)
         self._judge = Judge(self._engine, self.directions, self.model.calibrations if len(models) == 1 else {})
         if tm or not isinstance(glossary, bool):  # a bad file is refused before any text
@@ -177,7 +182,7 @@ class Translator:
         if isinstance(lines, str):
             lines = lines.removesuffix("\n").split("\n")
         # The work is in a generator of its own, so that bad options are refused before the first line is asked for.
-        return self._translated(lines, directions_by_source(self.directions, source, target), completed(options))
+        return self._translated(self.cut_lines(lines, source, target), completed(options))
 
     @overload
     def score(  # type: ignore[overload-overlap]
@@ -233,42 +238,100 @@ class Translator:
             scores += score_pairs(sentences, targets[part], self._engine, document)
         return scores[0] if isinstance(texts, str) else scores
 
-    def _translated(
-        self, texts: Iterable[str], target_of: dict[str, str], options: TranslationOptions
-    ) -> Iterator[Translation]:
-        for searched in self._searched(texts, target_of, options):
-            if options["confidence"]:
-                judgements = self._judge.judgements(searched.sentences, searched.best)
-            else:
-                judgements = unjudged(searched.sentences)
-            for line, own in searched.places_by_line():
-                yield line.translation(searched.outputs[own], options["nbest"], judgements[own])
+    def translate_document(
+        self,
+        path: str | Path,
+        out: str | Path,
+        source: str | None = None,
+        target: str | None = None,
+        *,
+        format: str | None = None,
+        encoding: str | None = None,
+        vertical: bool = False,
+        **options: "Unpack[CommonOptions]",
+    ) -> DocumentReport:
+        """Write a document's translation, in the same format and with only its text changed, and report on it.
 
-    def _searched(
-        self, texts: Iterable[str], target_of: dict[str, str], options: TranslationOptions
-    ) -> Iterator["_Searched"]:
-        search = self._beam_search(target_of, options)
-        document = DocumentMemory() if options["memory"] else None
+        Args:
+            path: The document.
+            out: The file to write. It is replaced only once the whole is translated.
+            source: The language to translate from. By default, it is the one that most of the text is in.
+            target: The language to translate into. By default, it is the model's other language.
+            format: One such as "docx" or "html". By default, the file's name tells it, or else its content.
+            encoding: That of a file of text. By default, it is guessed.
+            vertical: Set traditional script in columns, in docx and HTML.
+            options: Those of `translate`.
+        """
+        path, out = Path(path), Path(out)
+        kind = format or format_of(path)
+        check_output_name(out, kind)
+        with output_file(out, [path, *self._memory_files.paths]) as written:
+            job = DocumentJob(open_document(path, kind, encoding), str(path), self, source, target, vertical)
+            content, report = self.translate_job(job, **options)
+            written.write_bytes(content)
+        return report
+
+    # What follows is for the commands and the server, and is not public.
+
+    @property
+    def has_memory(self) -> bool:
+        """Whether the model remembers the earlier sentences of a document."""
+        return self._engine.memory_length > 0
+
+    def translate_job(self, job: DocumentJob, **options: "Unpack[CommonOptions]") -> tuple[bytes, DocumentReport]:
+        """Translate the passages of an open document, showing progress if that takes long."""
+        options.setdefault("buffer", _DOCUMENT_BUFFER)
+        found = self.translate_lines(job.lines, job.source, job.target, **options)
+        return job.finish(shown(found, "translating", len(job.lines), "passages"))
+
+    def cut_lines(
+        self, texts: Iterable[str], source: str | None, target: str | None, suffixes: str | None = None
+    ) -> Iterator[Line]:
+        """Return an iterator that cuts each text into the sentences of its direction, once it is asked for."""
+        target_of = directions_by_source(self.directions, source, target)
         most_subwords = self._engine.most_tokens // 2  # so that the translation fits as well
-        for buffer in _buffers(texts, options["buffer"]):
+
+        def cut(number: int, text: str) -> Line:
+            text, name = text.removesuffix("\n"), f"line {number}"
+            if source is None and target is not None and self.detect(text) == target:
+                return Line(text, None, most_subwords, name, is_finished=True)
             self._follow_memory_files()
-            lines = [
-                Line(text, self._direction_of(text, target_of), most_subwords, name=f"line {number}")
-                for number, text in buffer
-            ]
-            sentences = [sentence for line in lines for sentence in line.sentences]
-            yield _Searched(lines, sentences, sentence_path.translate(sentences, self._engine, search, document))
+            direction = self._direction_of(text, target_of)
+            if direction is not None and suffixes is not None:
+                direction = self._direction(direction.source, direction.target, suffixes)
+            return Line(text, direction, most_subwords, name)
+
+        return itertools.starmap(cut, enumerate(texts, 1))
+
+    def translate_sentences(
+        self, sentences: Sequence[Sentence], options: TranslationOptions, document: DocumentMemory
+    ) -> tuple[list[list[Output[Hypothesis]]], list[Judgement]]:
+        """Return the outputs and the judgement of each sentence, which go on from a `document`."""
+        search = self._beam_search(options)
+        outputs = sentence_path.translate(sentences, self._engine, search, document if options["memory"] else None)
+        if not options["confidence"]:
+            return outputs, unjudged(sentences)
+        return outputs, self._judge.judgements(sentences, [own[0].hypothesis for own in outputs])
+
+    def _translated(self, lines: Iterator[Line], options: TranslationOptions) -> Iterator[Translation]:
+        document = DocumentMemory()
+        for buffer in _buffers(lines, options["buffer"]):
+            sentences = [sentence for line in buffer for sentence in line.sentences]
+            outputs, judgements = self.translate_sentences(sentences, options, document)
+            for line, own in _places_by_line(buffer):
+                yield line.translation(outputs[own], options["nbest"], judgements[own])
 
     def _follow_memory_files(self) -> None:
         """Read the translation memory again if a file of it has changed, so that a correction holds at once."""
         if self._memory_files.have_changed():
-            for (source, target), direction in self._directions.items():
-                direction.translation_memory = open_memory(self._memory_files.arguments, self.languages, source, target)
+            for direction in self._directions.values():
+                languages = self.languages, direction.source, direction.target
+                direction.translation_memory = open_memory(self._memory_files.arguments, *languages)
             self._memory_files.mark_as_read()
 
-    def _beam_search(self, target_of: dict[str, str], options: TranslationOptions) -> BeamSearch:
+    def _beam_search(self, options: TranslationOptions) -> BeamSearch:
         by_direction = {}
-        for source, target in target_of.items():
+        for source, target in self.directions:
             penalty = self._length_penalty(source, target, options["length_penalty"])
             by_direction[source, target] = SearchOptions(options["beam"], penalty, nbest=options["nbest"])
         return BeamSearch(self._search, by_direction, self._device)
@@ -287,58 +350,52 @@ class Translator:
         source, target = next(iter(target_of.items()))
         return self._direction(source, target)
 
-    def _direction(self, source: str, target: str) -> Direction:
-        if (source, target) not in self._directions:
-            self._directions[source, target] = open_direction(
+    def _direction(self, source: str, target: str, suffixes: str | None = None) -> Direction:
+        key = source, target, suffixes or self._suffixes
+        if key not in self._directions:
+            self._directions[key] = open_direction(
                 self.model.text,
                 source,
                 target,
                 saved=self._saved_glossaries,
                 glossary=self._glossary,
-                suffixes=self._suffixes,
+                suffixes=suffixes or self._suffixes,
                 memories=self._memory_files.arguments,
             )
-        return self._directions[source, target]
-
-
-class _Searched(NamedTuple):
-    """A buffer of lines, with the outputs of all their sentences."""
-
-    lines: list[Line]
-    sentences: list[Sentence]
-    outputs: list[list[Output[Hypothesis]]]
-
-    @property
-    def best(self) -> list[Hypothesis | None]:
-        return [own[0].hypothesis for own in self.outputs]
-
-    def places_by_line(self) -> Iterator[tuple[Line, slice]]:
-        ends = itertools.accumulate((len(line.sentences) for line in self.lines), initial=0)
-        return zip(self.lines, itertools.starmap(slice, itertools.pairwise(ends)), strict=True)
+        return self._directions[key]
 
 
 def translations_with_signs(
     translator: Translator, lines: Iterable[str], source: str, target: str
 ) -> Iterator[tuple[str, Signs | None]]:
     """Yield each line's translation with the mean of its sentences' signs, which is None if the model saw none."""
-    for searched in translator._searched(lines, {source: target}, completed({})):
-        signs, judgements = translator._judge.signs(searched.sentences, searched.best), unjudged(searched.sentences)
-        for line, own in searched.places_by_line():
-            text = line.translation(searched.outputs[own], 1, judgements[own]).text
+    options, document = completed({"confidence": False}), DocumentMemory()
+    for buffer in _buffers(translator.cut_lines(lines, source, target), BUFFER_LINES):
+        sentences = [sentence for line in buffer for sentence in line.sentences]
+        outputs, judgements = translator.translate_sentences(sentences, options, document)
+        signs = translator._judge.signs(sentences, [own[0].hypothesis for own in outputs])
+        for line, own in _places_by_line(buffer):
             found = [signs[place] for place in range(own.start, own.stop) if place in signs]
-            yield text, Signs(*map(statistics.fmean, zip(*found, strict=True))) if found else None
+            mean = Signs(*map(statistics.fmean, zip(*found, strict=True))) if found else None
+            yield line.translation(outputs[own], 1, judgements[own]).text, mean
+
+
+def _places_by_line(lines: Sequence[Line]) -> Iterator[tuple[Line, slice]]:
+    """Yield each line with the places of its sentences among those of all."""
+    ends = itertools.accumulate((len(line.sentences) for line in lines), initial=0)
+    return zip(lines, itertools.starmap(slice, itertools.pairwise(ends)), strict=True)
 
 
 def _listed(texts: str | Iterable[str]) -> list[str]:
     return [texts] if isinstance(texts, str) else list(texts)
 
 
-def _buffers(lines: Iterable[str], most: int) -> Iterator[list[tuple[int, str]]]:
-    """Group the lines, each with its number, into lists of at most `most`, or fewer if they are long."""
+def _buffers(lines: Iterable[Line], most: int) -> Iterator[list[Line]]:
+    """Group the lines into lists of at most `most`, or fewer if they are long."""
     buffer, characters = [], 0
-    for number, line in enumerate(lines, 1):
-        buffer.append((number, line.removesuffix("\n")))
-        characters += len(line)
+    for line in lines:
+        buffer.append(line)
+        characters += len(line.text)
         if len(buffer) == most or characters >= _BUFFER_CHARACTERS:
             yield buffer
             buffer, characters = [], 0

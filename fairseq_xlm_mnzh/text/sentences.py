@@ -1,7 +1,7 @@
 """Cuts a line into sentences, and a long sentence into clauses. The pieces always join up to the line again."""
 
 import itertools
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import regex
@@ -48,6 +48,7 @@ _CLAUSE_END = regex.compile(
     rf"|[,;:.!?](?<!\b{_LETTER}\.){_CLOSING}{_SPACE}++"
 )
 _SHORTEST_CLAUSE = 2  # anything smaller makes no sense alone
+_PULL_OF_A_PAUSE = 0.4  # of a piece's length; a cut moves so far to fall on one
 _PAUSE = regex.compile(rf"[，；：、᠂᠄᠈]{_SPACE}*|[,;:]{_SPACE}+")
 # A Mongolian clause ends in its verb, or in a particle that asks a question.
 _AFTER_VERB = regex.compile(
@@ -175,3 +176,25 @@ def _place_to_halve(sentence: str) -> int:
     words = shared_jieba().cut(sentence[first : middle + _LOOK_BACK].encode(errors="replace").decode())
     places = [place for place in itertools.accumulate(map(len, words), initial=first) if 0 < place < len(sentence)]
     return min(places, key=lambda place: abs(place - middle), default=middle)
+
+
+def shared_out(text: str, weights: Sequence[int]) -> list[str]:
+    """Cut a text between words, at a pause if one is near, into pieces about in proportion to the `weights`.
+
+    With too few words, the later pieces repeat the one before, so that none is empty.
+    """
+    unbroken = _unbroken_places(text)
+    pauses = {pause.end() for pause in _CLAUSE_END.finditer(text)}
+    places = pauses | {space.end() for space in _SPACES.finditer(text)}
+    if has_script(text, HAN):
+        words = shared_jieba().cut(text.encode(errors="replace").decode())
+        places |= {end for end in itertools.accumulate(map(len, words)) if has_script(text[end : end + 1], HAN)}
+    free = sorted(place for place in places - unbroken if 0 < place < len(text))
+    cuts, reach = [0], _PULL_OF_A_PAUSE * len(text) / len(weights)
+    for number, weight in enumerate(itertools.accumulate(weights[:-1]), 2):
+        ideal, later = len(text) * weight / sum(weights), [place for place in free if place > cuts[-1]]
+        choices = later[: max(1, len(later) - (len(weights) - number))]  # each later piece needs a place too
+        if choices:
+            cuts.append(min((abs(place - ideal) - reach * (place in pauses), place) for place in choices)[1])
+    pieces = [text[start:end].strip(" ") for start, end in itertools.pairwise([*cuts, len(text)])]
+    return pieces + pieces[-1:] * (len(weights) - len(pieces))

@@ -1,19 +1,21 @@
-"""The server's routes: the page, and LibreTranslate's /translate, /detect and /languages."""
+"""The web application: its routes, its page and its middleware, and listening for requests."""
 
 import asyncio
 import ipaddress
+import re
 import socket
+import sys
 from collections.abc import AsyncIterator, Callable
-from concurrent.futures import Executor, ThreadPoolExecutor
-from contextlib import asynccontextmanager
-from dataclasses import dataclass
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, asynccontextmanager
 from pathlib import Path
-from typing import Any
+from typing import IO
 
 import uvicorn
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
+from starlette.middleware.cors import CORSMiddleware
 from starlette.middleware.trustedhost import TrustedHostMiddleware
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import FileResponse, JSONResponse, Response
@@ -21,88 +23,18 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from ...errors import UserError
-from ...text.languages import subtags
-from ..detection import confidence, directions_by_source
-from ..streaming import rounded
 from ..translator import Translator
-from . import requests
-from .batching import Batcher, Choice
+from .access import RequestLog
+from .api import Api, ServerOptions
+
+__all__ = ["PAGE", "Api", "ServerOptions", "build_app", "serve"]
 
 PAGE = Path(__file__).with_name("page")
-_NAMES = {"mn": "Mongolian", "zh": "Chinese", "en": "English"}
 _POLICY = {"Content-Security-Policy": "default-src 'self'; img-src data:; frame-ancestors 'none'"}
-
-
-@dataclass(frozen=True)
-class ServerOptions:
-    """The options of mnzh serve."""
-
-    host: str = "127.0.0.1"
-    port: int = 5000
-    beam: int = 5
-    no_memory: bool = False
-    max_characters: int = 5000
-    max_queue: int = 128
-
-
-class Api:
-    """The handlers of the API's routes. All translating is done on `thread`."""
-
-    def __init__(self, translator: Translator, thread: Executor, options: ServerOptions) -> None:
-        self._translator, self._options = translator, options
-        self._languages = translator.model.text.pipeline.languages
-        self.batcher = Batcher(translator, thread, options.max_queue, beam=options.beam, memory=not options.no_memory)
-
-    async def translate(self, request: Request) -> Response:
-        """Answer /translate. If `q` is a list, each field of the answer is a list too."""
-        given = await requests.parameters(request, self._options.max_characters)
-        texts = requests.texts_of(given, self._options.max_characters)
-        source, target = (requests.language_named(given, name, list(self._languages)) for name in ("source", "target"))
-        if given.get("format") not in (None, "", "text", "html"):
-            raise HTTPException(400, "format must be text or html.")
-        directions_by_source(self._translator.directions, source, target)
-        alternatives = requests.count_named(given, "alternatives", self._options.beam - 1)
-        found = await self.batcher.translate(texts, Choice(source, target, 1 + alternatives))
-        columns: dict[str, list[Any]] = {"translatedText": [one.text for one in found]}
-        if source is None:
-            columns["detectedLanguage"] = [self._detected(text) for text in texts]
-        if alternatives:
-            columns["alternatives"] = [[other.text for other in one.candidates[1:]] for one in found]
-        columns["terms"] = [[term._asdict() for term in one.terms] for one in found]
-        columns["warning"] = [one.warning for one in found]
-        columns["confidence"] = [rounded(one.confidence) for one in found]
-        if isinstance(given["q"], list):
-            return JSONResponse(columns)
-        return JSONResponse({name: value for name, (value,) in columns.items()})
-
-    async def detect(self, request: Request) -> Response:
-        """Answer /detect with the language of each text."""
-        given = await requests.parameters(request, self._options.max_characters)
-        return JSONResponse([self._detected(text) for text in requests.texts_of(given, self._options.max_characters)])
-
-    def _detected(self, text: str) -> dict[str, Any]:
-        """Describe a text's language. With no sign of any it names the first, since clients expect a code."""
-        code = self._translator.detect(text) or self._translator.directions[0][0]
-        return {"language": code, "confidence": round(confidence(text, code, self._languages), 1)}
-
-    async def languages(self, request: Request) -> Response:
-        """Answer /languages with the model's languages, and the targets of each."""
-        return JSONResponse(
-            [
-                {
-                    "code": code,
-                    "name": _NAMES.get(subtags(code)[0], code),
-                    "targets": [target for source, target in self._translator.directions if source == code],
-                    "scripts": language.scripts,
-                }
-                for code, language in self._languages.items()
-            ]
-        )
-
-    async def settings(self, request: Request) -> Response:
-        """Answer /frontend/settings with the server's limits and the model's summary."""
-        limit, summary = self._options.max_characters, self._translator.model.summary
-        return JSONResponse({"charLimit": limit, "keyRequired": False, "filesTranslation": False, "summary": summary})
+_ORIGIN = re.compile(r"\*|[a-z][a-z0-9+.-]*://[^/\s]+")
+_LOG_OPENING = b'{"time": "'
+_WARMING = "a а 山 ᠠ"  # it has a word for a model of any script
+_CLIENT_LEFT = 499  # the status by which logs usually say so
 
 
 async def _page(request: Request) -> Response:
@@ -114,10 +46,14 @@ async def _refusal(request: Request, error: Exception) -> Response:
         return JSONResponse({"error": error.detail}, error.status_code, error.headers)
     if isinstance(error, asyncio.QueueFull):
         return JSONResponse({"error": "Too many requests are waiting. Try again soon."}, 429, {"Retry-After": "1"})
-    return JSONResponse({"error": str(error)}, 400)
+    if isinstance(error, ClientDisconnect):
+        return Response(status_code=_CLIENT_LEFT)
+    if isinstance(error, UserError):
+        return JSONResponse({"error": str(error)}, 400)
+    return JSONResponse({"error": f"The server failed ({type(error).__name__}). Its output says more."}, 500)
 
 
-def build_app(api: Api, hosts: list[str]) -> Starlette:
+def build_app(api: Api, hosts: list[str], log: IO[str] | None = None) -> Starlette:
     """Build the web application. It answers only requests that are addressed to one of the `hosts`."""
 
     @asynccontextmanager
@@ -126,36 +62,66 @@ def build_app(api: Api, hosts: list[str]) -> Starlette:
         yield
         worker.cancel()
 
-    routes = [
+    routes: list[Route | Mount] = [
         Route("/", _page),
         Route("/translate", api.translate, methods=["POST"]),
+        Route("/translate_file", api.translate_file, methods=["POST"]),
+        Route("/download_file/{token}", api.download, name="download"),
+        Route("/health", api.health),
         Route("/detect", api.detect, methods=["POST"]),
         Route("/languages", api.languages, methods=["GET", "POST"]),
         Route("/frontend/settings", api.settings),
         Mount("/page", StaticFiles(directory=PAGE)),
     ]
-    return Starlette(
-        routes=routes,
-        middleware=[Middleware(TrustedHostMiddleware, allowed_hosts=hosts)],
-        exception_handlers=dict.fromkeys((HTTPException, UserError, asyncio.QueueFull, ClientDisconnect), _refusal),
-        lifespan=lifespan,
-    )
+    middleware = [
+        Middleware(TrustedHostMiddleware, allowed_hosts=hosts),
+        Middleware(
+            CORSMiddleware,
+            allow_origins=api.options.allow_origin,
+            allow_methods=["GET", "POST"],
+            allow_headers=["Authorization", "Content-Type"],
+        ),
+    ]
+    if log is not None:
+        paths = {route.path.removesuffix("/{token}") for route in routes}
+        middleware.insert(0, Middleware(RequestLog, file=log, routes=paths))
+    failures = (HTTPException, UserError, asyncio.QueueFull, ClientDisconnect, Exception)
+    handlers = dict.fromkeys(failures, _refusal)
+    return Starlette(routes=routes, middleware=middleware, exception_handlers=handlers, lifespan=lifespan)
 
 
 def serve(load: Callable[[], Translator], options: ServerOptions) -> None:
     """Open a translator by calling `load`, and serve it until the process is stopped."""
     if min(options.max_characters, options.max_queue) < 1 or not 0 <= options.port < 1 << 16:
         raise UserError("--max-characters and --max-queue must be at least 1, and --port from 0 to 65535.")
+    if not all(0 < value < 1e6 for value in (options.max_file_megabytes, options.file_minutes)):
+        raise UserError("--max-file-megabytes and --file-minutes must be above 0, and under a million.")
+    for origin in options.allow_origin:
+        if not _ORIGIN.fullmatch(origin):
+            raise UserError(f"--allow-origin {origin} is no origin. Give one such as https://wiki.example.org, or '*'.")
     # One thread does all of torch's work. A second would get its own OpenMP pool, and pools that outnumber the cores
     # sleep between operations, which costs a third of the speed.
-    with ThreadPoolExecutor(1) as thread:
+    with ThreadPoolExecutor(1) as thread, ExitStack() as files:
+        log = files.enter_context(_opened_log(options.log)) if options.log else None
         translator = thread.submit(load).result()
         for direction in translator.directions:  # loads all that is lazy, and refuses a bad --beam
-            thread.submit(translator.translate_in_detail, ["a"], *direction, beam=options.beam).result()
-        _listen(Api(translator, thread, options), options)
+            thread.submit(translator.translate_in_detail, [_WARMING], *direction, beam=options.beam).result()
+        _listen(Api(translator, thread, options), options, log)
 
 
-def _listen(api: Api, options: ServerOptions) -> None:
+def _opened_log(path: Path) -> IO[str]:
+    """Open the log to add to it. A file that is not an earlier log is left alone."""
+    try:
+        if path.is_file() and path.stat().st_size:
+            with path.open("rb") as earlier:
+                if earlier.read(len(_LOG_OPENING)) != _LOG_OPENING:
+                    raise UserError(f"{path} is not a request log of ours. Give --log another file.")
+        return path.open("a", encoding="utf-8")
+    except OSError as error:
+        raise UserError(f"{path} cannot be written ({error.strerror}). Give --log another file.") from None
+
+
+def _listen(api: Api, options: ServerOptions, log: IO[str] | None) -> None:
     is_ipv6 = ":" in options.host
     try:
         listener = socket.create_server(
@@ -169,6 +135,11 @@ def _listen(api: Api, options: ServerOptions) -> None:
     address, port = listener.getsockname()[:2]
     name = f"[{options.host}]" if is_ipv6 else options.host
     # A page elsewhere could otherwise point a name of its own at this computer, and use the server.
-    hosts = ["localhost", address, name] if ipaddress.ip_address(address).is_loopback else ["*"]
+    is_loopback = ipaddress.ip_address(address).is_loopback
+    hosts = ["localhost", address, name] if is_loopback else ["*"]
+    if not is_loopback and options.api_keys is None:
+        print(
+            f"warning: anyone who can reach {name}:{port} can use this server. Give --api-keys FILE.", file=sys.stderr
+        )
     print(f"serving on http://{name}:{port}", flush=True)
-    uvicorn.Server(uvicorn.Config(build_app(api, hosts), log_level="warning")).run([listener])
+    uvicorn.Server(uvicorn.Config(build_app(api, hosts, log), log_level="warning")).run([listener])

@@ -1,6 +1,8 @@
 """Reading a request as LibreTranslate's clients send it: as JSON, as a form, or in the query."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 from starlette.datastructures import QueryParams
@@ -9,7 +11,10 @@ from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.requests import Request
 from starlette.types import Message, Receive, Scope, Send
 
-from ...text.languages import subtags
+from ...errors import UserError
+from ...text.languages import is_chinese, is_mongolian, is_traditional_chinese, subtags
+from ...text.pipeline import Language
+from ...text.scripts import scripts_of
 
 MOST_TEXTS = 100
 AUTO = "auto"
@@ -18,14 +23,35 @@ _BYTES_A_CHARACTER, _OTHER_BYTES = 12, 16_384  # a character may come as four by
 
 async def parameters(request: Request, most_characters: int) -> dict[str, Any]:
     """Return the fields of the query and of the body. A body too large for `most_characters` is refused."""
-    given: dict[str, Any] = dict(request.query_params)
     limit = _BYTES_A_CHARACTER * most_characters + _OTHER_BYTES
+    refusal = f"The request is over {limit:,} bytes. Send at most {most_characters:,} characters."
+    return await _limited(request, _fields, limit, refusal)
+
+
+async def upload(request: Request, most_bytes: int) -> dict[str, Any]:
+    """Return the fields of a form with one file, which becomes a pair of its name and its bytes."""
+
+    async def fields(limited: Request) -> Mapping[str, Any]:
+        async with limited.form(max_files=1) as form:
+            return {
+                name: value if isinstance(value, str) else (value.filename or "", await value.read())
+                for name, value in form.items()
+            }
+
+    refusal = f"The file is over {most_bytes:,} bytes. Split it, or translate it with mnzh translate."
+    return await _limited(request, fields, most_bytes + _OTHER_BYTES, refusal)
+
+
+async def _limited(
+    request: Request, fields: Callable[[Request], Awaitable[Mapping[str, Any]]], limit: int, refusal: str
+) -> dict[str, Any]:
+    given: dict[str, Any] = dict(request.query_params)
 
     async def read(scope: Scope, receive: Receive, send: Send) -> None:
-        given.update(await _fields(Request(scope, receive)))
+        given.update(await fields(Request(scope, receive)))
 
     async def refuse(message: Message) -> None:
-        raise HTTPException(413, f"The request is over {limit:,} bytes. Send at most {most_characters:,} characters.")
+        raise HTTPException(413, refusal)
 
     # Around a whole route, the limit would answer in plain text, where clients expect JSON.
     await RequestBodyLimitMiddleware(read, limit)(request.scope, request.receive, refuse)
@@ -77,6 +103,44 @@ def language_named(given: Mapping[str, Any], name: str, languages: Sequence[str]
     if len(fitting) != 1:
         raise HTTPException(400, f"{name} must be {AUTO} or one of {', '.join(languages)}.")
     return fitting[0]
+
+
+def check_script(code: str, language: Language) -> None:
+    """Refuse a target `code` that names a script in which the model does not write that language."""
+    if is_chinese(code) and len(subtags(code)) > 1:
+        fits = is_traditional_chinese(code) == is_traditional_chinese(language.code)
+        script = "traditional characters" if is_traditional_chinese(language.code) else "simplified characters"
+    else:
+        fits = not is_mongolian(code) or not set(scripts_of(code)).isdisjoint(language.scripts)
+        script = f"{' and '.join(language.scripts)} script"
+    if not fits:
+        raise HTTPException(400, f"The model writes {language.code} only in {script}. Give target={language.code}.")
+
+
+def file_of(given: Mapping[str, Any]) -> tuple[str, bytes]:
+    """Return the name, without any folders, and the content of the field `file`."""
+    if not isinstance(given.get("file"), tuple):
+        raise HTTPException(400, "Send the document as the field file of a multipart form.")
+    name, content = given["file"]
+    return name.replace("\\", "/").rpartition("/")[2][-200:].strip(". \0") or "document", content
+
+
+@contextmanager
+def naming(path: Path, name: str) -> Iterator[None]:
+    """Make any message about a temporary file call it by the name that its sender knows."""
+    try:
+        yield
+    except UserError as error:
+        message = str(error).replace(str(path), name)
+        raise UserError(message.partition(" To translate ")[0]) from None  # that advice is for the command
+
+
+def flag_named(given: Mapping[str, Any], name: str) -> bool:
+    """Return the truth of the field `name`. A missing field is false."""
+    value = str(given.get(name) or "false").lower()
+    if value not in ("true", "false", "1", "0"):
+        raise HTTPException(400, f"{name} must be true or false.")
+    return value in ("true", "1")
 
 
 def count_named(given: Mapping[str, Any], name: str, most: int) -> int:

@@ -3,21 +3,25 @@
 import base64
 import json
 import math
+import time
 from pathlib import Path
 from typing import Any
 
 import jinja2
 
+from ...corpus.cleaning import DESCRIPTIONS
 from ...corpus.report import format_report
 from ...errors import UserError
 from ...files import output_file
-from ...text.scripts import TRADITIONAL, has_script
+from ...storage.prepared_folder import SPLITS
+from ...text.scripts import TRADITIONAL, has_script, main_script
 from .charts import SIGNALS, progress_charts, validation_charts
-from .logs import read_log
+from .logs import TrainingLog, read_log
 
 _FONT = Path(__file__).parents[2] / "inference/server/page/NotoSansMongolian.woff2"
 _COLUMNS = ("source", "reference", "translation")
 _SAMPLES = 10
+_SILENT_SECONDS = 1800  # a live run writes to its log more often
 # Every report begins so. A later template must keep these lines, or `is_report` must know both.
 _OPENING = """<!doctype html>
 <html lang="en">
@@ -61,7 +65,7 @@ def _page(run: Path, corpus: Path | None, logs: list[Path], scores: list[Path]) 
     tests = [_test(path.parent, run) for path in scores]
     is_traditional = any(has_script(text, TRADITIONAL) for test in tests for row in test["samples"] for text in row)
     environment = jinja2.Environment(loader=jinja2.FileSystemLoader(Path(__file__).parent), autoescape=True)
-    environment.tests["traditional"] = lambda text: has_script(text, TRADITIONAL)
+    environment.tests["traditional"] = lambda text: main_script(text) == TRADITIONAL
     return environment.get_template("report.html").render(
         name=run.resolve().name,
         corpus=_corpus(corpus) if corpus else None,
@@ -74,16 +78,40 @@ def _page(run: Path, corpus: Path | None, logs: list[Path], scores: list[Path]) 
 def _corpus(path: Path) -> dict[str, Any]:
     try:
         report = json.loads(path.read_bytes())
-        return {"text": format_report({**report, "warnings": []}), "warnings": report["warnings"]}
+        return {
+            "files": [_file_row(corpus) for corpus in report["corpora"]],
+            "languages": report["languages"],
+            "vocabulary_size": report["vocabulary_size"],
+            "text": format_report({**report, "warnings": []}),
+            "warnings": report["warnings"],
+        }
     except (ValueError, KeyError, TypeError):
         raise UserError(f"{path} is damaged, or is not ours. Rerun mnzh prepare.") from None
+
+
+def _file_row(corpus: dict[str, Any]) -> dict[str, Any]:
+    dropped = [f"{DESCRIPTIONS.get(reason, reason)}: {count:,}" for reason, count in corpus["dropped"].items()]
+    sizes = [f"{corpus['sizes'].get(split, 0):,}" for split in SPLITS]
+    return {"origin": corpus["origin"], "languages": corpus["languages"], "sizes": sizes, "dropped": dropped}
+
+
+def _state(log: TrainingLog, path: Path) -> str:
+    if (path.parent / "finished").exists():
+        return "finished"
+    if log.errors:
+        return "failed"
+    if time.time() - path.stat().st_mtime > _SILENT_SECONDS:
+        return f"stopped, or silent since {log.last_heard or 'its start'}"
+    return "not finished"
 
 
 def _stage(path: Path, run: Path) -> dict[str, Any]:
     log = read_log(path)
     return {
         "name": path.parent.relative_to(run).as_posix(),
-        "is_finished": (path.parent / "finished").exists(),
+        "state": _state(log, path),
+        "time": str(log.time),
+        "errors": log.errors,
         "updates": log.updates,
         "warnings": log.warnings,
         "progress": progress_charts(log),

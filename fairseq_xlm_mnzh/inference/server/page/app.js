@@ -1,25 +1,29 @@
-// Users' text and the model's reach the page only as text nodes, never as markup.
+import { Failure, ask, askForJson } from "./server.js";
+import { TRADITIONAL, byId, element, mainScript, marked, oriented, termItems } from "./showing.js";
 import { WORDS } from "./words.js";
 
-const TRADITIONAL = /[\u1820-\u18aa]/;
 const PAUSE_MILLISECONDS = 500;
+const SLOW_MILLISECONDS = 8000;
+const RETRY_MILLISECONDS = 3000;
+const ALTERNATIVES = 3;
 
-const byId = (id) => document.getElementById(id);
-const [source, target, input, output] = ["source", "target", "input", "output"].map(byId);
+const [source, target, input, output, key] = ["source", "target", "input", "output", "key"].map(byId);
 
-let words = WORDS[navigator.language.startsWith("zh") ? "zh" : "en"];
+let words = WORDS[localStorage.interface ?? (navigator.language.startsWith("zh") ? "zh" : "en")] ?? WORDS.en;
 let languages = [];
 let limit = Infinity;
-let message = "";
+let message = {}; // its `kind`, and any `detail`
+let shown = { parts: [], terms: [] }; // the answer in the output pane, with the `text` that it translates
+let swappedAway = "";
 let timer;
 let pending;
 
 const language = (code) => languages.find((one) => one.code === code);
+const writesTraditional = (code) => language(code)?.scripts[0] === TRADITIONAL;
 
-function element(tag, text) {
-  const made = document.createElement(tag);
-  made.textContent = text;
-  return made;
+function say(kind, detail) {
+  message = { kind, detail };
+  byId("message").textContent = [words[kind], detail].filter(Boolean).join(" ");
 }
 
 function nameOf(code) {
@@ -34,15 +38,25 @@ function fill(select, codes, wanted) {
 }
 
 function choose(from, to) {
+  if (!languages.length) return;
   fill(source, languages.filter((one) => one.targets.length).map((one) => one.code), from);
   fill(target, language(source.value).targets, to);
   byId("swap").disabled = !language(target.value).targets.includes(source.value);
+  byId("columns").hidden = !languages.some((one) => one.scripts[0] === TRADITIONAL);
   layOut();
+}
+
+function followScript() {
+  const script = mainScript(input.value);
+  if (!script || script === "Latin" || language(source.value)?.scripts.includes(script)) return;
+  const fitting = languages.find((one) => one.targets.length && one.scripts.includes(script));
+  if (fitting) choose(fitting.code, target.value === fitting.code ? source.value : target.value);
 }
 
 // The text decides its direction. While it has no letters, its language does.
 function orient(pane, text, code) {
-  const isVertical = /\p{L}/u.test(text) ? TRADITIONAL.test(text) : language(code).scripts[0] === "traditional Mongolian";
+  const script = mainScript(text);
+  const isVertical = script ? script === TRADITIONAL : writesTraditional(code);
   pane.classList.toggle("vertical", isVertical);
   pane.lang = isVertical ? "mn-Mong" : code.replace("_", "-");
 }
@@ -51,9 +65,12 @@ function layOut() {
   orient(input, input.value, source.value);
   orient(output, output.textContent, target.value);
   const length = [...input.value].length;
-  byId("count").textContent = `${length} / ${limit}`;
+  byId("count").textContent = limit === Infinity ? "" : `${length} / ${limit}`;
   byId("count").classList.toggle("over", length > limit);
-  byId("message").textContent = words[message] ?? "";
+  byId("copy").disabled = !output.textContent;
+  byId("restore").hidden = !swappedAway;
+  Object.assign(sessionStorage, { text: input.value, key: key.value });
+  if (languages.length) Object.assign(sessionStorage, { source: source.value, target: target.value });
 }
 
 function showWords() {
@@ -61,54 +78,162 @@ function showWords() {
   for (const one of document.querySelectorAll("[data-text]")) one.textContent = words[one.dataset.text];
   for (const one of document.querySelectorAll("[data-label]")) one.ariaLabel = words[one.dataset.label];
   input.placeholder = words.input;
+  say(message.kind, message.detail);
 }
 
-function marked(text, terms) {
-  const escaped = terms.map((term) => term.translation.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));
-  const parts = terms.length ? text.split(new RegExp(`(${escaped.sort((a, b) => b.length - a.length).join("|")})`)) : [text];
-  return parts.map((part, index) => (index % 2 ? element("mark", part) : part));
+function partElement(part) {
+  const content = marked(part.text, shown.terms);
+  if (!part.warning && !part.alternatives.length) return content;
+  const made = document.createElement("span");
+  made.append(...content);
+  Object.assign(made, { className: part.warning ? "part doubtful" : "part", tabIndex: 0, role: "button" });
+  made.addEventListener("click", () => offer(part));
+  made.addEventListener("keydown", (event) => event.key === "Enter" && offer(part));
+  return [made];
 }
 
-function termItem(term) {
-  const item = document.createElement("li");
-  for (const text of [term.source, "→", term.translation]) {
-    item.appendChild(element("span", text)).classList.toggle("vertical", TRADITIONAL.test(text));
-  }
-  return item;
+function offer(part) {
+  const choices = part.alternatives.map((text, index) => {
+    const button = oriented(element("button", text));
+    button.addEventListener("click", () => {
+      [part.text, part.alternatives[index]] = [text, part.text];
+      show(shown);
+      offer(part);
+    });
+    const item = document.createElement("li");
+    item.append(button);
+    return item;
+  });
+  byId("alternatives").replaceChildren(...choices);
+  byId("reason").textContent = part.warning && (words === WORDS.en ? part.warning : words.doubtfulSentence);
+  byId("sentence").hidden = false;
+  byId("sentence").scrollIntoView({ block: "nearest" });
 }
 
-function show({ translatedText = "", terms = [] }, problem = "") {
-  output.replaceChildren(...marked(translatedText, terms));
+function show(answer) {
+  shown = { parts: [], terms: [], ...answer };
+  output.replaceChildren(...shown.parts.flatMap(partElement));
   output.ariaBusy = "false";
-  byId("terms").replaceChildren(...new Map(terms.map((term) => [term.source, termItem(term)])).values());
-  byId("glossary").hidden = !terms.length;
-  message = problem;
+  byId("terms").replaceChildren(...termItems(shown.terms));
+  byId("glossary").hidden = !shown.terms.length;
+  byId("sentence").hidden = true;
   layOut();
+}
+
+async function loadSettings() {
+  const [known, settings] = await Promise.all(["languages", "frontend/settings"].map((path) => askForJson(path)));
+  const isChanged = JSON.stringify(known) !== JSON.stringify(languages);
+  [languages, limit] = [known, settings.charLimit];
+  byId("summary").textContent = settings.summary;
+  byId("access").hidden = !settings.keyRequired;
+  byId("file").accept = settings.supportedFilesFormat.join(",");
+  if (isChanged) choose(sessionStorage.source, sessionStorage.target);
+  return isChanged;
+}
+
+function fail(error) {
+  if (error instanceof Failure) say(error.kind, error.detail);
+  else if (error.name !== "AbortError") throw error;
 }
 
 async function translate() {
   clearTimeout(timer);
   pending?.abort();
+  say();
   if (!input.value.trim()) return show({});
-  if ([...input.value].length > limit) return show({}, "tooLong");
   const { signal } = (pending = new AbortController());
-  const body = JSON.stringify({ q: input.value, source: source.value, target: target.value });
+  const slow = setTimeout(() => signal.aborted || say("slow"), SLOW_MILLISECONDS);
   output.ariaBusy = "true";
   try {
-    const response = await fetch("translate", { method: "POST", headers: { "Content-Type": "application/json" }, body, signal });
-    const answer = await response.json();
-    if (response.ok) show(answer, answer.warning && "wrongScript");
-    else show({}, { 413: "tooLong", 429: "busy" }[response.status] ?? "failed");
-  } catch {
-    if (!signal.aborted) show({}, "failed");
+    await loadSettings(); // the server may have been started again with another model
+    followScript();
+    if ([...input.value].length > limit) throw new Failure("tooLong");
+    const text = input.value;
+    // The font joins a suffix to its stem only after this connector.
+    const request = { q: text, source: source.value, target: target.value, api_key: key.value, suffixes: "nnbsp" };
+    const body = JSON.stringify({ ...request, parts: true, alternatives: ALTERNATIVES });
+    const answer = await askForJson("translate", { method: "POST", headers: { "Content-Type": "application/json" }, body, signal });
+    show({ ...answer, text });
+    if (answer.warning) say(/ is in .* script/.test(answer.warning) ? "wrongScript" : "doubtful");
+    else say();
+  } catch (error) {
+    if (signal.aborted) return;
+    show({});
+    fail(error);
+  } finally {
+    clearTimeout(slow);
   }
 }
 
-input.addEventListener("input", () => {
+async function translateFile(file) {
+  if (!file) return;
+  const [progress, link] = [byId("progress"), byId("download")];
+  const body = new FormData();
+  const fields = { file, source: "auto", target: "auto", api_key: key.value };
+  // With one possible target for each language, the file's own script is a surer guide than the lists above.
+  if (languages.some((one) => one.targets.length > 1)) fields.target = target.value;
+  if (byId("vertical").checked) fields.vertical = "true";
+  for (const [name, value] of Object.entries(fields)) body.append(name, value);
+  say();
+  link.hidden = true;
+  byId("doubts").replaceChildren();
+  progress.textContent = `${words.working} ${file.name}`;
+  try {
+    const answer = await askForJson("translate_file", { method: "POST", body });
+    const path = answer.translatedFileUrl.slice(answer.translatedFileUrl.lastIndexOf("download_file/"));
+    const response = await ask(`${path}?${new URLSearchParams({ api_key: key.value })}`);
+    URL.revokeObjectURL(link.href);
+    Object.assign(link, { href: URL.createObjectURL(await response.blob()), download: answer.name, hidden: false });
+    link.textContent = `${words.download} ${answer.name}`;
+    progress.textContent = words.translated(answer.passages, answer.doubtful);
+    const doubts = answer.doubts.map((doubt) => (words === WORDS.en ? `${doubt.place}: ${doubt.warning}` : doubt.place));
+    byId("doubts").replaceChildren(...doubts.map((text) => element("li", text)));
+  } catch (error) {
+    progress.textContent = "";
+    fail(error);
+  }
+}
+
+function typed(event) {
   layOut();
   clearTimeout(timer);
+  if (event.isComposing) return; // an input method's unfinished letters are no text yet
+  followScript();
   timer = setTimeout(translate, PAUSE_MILLISECONDS);
-});
+}
+
+function replaceInput(text) {
+  [swappedAway, input.value] = [input.value, text];
+  show({});
+  followScript();
+  translate();
+}
+
+async function copy() {
+  try {
+    await navigator.clipboard.writeText(output.textContent);
+    byId("copy").textContent = words.copied;
+    setTimeout(showWords, 1500);
+  } catch {
+    getSelection().selectAllChildren(output); // a page that is not served securely has no clipboard
+    say("copyByHand");
+  }
+}
+
+async function start() {
+  try {
+    await loadSettings();
+    say();
+    if (input.value) translate();
+  } catch (error) {
+    fail(error);
+    setTimeout(start, RETRY_MILLISECONDS);
+  }
+}
+
+input.addEventListener("input", typed);
+input.addEventListener("compositionend", typed);
+key.addEventListener("change", translate);
 byId("form").addEventListener("submit", (event) => {
   event.preventDefault();
   translate();
@@ -120,21 +245,42 @@ for (const select of [source, target]) {
   });
 }
 byId("swap").addEventListener("click", () => {
-  input.value = output.textContent || input.value;
-  output.replaceChildren();
+  // Only the answer to the present text may take its place.
+  if (input.value.trim() && (shown.text !== input.value || !output.textContent)) return say("notYet");
+  const translation = output.textContent;
   choose(target.value, source.value);
-  translate();
+  if (translation) replaceInput(translation);
 });
-byId("copy").hidden = !navigator.clipboard;
-byId("copy").addEventListener("click", () => navigator.clipboard.writeText(output.textContent));
+byId("restore").addEventListener("click", () => replaceInput(swappedAway));
+byId("copy").addEventListener("click", copy);
 byId("interface").addEventListener("click", () => {
-  words = words === WORDS.en ? WORDS.zh : WORDS.en;
+  localStorage.interface = words === WORDS.en ? "zh" : "en";
+  words = WORDS[localStorage.interface];
   showWords();
   choose(source.value, target.value);
 });
+for (const pane of [input, output]) {
+  const scrollSideways = (event) => {
+    if (!pane.classList.contains("vertical") || pane.scrollWidth <= pane.clientWidth || event.ctrlKey) return;
+    event.preventDefault();
+    pane.scrollLeft += event.deltaX + event.deltaY;
+  };
+  pane.addEventListener("wheel", scrollSideways, { passive: false });
+}
+byId("choose").addEventListener("click", () => byId("file").click());
+byId("file").addEventListener("change", (event) => {
+  translateFile(event.target.files[0]);
+  event.target.value = "";
+});
+document.addEventListener("dragover", (event) => event.dataTransfer.types.includes("Files") && event.preventDefault());
+document.addEventListener("drop", (event) => {
+  if (!event.dataTransfer.files.length) return;
+  event.preventDefault();
+  byId("documents").scrollIntoView({ block: "nearest" });
+  translateFile(event.dataTransfer.files[0]);
+});
 
+input.value ||= sessionStorage.text ?? "";
+key.value = sessionStorage.key ?? "";
 showWords();
-const [known, settings] = await Promise.all(["languages", "frontend/settings"].map(async (path) => (await fetch(path)).json()));
-[languages, limit] = [known, settings.charLimit];
-byId("summary").textContent = settings.summary;
-choose();
+start();

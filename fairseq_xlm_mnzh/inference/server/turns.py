@@ -1,0 +1,173 @@
+"""Shares one translator among all waiting requests, which take turns by sentence.
+
+A turn is one batch. It is sized to last a fraction of a second, so a short request never waits long behind a large one.
+"""
+
+import asyncio
+import time
+from collections import deque
+from collections.abc import Sequence
+from concurrent.futures import Executor
+from typing import Any, NamedTuple
+
+from ...search.beams import Hypothesis
+from ..confidence import Judgement
+from ..lines import Line, Translation, joined_lines
+from ..options import completed
+from ..path import DocumentMemory, Output, Sentence
+from ..translator import Translator
+
+_TURN_SECONDS = 0.3
+_FIRST_SUBWORDS, _FEWEST_SUBWORDS, _MOST_SUBWORDS = 150, 40, 4000  # in a turn; its size follows the machine's speed
+_MOST_JOBS = 64  # in a turn
+# Requests that come close together share a turn: it waits for a pause in them, but only so many times.
+_PAUSE_SECONDS, _MOST_PAUSES = 0.004, 12
+
+
+class Choice(NamedTuple):
+    """What a request chooses about its translation."""
+
+    source: str | None
+    target: str | None
+    nbest: int = 1
+    suffixes: str | None = None
+
+
+class _Job:
+    """The lines of one request. They are cut into sentences only as their turns come."""
+
+    def __init__(self, texts: Sequence[str], choice: Choice, translator: Translator) -> None:
+        self.choice = choice
+        self.answer: asyncio.Future[list[Translation]] = asyncio.get_running_loop().create_future()
+        self.memory = DocumentMemory()
+        self.translations: list[Translation] = []
+        self.is_started = False
+        self._count = len(texts)
+        self._uncut = translator.cut_lines(texts, choice.source, choice.target, choice.suffixes)
+        self._lines: deque[Line] = deque()  # those that are cut and not yet answered
+        self._waiting: deque[Sentence] = deque()
+        self._results: list[tuple[list[Output[Hypothesis]], Judgement]] = []
+
+    def has_sentence(self) -> bool:
+        """Tell whether a sentence is waiting, after cutting as many lines as that needs."""
+        while not self._waiting and (line := next(self._uncut, None)) is not None:
+            self._lines.append(line)
+            self._waiting.extend(line.sentences)
+        return bool(self._waiting)
+
+    def peek(self) -> Sentence:
+        return self._waiting[0]
+
+    def take(self) -> Sentence:
+        return self._waiting.popleft()
+
+    def receive(self, results: Sequence[tuple[list[Output[Hypothesis]], Judgement]]) -> None:
+        """Take the results of the sentences that were taken, and finish each line that has all of its own."""
+        self._results += results
+        while self._lines and len(self._results) >= len(self._lines[0].sentences):
+            line = self._lines.popleft()
+            own, self._results = self._results[: len(line.sentences)], self._results[len(line.sentences) :]
+            outputs, judgements = [result[0] for result in own], [result[1] for result in own]
+            self.translations.append(line.translation(outputs, self.choice.nbest, judgements))
+
+    @property
+    def is_finished(self) -> bool:
+        return len(self.translations) == self._count
+
+
+class Batcher:
+    """Translates the waiting requests on one `thread`. `search` holds the options that they all share."""
+
+    def __init__(self, translator: Translator, thread: Executor, most_waiting: int, **search: Any) -> None:
+        self._translator, self._thread = translator, thread
+        self._search: Any = search
+        self._most_waiting = most_waiting
+        self._jobs: deque[_Job] = deque()
+        self._has_jobs = asyncio.Event()
+        self._subwords = _FIRST_SUBWORDS
+
+    @property
+    def waiting(self) -> int:
+        """The number of requests that are not yet answered."""
+        return sum(not job.answer.done() for job in self._jobs)
+
+    async def translate(self, texts: list[str], choice: Choice) -> list[Translation]:
+        """Wait for the translation of each text, which is a document of any number of lines."""
+        documents = [text.split("\n") for text in texts]
+        found = iter(await self.translate_lines([line for lines in documents for line in (*lines, "")], choice))
+        return [joined_lines([next(found) for _ in (*lines, "")][:-1], choice.nbest) for lines in documents]
+
+    async def translate_lines(self, lines: Sequence[str], choice: Choice) -> list[Translation]:
+        """Wait for the translation of each line. Cancelling this stops the work. A full queue raises QueueFull."""
+        if self.waiting > self._most_waiting:
+            raise asyncio.QueueFull
+        job = _Job(lines, choice, self._translator)
+        self._jobs.append(job)
+        self._has_jobs.set()
+        return await job.answer
+
+    async def run(self) -> None:
+        """Take turns until this task is cancelled."""
+        while True:
+            await self._has_jobs.wait()
+            await self._pause_in_arrivals()
+            # New requests go first, and then those that have waited longest for a turn.
+            unanswered = [job for job in self._jobs if not job.answer.done()]
+            jobs = sorted(unanswered, key=lambda job: job.is_started)[:_MOST_JOBS]
+            failure = None
+            try:
+                await asyncio.wrap_future(self._thread.submit(self._turn, jobs))
+            except Exception as error:  # it is these requests' to report, and the queue must go on
+                failure = error
+            for job in (job for job in jobs if not job.answer.done()):
+                if failure is not None:
+                    job.answer.set_exception(failure)
+                elif job.is_finished:
+                    job.answer.set_result(job.translations)
+            others = [job for job in self._jobs if job not in jobs]
+            self._jobs = deque(job for job in (*others, *jobs) if not job.answer.done())
+            if not self._jobs:
+                self._has_jobs.clear()
+
+    async def _pause_in_arrivals(self) -> None:
+        for _ in range(_MOST_PAUSES):
+            before = len(self._jobs)
+            await asyncio.sleep(_PAUSE_SECONDS)
+            if len(self._jobs) == before:
+                return
+
+    def _turn(self, jobs: list[_Job]) -> None:
+        start = time.monotonic()
+        taken: dict[_Job, list[Sentence]] = {job: [] for job in jobs}
+        subwords, going = 0, jobs
+        while going := [job for job in going if job.has_sentence()]:
+            for job in going:
+                taken[job].append(job.take())
+                subwords += len(taken[job][-1].prepared.ids)
+            if subwords >= self._subwords:  # what needs no model can still go along
+                for job in going:
+                    while job.has_sentence() and job.peek().is_kept:
+                        taken[job].append(job.take())
+                break
+        # A job that goes on from an earlier turn, or into a later one, needs its own document memory.
+        has_memory = self._translator.has_memory and self._search.get("memory", True)
+        alone = [job for job in jobs if has_memory and (job.is_started or job.has_sentence())]
+        self._translate({job: own for job, own in taken.items() if job not in alone}, DocumentMemory())
+        for job in alone:
+            self._translate({job: taken[job]}, job.memory)
+        if subwords >= self._subwords:
+            fitting = subwords * _TURN_SECONDS / max(time.monotonic() - start, 1e-3)
+            self._subwords = round(min(max((self._subwords + fitting) / 2, _FEWEST_SUBWORDS), _MOST_SUBWORDS))
+
+    def _translate(self, taken: dict[_Job, list[Sentence]], memory: DocumentMemory) -> None:
+        sentences: list[Sentence] = []
+        for job, own in taken.items():
+            if own and not job.is_started:
+                own[0] = own[0].opening_document()
+            sentences += own
+        options = completed(self._search)
+        options["nbest"] = max((job.choice.nbest for job in taken), default=1)
+        results = iter(zip(*self._translator.translate_sentences(sentences, options, memory), strict=True))
+        for job, own in taken.items():
+            job.receive([next(results) for _ in own])
+            job.is_started = True
