@@ -12,7 +12,7 @@ from ..text.habits import Habits
 from ..text.languages import is_chinese
 from ..text.normalising.normalize import trim
 from ..text.sentences import Clause, split_clauses, split_sentences, split_to_fit
-from ..text.tokenising.subwords import SLOT_COUNT
+from ..text.tokenising.subwords import FIRST_TEXT_ID, SLOT_COUNT
 from .sentence import Segment, Sentence, on_one_line, prepare, remembered_translation
 
 _BLOCK_TAG = (
@@ -24,6 +24,7 @@ _LAYOUT = re.compile(
     f"(\\A[ \u3000]+|(?:(?<! ) +)?(?:[\t\r\x0b\x0c\x85\u2028\u2029]|{_BLOCK_TAG})[\t\r ]*)", re.IGNORECASE
 )
 _MOST_CHARACTERS_A_SUBWORD = 20
+_LATER_BYTES = range(FIRST_TEXT_ID + 0x80, FIRST_TEXT_ID + 0xC0)  # the pieces that go on with a character in UTF-8
 
 
 class _Limits(NamedTuple):
@@ -70,14 +71,19 @@ def _sentences(cell: Segment, direction: Direction, most_subwords: int) -> Itera
     limits = _Limits.of(direction.habits, most_subwords)
     for text in filter(trim, split_sentences(cell.text)):
         whole = prepare(cell._replace(text=text), direction)
-        if whole.is_kept or _fits(whole, limits.whole):
+        if whole.is_kept or (_fits(whole, limits.whole) and len(whole.prepared.ids) <= limits.most):
             yield whole
         else:
             yield from _pieces(whole, limits)
 
 
 def _fits(sentence: Sentence, most_subwords: int) -> bool:
-    return len(sentence.prepared.ids) <= most_subwords and len(sentence.spans) <= SLOT_COUNT
+    return _length(sentence) <= most_subwords and len(sentence.spans) <= SLOT_COUNT
+
+
+def _length(sentence: Sentence) -> int:
+    """Count a sentence's subwords. The bytes of a rare character count as one, as they make it no longer."""
+    return sum(token not in _LATER_BYTES for token in sentence.prepared.ids)
 
 
 def _pieces(whole: Sentence, limits: _Limits) -> Iterator[Sentence]:
@@ -90,10 +96,12 @@ def _pieces(whole: Sentence, limits: _Limits) -> Iterator[Sentence]:
         return prepare(whole.segment._replace(text=text), whole.direction)
 
     def size(text: str) -> int:
-        return len(prepared(text).prepared.ids)
+        return _length(prepared(text))
 
     def fits(text: str, most: int) -> bool:
-        return len(text) <= _MOST_CHARACTERS_A_SUBWORD * most and _fits(prepared(text), most)
+        if len(text) > _MOST_CHARACTERS_A_SUBWORD * most:
+            return False
+        return len(prepared(text).prepared.ids) <= most and _fits(prepared(text), most)
 
     clauses: list[Clause] = []
     for clause in split_clauses(whole.segment.text, size, limits.wanted, limits.untorn):

@@ -89,8 +89,9 @@ def test_a_page_sets_two_systems_side_by_side_with_the_largest_differences_first
     run("mnzh", "score", "--lang", "zh", *options, "--page", tmp_path / "page.html")
     page = lxml.html.fromstring((tmp_path / "page.html").read_bytes())
     rows = [[cell.text_content() for cell in row] for row in page.xpath("//tbody/tr")]
-    assert [(row[0], row[2]) for row in rows] == [("3", "гурав"), ("2", "хоёр"), ("1", "нэг")]
+    assert [(row[0], row[2]) for row in rows] == [("3", "гурав"), ("1", "нэг"), ("2", "хоёр")]
+    assert float(rows[0][1]) < float(rows[1][1]) < -float(rows[2][1]) < 0
     assert rows[0][1] == "-100.0" and "<script>" in rows[0][4] and not page.xpath("//script")
-    assert page.xpath("//tbody/tr[3]//mark/text()") == ["不", "很"]
+    assert page.xpath("//tbody/tr[2]//mark/text()") == ["不", "很"]
     assert "input" in refusal("mnzh", "score", "--lang", "zh", *options, "--page", tmp_path / "src")
     assert "--baseline" in refusal("mnzh", "score", "--lang", "zh", *options[:4], "--page", tmp_path / "other.html")

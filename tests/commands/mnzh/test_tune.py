@@ -18,7 +18,7 @@ def test_a_tuned_length_penalty_is_the_best_and_the_default_everywhere(corpus, t
     scores = {tried: Scorer("zh").score(lines, references)["bleu"].value for tried, lines in outputs.items()}
     assert all(f"{score:.2f} at {tried:g}" in said for tried, score in scores.items())
     both = {
-        float(at): float(plain) + float(long) for plain, at, long in re.findall(r"([\d.]+) at (\S+) \((\S+)\)", said)
+        float(at): float(plain) + float(long) for plain, at, long in re.findall(r"([\d.]+) at (\S+) \(([\d.]+)\)", said)
     }
     assert both[penalty] == max(both.values()) > min(both.values())
     stock = output_lines(interactive(corpus.bin, last, sources, "--buffer-size", 100, "--batch-size", 100).stdout)
