@@ -9,24 +9,22 @@ from typing import TYPE_CHECKING, overload
 from ..errors import UserError
 from ..files import output_file
 from ..formats.documents.choosing import check_output_name, format_of, open_document
-from ..formats.memories import MemoryFiles, WatchedFiles
+from ..formats.memories import MemoryFiles
 from ..progress import shown
 from ..search.beams import Hypothesis, SearchOptions
 from ..search.fast import FastSearch
-from ..text.direction import Direction
-from ..text.normalising.suffixes import CONVENTIONS
 from . import path as sentence_path
+from .buffers import buffers
 from .confidence import Judge, Judgement, unjudged
-from .detection import directions_by_source, language_of
 from .devices import usable_device
-from .directions import open_direction, open_memory
 from .documents import DocumentJob, DocumentReport
 from .engine import Engine, allowed_by_language
 from .lines import Line, Translation, joined_lines
-from .loading import Model, ModelNames, check_ensemble, load_models, shared_directions
+from .loading import Model, ModelNames, check_ensemble, load_models
 from .options import BEAM, BUFFER_LINES, MOST_BEAM, CommonOptions, TranslationOptions, completed
 from .pair_scores import PairScore, score_pairs
-from .path import DocumentMemory, Output, Segment, Sentence
+from .path import DocumentMemory, Output, Sentence
+from .routes import Routes
 from .searches import BeamSearch
 from .signs import Signs
 
@@ -35,7 +33,6 @@ if TYPE_CHECKING:
 
 __all__ = ["BEAM", "BUFFER_LINES", "MOST_BEAM", "Translator"]
 
-_BUFFER_CHARACTERS = 200_000
 _DOCUMENT_BUFFER = 200  # passages, so that progress moves often
 
 
@@ -59,13 +56,10 @@ class Translator:
         tm: MemoryFiles = None,
     ) -> None:
         """Use models that are already open, and move them to the device. `load` describes the other arguments."""
-        if suffixes not in (None, *CONVENTIONS):
-            raise UserError(f"There is no suffix convention '{suffixes}'. Use {', '.join(CONVENTIONS)}.")
         models = [model] if isinstance(model, Model) else list(model)
         check_ensemble(models, [f"model {number}" for number in range(1, len(models) + 1)])
         self.model = models[0]  # an ensemble has the text settings and the length penalties of its first
         self.languages = self.model.record.languages
-        self.directions = shared_directions(models)
 
         self._device = usable_device(device)
         networks = [member.stacks for member in models]
@@ -75,15 +69,10 @@ class Translator:
         self._engine = Engine(networks, self.model.text, allowed_by_language(self.model.text), memory_length)
         self._search = FastSearch(networks, int8)
 
-        self._saved_glossaries = list(self.model.glossaries)
-        for member in models[1:]:
-            self._saved_glossaries += [own for own in member.glossaries if own not in self._saved_glossaries]
-        self._glossary, self._suffixes = glossary, suffixes
-        self._directions: dict[tuple[str, str, str | None], Direction] = {}
-        self._memory_files = WatchedFiles(tm, self.languages)
+        most_subwords = self._engine.most_tokens // 2  # so that the translation fits as well
+        self._routes = Routes(models, most_subwords, glossary, suffixes, tm)
+        self.directions = self._routes.directions
         self._judge = Judge(self._engine, self.directions, self.model.calibrations if len(models) == 1 else {})
-        if tm or not isinstance(glossary, bool):  # a bad file is refused before any text
-            self._direction(*self.directions[0])
 
     @classmethod
     def load(
@@ -113,7 +102,7 @@ class Translator:
 
     def detect(self, text: str) -> str | None:
         """Return the model's language that the text's script points to, or None if there is none."""
-        return language_of(text, self.model.text.pipeline.languages)
+        return self._routes.detect(text)
 
     @overload
     def translate(  # type: ignore[overload-overlap]
@@ -226,16 +215,12 @@ class Translator:
         sources, targets = _listed(texts), _listed(translations)
         if len(sources) != len(targets):
             raise UserError(f"There are {len(sources):,} texts and {len(targets):,} translations. Give one for each.")
-        target_of = directions_by_source(self.directions, source, target)
+        sentences = self._routes.whole_sentences(sources, source, target)
         document = DocumentMemory() if memory else None
         scores: list[PairScore] = []
         for first in range(0, len(sources), BUFFER_LINES):
-            part = slice(first, first + BUFFER_LINES)
-            sentences = []
-            for number, text in enumerate(sources[part], first + 1):
-                direction = self._direction_of(text, target_of) or self._first_direction(target_of)
-                sentences.append(sentence_path.prepare(Segment(f"pair {number}", text), direction))
-            scores += score_pairs(sentences, targets[part], self._engine, document)
+            own = list(itertools.islice(sentences, BUFFER_LINES))
+            scores += score_pairs(own, targets[first : first + BUFFER_LINES], self._engine, document)
         return scores[0] if isinstance(texts, str) else scores
 
     def translate_document(
@@ -265,7 +250,7 @@ class Translator:
         path, out = Path(path), Path(out)
         kind = format or format_of(path)
         check_output_name(out, kind)
-        with output_file(out, [path, *self._memory_files.paths]) as written:
+        with output_file(out, [path, *self._routes.memory_files.paths]) as written:
             job = DocumentJob(open_document(path, kind, encoding), str(path), self, source, target, vertical)
             content, report = self.translate_job(job, **options)
             written.write_bytes(content)
@@ -288,20 +273,7 @@ class Translator:
         self, texts: Iterable[str], source: str | None, target: str | None, suffixes: str | None = None
     ) -> Iterator[Line]:
         """Return an iterator that cuts each text into the sentences of its direction, once it is asked for."""
-        target_of = directions_by_source(self.directions, source, target)
-        most_subwords = self._engine.most_tokens // 2  # so that the translation fits as well
-
-        def cut(number: int, text: str) -> Line:
-            text, name = text.removesuffix("\n"), f"line {number}"
-            if source is None and target is not None and self.detect(text) == target:
-                return Line(text, None, most_subwords, name, is_finished=True)
-            self._follow_memory_files()
-            direction = self._direction_of(text, target_of)
-            if direction is not None and suffixes is not None:
-                direction = self._direction(direction.source, direction.target, suffixes)
-            return Line(text, direction, most_subwords, name)
-
-        return itertools.starmap(cut, enumerate(texts, 1))
+        return self._routes.cut_lines(texts, source, target, suffixes)
 
     def translate_sentences(
         self, sentences: Sequence[Sentence], options: TranslationOptions, document: DocumentMemory
@@ -315,19 +287,10 @@ class Translator:
 
     def _translated(self, lines: Iterator[Line], options: TranslationOptions) -> Iterator[Translation]:
         document = DocumentMemory()
-        for buffer in _buffers(lines, options["buffer"]):
-            sentences = [sentence for line in buffer for sentence in line.sentences]
-            outputs, judgements = self.translate_sentences(sentences, options, document)
-            for line, own in _places_by_line(buffer):
+        for buffer in buffers(lines, options["buffer"]):
+            outputs, judgements = self.translate_sentences(buffer.sentences, options, document)
+            for line, own in buffer.places_by_line():
                 yield line.translation(outputs[own], options["nbest"], judgements[own])
-
-    def _follow_memory_files(self) -> None:
-        """Read the translation memory again if a file of it has changed, so that a correction holds at once."""
-        if self._memory_files.have_changed():
-            for direction in self._directions.values():
-                languages = self.languages, direction.source, direction.target
-                direction.translation_memory = open_memory(self._memory_files.arguments, *languages)
-            self._memory_files.mark_as_read()
 
     def _beam_search(self, options: TranslationOptions) -> BeamSearch:
         by_direction = {}
@@ -339,65 +302,20 @@ class Translator:
     def _length_penalty(self, source: str, target: str, given: float | None) -> float:
         return self.model.record.length_penalty(source, target) if given is None else given
 
-    def _direction_of(self, text: str, target_of: dict[str, str]) -> Direction | None:
-        """Return the text's direction, or None if its script is that of no source language in `target_of`."""
-        if len(target_of) == 1 or not text.strip():
-            return self._first_direction(target_of)
-        source = self.detect(text)
-        return self._direction(source, target_of[source]) if source in target_of else None
-
-    def _first_direction(self, target_of: dict[str, str]) -> Direction:
-        source, target = next(iter(target_of.items()))
-        return self._direction(source, target)
-
-    def _direction(self, source: str, target: str, suffixes: str | None = None) -> Direction:
-        key = source, target, suffixes or self._suffixes
-        if key not in self._directions:
-            self._directions[key] = open_direction(
-                self.model.text,
-                source,
-                target,
-                saved=self._saved_glossaries,
-                glossary=self._glossary,
-                suffixes=suffixes or self._suffixes,
-                memories=self._memory_files.arguments,
-            )
-        return self._directions[key]
-
 
 def translations_with_signs(
     translator: Translator, lines: Iterable[str], source: str, target: str
 ) -> Iterator[tuple[str, Signs | None]]:
     """Yield each line's translation with the mean of its sentences' signs, which is None if the model saw none."""
     options, document = completed({"confidence": False}), DocumentMemory()
-    for buffer in _buffers(translator.cut_lines(lines, source, target), BUFFER_LINES):
-        sentences = [sentence for line in buffer for sentence in line.sentences]
-        outputs, judgements = translator.translate_sentences(sentences, options, document)
-        signs = translator._judge.signs(sentences, [own[0].hypothesis for own in outputs])
-        for line, own in _places_by_line(buffer):
+    for buffer in buffers(translator.cut_lines(lines, source, target), BUFFER_LINES):
+        outputs, judgements = translator.translate_sentences(buffer.sentences, options, document)
+        signs = translator._judge.signs(buffer.sentences, [own[0].hypothesis for own in outputs])
+        for line, own in buffer.places_by_line():
             found = [signs[place] for place in range(own.start, own.stop) if place in signs]
             mean = Signs(*map(statistics.fmean, zip(*found, strict=True))) if found else None
             yield line.translation(outputs[own], 1, judgements[own]).text, mean
 
 
-def _places_by_line(lines: Sequence[Line]) -> Iterator[tuple[Line, slice]]:
-    """Yield each line with the places of its sentences among those of all."""
-    ends = itertools.accumulate((len(line.sentences) for line in lines), initial=0)
-    return zip(lines, itertools.starmap(slice, itertools.pairwise(ends)), strict=True)
-
-
 def _listed(texts: str | Iterable[str]) -> list[str]:
     return [texts] if isinstance(texts, str) else list(texts)
-
-
-def _buffers(lines: Iterable[Line], most: int) -> Iterator[list[Line]]:
-    """Group the lines into lists of at most `most`, or fewer if they are long."""
-    buffer, characters = [], 0
-    for line in lines:
-        buffer.append(line)
-        characters += len(line.text)
-        if len(buffer) == most or characters >= _BUFFER_CHARACTERS:
-            yield buffer
-            buffer, characters = [], 0
-    if buffer:
-        yield buffer

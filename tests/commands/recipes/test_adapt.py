@@ -4,6 +4,7 @@ import json
 import random
 import re
 import shutil
+from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
@@ -116,7 +117,7 @@ def test_the_extended_folder_keeps_what_the_model_knew_and_adds_the_new_text(ada
     assert allowed[:, new_pieces.index("猫")].tolist() == [False, True]
     words = new.pipeline.languages["mn"].words
     assert len(words) == len(old.pipeline.languages["mn"].words) + len(NEW_WORDS)
-    assert new.settings == old.settings
+    assert {code: replace(own, habits=None) for code, own in new.settings.items()} == old.settings
 
 
 def test_encode_and_decode_take_a_model_a_run_or_the_shipped_model(adapted):

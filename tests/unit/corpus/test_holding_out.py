@@ -166,7 +166,7 @@ def test_a_history_of_other_keys_is_rebuilt_and_damaged_tokens_are_named(tmp_pat
     shutil.copytree(STORED / "version-1/bin", folder := tmp_path / "bin")
     expected = split_history.SplitHistory.of_folder(PreparedFolder(folder)).held_out_rows("text", ["mn", "zh"], 2)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(split_history, "key_version", lambda: "earlier")
+        patch.setattr(split_history, "key_version", lambda rules: "earlier")
         split_history.SplitHistory().save(folder)
     manifest = json.loads((folder / "manifest.json").read_text())
     manifest["checksums"] = {"history.npz": checksum(folder / "history.npz")}
