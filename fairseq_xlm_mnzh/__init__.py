@@ -8,10 +8,11 @@ from .compat import hook
 
 __version__ = "0.1.0"
 
-__all__ = ["Translator"]
+__all__ = ["Converter", "Translator", "convert"]
 
 TYPE_CHECKING = False  # importing typing would slow the start of every Python process
 if TYPE_CHECKING:
+    from .inference.conversion.converter import Converter, convert
     from .inference.translator import Translator
 
 hook.install()
@@ -19,8 +20,9 @@ old_names.install()
 
 
 def __getattr__(name: str) -> object:
-    if name != "Translator":
+    if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from .inference.translator import Translator
+    from .inference import translator
+    from .inference.conversion import converter
 
-    return Translator
+    return getattr(translator if name == "Translator" else converter, name)

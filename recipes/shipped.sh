@@ -29,5 +29,5 @@ shift 2
 exec "$BASH" "$RECIPES/best.sh" --langs mn,zh --minutes 118 --int8 yes --out "$out" \
     --train "$corpora"/{massive/train,software/android,software/django,lexicon/names,lexicon/terms}.tsv \
     --valid "$corpora/massive/valid.tsv" --test "$corpora/massive/test.tsv" --notes "$RECIPES/shipped-credits.md" \
-    --summary "A Cyrillic model for spoken commands and interface strings. It is not for news, or for traditional script." \
+    --summary "A Cyrillic model for spoken commands and interface strings. It is not for news." \
     "$@"

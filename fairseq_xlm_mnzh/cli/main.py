@@ -11,6 +11,7 @@ from . import (
     align,
     average,
     classify,
+    convert,
     decode,
     dependencies,
     encode,
@@ -29,6 +30,7 @@ from . import (
 
 SUBCOMMANDS = {
     "translate": translate,
+    "convert": convert,
     "serve": serve,
     "train": train,
     "recipe": recipe,

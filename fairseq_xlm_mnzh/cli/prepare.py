@@ -2,10 +2,17 @@
 
 import argparse
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ..corpus.cleaning import MOST_RATIO, OPTIONAL_REASONS
+from ..errors import UserError
+from ..text.scripts import CYRILLIC, TRADITIONAL
 from . import options
 
+if TYPE_CHECKING:
+    from ..corpus.other_scripts import Conversion
+
+_SCRIPTS = {"traditional": TRADITIONAL, "cyrillic": CYRILLIC}
 _LISTS = {
     "--train": (
         "CORPUS",
@@ -34,6 +41,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     for flag, (metavar, text) in _LISTS.items():
         parser.add_argument(flag, nargs="+", action="extend", metavar=metavar, help=text)
     options.add_encoding(parser)
+    parser.add_argument("--script", choices=_SCRIPTS, help="convert all Mongolian that is not in this script")
     parser.add_argument("--labels", metavar="EXTENSION", help="of files of labels beside the pairs (default: label)")
     parser.add_argument(
         "--keep", nargs="+", action="extend", choices=OPTIONAL_REASONS, help="drop no row for these reasons"
@@ -71,7 +79,9 @@ def run(args: argparse.Namespace) -> None:
     from ..text.languages import parse_languages
 
     given = options.given_fields(PrepareOptions, args)
-    report = prepare(PrepareOptions(languages=parse_languages(args.langs), **given))
+    languages = parse_languages(args.langs)
+    conversion = _conversion(_SCRIPTS[args.script], languages) if args.script else None
+    report = prepare(PrepareOptions(languages=languages, **given), conversion)
     print(format_report(report))
     if args.extend_vocabulary:
         pieces = report["borrowed_vocabulary"]
@@ -80,3 +90,17 @@ def run(args: argparse.Namespace) -> None:
             f"to the {pieces['kept']:,} pieces of {args.vocabulary}"
         )
     print(f"wrote {args.out / 'bin'}")
+
+
+def _conversion(script: str, languages: list[str]) -> "Conversion":
+    from ..corpus.other_scripts import LANGUAGE, Conversion
+    from ..inference.conversion.converter import Converter
+    from ..inference.scripts import SCRIPT_CODES
+
+    if LANGUAGE not in languages:
+        raise UserError(
+            f"--script converts the language {LANGUAGE}, which --langs lacks. "
+            f"Call Mongolian {LANGUAGE}, or convert the files first with mnzh convert."
+        )
+    converter = Converter()
+    return Conversion(script, lambda texts: converter.convert(texts, SCRIPT_CODES[script]))

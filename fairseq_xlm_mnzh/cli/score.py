@@ -9,7 +9,7 @@ from typing import Any
 from ..errors import UserError
 from ..formats.plain_text import STANDARD_INPUT, display_name
 from ..text.languages import is_chinese, is_mongolian
-from ..text.scripts import CYRILLIC, HAN, MENKSOFT, TRADITIONAL, main_script
+from ..text.scripts import CYRILLIC, HAN, TRADITIONAL, main_script
 from . import options
 
 _MONGOLIAN_LETTERS = "өүӨҮ"  # Russian has neither
@@ -96,7 +96,6 @@ def _check_language(args: argparse.Namespace, hypotheses: list[str], references:
     fits = {
         HAN: is_chinese(args.lang),
         TRADITIONAL: is_mongolian(args.lang),
-        MENKSOFT: is_mongolian(args.lang),
         CYRILLIC: not is_chinese(args.lang),
     }
     if script in fits and not fits[script]:

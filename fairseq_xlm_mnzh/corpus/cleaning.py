@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from ..text.normalising.rules import LATEST_RULES
 from ..text.protecting.literals import LITERAL
-from ..text.scripts import MENKSOFT, TRADITIONAL, scripts_of, weighted_length
+from ..text.scripts import scripts_of, weighted_length
 
 # The names of the filters that other modules refer to.
 EMPTY, UNTRANSLATED, WRONG_SCRIPT, PROPORTION = "empty", "untranslated", "wrong-script", "proportion"
@@ -122,8 +122,6 @@ DESCRIPTIONS = {row_filter.name: row_filter.description for row_filter in FILTER
 
 def is_own_script(language: str, script: str | None) -> bool:
     """Return whether a language may be written in a script. One that we do not know may be written in any."""
-    if script == MENKSOFT:
-        script = TRADITIONAL
     expected = scripts_of(language)
     return not expected or script in expected
 

@@ -27,6 +27,7 @@ from .borrowing import BorrowedText, borrow, borrow_and_extend
 from .cleaning import Cleaner
 from .dropped import write_dropped
 from .learning import learn_language, learn_subwords
+from .other_scripts import Conversion, respell_menksoft
 from .outputs import OUTPUTS, written_by_prepare
 from .public_vocabulary import PublicVocabulary, is_public_model
 from .report import Report, build_report
@@ -64,10 +65,13 @@ class PrepareOptions:
     extend_vocabulary: bool = False
 
 
-def prepare(options: PrepareOptions) -> Report:
+def prepare(options: PrepareOptions, conversion: Conversion | None = None) -> Report:
     """Write text/, bin/, dropped.tsv and report.json under `options.out`. On any failure, what was there stays."""
     _check_numbers(options)
     sources = _sources(options)
+    if conversion is not None:
+        for given in sources:
+            conversion.apply(given.source)
     _check_sources(options, sources)
     segmenters = choose_segmenters(options.segmenter, options.languages, options.encoding)
     lender = _vocabulary_lender(options)
@@ -78,6 +82,9 @@ def prepare(options: PrepareOptions) -> Report:
         history = SplitHistory.of_folder(lender) if isinstance(lender, PreparedFolder) else SplitHistory()
         rules = lender.rules_version if isinstance(lender, TextFiles) else LATEST_RULES
         everything = _clean_and_split(sources, options, scratch, history, rules)
+        for code in options.languages:
+            earlier = lender.pipeline.languages[code] if isinstance(lender, TextFiles) else None
+            respell_menksoft(everything, code, rules, earlier)
         history.followed_by(SplitHistory.of_corpora(_corpora(everything))).save(bin_folder, rules)
         del history  # it is large, and learning the vocabulary needs the memory
         borrowed = None

@@ -4,7 +4,7 @@ import itertools
 import json
 from array import array
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
@@ -16,7 +16,6 @@ from ..formats.entries import EXTRA_COLUMN, HEADER, MISSING_COLUMN, Entry, refus
 from ..formats.sources import Source
 from ..progress import shown
 from ..storage.prepared_folder import SPLITS, TEXT
-from ..text.scripts import MENKSOFT
 from . import cleaning
 from .cleaning import Cleaner
 from .examining import ExaminedSide, examine
@@ -106,7 +105,6 @@ class Spool:
         usable_documents = self.documents[self.reasons == 0]
         self.has_usable_rows = len(usable_documents) > 0
         self.has_documents = self.has_usable_rows and bool(usable_documents[0] != usable_documents[-1])
-        self._refuse_menksoft()
         if not self.has_usable_rows and not may_be_empty:
             raise self.unusable()
 
@@ -136,6 +134,17 @@ class Spool:
     def sentences(self, language: str, chosen: np.ndarray) -> Iterator[str]:
         """Yield one language's normalised text of each row for which `chosen` is true."""
         return _chosen_lines(self._paths[self.languages.index(language)], chosen)
+
+    def respell(self, language: str, chosen: np.ndarray, respelled: Callable[[str], str]) -> None:
+        """Replace one language's text in the chosen rows. Its key must stay, since the identities do."""
+        if not chosen.any():
+            return
+        path = self._paths[self.languages.index(language)]
+        earlier = path.rename(path.with_name(f"{path.name}.earlier"))
+        with earlier.open("rb") as lines, path.open("wb") as file:
+            for line, is_chosen in zip(lines, chosen.tolist(), strict=True):
+                file.write(respelled(line[:-1].decode()).encode() + b"\n" if is_chosen else line)
+        earlier.unlink()
 
     def as_given(self, chosen: np.ndarray) -> Iterator[tuple[str, list[str]]]:
         """Yield the label and the raw sentences of each chosen row, with spaces for any tabs and line ends."""
@@ -205,15 +214,6 @@ class Spool:
             return reason
         self.kept_faults[reason] += 1
         return ""
-
-    def _refuse_menksoft(self) -> None:
-        for survey in self.surveys.values():
-            if survey.scripts[MENKSOFT] > survey.scripts.total() / 2:
-                line = min((lines[0] for lines in survey.doubtful_lines.values()), default=1)
-                raise UserError(
-                    f"{self.source.name}, line {line}: most of this file is in Menksoft's private-use encoding, "
-                    "which records shapes and not letters. Convert it to Unicode first."
-                )
 
     def unusable(self) -> UserError:
         """Return the error for a source that has no usable row."""

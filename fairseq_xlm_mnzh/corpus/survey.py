@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from typing import Any
 
 from ..text.languages import is_mongolian
+from ..text.menksoft.reading import OTHER_PRIVATE_USE
 from ..text.normalising import suffixes, traditional
 from ..text.normalising.normalize import normalize_with_repairs
 from ..text.normalising.rules import LATEST_RULES
@@ -42,8 +43,9 @@ class Survey:
             self.repairs.update(repairs)
         if self._is_mongolian and script != CYRILLIC:
             self.conventions.update(suffixes.count_conventions(raw))
+        if self._is_mongolian:
             for doubt, pattern in traditional.DOUBTS.items():
-                if pattern.search(text):
+                if (script != CYRILLIC or pattern is OTHER_PRIVATE_USE) and pattern.search(text):
                     self.doubts[doubt] += 1
                     self._list(doubt, [line])
         return text, script

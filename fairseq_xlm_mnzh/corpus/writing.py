@@ -69,7 +69,7 @@ class FolderWriter:
         """Write every split of a corpus."""
         sizes = {name: spool.size(split) for split, name in enumerate(SPLITS) if spool.size(split)}
         corpus = Corpus(spool.name, spool.source.name, list(spool.languages), sizes, spool.has_documents, spool.kind)
-        self._start(replace(corpus, has_labels=spool.has_labels))
+        self._start(replace(corpus, has_labels=spool.has_labels, is_converted=spool.source.is_converted))
         if spool.kind == GLOSSARY:
             self._write_entries(spool)
         for split, size in sizes.items():

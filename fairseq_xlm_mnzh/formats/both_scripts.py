@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 
 from ..progress import shown
-from ..text.scripts import CYRILLIC, MENKSOFT, TRADITIONAL, main_script, scripts_of
+from ..text.scripts import CYRILLIC, TRADITIONAL, main_script, scripts_of
 from . import headers
 from .entries import Entry
 from .sources import ReadingOptions, Source, aligned_file
@@ -38,7 +38,7 @@ def script_languages(languages: Sequence[str]) -> dict[str | None, str]:
     cyrillic = [code for code in languages if scripts_of(code) == (CYRILLIC,)]
     if not traditional or not cyrillic or EITHER in languages:
         return {}
-    return {TRADITIONAL: traditional[0], MENKSOFT: traditional[0], CYRILLIC: cyrillic[0]}
+    return {TRADITIONAL: traditional[0], CYRILLIC: cyrillic[0]}
 
 
 def read_either_script(argument: str, read: Reader, options: ReadingOptions) -> Source:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from ..errors import UserError
 from ..text.languages import is_mongolian, is_traditional_chinese, subtags
-from ..text.scripts import CYRILLIC, HAN, MENKSOFT, TRADITIONAL, main_script, scripts_of
+from ..text.scripts import CYRILLIC, HAN, TRADITIONAL, main_script, scripts_of
 from . import headers
 from .table import Row, is_further_reference
 
@@ -85,10 +85,7 @@ class Columns:
 
     def _count(self, language: str, index: int) -> int:
         """Count the sampled cells of a column that are in one of a language's scripts."""
-        scripts = scripts_of(language)
-        if TRADITIONAL in scripts:
-            scripts += (MENKSOFT,)
-        return sum(self._scripts[index][script] for script in scripts)
+        return sum(self._scripts[index][script] for script in scripts_of(language))
 
     def _fits(self, language: str, index: int) -> bool:
         return self._count(language, index) >= max(1, _LEAST_SHARE * len(self._cells[index]))

@@ -39,6 +39,7 @@ class Source:
         notes: Counts, by description, whatever is left unread. It is complete once the entries have been read.
         languages: The language of each text in an entry.
         entries: The rows, which can be read once.
+        is_converted: Whether any row that was read has been converted from the other Mongolian script.
     """
 
     def __init__(self, name: str, paths: list[Path], options: ReadingOptions) -> None:
@@ -48,6 +49,7 @@ class Source:
         self.notes: Counter[str] = Counter()
         self.languages: tuple[str, ...] = ()
         self.entries: Iterator[Entry] = iter(())
+        self.is_converted = False
 
 
 def parallel_source(argument: str, options: ReadingOptions) -> Source:

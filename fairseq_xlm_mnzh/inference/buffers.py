@@ -1,11 +1,14 @@
 """Groups lines into buffers, whose sentences are translated together."""
 
 import itertools
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from typing import TypeVar
 
 from .lines import Line
 
 _MOST_CHARACTERS = 200_000
+
+Item = TypeVar("Item")
 
 
 class Buffer:
@@ -23,12 +26,17 @@ class Buffer:
 
 def buffers(lines: Iterable[Line], most: int) -> Iterator[Buffer]:
     """Group the lines into buffers of at most `most`, or fewer if they are long."""
+    return map(Buffer, groups(lines, most, lambda line: len(line.text)))
+
+
+def groups(items: Iterable[Item], most: int, length: Callable[[Item], int]) -> Iterator[list[Item]]:
+    """Group any items that have a `length` in characters as `buffers` groups lines."""
     waiting, characters = [], 0
-    for line in lines:
-        waiting.append(line)
-        characters += len(line.text)
+    for item in items:
+        waiting.append(item)
+        characters += length(item)
         if len(waiting) == most or characters >= _MOST_CHARACTERS:
-            yield Buffer(waiting)
+            yield waiting
             waiting, characters = [], 0
     if waiting:
-        yield Buffer(waiting)
+        yield waiting

@@ -22,7 +22,11 @@ _STARTS = (PUBLIC_MODEL, WORD_VECTORS)
 def data_facts(data: PreparedFolder) -> list[dict[str, Any]]:
     """List the training files that a data folder holds, whether or not a model read them."""
     return [
-        {"origin": short_name(corpus.origin), "languages": corpus.languages, "rows": corpus.sizes["train"]}
+        {
+            "origin": short_name(corpus.origin) + corpus.remark,
+            "languages": corpus.languages,
+            "rows": corpus.sizes["train"],
+        }
         for corpus in data.manifest.corpora
         if "train" in corpus.sizes and corpus.kind != SLOTS
     ]
@@ -159,7 +163,7 @@ def _scores(rows: Sequence[Facts]) -> list[str]:
 def _limits(model: Model) -> Iterator[str]:
     yield "It knows only the kind of text that it was trained on. On other text its output is fluent and wrong."
     for code, language in model.text.pipeline.languages.items():
-        yield f"It reads and writes {_plain(code)} only in {' and '.join(language.scripts)} script."
+        yield f"It learned {_plain(code)} only in {' and '.join(language.scripts)} script."
     yield "Names that are in neither its training text nor a glossary come out wrong."
 
 

@@ -12,6 +12,7 @@ from ..storage.training_history import Glossaries
 from ..text.direction import Direction
 from ..text.terms.glossary import Glossary
 from ..text.translation_memory import TranslationMemory
+from .scripts import as_model_reads
 
 logger = logging.getLogger(__name__)
 
@@ -26,6 +27,7 @@ def open_direction(
     suffixes: str | None,
     keeps_literals: bool = True,
     memories: Sequence[str] = (),
+    written_as: str = "",
 ) -> Direction:
     """Build the direction from `source` to `target`.
 
@@ -49,18 +51,25 @@ def open_direction(
         text.pipeline,
         source,
         target,
-        glossary=Glossary(entries, text.pipeline.languages[source]) if entries else None,
+        glossary=Glossary(_readable(entries, text, source), text.pipeline.languages[source]) if entries else None,
         keeps_literals=keeps_literals and knows_slots,
         suffixes=suffixes,
         habits=habits,
         counts=(counts[text.language_index(source)], counts[text.language_index(target)]),
-        translation_memory=open_memory(memories, text.languages, source, target),
+        translation_memory=open_memory(memories, text, source, target),
+        written_as=written_as,
     )
 
 
-def open_memory(files: Sequence[str], languages: Sequence[str], source: str, target: str) -> TranslationMemory | None:
+def open_memory(files: Sequence[str], text: TextFiles, source: str, target: str) -> TranslationMemory | None:
     """Read one direction of a translation memory from its files, of which the later ones overrule the earlier."""
     if not files:
         return None
-    pairs = (pair for name in files for pair in read_memory(name, languages, source, target))
-    return TranslationMemory(pairs, source, target)
+    pairs = [pair for name in files for pair in read_memory(name, text.languages, source, target)]
+    return TranslationMemory(_readable(pairs, text, source), source, target)
+
+
+def _readable(pairs: list[tuple[str, str]], text: TextFiles, source: str) -> list[tuple[str, str]]:
+    """Convert the sources of some pairs as the lines to translate will be, so that the two still match."""
+    sources = as_model_reads([own for own, _ in pairs], [text.pipeline.languages[source]] * len(pairs))
+    return [(own, translation) for own, (_, translation) in zip(sources, pairs, strict=True)]

@@ -12,9 +12,8 @@ from ..formats.documents.tagging import Tagged
 from ..text.direction import is_name
 from ..text.languages import subtags
 from ..text.protecting.literals import LITERAL
-from ..text.scripts import LATIN, TRADITIONAL, main_script, weighted_length
-from .detection import directions_by_source
-from .lines import Translation
+from ..text.scripts import LATIN, TRADITIONAL, main_script, scripts_of, weighted_length
+from .lines import CONVERSIONS, Translation
 
 if TYPE_CHECKING:
     from .translator import Translator
@@ -38,7 +37,7 @@ class DocumentReport:
         passages: The number of paragraphs, cells, messages or the like that were translated.
         remembered: How many of those come from the translation memory.
         doubts: Those that are doubtful, each with its `place`, its `warning` and its `confidence`.
-        notes: Counts, by description, of what was left as it is.
+        notes: Counts, by description, of what was left as it is, and of what was converted between scripts.
     """
 
     source: str
@@ -76,9 +75,9 @@ class DocumentJob:
             if len(own.line) > limits.LONGEST_LINE:
                 raise UserError(f"{name}, {passage.place}: this has over {limits.LONGEST_LINE:,} characters. Split it.")
             sizes[language] += weighted_length(own.line)
-        target_of = directions_by_source(translator.directions, source, target or _declared(document, translator))
-        self.source = max(target_of, key=sizes.__getitem__)
-        self.target = target_of[self.source]
+        choice = translator.routes.chosen(source, target or _declared(document, translator))
+        self.source = max(choice.target_of, key=sizes.__getitem__)
+        self.target = choice.written_as or choice.target_of[self.source]
         self._target = _checked_target(document, name, translator, self.target, vertical)
 
         self.lines: list[str] = []
@@ -99,14 +98,16 @@ class DocumentJob:
     def finish(self, translations: Iterable[Translation]) -> tuple[bytes, DocumentReport]:
         """Return the translated file and the report, given the translation of each of the `lines`."""
         doubts, remembered = [], 0
+        converted: Counter[str] = Counter()
         for number, translation in enumerate(translations):
             if number in self._places:
                 passage, tagged = self._places[number]
                 passage.translation = tagged.read(translation.text)
                 remembered += translation.is_remembered
+                converted.update(CONVERSIONS[side].format("passages") for side in translation.converted)
                 if translation.warning:
                     doubts.append(Doubt(passage.place, translation.warning, translation.confidence))
-        content, notes = self._document.written(self._target), dict(self._document.notes)
+        content, notes = self._document.written(self._target), dict(self._document.notes + converted)
         return content, DocumentReport(self.source, self.target, len(self._places), remembered, doubts, notes)
 
 
@@ -116,18 +117,21 @@ def _needs_no_translation(line: str) -> bool:
 
 
 def _declared(document: Document, translator: "Translator") -> str | None:
-    """Return the model's language that a bilingual file names as its target, if there is exactly one."""
-    fitting = [code for code in translator.languages if subtags(code)[0] == subtags(document.declared_target)[0]]
-    return fitting[0] if len(fitting) == 1 else None
+    """Return the target that a bilingual file names, if it is one of the model's languages in any script."""
+    declared = document.declared_target
+    return declared if any(subtags(code)[0] == subtags(declared)[0] for code in translator.languages) else None
 
 
 def _checked_target(document: Document, name: str, translator: "Translator", code: str, vertical: bool) -> Target:
     declared = document.declared_target
     if declared and subtags(declared)[0] != subtags(code)[0]:
         raise UserError(f"{name} is to be translated into {declared}, and not into {code}. Mend its target language.")
-    is_traditional = translator.model.text.pipeline.languages[code].scripts[:1] == [TRADITIONAL]
+    languages = translator.model.text.pipeline.languages
+    is_traditional = TRADITIONAL in (languages[code].scripts if code in languages else scripts_of(code))[:1]
     if vertical and not document.can_be_vertical:
         raise UserError(f"{name} is neither docx nor HTML, so it cannot be set vertically. Leave out --vertical.")
     if vertical and not is_traditional:
-        raise UserError(f"The model does not write {code} in traditional script. Leave out --vertical.")
+        raise UserError(
+            f"The translation into {code} is not in traditional script. Leave out --vertical, or give --to mn_Mong."
+        )
     return Target("mn-Mong" if is_traditional else code.replace("_", "-"), is_traditional, vertical)

@@ -49,7 +49,7 @@ def held_out(model: Model, data: PreparedFolder, split: str) -> Iterator[HeldOut
             lines = [""] * (places[-1] + 1)
             for place, sentence in zip(places, sentences, strict=True):
                 lines[place] = sentence
-            yield HeldOut(corpus.origin, source, target, lines, places, references)
+            yield HeldOut(corpus.origin + corpus.remark, source, target, lines, places, references)
 
 
 def _searched(translator: Translator, text: HeldOut, **options: "Unpack[TranslationOptions]") -> list[list[Candidate]]:

@@ -13,6 +13,12 @@ from .confidence import CERTAIN, Judgement
 from .cutting import cut_line
 from .path import Output, Segment, Sentence
 
+# What a report says of each side that `Translation.converted` can name.
+CONVERSIONS = {
+    "source": "{} converted into the model's own script before translating",
+    "target": "{} converted from the model's own script after translating",
+}
+
 
 class Candidate(NamedTuple):
     """One of the translations that the search found for a text.
@@ -63,6 +69,7 @@ class Translation:
             sentences, it is the least of theirs. It is None if it was not asked for.
         is_remembered: Whether all of it comes from the translation memory.
         parts: Its sentences and the layout between them, whose texts join up to that of the best candidate.
+        converted: Which of "source" and "target" went through a conversion of script, since the model has another.
     """
 
     candidates: list[Candidate]
@@ -73,6 +80,7 @@ class Translation:
     confidence: float | None = None
     is_remembered: bool = False
     parts: list[Part] = field(default_factory=list)
+    converted: tuple[str, ...] = ()
 
     @property
     def text(self) -> str:
@@ -90,6 +98,7 @@ class Line:
 
     Without a `direction` the line stays as it is. A sentence of over `most_subwords` is cut further. `name` is what
     messages call the line. One that `is_finished` is in the target language already, and gets no warning.
+    `as_read` is the text in the model's own script, if that is another.
     """
 
     def __init__(
@@ -99,10 +108,12 @@ class Line:
         most_subwords: int,
         name: str = "the line",
         is_finished: bool = False,
+        as_read: str | None = None,
     ) -> None:
         self.text = text
         self._is_foreign = direction is None and not is_finished
-        self._parts = [] if direction is None else cut_line(Segment(name, text), direction, most_subwords)
+        self._is_converted = as_read not in (None, text)
+        self._parts = [] if direction is None else cut_line(Segment(name, as_read or text), direction, most_subwords)
         self.sentences = [part for part in self._parts if isinstance(part, Sentence)]
 
     def translation(
@@ -125,15 +136,18 @@ class Line:
             choices.append([candidate.weighted(share) for candidate in _candidates(own)])
             best, *others = dict.fromkeys(output.text for output in own[:count])
             parts.append(Part(best, judgement.confidence, judgement.warning, tuple(others)))
+        direction = translated[0].direction
+        sides = {"source": self._is_converted, "target": bool(direction.written_as)}
         return Translation(
             candidates=best_joined(choices, count),
-            source=translated[0].direction.source,
-            target=translated[0].direction.target,
+            source=direction.source,
+            target=direction.written_as or direction.target,
             terms=[term for sentence in translated if not sentence.is_remembered for term in sentence.prepared.terms],
             warning=warning,
             confidence=confidence,
             is_remembered=all(sentence.is_remembered for sentence in translated),
             parts=parts,
+            converted=tuple(side for side, is_converted in sides.items() if is_converted),
         )
 
 
@@ -168,7 +182,15 @@ def joined_lines(lines: Sequence[Translation], count: int) -> Translation:
     is_remembered = bool(translated) and all(line.is_remembered for line in translated)
     candidates = best_joined(choices, count)
     parts = [part for line in lines for part in (Part("\n"), *line.parts)][1:]
-    return Translation(candidates, first.source, first.target, terms, warning, confidence, is_remembered, parts)
+    converted = converted_sides(lines)
+    return Translation(
+        candidates, first.source, first.target, terms, warning, confidence, is_remembered, parts, converted
+    )
+
+
+def converted_sides(lines: Sequence[Translation]) -> tuple[str, ...]:
+    """Return the sides that were converted in any of a text's lines."""
+    return tuple(sorted({side for line in lines for side in line.converted}))
 
 
 def best_joined(choices: Sequence[Sequence[Candidate]], count: int) -> list[Candidate]:

@@ -3,16 +3,27 @@
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from ..errors import UserError
 from ..formats.memories import MemoryFiles, WatchedFiles
 from ..text.direction import Direction
 from ..text.normalising.suffixes import CONVENTIONS
+from .buffers import groups
 from .detection import directions_by_source, language_of
 from .directions import open_direction, open_memory
 from .lines import Line
 from .loading import Model, shared_directions
+from .scripts import as_model_reads, converted, named_source, named_target
 from .sentence import Segment, Sentence, prepare
+
+
+class Choice(NamedTuple):
+    """What the codes of a source and a target mean to a model."""
+
+    target_of: dict[str, str]  # the target of each language that a text may be in
+    written_as: str = ""  # the code of a script into which translations are converted
+    finished: str | None = None  # a text in this language needs no translation
 
 
 class Routes:
@@ -37,64 +48,83 @@ class Routes:
         self._saved_glossaries = list(models[0].glossaries)
         for member in models[1:]:
             self._saved_glossaries += [own for own in member.glossaries if own not in self._saved_glossaries]
-        self._opened: dict[tuple[str, str, str | None], Direction] = {}
+        self._opened: dict[tuple[str, str, str | None, str], Direction] = {}
         self.memory_files = WatchedFiles(tm, self._text.languages)
         if tm or not isinstance(glossary, bool):  # a bad file is refused before any text
-            self._direction(*self.directions[0])
+            source, target = self.directions[0]
+            self._direction(source, Choice({source: target}))
 
     def detect(self, text: str) -> str | None:
         """Return the model's language that the text's script points to, or None if there is none."""
         return language_of(text, self._text.pipeline.languages)
 
+    def chosen(self, source: str | None, target: str | None) -> Choice:
+        """Return the directions that a user's codes leave open, and refuse codes that leave none."""
+        languages = self._text.pipeline.languages
+        own_source, (own_target, written_as) = named_source(source, languages), named_target(target, languages)
+        target_of = directions_by_source(self.directions, own_source, own_target)
+        return Choice(target_of, written_as, own_target if own_source is None else None)
+
     def cut_lines(
-        self, texts: Iterable[str], source: str | None, target: str | None, suffixes: str | None = None
+        self, texts: Iterable[str], source: str | None, target: str | None, suffixes: str | None = None, ahead: int = 1
     ) -> Iterator[Line]:
-        """Return an iterator that cuts each text into the sentences of its direction, once it is asked for."""
-        target_of = directions_by_source(self.directions, source, target)
+        """Return an iterator that cuts each text into the sentences of its direction, once it is asked for.
 
-        def cut(number: int, text: str) -> Line:
-            text, name = text.removesuffix("\n"), f"line {number}"
-            if source is None and target is not None and self.detect(text) == target:
-                return Line(text, None, self._most_subwords, name, is_finished=True)
-            self._follow_memory_files()
-            direction = self._direction_of(text, target_of)
-            if direction is not None and suffixes is not None:
-                direction = self._direction(direction.source, direction.target, suffixes)
-            return Line(text, direction, self._most_subwords, name)
+        It reads up to `ahead` texts at once, since converting their script goes faster so.
+        """
+        choice, numbers = self.chosen(source, target), itertools.count(1)
 
-        return itertools.starmap(cut, enumerate(texts, 1))
+        def cut(group: list[str]) -> Iterator[Line]:
+            is_finished = [choice.finished is not None and self.detect(text) == choice.finished for text in group]
+            codes = [choice.written_as if own else "" for own in is_finished]
+            group = converted(group, codes, suffixes=suffixes or self._suffixes or "nnbsp")
+            sources = [
+                None if own else self._source_of(text, choice) for text, own in zip(group, is_finished, strict=True)
+            ]
+            for text, read, own, finished in zip(
+                group, self._as_read(group, sources), sources, is_finished, strict=True
+            ):
+                self._follow_memory_files()
+                direction = None if own is None else self._direction(own, choice, suffixes)
+                yield Line(text, direction, self._most_subwords, f"line {next(numbers)}", finished, read)
 
-    def whole_sentences(self, texts: Iterable[str], source: str | None, target: str | None) -> Iterator[Sentence]:
-        """Return an iterator that prepares each text as one sentence, for scoring."""
-        target_of = directions_by_source(self.directions, source, target)
+        lines = (text.removesuffix("\n") for text in texts)
+        return itertools.chain.from_iterable(map(cut, groups(lines, ahead, len)))
 
-        def prepared(number: int, text: str) -> Sentence:
-            direction = self._direction_of(text, target_of) or self._first_direction(target_of)
-            return prepare(Segment(f"pair {number}", text), direction)
+    def whole_pairs(
+        self, texts: Sequence[str], translations: Sequence[str], choice: Choice, first_number: int
+    ) -> tuple[list[Sentence], list[str]]:
+        """Prepare each text as one sentence, for scoring, and return its translation in the model's script."""
+        sources = [self._source_of(text, choice) or next(iter(choice.target_of)) for text in texts]
+        sentences = [
+            prepare(Segment(f"pair {number}", text), self._direction(source, choice))
+            for number, (text, source) in enumerate(
+                zip(self._as_read(texts, sources), sources, strict=True), first_number
+            )
+        ]
+        return sentences, self._as_read(translations, [choice.target_of[source] for source in sources])
 
-        return itertools.starmap(prepared, enumerate(texts, 1))
+    def _as_read(self, texts: Sequence[str], codes: Sequence[str | None]) -> list[str]:
+        return as_model_reads(texts, [None if code is None else self._text.pipeline.languages[code] for code in codes])
 
     def _follow_memory_files(self) -> None:
         """Read the translation memory again if a file of it has changed, so that a correction holds at once."""
         if self.memory_files.have_changed():
             for direction in self._opened.values():
-                languages = self._text.languages, direction.source, direction.target
-                direction.translation_memory = open_memory(self.memory_files.arguments, *languages)
+                files = self.memory_files.arguments
+                direction.translation_memory = open_memory(files, self._text, direction.source, direction.target)
             self.memory_files.mark_as_read()
 
-    def _direction_of(self, text: str, target_of: dict[str, str]) -> Direction | None:
-        """Return the text's direction, or None if its script is that of no source language in `target_of`."""
-        if len(target_of) == 1 or not text.strip():
-            return self._first_direction(target_of)
+    def _source_of(self, text: str, choice: Choice) -> str | None:
+        """Return the text's language, or None if its script is that of no source language that is open."""
+        if len(choice.target_of) == 1 or not text.strip():
+            return next(iter(choice.target_of))
         source = self.detect(text)
-        return self._direction(source, target_of[source]) if source in target_of else None
+        return source if source in choice.target_of else None
 
-    def _first_direction(self, target_of: dict[str, str]) -> Direction:
-        source, target = next(iter(target_of.items()))
-        return self._direction(source, target)
-
-    def _direction(self, source: str, target: str, suffixes: str | None = None) -> Direction:
-        key = source, target, suffixes or self._suffixes
+    def _direction(self, source: str, choice: Choice, suffixes: str | None = None) -> Direction:
+        target = choice.target_of[source]
+        key = source, target, suffixes or self._suffixes, choice.written_as
         if key not in self._opened:
             self._opened[key] = open_direction(
                 self._text,
@@ -104,5 +134,6 @@ class Routes:
                 glossary=self._glossary,
                 suffixes=suffixes or self._suffixes,
                 memories=self.memory_files.arguments,
+                written_as=choice.written_as,
             )
         return self._opened[key]

@@ -10,6 +10,8 @@ from dataclasses import dataclass
 from ..text.direction import Direction, Prepared
 from ..text.form.casing import with_capital
 from ..text.form.edges import STOP, Edges, ends_in_quoted_stop, in_punctuation_of, take_edges, without_closing_mark
+from ..text.languages import is_mongolian
+from ..text.menksoft.reading import from_menksoft
 from ..text.normalising.suffixes import in_convention
 from ..text.protecting.finding import find_protected
 from ..text.protecting.masking import Masked
@@ -27,6 +29,7 @@ class Normalising:
         """Mask a source's protected parts, normalise the rest, and spell each word as the encoder knows it."""
         direction = self.direction
         language = direction.pipeline.languages[direction.source]
+        text = from_menksoft(text) if is_mongolian(direction.source) else text
         spans = find_protected(text, direction.source, direction.target, language.scripts)
         masked = Masked.of(text, [span for span in spans if not direction.is_loanword(span.value)])
         return masked._replace(text=language.source_view(language.normalize(masked.text)))

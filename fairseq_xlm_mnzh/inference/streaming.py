@@ -1,8 +1,9 @@
-"""Translating a file or a pipe for mnzh translate: lines in flat memory, or a whole document."""
+"""Works through a file or a pipe for mnzh translate and mnzh convert: lines in flat memory, or a whole document."""
 
 import json
 import sys
 import tempfile
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from enum import Enum, auto
@@ -14,8 +15,10 @@ from ..formats.documents.choosing import check_output_name, open_document
 from ..formats.documents.document import Document
 from ..formats.plain_text import STANDARD_INPUT, display_name, read_lines
 from ..progress import shown
+from .buffers import groups
+from .conversion.converter import Converter
 from .documents import DocumentJob, DocumentReport
-from .lines import Translation
+from .lines import CONVERSIONS, Translation
 from .options import BUFFER_LINES
 from .translator import Translator
 
@@ -40,6 +43,7 @@ def as_json(translation: Translation) -> dict[str, Any]:
         "warning": translation.warning,
         "confidence": rounded(translation.confidence),
         "remembered": translation.is_remembered,
+        "converted": list(translation.converted),
     }
 
 
@@ -72,6 +76,19 @@ def translate_file(
         if not is_typed and not file.isatty():  # a bar would break into the text
             translations = shown(translations, "translating", _line_count(path, encoding), "lines")
         _write(translations, file, layout, display_name(path))
+
+
+def convert_file(
+    converter: Converter, path: str, out: Path | None, encoding: str | None, to: str, other_inputs: Inputs = ()
+) -> None:
+    """Convert the lines of `path` into the script `to`. The other arguments are those of `translate_file`."""
+    is_typed = path == STANDARD_INPUT and sys.stdin.isatty()
+    with _opened(out, [path, *other_inputs]) as file:
+        lines: Iterable[str] = read_lines(path, encoding)
+        if not is_typed and not file.isatty():
+            lines = shown(lines, "converting", _line_count(path, encoding), "lines")
+        for group in groups(lines, 1 if is_typed else BUFFER_LINES, len):
+            print(*converter.convert(group, to), sep="\n", file=file, flush=True)
 
 
 def translate_whole(
@@ -142,17 +159,21 @@ def _line_count(path: str, encoding: str | None) -> int | None:
 
 def _write(translations: Iterable[Translation], file: IO[str], layout: Layout, source_name: str) -> None:
     kept = warned = remembered = number = 0
+    converted: Counter[str] = Counter()
     for number, translation in enumerate(translations, 1):
         print(_formatted(translation, number, layout), file=file, flush=True)  # a pipe's reader may be waiting
         if translation.source is None and any(map(str.isalpha, translation.text)):
             kept += 1
         remembered += translation.is_remembered
+        converted.update(translation.converted)
         if translation.warning:
             warned += 1
             if warned <= _MOST_WARNINGS:
                 _warn(f"{source_name}, line {number}: {translation.warning}")
     if remembered:
         print(f"{remembered:,} of {number:,} lines come from the translation memory.", file=sys.stderr)
+    for side, count in converted.items():
+        print(CONVERSIONS[side].format(f"{count:,} of {number:,} lines were") + ".", file=sys.stderr)
     if kept:
         _warn(f"{kept:,} lines have no words in a source language's script, and are left as they are.")
     if warned:

@@ -25,6 +25,7 @@ from .options import BEAM, BUFFER_LINES, MOST_BEAM, CommonOptions, TranslationOp
 from .pair_scores import PairScore, score_pairs
 from .path import DocumentMemory, Output, Sentence
 from .routes import Routes
+from .scripts import as_asked
 from .searches import BeamSearch
 from .signs import Signs
 
@@ -70,8 +71,8 @@ class Translator:
         self._search = FastSearch(networks, int8)
 
         most_subwords = self._engine.most_tokens // 2  # so that the translation fits as well
-        self._routes = Routes(models, most_subwords, glossary, suffixes, tm)
-        self.directions = self._routes.directions
+        self.routes = Routes(models, most_subwords, glossary, suffixes, tm)  # for documents and the server; not public
+        self.directions = self.routes.directions
         self._judge = Judge(self._engine, self.directions, self.model.calibrations if len(models) == 1 else {})
 
     @classmethod
@@ -102,7 +103,7 @@ class Translator:
 
     def detect(self, text: str) -> str | None:
         """Return the model's language that the text's script points to, or None if there is none."""
-        return self._routes.detect(text)
+        return self.routes.detect(text)
 
     @overload
     def translate(  # type: ignore[overload-overlap]
@@ -128,7 +129,8 @@ class Translator:
         Args:
             texts: Each is a document of any length, and keeps its lines.
             source: The language of the texts. By default, each line's script tells it.
-            target: The language to translate into. By default, it is the model's other language.
+            target: The language to translate into. By default, it is the model's other language. A code with a script
+                that the model does not write, such as mn_Mong or zh_Hant, gets a conversion of the translation.
             options: Those of `TranslationOptions`, such as `beam`, `length_penalty` and `memory`.
         """
         options.setdefault("confidence", False)  # a string could not show it
@@ -171,7 +173,8 @@ class Translator:
         if isinstance(lines, str):
             lines = lines.removesuffix("\n").split("\n")
         # The work is in a generator of its own, so that bad options are refused before the first line is asked for.
-        return self._translated(self.cut_lines(lines, source, target), completed(options))
+        options = completed(options)
+        return self._translated(self.routes.cut_lines(lines, source, target, ahead=options["buffer"]), options)
 
     @overload
     def score(  # type: ignore[overload-overlap]
@@ -215,12 +218,13 @@ class Translator:
         sources, targets = _listed(texts), _listed(translations)
         if len(sources) != len(targets):
             raise UserError(f"There are {len(sources):,} texts and {len(targets):,} translations. Give one for each.")
-        sentences = self._routes.whole_sentences(sources, source, target)
+        choice = self.routes.chosen(source, target)
         document = DocumentMemory() if memory else None
         scores: list[PairScore] = []
         for first in range(0, len(sources), BUFFER_LINES):
-            own = list(itertools.islice(sentences, BUFFER_LINES))
-            scores += score_pairs(own, targets[first : first + BUFFER_LINES], self._engine, document)
+            own = slice(first, first + BUFFER_LINES)
+            pairs = self.routes.whole_pairs(sources[own], targets[own], choice, first + 1)
+            scores += score_pairs(*pairs, self._engine, document)
         return scores[0] if isinstance(texts, str) else scores
 
     def translate_document(
@@ -250,7 +254,7 @@ class Translator:
         path, out = Path(path), Path(out)
         kind = format or format_of(path)
         check_output_name(out, kind)
-        with output_file(out, [path, *self._routes.memory_files.paths]) as written:
+        with output_file(out, [path, *self.routes.memory_files.paths]) as written:
             job = DocumentJob(open_document(path, kind, encoding), str(path), self, source, target, vertical)
             content, report = self.translate_job(job, **options)
             written.write_bytes(content)
@@ -269,18 +273,13 @@ class Translator:
         found = self.translate_lines(job.lines, job.source, job.target, **options)
         return job.finish(shown(found, "translating", len(job.lines), "passages"))
 
-    def cut_lines(
-        self, texts: Iterable[str], source: str | None, target: str | None, suffixes: str | None = None
-    ) -> Iterator[Line]:
-        """Return an iterator that cuts each text into the sentences of its direction, once it is asked for."""
-        return self._routes.cut_lines(texts, source, target, suffixes)
-
     def translate_sentences(
         self, sentences: Sequence[Sentence], options: TranslationOptions, document: DocumentMemory
     ) -> tuple[list[list[Output[Hypothesis]]], list[Judgement]]:
         """Return the outputs and the judgement of each sentence, which go on from a `document`."""
         search = self._beam_search(options)
         outputs = sentence_path.translate(sentences, self._engine, search, document if options["memory"] else None)
+        outputs = as_asked(outputs, sentences)
         if not options["confidence"]:
             return outputs, unjudged(sentences)
         return outputs, self._judge.judgements(sentences, [own[0].hypothesis for own in outputs])
@@ -308,7 +307,7 @@ def translations_with_signs(
 ) -> Iterator[tuple[str, Signs | None]]:
     """Yield each line's translation with the mean of its sentences' signs, which is None if the model saw none."""
     options, document = completed({"confidence": False}), DocumentMemory()
-    for buffer in buffers(translator.cut_lines(lines, source, target), BUFFER_LINES):
+    for buffer in buffers(translator.routes.cut_lines(lines, source, target, ahead=BUFFER_LINES), BUFFER_LINES):
         outputs, judgements = translator.translate_sentences(buffer.sentences, options, document)
         signs = translator._judge.signs(buffer.sentences, [own[0].hypothesis for own in outputs])
         for line, own in buffer.places_by_line():

@@ -42,6 +42,12 @@ class Corpus:
     has_documents: bool
     kind: str
     has_labels: bool = False
+    is_converted: bool = False  # some of its Mongolian came in the other script
+
+    @property
+    def remark(self) -> str:
+        """What a model's card and a table of scores add to its name."""
+        return " (script converted)" if self.is_converted else ""
 
 
 @dataclass(frozen=True)

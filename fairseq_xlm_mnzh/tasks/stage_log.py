@@ -35,7 +35,7 @@ class StageLog:
     def note_corpora(self, use: str, corpora: Iterable[Corpus], split: str, languages: Sequence[str]) -> None:
         """Note that these languages of a split of each corpus are read for a use, such as `PAIRS`."""
         for corpus in corpora:
-            reading = Reading(short_name(corpus.origin), use, [], corpus.sizes[split], split)
+            reading = Reading(short_name(corpus.origin) + corpus.remark, use, [], corpus.sizes[split], split)
             if corpus.kind == SLOTS:
                 reading = replace(reading, origin="made from all prepared pairs", use=SLOT_EXAMPLES)
             self._note(corpus.name, reading, languages)

@@ -46,7 +46,8 @@ class Direction:
     `keeps_literals` gives numbers, addresses and placeholders slots, as the glossary's terms have. `suffixes` is the
     convention of translations into traditional script, which by default is that of the training text.
     `habits` describes the training text of the source and of the target, and `counts` has each one's use of each
-    subword. Any `translation_memory` answers the sentences that it holds.
+    subword. Any `translation_memory` answers the sentences that it holds. `written_as` is the code of a script into
+    which translations are converted, if there is one.
     """
 
     def __init__(
@@ -61,9 +62,11 @@ class Direction:
         habits: tuple[Habits, Habits] = (Habits(), Habits()),
         counts: tuple[np.ndarray, np.ndarray] | None = None,
         translation_memory: TranslationMemory | None = None,
+        written_as: str = "",
     ) -> None:
         self.pipeline = pipeline
         self.source, self.target = source, target
+        self.written_as = written_as
         self.glossary = glossary
         self.keeps_literals = keeps_literals
         self.suffixes = suffixes or pipeline.languages[target].suffixes

@@ -6,7 +6,8 @@ from .languages import is_chinese, is_mongolian, subtags
 
 # The scripts, by the names that messages give them.
 TRADITIONAL, CYRILLIC, HAN, LATIN = "traditional Mongolian", "Cyrillic", "Han", "Latin"
-MENKSOFT, OTHER = "Menksoft private-use codes", "other letters"
+OTHER = "other letters"
+MENKSOFT = "Menksoft private-use codes"  # no text is said to be in this, since those codes count as traditional script
 
 # The insides of character classes, for building patterns.
 TRADITIONAL_LETTERS = "\u1820-\u1878\u1880-\u18aa"
@@ -16,15 +17,14 @@ LATIN_LETTERS = "A-Za-z\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u024f"
 MENKSOFT_LETTERS = "\ue234-\ue34f"
 
 _CLASSES = {
-    TRADITIONAL: TRADITIONAL_LETTERS,
+    TRADITIONAL: TRADITIONAL_LETTERS + "\ue264-\ue34f",  # with Menksoft's glyphs of letters
     CYRILLIC: CYRILLIC_LETTERS,
     HAN: HAN_LETTERS,
     LATIN: LATIN_LETTERS,
-    MENKSOFT: MENKSOFT_LETTERS,
 }
 _RUNS = {script: re.compile(f"[{letters}]+") for script, letters in _CLASSES.items()}
 _RUNS[OTHER] = re.compile(rf"[^\W\d_{''.join(_CLASSES.values())}]+")  # letters of none of those classes
-_NATIVE = (TRADITIONAL, CYRILLIC, HAN, MENKSOFT)  # the scripts of Mongolian and Chinese
+_NATIVE = (TRADITIONAL, CYRILLIC, HAN)  # the scripts of Mongolian and Chinese
 _MONGOLIAN_SCRIPT_SUBTAGS = {"mong": TRADITIONAL, "cyrl": CYRILLIC, "latn": LATIN}
 
 HAN_WEIGHT = 3  # a Chinese character says about as much as three letters

@@ -250,10 +250,21 @@ class _Writer:
             )
             fonts.attrib.clear()
             _set(fonts, **dict.fromkeys(("ascii", "hAnsi", "cs"), _TRADITIONAL_FONT))
+            _repeat_for_complex_script(properties)
         elif tag.startswith("zh"):
             _set(language, eastAsia="zh-TW" if tag in ("zh-Hant", "zh-TW") else "zh-CN")
         else:
             _set(language, val="mn-MN" if tag.startswith("mn") else tag)
+
+
+def _repeat_for_complex_script(properties: Any) -> None:
+    """Traditional script is a complex one, which takes its weight, slant and size from properties of its own."""
+    for name in ("b", "i", "sz"):
+        own, earlier = properties.find(f"{{*}}{name}"), properties.find(f"{{*}}{name}Cs")
+        if own is not None:
+            if earlier is not None:
+                properties.remove(earlier)
+            own.addnext(own.makeelement(f"{own.tag}Cs", own.attrib))
 
 
 def _namespace_of(element: Any) -> str:

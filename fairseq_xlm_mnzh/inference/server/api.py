@@ -4,7 +4,7 @@ import asyncio
 import tempfile
 from collections.abc import Awaitable, Mapping
 from concurrent.futures import Executor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, TypeVar
 from urllib.parse import quote
@@ -17,10 +17,11 @@ from starlette.responses import JSONResponse, Response
 from ...formats.documents import choosing
 from ...formats.documents.html import Html
 from ...text.languages import subtags
-from ...text.normalising.suffixes import CONVENTIONS
-from ..detection import confidence, directions_by_source
+from ..conversion.converter import Converter
+from ..detection import confidence
 from ..documents import DocumentJob
-from ..lines import Candidate, Translation
+from ..lines import Candidate, Translation, converted_sides
+from ..scripts import other_ways
 from ..streaming import rounded
 from ..translator import Translator
 from . import requests
@@ -56,7 +57,7 @@ class Api:
     """The handlers of the API's routes. All translating is done on `thread`."""
 
     def __init__(self, translator: Translator, thread: Executor, options: ServerOptions) -> None:
-        self._translator, self.options = translator, options
+        self._translator, self._thread, self.options = translator, thread, options
         self._languages = translator.model.text.pipeline.languages
         self._keys, self._downloads = Keys(options.api_keys), Downloads(60 * options.file_minutes)
         self.batcher = Batcher(translator, thread, options.max_queue, beam=options.beam, memory=not options.no_memory)
@@ -78,6 +79,7 @@ class Api:
         columns["terms"] = [[term._asdict() for term in one.terms] for one in found]
         columns["warning"] = [one.warning for one in found]
         columns["confidence"] = [rounded(one.confidence) for one in found]
+        columns["converted"] = [list(one.converted) for one in found]
         if requests.flag_named(given, "parts"):
             columns["parts"] = [[part._asdict() for part in one.parts] for one in found]
         if isinstance(given["q"], list):
@@ -94,12 +96,16 @@ class Api:
     def _choice(self, given: Mapping[str, Any], nbest: int = 1) -> Choice:
         source = requests.language_named(given, "source", list(self._languages))
         target = requests.language_named(given, "target", list(self._languages))
-        if target is not None:
-            requests.check_script(str(given["target"]), self._languages[target])
-        directions_by_source(self._translator.directions, source, target)
-        if given.get("suffixes") not in (None, "", *CONVENTIONS):
-            raise HTTPException(400, f"suffixes must be one of {', '.join(CONVENTIONS)}.")
-        return Choice(source, target, nbest, given.get("suffixes") or None)
+        self._translator.routes.chosen(source, target)
+        return Choice(source, target, nbest, requests.suffixes_of(given))
+
+    async def convert(self, request: Request) -> Response:
+        """Answer /convert with each text in the script that `target` names."""
+        given, texts = await self._texts(request)
+        converter = Converter(suffixes=requests.suffixes_of(given) or "nnbsp")
+        target = str(given.get("target"))[:40]
+        converted = await asyncio.wrap_future(self._thread.submit(lambda: converter.convert(texts, target)))
+        return JSONResponse({"convertedText": converted if isinstance(given["q"], list) else converted[0]})
 
     async def _of_html(self, texts: list[str], choice: Choice) -> list[Translation]:
         """Translate texts as HTML. They have no alternatives, since each may hold many passages."""
@@ -111,7 +117,8 @@ class Api:
             least = min((line.confidence or 0.0 for line in lines), default=1.0)
             warning = min(report.doubts, key=lambda doubt: doubt.confidence or 0.0).warning if report.doubts else ""
             terms = [term for line in lines for term in line.terms]
-            found.append(Translation([Candidate(content.decode(), 0.0)], job.source, job.target, terms, warning, least))
+            whole = Translation([Candidate(content.decode(), 0.0)], job.source, job.target, terms, warning, least)
+            found.append(replace(whole, converted=converted_sides(lines)))
         return found
 
     async def translate_file(self, request: Request) -> Response:
@@ -166,13 +173,14 @@ class Api:
         return {"language": code, "confidence": round(confidence(text, code, self._languages), 1)}
 
     async def languages(self, request: Request) -> Response:
-        """Answer /languages with the model's languages, and the targets of each."""
+        """Answer /languages with the model's languages, the targets of each, and its other scripts."""
         return JSONResponse(
             [
                 {
                     **_named(code),
                     "targets": [target for source, target in self._translator.directions if source == code],
                     "scripts": language.scripts,
+                    "conversions": [{"code": own, "script": script} for own, script in other_ways(language)],
                 }
                 for code, language in self._languages.items()
             ]

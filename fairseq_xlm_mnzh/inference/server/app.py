@@ -23,6 +23,8 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from ...errors import UserError
+from ..conversion.converter import Converter
+from ..scripts import SCRIPT_CODES
 from ..translator import Translator
 from .access import RequestLog
 from .api import Api, ServerOptions
@@ -65,6 +67,7 @@ def build_app(api: Api, hosts: list[str], log: IO[str] | None = None) -> Starlet
     routes: list[Route | Mount] = [
         Route("/", _page),
         Route("/translate", api.translate, methods=["POST"]),
+        Route("/convert", api.convert, methods=["POST"]),
         Route("/translate_file", api.translate_file, methods=["POST"]),
         Route("/download_file/{token}", api.download, name="download"),
         Route("/health", api.health),
@@ -106,6 +109,8 @@ def serve(load: Callable[[], Translator], options: ServerOptions) -> None:
         translator = thread.submit(load).result()
         for direction in translator.directions:  # loads all that is lazy, and refuses a bad --beam
             thread.submit(translator.translate_in_detail, [_WARMING], *direction, beam=options.beam).result()
+        for script in SCRIPT_CODES.values():
+            thread.submit(Converter().convert, _WARMING, script).result()
         _listen(Api(translator, thread, options), options, log)
 
 

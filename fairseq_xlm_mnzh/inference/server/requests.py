@@ -12,9 +12,8 @@ from starlette.requests import Request
 from starlette.types import Message, Receive, Scope, Send
 
 from ...errors import UserError
-from ...text.languages import is_chinese, is_mongolian, is_traditional_chinese, subtags
-from ...text.pipeline import Language
-from ...text.scripts import scripts_of
+from ...text.languages import subtags
+from ...text.normalising.suffixes import CONVENTIONS
 
 MOST_TEXTS = 100
 AUTO = "auto"
@@ -89,32 +88,21 @@ def texts_of(given: Mapping[str, Any], most_characters: int) -> list[str]:
 
 
 def language_named(given: Mapping[str, Any], name: str, languages: Sequence[str]) -> str | None:
-    """Return the model's language that the field `name` asks for, or None for auto.
-
-    Clients say zh, zh-Hans or zh-CN for the model's zh.
-    """
+    """Return the code in the field `name`, or None for auto. It may add any script or region to a model's language."""
     code = given.get(name) or AUTO
     if code == AUTO:
         return None
-    tags = subtags(code) if isinstance(code, str) and len(code) < 40 else ("",)
-    fitting = [own for own in languages if subtags(own) == tags]
-    if not fitting:
-        fitting = [own for own in languages if subtags(own)[0] == tags[0]]
-    if len(fitting) != 1:
+    primary = subtags(code)[0] if isinstance(code, str) and len(code) < 40 else ""
+    if not any(subtags(own)[0] == primary for own in languages):
         raise HTTPException(400, f"{name} must be {AUTO} or one of {', '.join(languages)}.")
-    return fitting[0]
+    return code
 
 
-def check_script(code: str, language: Language) -> None:
-    """Refuse a target `code` that names a script in which the model does not write that language."""
-    if is_chinese(code) and len(subtags(code)) > 1:
-        fits = is_traditional_chinese(code) == is_traditional_chinese(language.code)
-        script = "traditional characters" if is_traditional_chinese(language.code) else "simplified characters"
-    else:
-        fits = not is_mongolian(code) or not set(scripts_of(code)).isdisjoint(language.scripts)
-        script = f"{' and '.join(language.scripts)} script"
-    if not fits:
-        raise HTTPException(400, f"The model writes {language.code} only in {script}. Give target={language.code}.")
+def suffixes_of(given: Mapping[str, Any]) -> str | None:
+    """Return the convention in the field `suffixes`, or None if it is missing."""
+    if given.get("suffixes") not in (None, "", *CONVENTIONS):
+        raise HTTPException(400, f"suffixes must be one of {', '.join(CONVENTIONS)}.")
+    return given.get("suffixes") or None
 
 
 def file_of(given: Mapping[str, Any]) -> tuple[str, bytes]:

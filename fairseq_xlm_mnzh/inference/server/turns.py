@@ -20,6 +20,7 @@ from ..translator import Translator
 _TURN_SECONDS = 0.3
 _FIRST_SUBWORDS, _FEWEST_SUBWORDS, _MOST_SUBWORDS = 150, 40, 4000  # in a turn; its size follows the machine's speed
 _MOST_JOBS = 64  # in a turn
+_LINES_AHEAD = 10  # of a request, which are converted together if the model has another script
 # Requests that come close together share a turn: it waits for a pause in them, but only so many times.
 _PAUSE_SECONDS, _MOST_PAUSES = 0.004, 12
 
@@ -43,7 +44,7 @@ class _Job:
         self.translations: list[Translation] = []
         self.is_started = False
         self._count = len(texts)
-        self._uncut = translator.cut_lines(texts, choice.source, choice.target, choice.suffixes)
+        self._uncut = translator.routes.cut_lines(texts, choice.source, choice.target, choice.suffixes, _LINES_AHEAD)
         self._lines: deque[Line] = deque()  # those that are cut and not yet answered
         self._waiting: deque[Sentence] = deque()
         self._results: list[tuple[list[Output[Hypothesis]], Judgement]] = []

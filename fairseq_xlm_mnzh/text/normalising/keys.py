@@ -29,7 +29,8 @@ _LETTER = re.compile(f"[{TRADITIONAL_LETTERS}]")
 
 
 @functools.cache
-def _shaper() -> Any:
+def shaper() -> Any:
+    """Return mongol-norm's shaper, which is made at the first call."""
     from mongol_norm import MongolianShaper
 
     return MongolianShaper(locale="MNG")
@@ -37,14 +38,14 @@ def _shaper() -> Any:
 
 def key_version(rules: int = LATEST_RULES) -> str:
     """Return the version of the rules for keys. Stored keys are good only while it stays the same."""
-    return f"{rules}/{_shaper().canonical_version}"
+    return f"{rules}/{shaper().canonical_version}"
 
 
 def _shaped(text: str) -> str:
     """Respell traditional script in mongol-norm's one spelling for each shape."""
     if not _LETTER.search(text):
         return text
-    return _SHAPEABLE.sub(lambda run: _shaper().normalize(run[0], strict=False), text)
+    return _SHAPEABLE.sub(lambda run: shaper().normalize(run[0], strict=False), text)
 
 
 @functools.cache

@@ -29,8 +29,8 @@ def stem_end(rules: int = LATEST_RULES) -> str:
 
 STEM_END = stem_end()
 
-_LATIN_FOR_LETTERS = "aeiouöüēnŋbphgmlsštdčjyrw"  # from U+1820 on
-_TO_SCRIPT = str.maketrans(_LATIN_FOR_LETTERS, "".join(map(chr, range(0x1820, 0x1820 + len(_LATIN_FOR_LETTERS)))))
+LATIN_FOR_LETTERS = "aeiouöüēnŋbphgmlsštdčjyrwfkḳczḥžłẑĉ"  # from U+1820 on
+_TO_SCRIPT = str.maketrans(LATIN_FOR_LETTERS, "".join(map(chr, range(0x1820, 0x1820 + len(LATIN_FOR_LETTERS)))))
 _SELECTOR = re.compile(f"[{SELECTORS}]")
 
 

@@ -6,13 +6,14 @@ Where the right form is in doubt, the text is left as it is, and `DOUBTS` finds 
 import re
 from functools import cache, partial
 
-from ..scripts import MENKSOFT_LETTERS, TRADITIONAL_LETTERS
+from ..menksoft.reading import OTHER_PRIVATE_USE, from_menksoft
+from ..scripts import TRADITIONAL_LETTERS
 from . import suffixes
 from .rules import LATEST_RULES, Rule, replacing, translating
 from .suffixes import FINAL_VOWEL, IN_WORD, MVS, NNBSP, SELECTORS, SPACED_SUFFIX
 
 _LETTER = f"[{TRADITIONAL_LETTERS}]"
-_BEARERS = f"{TRADITIONAL_LETTERS}{MENKSOFT_LETTERS}\u180a"  # what a selector can modify
+_BEARERS = f"{TRADITIONAL_LETTERS}\u180a"  # what a selector can modify
 _STARTS_FINAL_VOWEL = re.compile(FINAL_VOWEL).match
 
 _LOOK_AHEAD = 12  # so many characters hold any suffix that follows another
@@ -56,13 +57,14 @@ def _joined(match: re.Match[str], rules: int) -> str:
     return match[0]
 
 
-JOINING_NAME = "suffixes after a plain space"
+JOINING_NAME, MENKSOFT_NAME = "suffixes after a plain space", "Menksoft's private-use codes"
 
 
 @cache
 def rules_of_version(rules: int) -> tuple[Rule, ...]:
     """Return the rules for traditional script, in their order."""
     return (
+        Rule(MENKSOFT_NAME, from_menksoft),
         translating("vertical or wide punctuation", _PUNCTUATION),
         replacing("orphan or stacked variation selectors", _ORPHAN_SELECTORS, ""),
         replacing("a joiner after a connector", f"([{NNBSP}{MVS}])\u200d+(?={_LETTER})", r"\1"),
@@ -77,7 +79,7 @@ RULES = rules_of_version(LATEST_RULES)
 
 # The patterns of text that is kept as it is but reported, by the names that the report gives them.
 DOUBTS = {
-    "Menksoft private-use letters": re.compile(f"[{MENKSOFT_LETTERS}]"),
+    "private-use characters that are not Menksoft's": OTHER_PRIVATE_USE,
     "unassigned code points of the Mongolian block": re.compile("[\u181a-\u181f\u1879-\u187f\u18ab-\u18af]"),
     "a suffix or a word, after a plain space": SPACED_SUFFIX,
 }

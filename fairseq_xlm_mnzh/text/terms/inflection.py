@@ -174,7 +174,7 @@ def attach(term: str, following: str) -> str:
 _HARMONY = {"а": "а", "у": "а", "ю": "а", "я": "а", "о": "о", "ё": "о", "э": "э", "ү": "э", "е": "э", "ө": "ө"}
 
 
-def _harmonic_vowel(word: str) -> str:
+def harmonic_vowel(word: str) -> str:
     """Return the vowel that vowel harmony gives a word's endings. Its last vowel that is not neutral decides."""
     for letter in reversed(word):
         if letter in _HARMONY:
@@ -197,7 +197,7 @@ def _inflected(term: str, case: str) -> str:
     """Put a Cyrillic term in a case, by the regular rules: its stem loses no vowel and grows no н."""
     word = term.lower().split()[-1]
     last = word[-1]
-    vowel = _harmonic_vowel(word)
+    vowel = harmonic_vowel(word)
     is_front = vowel in "эө"
 
     if case == _DIRECTIVE:

@@ -19,7 +19,7 @@ def untidy(tmp_path_factory):
         ("", "空"),
         ("OK", "OK"),
         (script("ügei nom^un"), "今天天气很好"),
-        (script("ügei \ue315"), "我们"),
+        (script("ügei \ue004"), "我们"),
     ]
     rows += [(script("öhey ger"), "公園 學校")]
     lines = [f"{zh},d{number // 10},{mn},label{number}" for number, (mn, zh) in enumerate(rows)]

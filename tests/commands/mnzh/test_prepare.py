@@ -63,7 +63,7 @@ def test_what_is_dropped_is_counted_and_written_with_its_origin(untidy):
     report = json.loads((untidy.root / "report.json").read_text())
     training, _, test = report["corpora"]
     assert (training["sizes"], sum(training["dropped"].values()), test["sizes"]) == ({"train": 62}, 6, {"test": 3})
-    assert training["sides"]["mn"]["left_as_found"]["Menksoft private-use letters"]["lines"] == [67]
+    assert training["sides"]["mn"]["left_as_found"]["private-use characters that are not Menksoft's"]["lines"] == [67]
     assert report["languages"]["mn"]["suffixes"] == "mvs"
     for text in ("file read as gb18030", "traditional characters (1)", "warning: There are only 62 training pairs"):
         assert text in untidy.output

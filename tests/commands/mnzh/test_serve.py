@@ -14,7 +14,7 @@ from libretranslatepy import LibreTranslateAPI
 from playwright.sync_api import expect
 
 import toy
-from fairseq_xlm_mnzh import Translator
+from fairseq_xlm_mnzh import Translator, convert
 from running import refusal
 from serving import browser_page, served
 
@@ -85,8 +85,7 @@ def test_32_clients_at_once_each_get_their_own_answer(corpus, model_folder, addr
         ({"q": "山" * 301}, 413, "at most 300 characters"),
         ({"q": [""] * 101}, 413, "100 texts"),
         ({"q": "山", "more": "x" * 30_000}, 413, "bytes"),
-        ({"q": "山", "target": "mn-Cyrl"}, 400, "only in traditional Mongolian script"),
-        ({"q": "ᠠ", "target": "zh-Hant"}, 400, "only in simplified characters"),
+        ({"q": "山", "target": "mn-Latn"}, 400, "does not translate anything to mn-Latn"),
         (b'{"q": "\xff', 400, "not a JSON object"),
     ],
 )
@@ -145,7 +144,8 @@ def test_the_page_keeps_markup_as_text_and_says_what_is_wrong(corpus, address):
         expect(output).to_contain_text(MARKUP)
         expect(output.locator(":not(.part)")).to_have_text(["<i>包头(市"])
         given.fill("сайн байна уу")
-        expect(page.locator("#message")).to_contain_text("没有用这种文字训练过")
+        expect(page.locator("#converted")).to_contain_text("经过机器转换")
+        expect(page.locator("#converted")).to_be_visible()
         expect(given).to_have_css("writing-mode", "horizontal-tb")
         given.fill("а" * 301)
         expect(page.locator("#message")).to_contain_text("文本太长")
@@ -292,3 +292,25 @@ def test_the_page_marks_doubtful_sentences_offers_others_and_takes_a_dropped_fil
         with page.expect_download() as download:
             page.get_by_role("link", name="Download a.zh.html").click()
         assert download.value.path().read_text() == f"<p>{chinese}</p>"
+
+
+def test_the_api_and_the_page_write_the_other_scripts_and_convert(corpus, address):
+    mongolian, chinese, _ = corpus.train[0]
+    _, answer = post(address, {"q": chinese, "target": "mn-Cyrl"})
+    assert (answer["translatedText"], answer["converted"]) == (convert(mongolian, "mn_Cyrl"), ["target"])
+    assert post(address, {"q": ["ном"], "target": "mn-Mong"}, "/convert") == (200, {"convertedText": ["ᠨᠣᠮ"]})
+    assert post(address, {"q": "ном"}, "/convert")[0] == 400
+    with browser_page(locale="en") as page:
+        page.goto(address)
+        given, output, target = page.locator("#input"), page.locator("#output"), page.locator("#target")
+        given.fill(chinese)
+        expect(output).to_have_text(mongolian)
+        expect(page.locator("#converted")).to_be_hidden()
+        target.select_option(label="Mongolian (Cyrillic)")
+        expect(output).to_have_text(answer["translatedText"])
+        expect(output).to_have_css("writing-mode", "horizontal-tb")
+        given.fill("ном")
+        expect(page.locator("#source")).to_have_value("mn")
+        target.select_option(label="Traditional script")
+        expect(output).to_have_text("ᠨᠣᠮ")
+        expect(output).to_have_css("writing-mode", "vertical-lr")

@@ -66,7 +66,8 @@ def test_candidates_terms_and_warnings(corpus, model_folder, tmp_path):
     assert [one["text"].count("呼和浩特") for one in first["candidates"]] == [1, 1, 1]
     assert sorted(first["candidates"], key=lambda one: -one["score"]) == first["candidates"]
     assert blank["text"] == ""
-    assert "in.txt, line 3: This text is in Cyrillic script" in warnings
+    assert "1 of 4 lines were converted into the model's own script" in warnings
+    assert "in.txt, line 3: " in warnings
     assert "1 lines have no words" in warnings
     assert [line.split("\t")[0] for line in run(*command).stdout.splitlines()] == list("11123334")
 

@@ -34,9 +34,11 @@ def test_a_test_set_loses_no_row(tmp_path):
         spool(tmp_path, "b", DIRTY, TEST)
 
 
-def test_a_file_mostly_in_menksoft_is_refused_by_name(tmp_path):
-    with pytest.raises(UserError, match="line 2: most of this file is in Menksoft's"):
-        spool(tmp_path, "a", [script("nom\t书"), "\ue315\ue27b\t一", "\ue27b\ue315\t二"])
+def test_a_file_in_menksoft_is_converted_and_counted(tmp_path):
+    rows = spool(tmp_path, "a", [script("nom\t书"), "\ue315\ue27b\t一", "\ue2b1\ue289\ue2f3\t书"])
+    drop_duplicates([rows])
+    assert rows.surveys["mn"].repairs == {"Menksoft's private-use codes": 2}
+    assert rows.dropped_counts() == {"duplicate": 1}
 
 
 @pytest.mark.parametrize("optional", [True, False])

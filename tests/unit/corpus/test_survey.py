@@ -3,12 +3,10 @@
 from fairseq_xlm_mnzh.corpus.survey import Survey
 from untidy import script
 
-MENKSOFT, TODO = "\ue315\ue27b", "ᡐᡆᡑᡆ"
-
 
 def test_what_is_in_doubt_is_reported_by_line():
     survey = Survey("mn")
-    for number, line in enumerate(["nom_un", f"nom {MENKSOFT}", "nom \u187c", "nom bar", "nom^un ger yin"], 1):
+    for number, line in enumerate(["nom_un", "nom \ue004", "nom \u187c", "nom bar", "nom^un ger yin"], 1):
         survey.normalized(script(line), number)
     summary = survey.summary()
     assert [found["lines"] for found in summary["left_as_found"].values()] == [[2], [3], [4]]

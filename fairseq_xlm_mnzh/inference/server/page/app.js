@@ -1,3 +1,4 @@
+import { Languages, conversionOf } from "./languages.js";
 import { Failure, ask, askForJson } from "./server.js";
 import { TRADITIONAL, byId, element, mainScript, marked, oriented, termItems } from "./showing.js";
 import { WORDS } from "./words.js";
@@ -10,7 +11,7 @@ const ALTERNATIVES = 3;
 const [source, target, input, output, key] = ["source", "target", "input", "output", "key"].map(byId);
 
 let words = WORDS[localStorage.interface ?? (navigator.language.startsWith("zh") ? "zh" : "en")] ?? WORDS.en;
-let languages = [];
+let languages = new Languages();
 let limit = Infinity;
 let message = {}; // its `kind`, and any `detail`
 let shown = { parts: [], terms: [] }; // the answer in the output pane, with the `text` that it translates
@@ -18,47 +19,40 @@ let swappedAway = "";
 let timer;
 let pending;
 
-const language = (code) => languages.find((one) => one.code === code);
-const writesTraditional = (code) => language(code)?.scripts[0] === TRADITIONAL;
-
 function say(kind, detail) {
   message = { kind, detail };
   byId("message").textContent = [words[kind], detail].filter(Boolean).join(" ");
 }
 
-function nameOf(code) {
-  const name = words[code.toLowerCase().split(/[_-]/)[0]] ?? code;
-  const scripts = code.startsWith("mn") ? language(code).scripts.map((script) => words[script] ?? script) : [];
-  return scripts.length ? `${name} (${scripts.join(", ")})` : name;
-}
-
-function fill(select, codes, wanted) {
-  select.replaceChildren(...codes.map((code) => new Option(nameOf(code), code)));
-  select.value = codes.includes(wanted) ? wanted : codes[0];
-}
+const options = (codes, isSource) => codes.map((code) => new Option(languages.name(code, words, isSource), code));
 
 function choose(from, to) {
-  if (!languages.length) return;
-  fill(source, languages.filter((one) => one.targets.length).map((one) => one.code), from);
-  fill(target, language(source.value).targets, to);
-  byId("swap").disabled = !language(target.value).targets.includes(source.value);
-  byId("columns").hidden = !languages.some((one) => one.scripts[0] === TRADITIONAL);
+  if (!languages.sources.length) return;
+  source.replaceChildren(...options(languages.sources, true));
+  source.value = languages.sources.includes(from) ? from : languages.sources[0];
+  const [targets, conversions] = [languages.targets(source.value), languages.conversions(source.value)];
+  const group = Object.assign(document.createElement("optgroup"), { label: words.onlyConvert });
+  group.append(...options(conversions));
+  target.replaceChildren(...options(targets), ...(conversions.length ? [group] : []));
+  target.value = [...targets, ...conversions].includes(to) ? to : targets[0];
+  byId("swap").disabled = !languages.find(target.value)?.targets.includes(source.value);
+  byId("columns").hidden = !languages.traditionalTarget();
   layOut();
 }
 
 function followScript() {
   const script = mainScript(input.value);
-  if (!script || script === "Latin" || language(source.value)?.scripts.includes(script)) return;
-  const fitting = languages.find((one) => one.targets.length && one.scripts.includes(script));
-  if (fitting) choose(fitting.code, target.value === fitting.code ? source.value : target.value);
+  const fitting = script && script !== "Latin" && languages.sourceFor(script, source.value);
+  if (!fitting || fitting === source.value) return;
+  choose(fitting, languages.find(target.value)?.code === fitting ? source.value : target.value);
 }
 
 // The text decides its direction. While it has no letters, its language does.
 function orient(pane, text, code) {
   const script = mainScript(text);
-  const isVertical = script ? script === TRADITIONAL : writesTraditional(code);
+  const isVertical = script ? script === TRADITIONAL : languages.writesTraditional(code);
   pane.classList.toggle("vertical", isVertical);
-  pane.lang = isVertical ? "mn-Mong" : code.replace("_", "-");
+  pane.lang = isVertical ? "mn-Mong" : (conversionOf(code) || code).replace("_", "-").replace("menksoft", "mn-Mong");
 }
 
 function layOut() {
@@ -70,7 +64,7 @@ function layOut() {
   byId("copy").disabled = !output.textContent;
   byId("restore").hidden = !swappedAway;
   Object.assign(sessionStorage, { text: input.value, key: key.value });
-  if (languages.length) Object.assign(sessionStorage, { source: source.value, target: target.value });
+  if (languages.sources.length) Object.assign(sessionStorage, { source: source.value, target: target.value });
 }
 
 function showWords() {
@@ -117,13 +111,14 @@ function show(answer) {
   byId("terms").replaceChildren(...termItems(shown.terms));
   byId("glossary").hidden = !shown.terms.length;
   byId("sentence").hidden = true;
+  byId("converted").hidden = !shown.converted?.length;
   layOut();
 }
 
 async function loadSettings() {
   const [known, settings] = await Promise.all(["languages", "frontend/settings"].map((path) => askForJson(path)));
-  const isChanged = JSON.stringify(known) !== JSON.stringify(languages);
-  [languages, limit] = [known, settings.charLimit];
+  const isChanged = JSON.stringify(known) !== JSON.stringify(languages.known);
+  [languages, limit] = [new Languages(known), settings.charLimit];
   byId("summary").textContent = settings.summary;
   byId("access").hidden = !settings.keyRequired;
   byId("file").accept = settings.supportedFilesFormat.join(",");
@@ -134,6 +129,20 @@ async function loadSettings() {
 function fail(error) {
   if (error instanceof Failure) say(error.kind, error.detail);
   else if (error.name !== "AbortError") throw error;
+}
+
+async function answerTo(text, signal) {
+  // The font joins a suffix to its stem only after this connector.
+  const fields = { q: text, api_key: key.value, suffixes: "nnbsp" };
+  const post = (path, own) => {
+    const body = JSON.stringify({ ...fields, ...own });
+    return askForJson(path, { method: "POST", headers: { "Content-Type": "application/json" }, body, signal });
+  };
+  if (!conversionOf(target.value)) {
+    return post("translate", { source: source.value, target: target.value, parts: true, alternatives: ALTERNATIVES });
+  }
+  const { convertedText } = await post("convert", { target: conversionOf(target.value) });
+  return { parts: [{ text: convertedText, alternatives: [] }], converted: ["target"] };
 }
 
 async function translate() {
@@ -149,10 +158,7 @@ async function translate() {
     followScript();
     if ([...input.value].length > limit) throw new Failure("tooLong");
     const text = input.value;
-    // The font joins a suffix to its stem only after this connector.
-    const request = { q: text, source: source.value, target: target.value, api_key: key.value, suffixes: "nnbsp" };
-    const body = JSON.stringify({ ...request, parts: true, alternatives: ALTERNATIVES });
-    const answer = await askForJson("translate", { method: "POST", headers: { "Content-Type": "application/json" }, body, signal });
+    const answer = await answerTo(text, signal);
     show({ ...answer, text });
     if (answer.warning) say(/ is in .* script/.test(answer.warning) ? "wrongScript" : "doubtful");
     else say();
@@ -171,8 +177,9 @@ async function translateFile(file) {
   const body = new FormData();
   const fields = { file, source: "auto", target: "auto", api_key: key.value };
   // With one possible target for each language, the file's own script is a surer guide than the lists above.
-  if (languages.some((one) => one.targets.length > 1)) fields.target = target.value;
-  if (byId("vertical").checked) fields.vertical = "true";
+  const isChosen = languages.known.some((one) => one.targets.length > 1) || languages.find(target.value)?.code !== target.value;
+  if (isChosen && !conversionOf(target.value)) fields.target = target.value;
+  if (byId("vertical").checked) Object.assign(fields, { vertical: "true", target: languages.traditionalTarget() });
   for (const [name, value] of Object.entries(fields)) body.append(name, value);
   say();
   link.hidden = true;
@@ -248,7 +255,7 @@ byId("swap").addEventListener("click", () => {
   // Only the answer to the present text may take its place.
   if (input.value.trim() && (shown.text !== input.value || !output.textContent)) return say("notYet");
   const translation = output.textContent;
-  choose(target.value, source.value);
+  choose(languages.find(target.value).code, source.value);
   if (translation) replaceInput(translation);
 });
 byId("restore").addEventListener("click", () => replaceInput(swappedAway));

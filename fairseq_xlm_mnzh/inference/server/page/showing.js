@@ -3,7 +3,7 @@
 export const TRADITIONAL = "traditional Mongolian";
 // A Chinese character says about as much as three letters.
 const SCRIPTS = [
-  [TRADITIONAL, /[\u1820-\u18aa]/g, 1],
+  [TRADITIONAL, /[\u1820-\u18aa\ue264-\ue34f]/g, 1], // with Menksoft's letters
   ["Cyrillic", /\p{Script=Cyrillic}/gu, 1],
   ["Han", /\p{Script=Han}/gu, 3],
 ];

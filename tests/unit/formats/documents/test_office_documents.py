@@ -72,7 +72,7 @@ def test_traditional_script_gets_its_font_its_language_and_columns(word_file):
     document = docx.Document(io.BytesIO(translated(word_file, target=Target("mn-Mong", True, True))[0]))
     run = document.paragraphs[1].runs[-1]
     assert (run.font.name, run.bold, run._r.xpath("w:rPr/w:lang/@w:bidi")) == ("Mongolian Baiti", True, ["mn-Mong-CN"])
-    assert [etree.QName(child).localname for child in run._r.rPr] == ["rFonts", "b", "lang"]
+    assert [etree.QName(child).localname for child in run._r.rPr] == ["rFonts", "b", "bCs", "lang"]
     assert document.sections[0]._sectPr.xpath("w:textDirection/@w:val") == ["tbLrV"]
 
 

@@ -7,10 +7,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from fairseq_xlm_mnzh.text.menksoft.reading import from_menksoft
 from fairseq_xlm_mnzh.text.normalising.normalize import normalize
 from untidy import UNTIDY_TEXT, script
 
-MENKSOFT, TODO = "\ue315\ue27b", "ᡐᡆᡑᡆ"
+PRIVATE, TODO = "\ue004\ue010", "ᡐᡆᡑᡆ"
 
 
 def letters(text):
@@ -59,7 +60,7 @@ def test_traditional_script_is_repaired(found, right):
         *("har^a", "har^a¹ nom", "sar_a", "28_u", "1_000", "n\u200d ger", "\u200di", "t¹ē²g³i⁴"),
         *("nom bar", "nom tai", "2018 un", "ene on", "bayiha u", "nom unagan", "un nom"),
         *("waŋ yin", "čen yi", "li yin_u", "baga dugar", "nom tür", "bi ču"),
-        *(f"nom {MENKSOFT}", "nom \u187c", f"{TODO} nom"),
+        *(f"nom {PRIVATE}", "nom \u187c", f"{TODO} nom"),
     ],
 )
 def test_what_is_right_or_in_doubt_stays(text):
@@ -91,7 +92,7 @@ def test_cyrillic_and_chinese_are_repaired(language, found, right):
 def test_normalising_is_idempotent_and_loses_no_letter(text, language):
     once = normalize(text, language)
     assert normalize(once, language) == once
-    assert letters(once) == letters(text)
+    assert letters(once) == letters(from_menksoft(text) if language == "mn" else text)
     assert once.splitlines() in ([], [once])
 
 

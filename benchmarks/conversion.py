@@ -1,0 +1,91 @@
+"""How often converting between scripts and encodings is right, by key, and how fast it goes."""
+
+import argparse
+import re
+import time
+import zlib
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+import torch
+
+from fairseq_xlm_mnzh import Converter
+from fairseq_xlm_mnzh.formats.plain_text import read_lines
+from fairseq_xlm_mnzh.text.menksoft.reading import from_menksoft
+from fairseq_xlm_mnzh.text.menksoft.writing import to_menksoft
+from fairseq_xlm_mnzh.text.normalising.keys import text_key
+from fairseq_xlm_mnzh.text.normalising.normalize import normalize
+from fairseq_xlm_mnzh.workflows.converter.pairs import IRREGULAR, explained, read_headwords, read_table
+
+DEVELOPMENT_ONE_IN = 5  # the rules for endings were tuned on this share of the word forms
+
+
+def key(text: str) -> str:
+    return text_key(normalize(text, "mn"), "mn")
+
+
+def rows_of(path: Path) -> list[list[str]]:
+    return [line.split("\t") for line in read_lines(path) if line]
+
+
+def share(found: Sequence[str], expected: Sequence[str]) -> str:
+    right = sum(key(one) == key(other) for one, other in zip(found, expected, strict=True))
+    return f"{right:,} of {len(expected):,} ({right / len(expected):.1%})"
+
+
+def menksoft(corpora: Path) -> None:
+    for name, convert in (("menksoft-to-unicode", from_menksoft), ("unicode-to-menksoft", to_menksoft)):
+        given, expected = zip(*rows_of(corpora / f"menksoft/{name}.tsv"), strict=True)
+        print(f"{name}: {share(list(map(convert, given)), expected)}")
+    paths = [*sorted((corpora / "traditional").iterdir()), corpora / "news/flores-dev.traditional.tsv"]
+    lines = [normalize(row[0], "mn") for path in paths for row in rows_of(path)]
+    words = [word for line in lines for word in line.split(" ") if re.search("[\u1820-\u1842]", word)]
+    print(f"there and back: {share([from_menksoft(to_menksoft(word)) for word in words], words)}")
+
+
+def word_forms(corpora: Path) -> None:
+    """Headwords are seen if the rules can make the form from a word of the lists that the models learned."""
+    cyrillic, traditional, numbers = zip(*rows_of(corpora / "lexicon/inflected.tsv"), strict=True)
+    headwords = read_headwords(corpora / f"lexicon/{name}.tsv" for name in ("cyrillic-traditional", "spellings"))
+    seen = {*explained(Counter(word.lower() for word in cyrillic), headwords), *read_table(IRREGULAR)}
+    groups = {
+        "All": [True] * len(cyrillic),
+        "Not used in development": [zlib.crc32(word.encode()) % DEVELOPMENT_ONE_IN != 0 for word in cyrillic],
+        "Of unseen headwords": [word.lower() not in seen for word in cyrillic],
+    }
+    are_right = [
+        [key(one) == key(other) for one, other in zip(Converter().convert(given, to), expected, strict=True)]
+        for given, to, expected in ((traditional, "mn_Cyrl", cyrillic), (cyrillic, "mn_Mong", traditional))
+    ]
+    print("| Word forms | Running words | Into Cyrillic | Into traditional script |\n|---|---|---|---|")
+    for name, chosen in groups.items():
+        counts = [int(number) * is_chosen for number, is_chosen in zip(numbers, chosen, strict=True)]
+        shares = [sum(map(int.__mul__, counts, own)) / sum(counts) for own in are_right]
+        print(f"| {name} | {sum(counts):,} | {shares[0]:.1%} | {shares[1]:.1%} |")
+
+
+def speed(corpora: Path) -> None:
+    torch.set_num_threads(1)
+    converter = Converter()
+    for name, to in (("flores-dev.traditional", "mn_Cyrl"), ("flores-dev", "mn_Mong")):
+        converter.convert("ном ᠨᠣᠮ", to)
+        lines = [row[0] for row in rows_of(corpora / f"news/{name}.tsv")]
+        converter.counts.clear()
+        start = time.monotonic()
+        converter.convert(lines, to)
+        words = converter.counts.total()
+        print(f"into {to}: {words / (time.monotonic() - start):,.0f} words a second, of {words:,} on one core")
+
+
+def main() -> None:
+    measures = {"menksoft": menksoft, "words": word_forms, "speed": speed}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("measure", choices=measures)
+    parser.add_argument("corpora", type=Path, help="a folder with lexicon/, menksoft/, news/ and traditional/")
+    args = parser.parse_args()
+    measures[args.measure](args.corpora)
+
+
+if __name__ == "__main__":
+    main()

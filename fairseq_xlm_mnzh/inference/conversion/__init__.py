@@ -1,0 +1,1 @@
+"""Converting between scripts: the two character models, and the public `Converter` that runs them."""

@@ -1,0 +1,70 @@
+"""Respells single words with one of the converter's two character models."""
+
+import functools
+import math
+import threading
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from ...modules.rows import padded
+from ...search.beams import SearchOptions
+from ...search.fast import FastSearch
+from ...text.conversion.letters import joined, spaced
+from ...text.tokenising.subwords import BYTE_PIECES, EOS, FIRST_TEXT_ID
+from ..engine import allowed_by_language
+from ..loading import load_folder
+
+MODELS = Path(__file__).parent
+_SEARCH = SearchOptions(beam=1, max_len_a=2, max_len_b=8)
+_SURE = math.log(0.9)
+_BATCH_WORDS = 256
+_MOST_REMEMBERED = 500_000  # words
+
+
+class Spelling(NamedTuple):
+    """A word in the other script."""
+
+    text: str
+    is_sure: bool  # the model hesitated over no letter, as with a word that it has learned
+
+
+class Speller:
+    """The model in a folder, with a memory of the words that it has spelled."""
+
+    def __init__(self, folder: Path) -> None:
+        model = load_folder(folder)
+        self._pipeline, self._source = model.text.pipeline, model.text.languages[0]
+        self._search = FastSearch([model.stacks])
+        self._allowed = allowed_by_language(model.text)[1]
+        self._allowed[FIRST_TEXT_ID : FIRST_TEXT_ID + len(BYTE_PIECES)] = False  # so that it writes letters alone
+        self._known: dict[str, Spelling] = {}
+        self._lock = threading.Lock()  # all converters and translators of a process share one speller
+
+    def __call__(self, words: Iterable[str]) -> dict[str, Spelling]:
+        """Return the other script's spelling of each word."""
+        wanted = dict.fromkeys(words)
+        with self._lock:
+            if len(self._known) > _MOST_REMEMBERED:
+                self._known.clear()
+            new = sorted((word for word in wanted if word not in self._known), key=len)
+            for first in range(0, len(new), _BATCH_WORDS):
+                batch = new[first : first + _BATCH_WORDS]
+                self._known.update(zip(batch, self._spelled(batch), strict=True))
+            return {word: self._known[word] for word in wanted}
+
+    def _spelled(self, words: list[str]) -> list[Spelling]:
+        rows = [np.array([*self._pipeline.split(spaced(word), self._source), EOS]) for word in words]
+        found = self._search(padded(rows), (0, 1), self._allowed, _SEARCH)
+        return [
+            Spelling(joined(self._pipeline.decode(best.tokens.tolist())), np.diff(best.totals, prepend=0).min() > _SURE)
+            for best, *_ in found
+        ]
+
+
+@functools.cache
+def speller(direction: str) -> Speller:
+    """Return the shipped speller of a direction, which is opened at the first call."""
+    return Speller(MODELS / direction)

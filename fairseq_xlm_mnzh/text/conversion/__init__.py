@@ -1,0 +1,1 @@
+"""All of converting between Cyrillic and traditional script that needs no model."""
