@@ -9,7 +9,7 @@ from running import QUICKLY, interactive, output_lines, run, train
 
 
 def test_a_tuned_length_penalty_is_the_best_and_the_default_everywhere(corpus, tmp_path):
-    train(corpus.bin, "xlm_translation", tmp_path, *QUICKLY, "--max-update", 40, "--disable-validation", "-s", "mn")
+    train(corpus.bin, "xlm_translation", tmp_path, *QUICKLY, "--max-update", 130, "--disable-validation", "-s", "mn")
     said = run("mnzh", "tune", tmp_path, "--data", corpus.bin).stderr
     last = tmp_path / "checkpoint_last.pt"
     penalty, tuned = read_checkpoint(last).record.length_penalties["mn-zh"], Translator.load(last, data=corpus.bin)

@@ -83,12 +83,12 @@ def test_a_term_is_found_under_its_ending(tmp_path):
 
 
 def test_awkward_pairs_get_finite_scores_and_warnings(stored):
-    pairs = [("12", "12"), ("12", "山"), ("", "山"), (WITH_SLOTS[1], "山"), ("сайн байна уу", "山")]
+    pairs = [("12", "12"), ("12", "山"), ("", "山"), (WITH_SLOTS[1], "山"), ("good morning to you", "山")]
     pairs.append((" ".join([SOURCES[0]] * 300), "山" * 2000))
     copied, *others = stored.score(*zip(*pairs, strict=True))
     assert (copied.score, copied.subwords) == (0, [])
     assert all(-math.inf < one.log_probability < -1 for one in others)
-    assert "Cyrillic script" in others[-2].warning
+    assert "Latin script" in others[-2].warning
     assert "first 511 subwords" in others[-1].warning and len(others[-1].log_probs) == 512
     assert stored.score([], []) == []
     with pytest.raises(UserError, match="2 texts and 1 translations"):
