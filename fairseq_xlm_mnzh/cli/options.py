@@ -99,10 +99,14 @@ def add_translator(parser: argparse.ArgumentParser) -> None:
 
 def load_translator(args: argparse.Namespace) -> "Translator":
     """Open the model or the ensemble that the options of `add_translator` name."""
+    from ..compat.allocator import freeze_imports, keep_freed_memory
     from ..inference.translator import Translator
 
     choices = {name: getattr(args, name) for name in ("data", "device", "int8", "glossary", "suffixes", "tm")}
-    return Translator.load(args.model, **choices)
+    keep_freed_memory()
+    translator = Translator.load(args.model, **choices)
+    freeze_imports()
+    return translator
 
 
 def translator_files(args: argparse.Namespace, languages: list[str]) -> list[Path]:

@@ -1,5 +1,6 @@
 """Choosing a direction from a text's script, and from what the user has said."""
 
+import functools
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
@@ -7,6 +8,8 @@ from ..errors import UserError
 from ..text.pipeline import Language
 from ..text.protecting.literals import LITERAL
 from ..text.scripts import main_script, scripts_of
+
+_script_of_letter = functools.lru_cache(maxsize=1 << 14)(main_script)
 
 
 def language_of(text: str, languages: Mapping[str, Language]) -> str | None:
@@ -19,9 +22,9 @@ def language_of(text: str, languages: Mapping[str, Language]) -> str | None:
 
 def confidence(text: str, code: str, languages: Mapping[str, Language]) -> float:
     """Return the percentage of the text's letters that are in the scripts of the language `code`."""
-    letters = Counter(character for character in text if character.isalpha())
+    letters = Counter(filter(str.isalpha, text))
     scripts = {*languages[code].scripts, *scripts_of(code)}
-    in_scripts = sum(count for letter, count in letters.items() if main_script(letter) in scripts)
+    in_scripts = sum(count for letter, count in letters.items() if _script_of_letter(letter) in scripts)
     return 100 * in_scripts / max(1, letters.total())
 
 

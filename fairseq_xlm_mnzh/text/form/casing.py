@@ -27,7 +27,7 @@ class Casing:
 
     def __init__(self, subwords: Subwords, counts: np.ndarray | None, opens_with_capital: bool) -> None:
         self._subwords = subwords
-        self._log_shares = None if counts is None else np.log((counts + _SMOOTHING) / (counts.sum() + 1))
+        self._log_shares = None if counts is None else np.log((counts + _SMOOTHING) / (counts.sum() + 1)).tolist()
         self._opens_with_capital = opens_with_capital
         self.likeliest = functools.lru_cache(maxsize=1 << 16)(self._find_likeliest)
 
@@ -61,9 +61,9 @@ class Casing:
         if log_shares is None:
             return lower
         forms = [form for form in (lower, lower.capitalize(), lower.upper()) if len(form) == len(lower)]
-        likelihoods = [log_shares[self._subwords.split(f" {form}")].sum() for form in forms]
+        likelihoods = [sum(map(log_shares.__getitem__, self._subwords.split(f" {form}"))) for form in forms]
         likelihoods[0] += _LOWER_CASE_LEAD
-        return forms[int(np.argmax(likelihoods))]
+        return forms[likelihoods.index(max(likelihoods))]
 
 
 def with_capital(text: str) -> str:
