@@ -79,7 +79,10 @@ def add_translator(parser: argparse.ArgumentParser) -> None:
         "--model",
         action="append",
         metavar="MODEL",
-        help="a folder of mnzh export, a recipe's run folder, or shipped (the default); repeat it for an ensemble",
+        help="a folder of mnzh export, a recipe's run folder, general, or shipped (the default); repeat it for an ensemble",
+    )
+    parser.add_argument(
+        "--encoder", type=Path, metavar="DIR", help="the model's public encoder, if it is not to come from the hub"
     )
     parser.add_argument("--data", type=Path, metavar="DIR", help="with this bin folder, --model is a checkpoint")
     parser.add_argument("--beam", type=int, default=5, metavar="N", help="(default: 5)")
@@ -102,7 +105,9 @@ def load_translator(args: argparse.Namespace) -> "Translator":
     from ..compat.allocator import freeze_imports, keep_freed_memory
     from ..inference.translator import Translator
 
-    choices = {name: getattr(args, name) for name in ("data", "device", "int8", "glossary", "suffixes", "tm")}
+    choices = {
+        name: getattr(args, name) for name in ("data", "device", "int8", "glossary", "suffixes", "tm", "encoder")
+    }
     keep_freed_memory()
     translator = Translator.load(args.model, **choices)
     freeze_imports()

@@ -1,4 +1,4 @@
-"""Finds a public model of XLM-R's architecture, and trims its vocabulary to a corpus."""
+"""Finds a public model of XLM-R's or BERT's architecture, and trims its vocabulary to a corpus."""
 
 import hashlib
 import json
@@ -11,6 +11,9 @@ from ..errors import UserError
 from ..text.scripts import LATIN, TRADITIONAL, has_script, main_script
 from ..text.tokenising.public_subwords import HUB_PREFIX, PublicPieces, as_public_piece
 from ..text.tokenising.subwords import CONNECTOR, CONNECTOR_MARK, SPACE_MARK, is_symbol, words_of
+from ..text.tokenising.word_pieces import our_spellings
+
+_BERT_SYMBOLS = {"[CLS]": "<s>", "[PAD]": "<pad>", "[SEP]": "</s>", "[UNK]": "<unk>", "[MASK]": "<mask>"}
 
 
 def is_public_model(name: str) -> bool:
@@ -34,16 +37,25 @@ def load_public(kind: str, name: str, **options: Any) -> Any:
 
 
 class PublicVocabulary:
-    """The unigram vocabulary of the public model called `name`, with each piece's score and its row in the model."""
+    """The vocabulary of the public model called `name`, with each piece's score and its row in the model."""
 
     def __init__(self, name: str) -> None:
         self.name = name
         backend: Any = getattr(load_public("AutoTokenizer", name), "backend_tokenizer", None)
-        model = json.loads(backend.to_str())["model"] if backend else {}
-        if model.get("type") != "Unigram" or not any(piece.startswith(SPACE_MARK) for piece, _ in model["vocab"]):
-            raise UserError(f"{name} has no sentencepiece vocabulary like XLM-R's. Give a model that has one.")
-        self.scores: dict[str, float] = dict(model["vocab"])
-        self.rows: dict[str, int] = backend.get_vocab()
+        description = json.loads(backend.to_str()) if backend else {}
+        model = description.get("model", {})
+        self.is_word_piece = model.get("type") == "WordPiece"
+        self.scores: dict[str, float]
+        self.rows: dict[str, int]
+        if self.is_word_piece:
+            if backend.normalizer is not None and backend.normalizer.normalize_str("Й").strip() != "Й":
+                raise UserError(f"{name} drops capitals or accents, and with them the letter й. Give a cased model.")
+            self.rows = _word_piece_rows(model["vocab"])
+            self.scores = dict.fromkeys(self.rows, 0.0)
+        elif model.get("type") == "Unigram" and any(piece.startswith(SPACE_MARK) for piece, _ in model["vocab"]):
+            self.scores, self.rows = dict(model["vocab"]), backend.get_vocab()
+        else:
+            raise UserError(f"{name} has no vocabulary like XLM-R's or BERT's. Give a model that has one.")
         self.fingerprint = hashlib.sha256(json.dumps(list(self.scores)).encode()).hexdigest()
 
     def trimmed(self, sentences: Iterable[str]) -> PublicPieces:
@@ -60,11 +72,22 @@ class PublicVocabulary:
         scores |= {
             piece: scores[as_public_piece(piece)] for piece in sorted(variants) if as_public_piece(piece) in scores
         }
-        whole = PublicPieces(self.name, self.fingerprint, scores)
+        whole = PublicPieces(self.name, self.fingerprint, scores, self.is_word_piece)
         used = {piece for word in marked for piece in whole.split(word)}
         kept = {
             piece: score
             for piece, score in scores.items()
             if piece in used or (alphabet.issuperset(piece) and (len(piece) <= 2 or main_script(piece) != LATIN))
         }
-        return PublicPieces(self.name, self.fingerprint, kept)
+        return PublicPieces(self.name, self.fingerprint, kept, self.is_word_piece)
+
+
+def _word_piece_rows(vocabulary: dict[str, int]) -> dict[str, int]:
+    """Return the row of each of BERT's pieces and symbols, under our spellings of it."""
+    rows = {}
+    for piece, row in sorted(vocabulary.items(), key=lambda item: item[1]):
+        if piece in _BERT_SYMBOLS:
+            rows[_BERT_SYMBOLS[piece]] = row
+        elif {SPACE_MARK, CONNECTOR_MARK}.isdisjoint(piece):
+            rows |= dict.fromkeys(our_spellings(piece), row)
+    return rows

@@ -54,7 +54,8 @@ class GroupedCrossEntropy(FairseqCriterion):
             states = _two_passes(model, sample["net_input"], scored)
         else:
             states = model(**sample["net_input"], scored=scored)[None]
-        loss, nll, correct = model.output_stack.losses(states, target, objective)
+        rivals = model.rivals.get(sample["net_input"].get("tgt_language"))
+        loss, nll, correct = model.output_stack.losses(states, target, objective, rivals)
         if "weight" in sample:
             loss = loss * sample["weight"]
         # fairseq zeroes a dummy batch's loss in place, hence the copy.

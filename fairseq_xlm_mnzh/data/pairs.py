@@ -69,6 +69,12 @@ class SortedByLength(BatchSource):
         if not self.sentences:
             raise UserError(f"{self.name}: the weights leave no pair to train on. Raise one of --corpus-weights.")
 
+    def keep_rows(self, kept: np.ndarray) -> None:
+        """Go on with those of the `rows` that the mask `kept` marks."""
+        self.rows = self.rows[kept]
+        self._repeats = None if self._repeats is None else self._repeats[kept]
+        self.sentences = len(self.rows) if self._repeats is None else int(self._repeats.sum())
+
     def _one_pass(self, rng: np.random.Generator) -> np.ndarray:
         """Return the shuffled rows of one pass over the data."""
         if self._repeats is None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from ..text.scripts import HAN, has_script
-from ..text.tokenising.subwords import EOS, FIRST_TEXT_ID, SPACE_MARK
+from ..text.tokenising.subwords import EOS, FIRST_TEXT_ID, OPENING_MARK, SPACE_MARK
 
 Word = tuple[int, ...]  # the ids of its subwords
 _PUNCTUATION = frozenset(",.!?:;，。！？：；、᠂᠃")
@@ -33,7 +33,7 @@ class WordCutter:
 
 
 def _opens_word(character: str) -> bool:
-    return character == SPACE_MARK or character in _PUNCTUATION or has_script(character, HAN)
+    return character in (SPACE_MARK, OPENING_MARK) or character in _PUNCTUATION or has_script(character, HAN)
 
 
 def joined(words: Iterable[Word]) -> list[int]:

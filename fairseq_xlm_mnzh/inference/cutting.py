@@ -13,6 +13,7 @@ from ..text.languages import is_chinese
 from ..text.normalising.normalize import trim
 from ..text.sentences import Clause, split_clauses, split_sentences, split_to_fit
 from ..text.tokenising.subwords import FIRST_TEXT_ID, SLOT_COUNT
+from ..text.tokenising.whole_words import without_values
 from .sentence import Segment, Sentence, on_one_line, prepare, remembered_translation
 
 _BLOCK_TAG = (
@@ -83,7 +84,7 @@ def _fits(sentence: Sentence, most_subwords: int) -> bool:
 
 def _length(sentence: Sentence) -> int:
     """Count a sentence's subwords. The bytes of a rare character count as one, as they make it no longer."""
-    return sum(token not in _LATER_BYTES for token in sentence.prepared.ids)
+    return sum(token not in _LATER_BYTES for token in without_values(sentence.prepared.ids))
 
 
 def _pieces(whole: Sentence, limits: _Limits) -> Iterator[Sentence]:

@@ -28,6 +28,7 @@ def open_direction(
     keeps_literals: bool = True,
     memories: Sequence[str] = (),
     written_as: str = "",
+    is_aligned: bool = False,
 ) -> Direction:
     """Build the direction from `source` to `target`.
 
@@ -46,7 +47,10 @@ def open_direction(
             raise UserError(f"{reason}. Leave out {glossary}, or prepare and train the model with slots.")
         logger.warning(f"{reason}, and its saved glossary is not applied.")
         entries = []
-    counts = text.counts()
+    source_counts, target_counts = text.counts()[[text.language_index(source), text.language_index(target)]]
+    if is_aligned:
+        pieces = text.pipeline.subwords.pieces
+        habits = habits[0].when_aligned(pieces, source_counts), habits[1].when_aligned(pieces, target_counts)
     return Direction(
         text.pipeline,
         source,
@@ -55,9 +59,10 @@ def open_direction(
         keeps_literals=keeps_literals and knows_slots,
         suffixes=suffixes,
         habits=habits,
-        counts=(counts[text.language_index(source)], counts[text.language_index(target)]),
+        counts=(source_counts, target_counts),
         translation_memory=open_memory(memories, text, source, target),
         written_as=written_as,
+        is_aligned=is_aligned,
     )
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..errors import UserError
-from ..modules.building import loaded_translator
+from ..modules.building import attach_reader, loaded_translator
 from ..modules.encoder_decoder import EncoderDecoder
 from ..storage.checkpoints import TRANSLATOR, ModelRecord, chosen_checkpoint, read_checkpoint
 from ..storage.locations import RUN_DATA, RUN_MODEL, SHIPPED, is_model_folder, named_path
@@ -43,17 +43,17 @@ class ModelLocation(NamedTuple):
     path: Path
     data: Path | None = None  # None for a model folder
 
-    def load(self) -> Model:
-        """Open the model."""
+    def load(self, encoder: str | Path | None = None) -> Model:
+        """Open the model. Any `encoder` is the folder of the public encoder that it reads through."""
         if self.data is None:
-            return load_folder(self.path)
-        return load_checkpoint(self.path, PreparedFolder(self.data))
+            return load_folder(self.path, encoder)
+        return load_checkpoint(self.path, PreparedFolder(self.data), encoder)
 
 
-def load_models(names: ModelNames, data: str | Path | None = None) -> list[Model]:
-    """Open one model, or the members of an ensemble. The arguments are those of `locate_models`."""
+def load_models(names: ModelNames, data: str | Path | None = None, encoder: str | Path | None = None) -> list[Model]:
+    """Open one model, or the members of an ensemble. The arguments are those of `locate_models` and `load`."""
     locations = locate_models(names, data)
-    models = [location.load() for location in locations]
+    models = [location.load(encoder) for location in locations]
     check_ensemble(models, [str(location.path) for location in locations])
     return models
 
@@ -110,21 +110,23 @@ def locate_checkpoint(path: Path, data: str | Path | None = None) -> tuple[Path,
     raise UserError(f"{path} holds no checkpoint. Give a recipe's run folder, or a checkpoint with --data.")
 
 
-def load_folder(folder: Path) -> Model:
+def load_folder(folder: Path, encoder: str | Path | None = None) -> Model:
     """Open a model folder."""
     stored = read_model_folder(folder)
     record = stored.manifest.record
     stacks = loaded_translator(record, stored.weights, str(folder / WEIGHTS))
+    attach_reader(stacks.encoder, record, stored.text.pipeline, encoder)
     manifest = stored.manifest
     return Model(stored.text, record, stacks, stored.glossaries, manifest.summary, calibrations=manifest.calibrations)
 
 
-def load_checkpoint(path: Path, data: PreparedFolder) -> Model:
+def load_checkpoint(path: Path, data: PreparedFolder, encoder: str | Path | None = None) -> Model:
     """Open a translator's checkpoint. Its glossaries are the data folder's, then those of its earlier training."""
     checkpoint = read_checkpoint(path)
     checkpoint.record.check_use(str(path), TRANSLATOR, data)
     checkpoint.check_trained()
     stacks, history = loaded_translator(checkpoint.record, checkpoint.weights, str(path)), checkpoint.history
+    attach_reader(stacks.encoder, checkpoint.record, data.pipeline, encoder)
     glossaries = newest_first(data.glossaries(), history.glossaries)
     return Model(data, checkpoint.record, stacks, glossaries, stages=history.stages)
 
@@ -145,6 +147,8 @@ def check_ensemble(models: Sequence[Model], names: Sequence[str]) -> None:
             raise UserError(f"{name} has the languages {theirs}, but {names[0]} has {ours}. {remedy}")
         if model.text.pipeline.subwords.pieces != first.text.pipeline.subwords.pieces:
             raise UserError(f"{name} has a different vocabulary from {names[0]}. {remedy}")
+        if (model.record.aligned_encoder is None) != (first.record.aligned_encoder is None):
+            raise UserError(f"Of {names[0]} and {name}, only one has an aligned encoder. Give models of one kind.")
     if not shared_directions(models):
         raise UserError(f"{' and '.join(names)} have no direction in common. Give models that translate the same way.")
 

@@ -45,6 +45,7 @@ class Routes:
         self.directions = shared_directions(models)
         self._text, self._most_subwords = models[0].text, most_subwords
         self._glossary, self._suffixes = glossary, suffixes
+        self._is_aligned = models[0].record.aligned_encoder is not None
         self._saved_glossaries = list(models[0].glossaries)
         for member in models[1:]:
             self._saved_glossaries += [own for own in member.glossaries if own not in self._saved_glossaries]
@@ -135,5 +136,6 @@ class Routes:
                 suffixes=suffixes or self._suffixes,
                 memories=self.memory_files.arguments,
                 written_as=choice.written_as,
+                is_aligned=self._is_aligned,
             )
         return self._opened[key]

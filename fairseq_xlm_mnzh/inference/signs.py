@@ -14,6 +14,7 @@ from ..text.direction import Direction
 from ..text.languages import is_chinese
 from ..text.protecting.slots import Slotted
 from ..text.tokenising.subwords import EOS, SLOT_COUNT
+from ..text.tokenising.whole_words import without_values
 from ..text.tokenising.word_list import tokens
 from .engine import Engine
 from .searches import ForcedDecoding
@@ -40,7 +41,7 @@ def measure_signs(
     unexplained = _reverse_losses(pairs, engine, trained)
     signs = []
     for place, (sentence, hypothesis) in enumerate(pairs):
-        source, target = sentence.prepared.ids, hypothesis.tokens[:-1].tolist()
+        source, target = without_values(sentence.prepared.ids), hypothesis.tokens[:-1].tolist()
         unseen, words = unseen_words(sentence)
         signs.append(
             Signs(
@@ -100,7 +101,7 @@ def _reverse_losses(
         direction = sentence.direction
         if (direction.target, direction.source) in trained:
             sources[direction][place] = _in_other_view(hypothesis.tokens[:-1].tolist(), direction, as_source=True)
-            ids = _in_other_view(sentence.prepared.ids, direction, as_source=False)
+            ids = _in_other_view(without_values(sentence.prepared.ids), direction, as_source=False)
             targets[place] = shortened(np.array([*ids, EOS]), engine.most_tokens)
     losses = {}
     for direction, rows in sources.items():

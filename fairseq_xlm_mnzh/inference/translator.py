@@ -86,20 +86,23 @@ class Translator:
         glossary: str | Path | bool = True,
         suffixes: str | None = None,
         tm: MemoryFiles = None,
+        encoder: str | Path | None = None,
     ) -> "Translator":
         """Open a trained model.
 
         Args:
-            path: A model folder, a recipe's run folder, a checkpoint or its --save-dir, or "shipped", which is the
-                default. A list of them is an ensemble.
+            path: A model folder, a recipe's run folder, a checkpoint or its --save-dir, "general", or "shipped",
+                which is the default. A list of them is an ensemble.
             data: The bin folder that a checkpoint was trained on.
             device: "cpu", "cuda" or "cuda:N".
             int8: Translate with 8-bit weights, which is faster on a CPU and slightly less exact.
             glossary: A file of terms to use in place of the model's own, or False for none.
             suffixes: What attaches a suffix in traditional script. By default, it is what the training text used.
             tm: A translation memory: a file of pairs, or several. A file that changes is read again at the next call.
+            encoder: A folder with the public encoder that the model reads through, to use in place of the hub.
         """
-        return cls(load_models(path, data), device=device, int8=int8, glossary=glossary, suffixes=suffixes, tm=tm)
+        models = load_models(path, data, encoder)
+        return cls(models, device=device, int8=int8, glossary=glossary, suffixes=suffixes, tm=tm)
 
     def detect(self, text: str) -> str | None:
         """Return the model's language that the text's script points to, or None if there is none."""

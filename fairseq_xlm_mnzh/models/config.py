@@ -73,19 +73,23 @@ class TransformerXLConfig(FairseqDataclass):
     checkpoint_activations: bool = option(False, "recompute each layer in the backward pass, to save memory")
 
     init_encoder: Optional[str] = option(
-        None, "start the encoder or masked LM from this LM checkpoint, or from XLM-R: hf:NAME or a folder"
+        None, "start the encoder or masked LM from this LM checkpoint, or from XLM-R or a BERT: hf:NAME or a folder"
     )
     frozen_layers: int = option(0, "leave the encoder's embeddings and this many of its first layers as they start")
     init_decoder: Optional[str] = option(None, "start the decoder or causal LM from this LM checkpoint")
     init_embeddings: Optional[str] = option(None, "start the other stacks' token tables from this folder of mnzh align")
 
 
-def stack_shape(cfg: TransformerXLConfig, role: str, vocabulary_size: int, language_count: int) -> StackShape:
-    """Return the shape that the options give the "encoder" or the "decoder"."""
+def stack_shape(
+    cfg: TransformerXLConfig, role: str, vocabulary_size: int, language_count: int, width: int | None = None
+) -> StackShape:
+    """Return the shape that the options give the "encoder" or the "decoder". A `width` replaces that of --arch."""
+    size = SIZES[cfg._name]
+    size = size._replace(embed_dim=width or size.embed_dim)
     dimensions = {}
     for name in _DIMENSIONS:
         given = getattr(cfg, f"{role}_{name}")
-        dimensions[name] = getattr(SIZES[cfg._name], name) if given is None else given
+        dimensions[name] = getattr(size, name) if given is None else given
         if dimensions[name] < 1:
             raise UserError(f"{flag_of(role, name)} must be at least 1.")
     if dimensions["embed_dim"] % dimensions["attention_heads"] or dimensions["embed_dim"] % 2:

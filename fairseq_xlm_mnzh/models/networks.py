@@ -13,10 +13,10 @@ from ..modules.building import translator_stacks
 from ..modules.classifier import ClassifierHead
 from ..modules.encoder_decoder import EncoderDecoder, PairMemory
 from ..modules.memory import Memory, StreamMemories
+from ..modules.output import Rivals
 from ..modules.stack import DecodingCache, Encoded, Stack
 from ..storage.checkpoints import CAUSAL_LM, CLASSIFIER, MASKED_LM, TRANSLATOR, ModelRecord
 from ..storage.shape import DropoutRates
-from ..text.tokenising.subwords import PAD
 
 # Every network returns (logits, extras). Given the mask `scored`, it returns the states of its true places instead.
 Output = tuple[Tensor, dict[str, Any]]
@@ -50,8 +50,8 @@ class Encoder(FairseqEncoder):
     ) -> EncoderOutput:
         """Encode a batch of sources. `memories` holds the document memory of each model, by its encoder."""
         memory = (memories or {}).get(self.stack, PairMemory())
-        states = self.stack(src_tokens, src_tokens.new_full((1, 1), src_language), memory=memory.encoder).states
-        return EncoderOutput(Encoded(states, src_tokens == PAD), tgt_language, allowed, memory.decoder)
+        output = self.stack(src_tokens, src_tokens.new_full((1, 1), src_language), memory=memory.encoder)
+        return EncoderOutput(Encoded(output.states, output.padding), tgt_language, allowed, memory.decoder)
 
     def reorder_encoder_out(self, encoder_out: EncoderOutput, new_order: Tensor) -> EncoderOutput:
         encoded = Encoded(*(part.index_select(0, new_order) for part in encoder_out.encoded))
@@ -113,6 +113,7 @@ class Network(BaseFairseqModel):
         self.record = record
         self.memory_length = record.memory_length
         self.training_memories = StreamMemories()
+        self.rivals: dict[int, Rivals] = {}  # by target language, where its loss is not over the whole vocabulary
 
     def stack(self, role: str) -> Stack:
         """Return the stack of the role "encoder" or "decoder"."""
@@ -192,17 +193,18 @@ class TranslationModel(Network):
         starts: Tensor | None = None,
         stream: str = "",
         segment: int | None = None,
+        src_states: Tensor | None = None,
     ) -> Output | Tensor:
         """Run a batch of pairs, teacher-forced.
 
         `starts` marks the rows that open a document. Each other row follows the row above it or, given a `segment`,
-        the same row of the previous segment of this `stream`.
+        the same row of the previous segment of this `stream`. `src_states` are stored word states.
         """
         tokens, languages = (src_tokens, prev_output_tokens), (src_language, tgt_language)
         if self.decoder.align and starts is None and scored is None:  # --score-reference --print-alignment
             return self.decoder(prev_output_tokens, self.encoder(src_tokens, *languages))
         if starts is None:
-            states, _ = self.stacks.read(*tokens, languages, wanted=scored)
+            states, _ = self.stacks.read(*tokens, languages, wanted=scored, word_states=src_states)
         elif segment is None:
             states = self.stacks.read_documents(*tokens, languages, starts=starts, memory_length=self.memory_length)
             if scored is not None:

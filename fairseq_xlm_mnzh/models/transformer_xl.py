@@ -5,13 +5,14 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+import torch
 from fairseq.dataclass.utils import merge_with_parent
 from fairseq.models import BaseFairseqModel, register_model, register_model_architecture
 from omegaconf import OmegaConf
 
 from ..corpus.public_vocabulary import is_public_model
 from ..errors import UserError
-from ..modules.building import load_part
+from ..modules.building import attach_reader, load_part
 from ..storage.checkpoints import (
     CAUSAL_LM,
     CLASSIFIER,
@@ -25,10 +26,12 @@ from ..storage.checkpoints import (
 from ..storage.prepared_folder import PreparedFolder
 from ..storage.shape import StackShape
 from ..storage.starting_model import StartingModel
+from ..storage.state_store import StateStore
 from ..storage.training_history import PUBLIC_MODEL, WORD_VECTORS, History, public_name, short_name
 from .aligned_embeddings import initialise_embeddings
+from .aligned_start import start_in_space
 from .config import SIZES, TransformerXLConfig, check_same_shape, dropout_rates, stack_shape
-from .networks import NETWORKS, Network
+from .networks import NETWORKS, Network, TranslationModel
 from .pretrained import initialise_stack
 from .public_encoder import import_encoder, public_shape
 
@@ -47,6 +50,7 @@ class ModelRequest:
     facts: dict[str, Any] = field(default_factory=dict)  # the fields of its record that the task decides
     loading: ModelRecord | None = None  # the checkpoint being loaded for use, which decides the shape
     resuming: Checkpoint | StartingModel | None = None  # what training goes on from, which must fit the options
+    states: StateStore | None = None  # those of an aligned encoder, for a translator to train on
     starts: list[History] = field(default_factory=list)  # building adds that of each --init-… which it reads
 
 
@@ -69,6 +73,8 @@ class TransformerXL(BaseFairseqModel):
         network = NETWORKS[record.kind](record, task.target_dictionary, dropout_rates(cfg))
         for role in record.stacks:
             network.stack(role).recomputes = cfg.checkpoint_activations
+        if record.kind == TRANSLATOR:
+            attach_reader(network.stack("encoder"), record, request.folder.pipeline)
         if request.loading is None:
             _initialise(network, cfg, request)
             _freeze(network, cfg.frozen_layers)
@@ -87,8 +93,44 @@ def _describe(cfg: TransformerXLConfig, request: ModelRequest) -> ModelRecord:
     }
     record = ModelRecord(request.kind, folder.languages, stacks, **request.facts)
     if request.resuming is not None:
+        _check_states(request.states, request.resuming)
         return _continuing(record, cfg, request.resuming)
+    if request.states is not None:
+        return _aligned(record, cfg, request.states)
     return replace(record, shared_embeddings=request.kind == TRANSLATOR and _shares_embeddings(cfg, record))
+
+
+def _aligned(record: ModelRecord, cfg: TransformerXLConfig, states: StateStore) -> ModelRecord:
+    """The states, the token table and both stacks lie in one space, so the options must leave them so."""
+    width = states.manifest.width
+    if any(stack.shape.embed_dim != width for stack in record.stacks.values()):
+        raise UserError(f"{states.path} has states of width {width}. Drop --encoder-embed-dim and --decoder-embed-dim.")
+    if _starts(cfg) or cfg.init_embeddings or cfg.frozen_layers or cfg.share_embeddings == "no":
+        raise UserError(
+            "With --aligned-states, a model starts from the store and has one token table. "
+            "Drop --init-…, --frozen-layers and --share-embeddings."
+        )
+    if cfg.positions != "relative":
+        raise UserError("An aligned encoder has relative positions. Drop --positions.")
+    return replace(record, shared_embeddings=True, aligned_encoder=states.manifest.encoder)
+
+
+def _check_states(states: StateStore | None, model: Checkpoint | StartingModel) -> None:
+    """Refuse to go on from a model unless the store, or the lack of one, fits its encoder."""
+    if model.record.aligned_encoder is None:
+        if states is not None:
+            raise UserError(f"{model.path} has no aligned encoder. Drop --aligned-states, or start a new model.")
+        return
+    remedy = f"Give --aligned-states its own store, or one from: mnzh states DATA --model {model.path} --out DIR"
+    if states is None:
+        raise UserError(f"{model.path} has an aligned encoder. {remedy}")
+    stored = {f"encoder.stack.{name}": torch.from_numpy(values) for name, values in states.space().items()}
+    is_same_space = all(
+        values.shape == model.weights[name].shape and torch.allclose(values, model.weights[name].float(), atol=0.02)
+        for name, values in stored.items()
+    )
+    if not is_same_space or not states.manifest.encoder.gives_same_states(model.record.aligned_encoder):
+        raise UserError(f"{states.path} has other states than {model.path} was trained on. {remedy}")
 
 
 def _shape(cfg: TransformerXLConfig, role: str, request: ModelRequest) -> StackShape:
@@ -103,7 +145,8 @@ def _shape(cfg: TransformerXLConfig, role: str, request: ModelRequest) -> StackS
         return earlier.record.stacks[role].shape
     subwords = folder.pipeline.subwords
     size = len(subwords.pieces) if role == "encoder" else subwords.own_count
-    return stack_shape(cfg, role, size, len(folder.languages))
+    width = None if request.states is None else request.states.manifest.width
+    return stack_shape(cfg, role, size, len(folder.languages), width)
 
 
 def _shares_embeddings(cfg: TransformerXLConfig, record: ModelRecord) -> bool:
@@ -142,6 +185,7 @@ def _continuing(record: ModelRecord, cfg: TransformerXLConfig, checkpoint: Check
         directions=directions,
         memory_length=saved.memory_length,
         length_penalties=saved.length_penalties,
+        aligned_encoder=saved.aligned_encoder,
     )
 
 
@@ -150,6 +194,11 @@ def _initialise(network: Network, cfg: TransformerXLConfig, request: ModelReques
     if isinstance(request.resuming, StartingModel):
         load_part(network, request.resuming.weights, "", str(request.resuming.path))
         network.train().requires_grad_(True)
+    if request.states is not None and request.resuming is None:
+        assert isinstance(network, TranslationModel)
+        start_in_space(network.stacks, request.states, request.folder)
+        name = public_name(request.states.manifest.encoder.name)
+        request.starts.append(History.of_start(PUBLIC_MODEL, name, ["encoder"]))
     if cfg.init_embeddings and request.resuming is None:
         fresh = [role for role in record.stacks if role not in _starts(cfg)]
         if not fresh or (record.shared_embeddings and _starts(cfg)):
@@ -173,6 +222,8 @@ def _initialise(network: Network, cfg: TransformerXLConfig, request: ModelReques
 def _freeze(network: Network, layers: int) -> None:
     if layers:
         record = network.record
+        if record.aligned_encoder is not None:
+            raise UserError("The public layers of an aligned encoder are frozen already. Drop --frozen-layers.")
         if "encoder" not in record.stacks or not 0 < layers <= record.stacks["encoder"].shape.layers:
             raise UserError("--frozen-layers must lie between 0 and the number of the encoder's layers.")
         # A masked LM never sees the same input twice, so keeping the frozen layers' states would gain nothing.

@@ -5,6 +5,7 @@ from torch import Tensor, nn
 from ..storage.shape import StackShape
 from ..text.tokenising.subwords import PAD
 from .dropout import Dropout
+from .linear import TABLES
 
 
 class Embeddings(nn.Module):
@@ -15,6 +16,7 @@ class Embeddings(nn.Module):
         width = shape.embed_dim
         self.scale = width**0.5 if shape.scale_embedding else 1.0
         self.tokens = _table(shape.vocabulary_size, width, width**-0.5)
+        vars(self.tokens.weight)["param_group"] = TABLES
         self.languages = _table(shape.language_count, width, 0.5 * width**-0.5)
         self.positions = (
             None if shape.is_relative else _table(shape.max_positions + shape.imported, width, 0.5 * width**-0.5)

@@ -6,6 +6,7 @@ import torch
 from torch import Tensor
 
 from ..text.tokenising.subwords import PAD
+from .aligned_encoder import AlignedEncoder
 from .memory import Memory
 from .stack import Encoded, Stack
 
@@ -65,6 +66,7 @@ class EncoderDecoder(NamedTuple):
         memory: PairMemory = NO_MEMORY,
         memory_length: int = 0,
         wanted: Tensor | None = None,
+        word_states: Tensor | None = None,
     ) -> tuple[Tensor, PairMemory]:
         """Run a batch of pairs, teacher-forced. Return the decoder's states and the memory after the pairs.
 
@@ -75,10 +77,15 @@ class EncoderDecoder(NamedTuple):
             memory: What each row remembers of the sentences before it.
             memory_length: The number of tokens that the returned memory holds.
             wanted: A mask [B, T]. With one, the states are a row for each true place, and otherwise [B, T, D].
+            word_states: Those of an aligned encoder's words, [B, S, D]. `sources` then has each word's symbol.
         """
         source_language, target_language = (sources.new_full((1, 1), language) for language in languages)
-        encoded = self.encoder(sources, source_language, memory=memory.encoder)
-        source = Encoded(encoded.states, sources == PAD)
+        if word_states is None:
+            encoded = self.encoder(sources, source_language, memory=memory.encoder)
+        else:
+            assert isinstance(self.encoder, AlignedEncoder)
+            encoded = self.encoder.read_words(sources, word_states)
+        source = Encoded(encoded.states, encoded.padding)
         decoded = self.decoder(decoder_input, target_language, memory=memory.decoder, source=source, wanted=wanted)
         later = PairMemory(
             encoded.remembered(memory.encoder, memory_length), decoded.remembered(memory.decoder, memory_length)

@@ -12,6 +12,7 @@ from torch.nn import functional
 from .processor import cpu_prefers_onednn
 
 MATRICES = "matrices"  # the group of weights that Muon steps
+TABLES = "tables"  # the group of token tables, which may have a rate of their own
 ROW_MULTIPLE = 32  # oneDNN compiles a kernel for each new number of rows, which takes as long as running it
 _FEWEST_ONEDNN_ROWS = 16  # with fewer, calling it costs more than it saves
 

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor
 
+from ..text.tokenising.subwords import UNK
 from .linear import multiply, weight_gradient
 
 _CPU_BLOCK_LOGITS, _FEWEST_BLOCK_ROWS = 1 << 20, 256  # to stay in the cache, and still make efficient products
@@ -26,6 +27,21 @@ class Objective(NamedTuple):
     counts_correct: bool = False
     agreement: float = 0.0  # R-Drop's α: the weight of the divergence between two passes
     in_bf16: bool = False  # the products, on a CPU
+
+
+class Rivals(NamedTuple):
+    """The subwords among which a loss is taken. Any other target counts as <unk>, which no search writes."""
+
+    ids: Tensor
+    columns: Tensor  # [vocabulary]: the place of each subword among the `ids`
+
+    @classmethod
+    def of(cls, allowed: Tensor) -> "Rivals":
+        """Return the subwords that the mask `allowed` marks, and <unk>."""
+        kept = allowed.clone()
+        kept[UNK] = True
+        columns = kept.cumsum(dim=0) - 1
+        return cls(kept.nonzero()[:, 0], torch.where(kept, columns, columns[UNK]))
 
 
 def output_losses(states: Tensor, table: Tensor, bias: Tensor, target: Tensor, objective: Objective) -> Losses:

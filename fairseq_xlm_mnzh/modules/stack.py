@@ -10,13 +10,14 @@ from torch.utils.checkpoint import checkpoint
 
 from ..storage.shape import DropoutRates, StackShape
 from ..text.tokenising.subwords import BOS, PAD
+from .devices import sent
 from .embeddings import Embeddings
 from .frozen import FrozenStates
 from .geometry import hiding, relative_distances, self_attention_bias
 from .layer import Context, Layer, LayerCache, Source
 from .linear import Linear, linear
 from .memory import Memory, remember
-from .output import Losses, Objective, output_losses
+from .output import Losses, Objective, Rivals, output_losses
 from .packing import Packing, chosen_rows
 
 
@@ -157,7 +158,7 @@ class Stack(nn.Module):
         if wanted is not None:
             return self.run(tokens, languages, positions=positions, wanted=functional.pad(wanted, (1, 0)))
         output = self.run(tokens, languages, positions=positions)
-        return output._replace(states=output.states[:, 1:])
+        return output._replace(states=output.states[:, 1:], padding=output.padding[:, 1:])
 
     def run(
         self,
@@ -171,14 +172,20 @@ class Stack(nn.Module):
         align: bool = False,
         wanted: Tensor | None = None,
         depth: int | None = None,
+        embedded: Tensor | None = None,
     ) -> StackOutput:
-        """Run the stack as `forward` does, but add no opening symbol. With a `depth`, return that layer's inputs."""
+        """Run the stack as `forward` does, but add no opening symbol. With a `depth`, return that layer's inputs.
+
+        `embedded` [B, T, D] takes the place of the embeddings of the tokens, which then only mark the padding.
+        """
         if memory is not None and not self.shape.is_relative:
             raise ValueError("memory needs relative positions")
         past, memory_padding = (0, None) if memory is None else (memory.padding.size(1), memory.padding)
         if cache is not None and len(cache):  # it has taken in the memory
             past, memory = len(cache), None
-        if self._frozen_states is None or depth is not None:
+        if embedded is not None:
+            first, x = 0, embedded
+        elif self._frozen_states is None or depth is not None:
             first, x = 0, self.embeddings(tokens, languages, positions, past)
         else:
             first = self._frozen_layers
@@ -225,13 +232,19 @@ class Stack(nn.Module):
         """Return the score of every subword for each of the `states`."""
         return functional.linear(self.output_hidden(states), self.embeddings.tokens.weight, self.output_bias)
 
-    def losses(self, states: Tensor, target: Tensor, objective: Objective) -> Losses:
-        """Return the losses of `target` [N], given the `states` [passes, N, D] that predict it."""
+    def losses(self, states: Tensor, target: Tensor, objective: Objective, rivals: Rivals | None = None) -> Losses:
+        """Return the losses of `target` [N], given the `states` [passes, N, D] that predict it.
+
+        A target competes with every subword, or with the `rivals` alone.
+        """
         assert self.output_bias is not None
         objective = objective._replace(in_bf16=self._in_bf16 and self.training)
-        return output_losses(
-            self.output_hidden(states), self.embeddings.tokens.weight, self.output_bias, target, objective
-        )
+        table: Tensor = self.embeddings.tokens.weight
+        bias: Tensor = self.output_bias
+        if rivals is not None:
+            ids, columns = (sent(part, target.device) for part in rivals)
+            table, bias, target = table.index_select(0, ids), bias.index_select(0, ids), columns[target]
+        return output_losses(self.output_hidden(states), table, bias, target, objective)
 
 
 def _as_source(encoded: Encoded, dtype: torch.dtype) -> Source:

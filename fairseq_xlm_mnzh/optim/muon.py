@@ -14,9 +14,10 @@ from fairseq.optim import FairseqOptimizer, register_optimizer
 from omegaconf import II
 from torch import Tensor
 
+from ..errors import UserError
 from ..models.config import option
 from ..modules.devices import gpu_half_type
-from ..modules.linear import MATRICES
+from ..modules.linear import MATRICES, TABLES
 from ..modules.processor import cpu_has_bf16
 from .adam import step_group
 
@@ -47,10 +48,11 @@ def orthogonalised(matrices: Tensor) -> Tensor:
 class Muon(torch.optim.Optimizer):
     """An optimiser that steps each matrix along its orthogonalised momentum, and the other weights as AdamW does.
 
-    Of the `weights`, those whose `param_group` is `MATRICES` count as matrices. `lr` and `weight_decay` apply to all.
+    Of the `weights`, those whose `param_group` is `MATRICES` count as matrices. `lr` and `weight_decay` apply to all,
+    but a token table learns at `table_rate` times that rate.
     """
 
-    def __init__(self, weights: Iterable[Tensor], lr: float, weight_decay: float) -> None:
+    def __init__(self, weights: Iterable[Tensor], lr: float, weight_decay: float, table_rate: float = 1.0) -> None:
         by_kind: dict[bool, list[Tensor]] = defaultdict(list)
         for weight in weights:
             is_matrix = getattr(weight, "param_group", None) == MATRICES
@@ -58,6 +60,7 @@ class Muon(torch.optim.Optimizer):
         groups = [{"params": members, MATRICES: is_matrix} for is_matrix, members in by_kind.items()]
         defaults = {"lr": lr, "weight_decay": weight_decay, "betas": (0.9, 0.98), "eps": 1e-8}
         super().__init__(groups, defaults)
+        self._table_rate = table_rate
 
     @torch.no_grad()
     def step(self, closure: Any = None) -> Any:
@@ -65,8 +68,13 @@ class Muon(torch.optim.Optimizer):
         for group in self.param_groups:
             if group[MATRICES]:
                 self._step_matrices(group)
-            else:
+            elif self._table_rate == 1:
                 step_group(group, self.state)
+            else:
+                tables = [weight for weight in group["params"] if getattr(weight, "param_group", None) == TABLES]
+                others = [weight for weight in group["params"] if getattr(weight, "param_group", None) != TABLES]
+                step_group(group | {"params": others}, self.state)
+                step_group(group | {"params": tables, "lr": group["lr"] * self._table_rate}, self.state)
 
     def _step_matrices(self, group: dict[str, Any]) -> None:
         by_shape: dict[torch.Size, list[Any]] = defaultdict(list)
@@ -91,6 +99,7 @@ class MuonConfig(FairseqDataclass):
     """The options of xlm_muon."""
 
     weight_decay: float = option(0.0, "each update shrinks the weights by this times the rate")
+    table_rate: float = option(1.0, "the token table learns at this share of the rate")
     lr: List[float] = II("optimization.lr")  # noqa: UP006
 
 
@@ -100,7 +109,9 @@ class FairseqMuon(FairseqOptimizer):
 
     def __init__(self, cfg: MuonConfig, params: Iterable[Tensor]) -> None:
         super().__init__(cfg)
-        self._optimizer = Muon(params, **self.optimizer_config)
+        if cfg.table_rate < 0:
+            raise UserError("--table-rate must be 0 or more.")
+        self._optimizer = Muon(params, table_rate=cfg.table_rate, **self.optimizer_config)
 
     @property
     def optimizer_config(self) -> dict[str, float]:

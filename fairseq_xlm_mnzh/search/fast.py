@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from ..errors import UserError
+from ..modules.aligned_encoder import AlignedEncoder
 from ..modules.devices import sent
 from ..modules.encoder_decoder import PairMemory
 from ..modules.int8 import in_int8
@@ -77,6 +78,7 @@ class FastSearch:
         allowed: Tensor | None,
         options: SearchOptions,
         memories: Memories | None = None,
+        word_states: Tensor | None = None,
     ) -> list[list[Hypothesis]]:
         """Return each sentence's hypotheses, best first.
 
@@ -86,6 +88,7 @@ class FastSearch:
             allowed: A mask of the subwords that a translation may use, or None for all.
             options: The beam size, the length penalty and the limits on length.
             memories: What each model remembers of the sentences before these.
+            word_states: Those of an aligned encoder's words, [n, S, D]. `sources` then has each word's symbol.
         """
         device = sources.device
         outputs = self._output_layers_for(allowed, device)
@@ -94,7 +97,9 @@ class FastSearch:
         on_host = sources.cpu()
         last_steps, slots = self._last_steps(on_host, options), slots_in(on_host).numpy()
         extra = extra_copies(on_host.numpy())
-        decoding = self._encoded(sources, languages, options.beam, memories or {})
+        if word_states is not None:  # symbols repeat where words do not
+            extra = np.zeros_like(extra)
+        decoding = self._encoded(sources, languages, options.beam, memories or {}, word_states)
 
         beams = Beams(len(sources), options)
         while len(beams.sentences):
@@ -116,13 +121,18 @@ class FastSearch:
         return beams.results()
 
     def _encoded(
-        self, sources: Tensor, languages: tuple[int, int], beam: int, memories: Memories
+        self, sources: Tensor, languages: tuple[int, int], beam: int, memories: Memories, word_states: Tensor | None
     ) -> list[DecodingState]:
         """Encode the sources, and return each model's state before the first step."""
-        language, padding, states = sources.new_full((1, 1), languages[0]), sources == PAD, []
+        language, states = sources.new_full((1, 1), languages[0]), []
         for (stack, encoder), decoder in zip(self._encoders.items(), self._decoders, strict=True):
             memory = memories.get(stack, PairMemory())
-            encoded = Encoded(encoder(sources, language, memory=memory.encoder).states, padding)
+            if word_states is None:
+                output = encoder(sources, language, memory=memory.encoder)
+            else:
+                assert isinstance(encoder, AlignedEncoder)
+                output = encoder.read_words(sources, word_states)
+            encoded = Encoded(output.states, output.padding)
             states.append(DecodingState(decoder, encoded, languages[1], beam, memory.decoder))
         return states
 

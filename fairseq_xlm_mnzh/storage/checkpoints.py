@@ -11,6 +11,7 @@ import torch
 
 from ..errors import UserError
 from ..files import replacing_file
+from .encoder_files import EncoderRecord
 from .prepared_folder import PreparedFolder
 from .shape import StackShape
 from .training_history import History, Stage, joined_averages
@@ -44,6 +45,7 @@ class ModelRecord:
     labels: list[str] = field(default_factory=list)  # a classifier's
     pooling: str = "first"  # which of a sentence's states it reads
     sentences: int = 1  # in each of its examples
+    aligned_encoder: EncoderRecord | None = None  # the frozen public encoder through which a translator reads
 
     def to_task_state(self, history: History | None = None) -> dict[str, Any]:
         """Return the record in the form that a checkpoint stores.
@@ -72,6 +74,8 @@ class ModelRecord:
             role: StackRecord(StackShape(**stack["shape"]), stack["vocabulary_hash"])
             for role, stack in fields["stacks"].items()
         }
+        if fields.get("aligned_encoder"):
+            fields["aligned_encoder"] = EncoderRecord(**fields["aligned_encoder"])
         return cls(**fields)
 
     def length_penalty(self, source: str, target: str) -> float:

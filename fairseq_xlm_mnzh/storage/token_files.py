@@ -18,7 +18,7 @@ class TokenStore:
     """A store reads several corpora's .bin files as one list of sentences, or as one stream. Each ends with EOS."""
 
     def __init__(self, paths: list[Path]) -> None:
-        self._paths = paths
+        self.paths = paths
         self._parts, sizes = zip(*map(open_tokens, paths), strict=True)
         self.sizes = np.concatenate(sizes)
         self._sentence_starts = np.concatenate([[0], np.cumsum(self.sizes, dtype=np.int64)])
@@ -27,7 +27,7 @@ class TokenStore:
 
     def __reduce__(self) -> tuple[Any, ...]:
         # A spawned loader worker maps the files again, and is not sent a copy.
-        return TokenStore, (self._paths,)
+        return TokenStore, (self.paths,)
 
     def __len__(self) -> int:
         return len(self.sizes)

@@ -31,6 +31,7 @@ from ..optim import adam
 from ..storage.checkpoints import Checkpoint, ModelRecord, read_checkpoint, stored_history
 from ..storage.prepared_folder import DICTIONARY, SPLITS, Corpus, PreparedFolder, View
 from ..storage.starting_model import StartingModel
+from ..storage.state_store import StateStore
 from ..storage.token_files import TokenStore
 from ..storage.training_history import Glossaries, History, joined_starts, newest_first
 from ..text.languages import parse_languages
@@ -162,7 +163,8 @@ class XlmTask(FairseqTask):
 
     def _request(self, from_checkpoint: bool) -> ModelRequest:
         if not from_checkpoint:
-            return ModelRequest(self.kind, self.folder, self.model_facts(), resuming=self._model_to_continue())
+            earlier = self._model_to_continue()
+            return ModelRequest(self.kind, self.folder, self.model_facts(), resuming=earlier, states=self.state_store())
         facts = {} if self._loading else self.model_facts()
         return ModelRequest(self.kind, self.folder, facts, loading=self._loading)
 
@@ -187,6 +189,10 @@ class XlmTask(FairseqTask):
     def model_facts(self) -> dict[str, Any]:
         """Return the fields of a new model's record that the task decides."""
         return {"directions": self.directions}
+
+    def state_store(self) -> StateStore | None:
+        """Return the store of word states that a new model is to train on, if there is one."""
+        return None
 
     def _model_to_continue(self) -> Checkpoint | StartingModel | None:
         """Return the checkpoint that this run resumes from, or else the model that it starts from, if it has either."""

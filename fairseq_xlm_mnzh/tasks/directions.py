@@ -42,7 +42,12 @@ class GeneratingConfig(XlmConfig):
 
 
 def build_direction(
-    cfg: GeneratingConfig, folder: PreparedFolder, source: str, target: str, saved: Glossaries | None = None
+    cfg: GeneratingConfig,
+    folder: PreparedFolder,
+    source: str,
+    target: str,
+    saved: Glossaries | None = None,
+    is_aligned: bool = False,
 ) -> Direction:
     """Build a direction as the task's options ask, and log its glossary.
 
@@ -57,6 +62,7 @@ def build_direction(
         suffixes=chosen_suffixes(cfg.suffixes),
         keeps_literals=not cfg.translate_literals,
         memories=[cfg.tm] if cfg.tm else [],
+        is_aligned=is_aligned,
     )
     glossary = direction.glossary
     if glossary is not None:

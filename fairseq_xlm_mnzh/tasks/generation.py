@@ -23,6 +23,8 @@ from ..models.fusion import TargetLanguageModel
 from ..models.generator import FastGenerator, RepeatBlocker, SentenceLimitedBeamSearch
 from ..models.hypotheses import FairseqHypothesis
 from ..models.networks import Network
+from ..modules.aligned_encoder import AlignedEncoder
+from ..modules.output import Rivals
 from ..modules.rows import padded, shortened
 from ..search.beams import MAX_LEN_A, MAX_LEN_B
 from ..storage.checkpoints import TRANSLATOR, read_checkpoint
@@ -71,6 +73,8 @@ class GeneratingTask(XlmTask):
 
     def build_model(self, cfg: Any, from_checkpoint: bool = False) -> Network:
         model = super().build_model(cfg, from_checkpoint)
+        if model.record.aligned_encoder is not None:
+            self._prepare_aligned(model, from_checkpoint)
         trained = model.record.memory_length
         self.memory_length = trained if self.cfg.mem_len is None else self.cfg.mem_len
         self.set_memory_length(model, self.memory_length)
@@ -82,10 +86,22 @@ class GeneratingTask(XlmTask):
             raise UserError("This translator was trained without memory, and cannot use one. Drop --mem-len.")
         return model
 
+    def _prepare_aligned(self, model: Network, from_checkpoint: bool) -> None:
+        """A word and its translation start from like rows of the table, so the two never compete in a loss."""
+        if self._allowed is None:
+            raise UserError("A model with an aligned encoder knows no language from the other. Drop --all-subwords.")
+        model.rivals = dict(enumerate(map(Rivals.of, self._allowed)))
+        encoder = model.stack("encoder")
+        if isinstance(encoder, AlignedEncoder) and not from_checkpoint:
+            encoder.keep_evaluated_states()
+
     def direction(self, source: str, target: str) -> Direction:
         """Return the direction between two languages, with the glossary and the conventions of the task's options."""
         if (source, target) not in self._directions:
-            self._directions[source, target] = build_direction(self.cfg, self.folder, source, target, self.glossaries())
+            is_aligned = self.record is not None and self.record.aligned_encoder is not None
+            self._directions[source, target] = build_direction(
+                self.cfg, self.folder, source, target, self.glossaries(), is_aligned
+            )
         return self._directions[source, target]
 
     @classmethod

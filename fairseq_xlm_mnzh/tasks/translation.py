@@ -24,7 +24,9 @@ from ..errors import UserError
 from ..models.config import option
 from ..search.beams import MAX_LEN_A, MAX_LEN_B
 from ..storage.prepared_folder import Corpus
+from ..storage.state_store import StateStore
 from ..storage.training_history import BACK_TRANSLATED, PAIRS
+from .aligned import AlignedOptions, StateBatches, refuse_without_states
 from .directions import GeneratingConfig
 from .generation import GeneratingTask
 from .raw_sources import HeldOutPairs
@@ -38,7 +40,7 @@ _LEAST_ROWS_READ = 1e-6  # in a pass; --corpus-weights valid brings a corpus eve
 
 
 @dataclass
-class TranslationConfig(GeneratingConfig):
+class TranslationConfig(AlignedOptions, GeneratingConfig):
     """The options of xlm_translation."""
 
     no_eval_bleu: bool = option(False, "do not translate the validation pairs for BLEU and chrF")
@@ -71,6 +73,7 @@ class XlmTranslationTask(GeneratingTask):
             raise UserError("--eval-beam must be at least 1, and --pair-weight above 0.")
         if not 0 <= cfg.subword_sampling < 1:
             raise UserError("--subword-sampling must be at least 0 and below 1.")
+        refuse_without_states(cfg, TranslationConfig, ["pair_noise"])
         self.figures = ("ppl",) if cfg.no_eval_bleu else ("ppl", "bleu", "chrf")
         targets = {name: target for name, (_, target) in self._asked.items()}
         self.scores = ValidationScores(targets, {"bleu": "bleu", "chrf": "chrf"})
@@ -89,6 +92,14 @@ class XlmTranslationTask(GeneratingTask):
         return super().build_model(cfg, from_checkpoint)
 
     # Data.
+
+    @cached_property
+    def state_batches(self) -> StateBatches | None:
+        """What gives training its states. Translating does without the store, so only training may ask for this."""
+        return StateBatches(self.cfg, self.folder) if self.cfg.aligned_states else None
+
+    def state_store(self) -> StateStore | None:
+        return None if self.state_batches is None else self.state_batches.store
 
     @cached_property
     def training_changes(self) -> tuple[Change, ...]:
@@ -127,7 +138,11 @@ class XlmTranslationTask(GeneratingTask):
             if remembers and self.cfg.corpus_weights:
                 raise UserError("With memory, documents are read whole and once. Drop --corpus-weights or --mem-len.")
             self.stage_log.note_corpora(PAIRS, self._weigh(pairs, corpora, (source, target)), split, (source, target))
-        batches = DocumentPairs(pairs, self.folder.document_starts(corpora, split)) if remembers else pairs
+        batches: BatchSource = pairs
+        if remembers:
+            batches = DocumentPairs(pairs, self.folder.document_starts(corpora, split))
+        elif training and self.state_batches is not None:
+            batches = self.state_batches.of(pairs)
         batches.weight = self.cfg.pair_weight
         return batches
 
@@ -158,6 +173,8 @@ class XlmTranslationTask(GeneratingTask):
                 pairs.changes += self.training_changes
                 originals = self.folder.monolingual("train", target)
                 self.stage_log.note_corpora(BACK_TRANSLATED, originals, "train", [target])
+        if self.state_batches is not None:
+            return [self.state_batches.of_back_translations(pairs) for pairs in found if pairs is not None]
         return [pairs for pairs in found if pairs is not None]
 
     # Validation.

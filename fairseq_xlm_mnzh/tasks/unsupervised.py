@@ -17,6 +17,7 @@ from ..data.batches import Batch, BatchSource, MixedSplit
 from ..data.noise import Noise, Slotting
 from ..data.pairs import Change, Side, TranslationPairs
 from ..data.schedules import Schedule
+from ..data.word_noise import WordNoise
 from ..data.words import WordCutter
 from ..errors import UserError
 from ..models.config import option
@@ -28,6 +29,7 @@ from ..storage import training_history
 from ..storage.prepared_folder import Corpus, PreparedFolder, View
 from ..storage.token_files import TokenStore
 from ..text.tokenising.subwords import EOS, FIRST_TEXT_ID
+from .aligned import noise_range, refuse_without_states
 from .switching import SwitchingOptions, build_switchers
 from .translation import TranslationConfig, XlmTranslationTask
 from .validation.text_scores import ValidationScores
@@ -56,6 +58,11 @@ class UnsupervisedConfig(SwitchingOptions, TranslationConfig):
     word_mask: float = option(0.1, "the share of words that denoising masks")
     slot_chance: float = option(0.05, "the share of monolingual sentences that get slots, which carry glossary terms")
     with_pair_text: bool = option(False, "add each language's side of the pairs to its monolingual files")
+    state_noise: str = option(
+        "0.5:1.2", "with --aligned-states, the length of denoising's noise: a number or LEAST:MOST"
+    )
+    reorder: float = option(0.9, "with it, the share of denoised sentences that take the other language's order")
+    word_repeat: float = option(0.05, "with it, the share of words that denoising repeats")
 
 
 @register_task("xlm_unmt", dataclass=UnsupervisedConfig)
@@ -75,8 +82,13 @@ class XlmUnsupervisedTask(XlmTranslationTask):
             raise UserError("Translation needs two languages. Prepare the data with both, and check --langs.")
         if cfg.word_shuffle < 0 or not all(0 <= x <= 1 for x in (cfg.word_drop, cfg.word_mask, cfg.slot_chance)):
             raise UserError("--word-shuffle must be 0 or more, and --word-drop, --word-mask and --slot-chance 0 to 1.")
+        refuse_without_states(cfg, UnsupervisedConfig, ["state_noise", "reorder", "word_repeat"])
+        if not all(0 <= share <= 1 for share in (cfg.reorder, cfg.word_repeat)):
+            raise UserError("--reorder and --word-repeat must lie between 0 and 1.")
         self._has_pairs = bool(self.directions)
-        self.directions = [list(pair) for pair in itertools.permutations(self.languages, 2)]
+        self.directions = [list(pair) for pair in self._asked.values()]
+        # An aligned encoder needs no back-translation, and then has no use for the round trips that validate it.
+        self._is_plain_denoising = bool(cfg.aligned_states) and not self._schedules[BACK_TRANSLATION].is_used
         self._back = {f"back-{other}-{own}": (own, other) for own, other in self.directions}
         self._round_trips = ValidationScores(
             {name: own for name, (own, _) in self._back.items()}, {"round_trip": "chrf"}
@@ -88,7 +100,8 @@ class XlmUnsupervisedTask(XlmTranslationTask):
     def complete_arguments(cls, args: Namespace) -> None:
         super().complete_arguments(args)
         if hasattr(args, "max_update"):
-            if args.source_lang or args.target_lang:
+            is_plain_denoising = args.aligned_states and args.back_translation_weight == "0"
+            if (args.source_lang or args.target_lang) and not is_plain_denoising:
                 raise UserError("Back-translation trains both directions. Drop -s and -t; --langs chooses languages.")
             if args.ddp_backend in ("pytorch_ddp", "c10d"):  # it would share gradients after each term
                 args.ddp_backend = "legacy_ddp"
@@ -116,6 +129,8 @@ class XlmUnsupervisedTask(XlmTranslationTask):
         if training or self.cfg.source_lang:  # only translating takes -s
             return super().sources(split, training)
         sources = [] if self.cfg.no_eval_bleu else list(super().sources(split, training))
+        if sources and self._is_plain_denoising:
+            return sources
         having = {name: own for name, (own, _) in self._back.items() if self.folder.monolingual(split, own)}
         return sources + [self._to_itself(name, split, own, training) for name, own in having.items()]
 
@@ -139,6 +154,8 @@ class XlmUnsupervisedTask(XlmTranslationTask):
         self._length_factors = {(a, b): max(1, lengths[b] / lengths[a]) for a, b in itertools.permutations(lengths, 2)}
 
         terms: dict[str, Sequence[BatchSource]] = {BACK_TRANSLATION: back, DENOISING: noisy}
+        if self.state_batches is not None:
+            terms[DENOISING] = self._noisy_states(noisy)
         if self._schedules[PARALLEL].is_used:
             if not self._has_pairs:
                 raise UserError(
@@ -149,6 +166,18 @@ class XlmUnsupervisedTask(XlmTranslationTask):
         if not used:
             raise UserError("Every weight is zero. Raise --back-translation-weight.")
         return MixedSplit(used)
+
+    def _noisy_states(self, texts: Sequence[TranslationPairs]) -> list[BatchSource]:
+        """Return what an aligned encoder denoises, which is the text of the languages that are to be written."""
+        assert self.state_batches is not None
+        cfg, sources = self.cfg, []
+        blur = noise_range(cfg, "state_noise")
+        noise = WordNoise(blur, cfg.reorder, cfg.word_shuffle, cfg.word_drop, cfg.word_mask, cfg.word_repeat)
+        for language, text in zip(self.languages, texts, strict=True):
+            if any(language == target for _, target in self.directions):
+                sources.append(self.state_batches.of(text, noise))
+                sources[-1].term_chance = cfg.slot_chance
+        return list(sources)
 
     # Steps.
 

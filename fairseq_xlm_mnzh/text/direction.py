@@ -23,6 +23,7 @@ logger = logging.getLogger(__name__)
 _MOST_WARNINGS = 5  # of each kind
 _LONGEST_NAME = 6  # words
 _LOANWORD_COUNT = 10
+_MOST_SHOWN = 16  # characters
 
 
 class Term(NamedTuple):
@@ -47,7 +48,7 @@ class Direction:
     convention of translations into traditional script, which by default is that of the training text.
     `habits` describes the training text of the source and of the target, and `counts` has each one's use of each
     subword. Any `translation_memory` answers the sentences that it holds. `written_as` is the code of a script into
-    which translations are converted, if there is one.
+    which translations are converted, if there is one. If the encoder `is_aligned`, slots show it their text.
     """
 
     def __init__(
@@ -63,10 +64,12 @@ class Direction:
         counts: tuple[np.ndarray, np.ndarray] | None = None,
         translation_memory: TranslationMemory | None = None,
         written_as: str = "",
+        is_aligned: bool = False,
     ) -> None:
         self.pipeline = pipeline
         self.source, self.target = source, target
         self.written_as = written_as
+        self.is_aligned = is_aligned
         self.glossary = glossary
         self.keeps_literals = keeps_literals
         self.suffixes = suffixes or pipeline.languages[target].suffixes
@@ -126,8 +129,9 @@ class Direction:
         slotted = Slotted.of(normalized, spans)
         recased = Slotted(self.casing.as_trained(slotted.texts), slotted.slots)
         terms = [span for span in spans if span.kind not in PROTECTED_KINDS]
+        shown = [_shown(normalized, span) for span in spans] if self.is_aligned else None
         return Prepared(
-            recased.encode(self.pipeline, self.source, as_source=True),
+            recased.encode(self.pipeline, self.source, as_source=True, shown=shown),
             [span.value for span in spans],
             [Term(normalized[span.start : span.end], span.value) for span in terms],
         )
@@ -142,6 +146,11 @@ class Direction:
             logger.warning(message)
         elif self._warned[kind] == _MOST_WARNINGS:
             logger.warning(f"{message} No more warnings of this kind follow.")
+
+
+def _shown(normalized: str, span: Span) -> str:
+    """Return the start of what a slot stands for, which is enough to tell what kind of thing it is."""
+    return normalized[span.start : span.end].removesuffix(span.ending)[:_MOST_SHOWN]
 
 
 def is_name(text: str) -> bool:

@@ -1,7 +1,7 @@
 """Describes the sentences that a model was trained on, so that new text can be given to it in the same form."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -16,6 +16,8 @@ _LEAST_CAPITALS = 0.75  # to a sentence; names alone bring about a third
 _LONG_PERCENTILE = 99
 _LONG_OVER_MEAN = 3  # where the lengths are not known, this estimates that percentile
 _LEAST_LONG = 12
+_ALIGNED_SENTENCE = 50  # subwords; counting sentences as so long makes a habit of what only some of them do
+_ALIGNED_STRETCH = 1.5  # monolingual text teaches longer sentences than the pairs have
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,20 @@ class Habits:
             capitals=capitals >= _LEAST_CAPITALS * sentences,
             clauses=pauses >= _LEAST_PAUSES * sentences,
             slots=slots,
+        )
+
+    def when_aligned(self, pieces: Sequence[str], counts: np.ndarray) -> "Habits":
+        """Return the habits for a model with an aligned encoder, given the `counts` of all of its training text.
+
+        Its public encoder reads ordinary sentences best, so it gets those wherever it has learned from some.
+        """
+        some = self.estimated(pieces, counts, int(counts.sum()) // _ALIGNED_SENTENCE, self.slots)
+        return replace(
+            self,
+            long_subwords=round(_ALIGNED_STRETCH * self.long_subwords),
+            closing_stops=self.closing_stops or some.closing_stops,
+            capitals=self.capitals or some.capitals,
+            clauses=self.clauses or some.clauses,
         )
 
 

@@ -14,7 +14,7 @@ from ..pipeline import TextPipeline
 from ..scripts import HAN, main_script
 from ..terms import inflection
 from ..terms.glossary import Glossary, Span
-from ..tokenising.subwords import FIRST_SLOT, FIRST_TEXT_ID, SLOT_COUNT, join_pieces
+from ..tokenising.subwords import FIRST_SLOT, FIRST_TEXT_ID, MASK, SLOT_COUNT, join_pieces
 from .finding import NAME_KIND, find_protected
 
 _ALPHANUMERIC_PAIR = re.compile("[A-Za-z0-9]{2}")
@@ -97,11 +97,19 @@ class Slotted:
         first, *others = map(join_pieces, stretches)
         return cls([first.lstrip(" "), *others], slots)
 
-    def encode(self, pipeline: TextPipeline, language: str, as_source: bool = False) -> list[int]:
-        """Return the ids of the sentence's subwords and slots. If `as_source`, they are those that an encoder reads."""
+    def encode(
+        self, pipeline: TextPipeline, language: str, as_source: bool = False, shown: Sequence[str] | None = None
+    ) -> list[int]:
+        """Return the ids of the sentence's subwords and slots. If `as_source`, they are those that an encoder reads.
+
+        `shown` has a text for each slot, which then follows the slot and is closed by <mask>.
+        """
         ids = pipeline.split(self.texts[0], language, as_source=as_source)
-        for slot, text in zip(self.slots, self.texts[1:], strict=True):
-            ids += [FIRST_SLOT + slot, *pipeline.split(text, language, starts_sentence=False, as_source=as_source)]
+        for number, (slot, text) in enumerate(zip(self.slots, self.texts[1:], strict=True)):
+            ids.append(FIRST_SLOT + slot)
+            if shown is not None:
+                ids += [*pipeline.split(shown[number], language, starts_sentence=False), MASK]
+            ids += pipeline.split(text, language, starts_sentence=False, as_source=as_source)
         return ids
 
 

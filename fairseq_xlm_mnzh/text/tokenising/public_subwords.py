@@ -1,4 +1,4 @@
-"""Cuts source text into the subwords of a public model such as XLM-R, whose encoder knows no others."""
+"""Cuts source text into the subwords of a public model such as XLM-R or LaBSE, whose encoder knows no others."""
 
 import functools
 import json
@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass
 
 from .subwords import CONNECTOR_MARK, SPACE_MARK, Subwords, marked_parts, words_of
+from .word_pieces import split_greedily
 
 HUB_PREFIX = "hf:"  # before the name of a model on the hub
 _UNKNOWN_PENALTY = 10  # as in sentencepiece, an unknown character scores this far below the rarest piece
@@ -23,11 +24,12 @@ def as_public_piece(piece: str) -> str:
 
 @dataclass(frozen=True)
 class PublicPieces:
-    """The part of a public model's unigram vocabulary that we keep."""
+    """The part of a public model's vocabulary that we keep."""
 
     name: str  # the model's name, as the user gave it
     fingerprint: str  # a hash of its whole vocabulary
-    scores: dict[str, float]  # the log-probability of each piece that is kept
+    scores: dict[str, float]  # the log-probability of each piece that is kept, or 0 for WordPiece
+    is_word_piece: bool = False  # it is cut as BERT's is, and not as a unigram model
 
     def to_json(self) -> bytes:
         """Return the pieces as they are stored."""
@@ -39,7 +41,9 @@ class PublicPieces:
         return cls(**json.loads(content))
 
     def split(self, word: str) -> list[str]:
-        """Return the likeliest pieces of a word, by the Viterbi algorithm. An unknown character stands alone."""
+        """Return the pieces of a word: in a unigram model, the likeliest. An unknown character stands alone."""
+        if self.is_word_piece:
+            return list(split_greedily(word, self.scores))
         # For each length of the word's beginning: its best score, and where the last piece of that split starts.
         best_scores = [0.0] + [-math.inf] * len(word)
         last_starts = [0] * (len(word) + 1)

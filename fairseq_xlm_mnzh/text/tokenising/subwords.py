@@ -24,6 +24,7 @@ BYTE_PIECES = tuple(f"<0x{byte:02X}>" for byte in range(256))
 CONNECTOR = "\u202f"
 # fairseq splits lines on all Unicode whitespace, so inside pieces these two have stand-ins.
 SPACE_MARK, CONNECTOR_MARK = "\u2581", "\u2040"
+OPENING_MARK = "\ufdd0"  # no character at all; see word_pieces.py
 # Where text holds a stand-in itself, it travels as bytes. So does other whitespace, which no piece holds.
 _LITERAL_MARKS = re.compile(f"([{SPACE_MARK}{CONNECTOR_MARK}])")
 words_of = re.compile(" [^ ]*|[^ ]+").findall
@@ -48,7 +49,8 @@ def join_pieces(pieces: Iterable[str]) -> str:
         if piece in _BYTE_OF_PIECE:
             parts.append(_BYTE_OF_PIECE[piece])
         elif piece not in _SYMBOLS:
-            parts.append(piece.replace(SPACE_MARK, " ").replace(CONNECTOR_MARK, CONNECTOR).encode())
+            text = piece[1:] if piece.startswith(OPENING_MARK) and len(piece) > 1 else piece
+            parts.append(text.replace(SPACE_MARK, " ").replace(CONNECTOR_MARK, CONNECTOR).encode())
     return b"".join(parts).decode(errors="replace")
 
 

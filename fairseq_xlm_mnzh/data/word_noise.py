@@ -1,0 +1,87 @@
+"""Random changes that are made to the words of an aligned encoder's source as it is batched."""
+
+import random
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..corpus.slot_examples import COMMON_SLOTS
+from ..text.tokenising.subwords import FIRST_SLOT, MASK, SLOT_COUNT
+from ..text.tokenising.whole_words import MARK_TAG, PLAIN, Word, is_slot
+from ..text.word_order import imitating_order
+
+_LITERAL_SLOT_CHANCE = 0.9  # that a pair's literals get slots; --translate-literals needs the others
+_CHANCE_OF_FIRST_SLOTS = 0.8  # that a sentence's slots are numbered from 0, as they are when translating
+_TERM_TAGS = ("", "n", "nr", "ns", "nt", "nz", "vn")  # the parts of speech that a glossary's terms mostly have
+
+Link = tuple[int, int]  # the places of a source's word and of the target's word that stands for it
+
+
+def literal_links(source: Sequence[Word], target: Sequence[Word], rng: random.Random) -> list[Link]:
+    """Link the literals that both sides have, which get slots in translating. Those that repeat keep their order."""
+    if rng.random() >= _LITERAL_SLOT_CHANCE or any(is_slot(word.symbol) for word in source):
+        return []
+    waiting: dict[str, list[int]] = defaultdict(list)
+    for place, word in enumerate(target):
+        if word.value:
+            waiting[word.value].append(place)
+    return [(place, waiting[word.value].pop(0)) for place, word in enumerate(source) if waiting[word.value]]
+
+
+def term_links(words: Sequence[Word], rng: random.Random) -> list[Link]:
+    """Link one or two words of a sentence that is paired with itself, as if a glossary had them."""
+    places = [p for p, word in enumerate(words) if word.tag in _TERM_TAGS and word.text.strip().isalpha()]
+    return [(place, place) for place in rng.sample(places, min(len(places), rng.choice([1, 1, 2])))]
+
+
+def slot_symbols(count: int, rng: random.Random) -> list[int]:
+    """Return the ids for this many slots of one source, in the order in which it has them."""
+    if rng.random() < _CHANCE_OF_FIRST_SLOTS:
+        return list(range(FIRST_SLOT, FIRST_SLOT + min(count, SLOT_COUNT)))
+    choices = SLOT_COUNT if count > COMMON_SLOTS or rng.random() < 0.5 else COMMON_SLOTS
+    return [FIRST_SLOT + number for number in rng.sample(range(choices), min(count, choices))]
+
+
+@dataclass(frozen=True)
+class WordNoise:
+    """The noise by which a sentence is made to look like its own translation. By default there is none."""
+
+    blur: tuple[float, float] = (0.0, 0.0)  # the range of the length of Gaussian noise, where a state's is 1
+    reorder: float = 0.0  # the chance that the sentence takes the other language's order
+    shuffle: float = 0.0  # words are then sorted by their index plus a random number up to this
+    drop: float = 0.0  # these three are each word's chances
+    mask: float = 0.0
+    repeat: float = 0.0  # one word of a translation often stands for two of its source
+
+    def order(self, words: Sequence[Word], language: str, rng: random.Random) -> list[int]:
+        """Return the places of the words that the encoder is to read, in order. A symbol stays exactly once."""
+        places = list(range(len(words)))
+        if rng.random() < self.reorder:
+            places = imitating_order(words, language, rng)
+        # Marks keep their places, since they do in most translations.
+        keys = [
+            index + self.shuffle * (0.5 if words[place].tag == MARK_TAG else rng.random())
+            for index, place in enumerate(places)
+        ]
+        order = []
+        for _, place in sorted(zip(keys, places, strict=True)):
+            if words[place].symbol != PLAIN or words[place].tag == MARK_TAG:
+                order.append(place)
+            elif rng.random() >= self.drop:
+                order += [place, place] if rng.random() < self.repeat else [place]
+        return order or places
+
+    def masked(self, symbols: list[int], rng: random.Random) -> list[int]:
+        """Return the symbols of some words, with <mask> for those whose states are to be hidden."""
+        return [MASK if symbol == PLAIN and rng.random() < self.mask else symbol for symbol in symbols]
+
+    def blurred(self, states: np.ndarray, rng: random.Random) -> np.ndarray:
+        """Add noise to `states` [words, width], and bring them back to unit length."""
+        if not self.blur[1]:
+            return states
+        generator = np.random.Generator(np.random.SFC64(rng.getrandbits(62)))
+        lengths = generator.uniform(*self.blur, size=(len(states), 1)).astype(np.float32)
+        noisy = states + generator.standard_normal(states.shape, np.float32) * (lengths * states.shape[1] ** -0.5)
+        return noisy / np.maximum(np.linalg.norm(noisy, axis=1, keepdims=True), 1e-6)

@@ -1,0 +1,120 @@
+"""An encoder that reads words through a frozen public encoder, in which the languages already share a space."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from ..storage.encoder_files import EncoderRecord
+from ..storage.shape import DropoutRates, StackShape
+from ..text.pipeline import TextPipeline
+from ..text.tokenising.subwords import PAD
+from ..text.tokenising.whole_words import PLAIN, WholeWords, Word
+from .devices import sent
+from .frozen import FrozenStates
+from .public_reader import PublicReader
+from .stack import Stack, StackOutput
+
+
+class Space(NamedTuple):
+    """The map from a public encoder's states to those that our layers read."""
+
+    means: Tensor  # [languages, the public width]
+    projection: Tensor  # [the public width, our width]
+
+    def __call__(self, states: Tensor, language: int) -> Tensor:
+        """Take away the language's mean, project, and scale to unit length. The zeros of a symbol stay zeros."""
+        projected = (states - self.means[language].float()) @ self.projection.float()
+        return functional.normalize(projected.float(), dim=1) * states.any(dim=1, keepdim=True)
+
+
+class WordReader:
+    """Turns sentences of our own subword ids into words, and those into a public encoder's states."""
+
+    def __init__(self, record: EncoderRecord, pipeline: TextPipeline, folder: str | Path | None = None) -> None:
+        self.public = PublicReader(record, folder)
+        self._cut = WholeWords(pipeline.subwords.pieces)
+        self._languages = list(pipeline.languages)
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "WordReader":
+        # A copy of an encoder in int8 shares it, since LaBSE's outlying activations do not survive 8 bits.
+        return self
+
+    def words(self, ids: Sequence[int], language: int) -> list[Word]:
+        """Return the words of a sentence in the language that has this index."""
+        return self._cut(ids, self._languages[language])
+
+    def states(self, sentences: Sequence[Sequence[Word]], like: Tensor) -> Tensor:
+        """Return the public states [words, width] of all the words, computed on the device and in the type of `like`."""
+        texts = [[word.text for word in words] for words in sentences]
+        return self.public.word_states(texts, like.device, like.dtype)
+
+
+class AlignedEncoder(Stack):
+    """A stack whose input is a state for each word, to which a symbol such as a slot adds its row of the token table.
+
+    It has no language embedding, so that the languages look alike to it. Give it a `reader` before it reads any ids.
+    """
+
+    means: Tensor
+    projection: Tensor
+
+    def __init__(self, shape: StackShape, rates: DropoutRates, public: EncoderRecord) -> None:
+        super().__init__(shape, rates, causal=False, predicts=False)
+        del self.embeddings.languages
+        self.register_buffer("means", torch.zeros(shape.language_count, public.width))
+        self.register_buffer("projection", torch.zeros(public.width, shape.embed_dim))
+        self.reader: WordReader | None = None
+        self._evaluated: FrozenStates | None = None
+
+    @property
+    def space(self) -> Space:
+        """The map from the public encoder's states to ours."""
+        return Space(self.means, self.projection)
+
+    def keep_evaluated_states(self) -> None:
+        """Remember the states of what is read outside training, since each validation reads the same sentences."""
+        self._evaluated = FrozenStates()
+
+    def forward(self, tokens: Tensor, languages: Tensor, *args: Any, **kwargs: Any) -> StackOutput:
+        """Run the stack on our own ids, [B, T]. A word's state lies at its first id, and its others become padding."""
+        assert self.reader is not None, "an aligned encoder needs its reader"
+        language = int(languages)
+        if self._evaluated is None or self.training:
+            symbols_and_states = self._read(tokens, language)
+        else:
+            symbols_and_states = self._evaluated(tokens, language, lambda rows: self._read(rows, language))
+        symbols = symbols_and_states[:, :, 0].long().masked_fill(tokens == PAD, PAD)
+        is_word = symbols != PAD
+
+        # The layers see the words side by side, so that distances count words.
+        places = is_word.to(torch.uint8).argsort(dim=1, descending=True, stable=True)
+        words = places[:, : int(is_word.sum(dim=1).max())]
+        states = symbols_and_states[:, :, 1:].take_along_dim(words[:, :, None], dim=1)
+        output = self.read_words(symbols.gather(1, words), states)
+        spread = functional.pad(output.states, (0, 0, 0, tokens.size(1) - words.size(1)))
+        return output._replace(states=spread.take_along_dim(places.argsort(dim=1)[:, :, None], dim=1), padding=~is_word)
+
+    def read_words(self, symbols: Tensor, states: Tensor) -> StackOutput:
+        """Run the stack on words whose `states` [B, W, D] are known. `symbols` [B, W] has each one's symbol."""
+        embeddings = self.embeddings
+        of_symbols = embeddings.tokens(symbols) * (symbols != PLAIN)[:, :, None]
+        embedded = embeddings.norm((states.to(of_symbols.dtype) + of_symbols) * embeddings.scale)
+        return self.run(symbols, symbols[:1, :1], embedded=embedded)
+
+    def _read(self, tokens: Tensor, language: int) -> Tensor:
+        """Return [B, T, 1 + D]. At the first id of each word it has the word's symbol, and then its state."""
+        assert self.reader is not None
+        sentences = [self.reader.words(row[row != PAD].tolist(), language) for row in tokens.cpu().numpy()]
+        states = self.space(self.reader.states(sentences, self.projection), language)
+        length = tokens.size(1)
+        firsts = [row * length + word.start for row, words in enumerate(sentences) for word in words]
+        symbols = np.array([[word.symbol] for words in sentences for word in words], dtype=np.float32)
+        table = states.new_zeros(tokens.numel(), 1 + states.size(1))
+        table[:, 0] = PAD
+        table[sent(np.array(firsts), states.device)] = torch.cat([sent(symbols, states.device), states], dim=1)
+        return table.unflatten(0, tokens.shape)

@@ -1,0 +1,146 @@
+"""Translates monolingual training text from its stored states, which is several times faster than from the text.
+
+It writes a line for each monolingual sentence of the language, which is empty for those that it did not translate.
+"""
+
+import argparse
+import math
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch.nn.utils.rnn import pad_sequence
+
+from ..compat.allocator import keep_freed_memory
+from ..files import replacing_file
+from ..inference.devices import usable_device
+from ..inference.engine import allowed_by_language
+from ..inference.loading import load_checkpoint
+from ..modules.devices import sent
+from ..modules.rows import padded
+from ..progress import counter
+from ..search.beams import SearchOptions
+from ..search.fast import FastSearch
+from ..storage.prepared_folder import PreparedFolder
+from ..storage.state_store import StateStore
+from ..storage.token_files import TokenStore
+from ..text.protecting.finding import find_protected
+from ..text.protecting.slots import fill_slots
+from ..text.tokenising.subwords import FIRST_SLOT, SLOT_COUNT
+from ..text.tokenising.whole_words import WholeWords
+from .command import run_as_command
+
+_BLOCK_SENTENCES = 4096  # that are sorted by length, and saved together
+_BATCH_TOKENS = {"cpu": 3000, "cuda": 12000}
+_LONGEST_SENTENCE = 200  # subwords
+
+
+class BackTranslator:
+    """Translates the monolingual `source` text of a prepared folder into `target`."""
+
+    def __init__(
+        self, data: PreparedFolder, checkpoint: Path, store: StateStore, source: str, target: str, device: torch.device
+    ) -> None:
+        files = data.token_files(data.monolingual("train", source), "train", source, "source")
+        self.tokens, self.states = TokenStore(files), store.sentences(files, source)
+        self._data, self._source, self._target, self._device = data, source, target, device
+        self._languages = data.language_index(source), data.language_index(target)
+        self._cut = WholeWords(data.pipeline.subwords.pieces)
+        network = load_checkpoint(checkpoint, data).stacks
+        network.move_to(device)
+        self._search, self._allowed = FastSearch([network]), allowed_by_language(data)[self._languages[1]]
+
+    def translate(self, rows: Sequence[int]) -> dict[int, str]:
+        """Return the translation of each of these rows."""
+        waiting, translations = sorted(rows, key=lambda row: -self.tokens.sizes[row]), {}
+        while waiting:
+            size = max(1, _BATCH_TOKENS[self._device.type] // int(self.tokens.sizes[waiting[0]]))
+            batch, waiting = waiting[:size], waiting[size:]
+            translations |= dict(zip(batch, self._translate_batch(batch), strict=True))
+        return translations
+
+    def _translate_batch(self, rows: list[int]) -> list[str]:
+        symbols, states, values = zip(*map(self._source_of, rows), strict=True)
+        found = self._search(
+            sent(padded(symbols), self._device),
+            self._languages,
+            self._allowed,
+            SearchOptions(beam=1, max_len_a=3, max_len_b=6),
+            word_states=sent(pad_sequence(list(states), batch_first=True), self._device),
+        )
+        pipeline = self._data.pipeline
+        return [
+            fill_slots(best.tokens.tolist(), own, pipeline, self._target)
+            for (best,), own in zip(found, values, strict=True)
+        ]
+
+    def _source_of(self, row: int) -> tuple[np.ndarray, torch.Tensor, list[str]]:
+        """Return the symbols and the states of a row's words, and the values of the slots that its literals get."""
+        words = self._cut(self.tokens[row].tolist(), self._source)
+        symbols, values = np.array([word.symbol for word in words]), []
+        for place, word in enumerate(words):
+            if word.value and len(values) < SLOT_COUNT:
+                symbols[place] = FIRST_SLOT + len(values)
+                spans = find_protected(word.text, self._source, self._target)
+                values.append(spans[0].value if spans else word.value)
+        return symbols, torch.from_numpy(self.states.of(row, len(words))), values
+
+
+def saved_translations(path: Path) -> dict[int, str]:
+    """Read the rows that an interrupted run had finished, and cut away a line that it left half written."""
+    content = path.read_bytes() if path.exists() else b""
+    content = content[: content.rfind(b"\n") + 1]
+    with path.open("ab") as file:
+        file.truncate(len(content))
+    cells = (line.split("\t", 1) for line in content.decode().split("\n")[:-1])
+    return {int(row): text for row, text in cells}
+
+
+def back_translate(translator: BackTranslator, out: Path, share: float, seconds: float) -> None:
+    """Translate a `share` of the sentences that have states, or as many as the time allows, and write `out`."""
+    usable = np.flatnonzero(translator.states.is_stored & (translator.tokens.sizes <= _LONGEST_SENTENCE))
+    chosen = np.random.default_rng(0).permutation(usable)[: math.ceil(share * len(usable))].tolist()
+    out.parent.mkdir(parents=True, exist_ok=True)
+    progress_file, started = out.with_name(f"{out.name}.rows"), time.monotonic()
+    translations = saved_translations(progress_file)
+    left = [row for row in chosen if row not in translations]
+    with counter("back-translating", len(chosen), len(chosen) - len(left), "sentences") as progress:
+        for start in range(0, len(left), _BLOCK_SENTENCES):
+            block = translator.translate(left[start : start + _BLOCK_SENTENCES])
+            with progress_file.open("ab") as file:
+                file.write("".join(f"{row}\t{text}\n" for row, text in block.items()).encode())
+            translations |= block
+            progress.update(len(block))
+            if time.monotonic() - started > seconds:
+                break
+    with replacing_file(out) as temporary:
+        temporary.write_bytes(
+            "".join(f"{translations.get(row, '')}\n" for row in range(len(translator.tokens))).encode()
+        )
+    progress_file.unlink()
+    print(f"{len(translations):,} of {len(translator.tokens):,} sentences are back-translated")
+
+
+def main() -> None:
+    """Translate one language's monolingual text."""
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="the prepared folder")
+    parser.add_argument("--model", type=Path, required=True, help="a checkpoint")
+    parser.add_argument("--states", type=Path, required=True)
+    parser.add_argument("--from", dest="source", required=True)
+    parser.add_argument("--to", dest="target", required=True)
+    parser.add_argument("--share", type=float, default=1.0, help="of the sentences that have states")
+    parser.add_argument("--seconds", type=float, default=math.inf, help="after which no more sentences are begun")
+    parser.add_argument("--device", default="cpu")
+    parser.add_argument("--out", type=Path, required=True)
+    args = parser.parse_args()
+    keep_freed_memory()
+    data, device = PreparedFolder(args.data), usable_device(args.device)
+    translator = BackTranslator(data, args.model, StateStore(args.states, data), args.source, args.target, device)
+    back_translate(translator, args.out, args.share, args.seconds)
+
+
+if __name__ == "__main__":
+    run_as_command(main)

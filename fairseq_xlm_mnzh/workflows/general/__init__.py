@@ -1,0 +1,1 @@
+"""The steps that only the recipes of the two shipped translators need."""
