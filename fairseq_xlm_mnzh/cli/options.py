@@ -51,7 +51,7 @@ def add_filter_arguments(parser: argparse.ArgumentParser, needs_data: bool) -> N
             required=True,
             type=Path,
             metavar="DIR",
-            help="a bin folder, a model folder, a run folder or shipped",
+            help="a bin folder, a model folder, a run folder, shipped or general",
         )
     add_encoding(parser)
 

@@ -55,8 +55,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--vocabulary",
         metavar="SOURCE",
-        help="an earlier bin folder, a model folder, a run folder or the word shipped, so that its models fit this "
-        "folder; or hf:NAME or a folder, for --init-encoder",
+        help="an earlier bin folder, a model folder, a run folder or the word shipped or general, so that its models "
+        "fit this folder; or hf:NAME or a folder, for --init-encoder",
     )
     parser.add_argument(
         "--extend-vocabulary",

@@ -44,7 +44,9 @@ def _is_our_model(path: Any, checkpoint_file: str) -> bool:
     """Return whether the arguments of `from_pretrained` name a model, a run or a checkpoint of this plugin."""
     if not isinstance(path, str | Path):
         return False
-    if path == "shipped" or plugin.is_model_folder(path) or plugin.is_prepared_folder(Path(path, "data/bin")):
+    if path in ("shipped", "general"):
+        return True
+    if plugin.is_model_folder(path) or plugin.is_prepared_folder(Path(path, "data/bin")):
         return True
     names = (checkpoint_file.split(os.pathsep)[0], *_CHECKPOINT_NAMES)
     for candidate in (Path(path), *(Path(path, name) for name in names)):

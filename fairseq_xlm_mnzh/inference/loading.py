@@ -1,6 +1,6 @@
 """The one loader of trained translators.
 
-It opens a model folder, a checkpoint with its data folder, a recipe's run folder, or the word `shipped`.
+It opens a model folder, a checkpoint with its data folder, a recipe's run folder, or the word `shipped` or `general`.
 """
 
 import os
@@ -80,7 +80,7 @@ def locate_models(names: ModelNames, data: str | Path | None = None) -> list[Mod
 
 
 def locate_model(name: str | Path, data: str | Path | None = None) -> ModelLocation:
-    """Find the files of a model folder, a checkpoint, a --save-dir, a run folder, or `shipped`.
+    """Find the files of a model folder, a checkpoint, a --save-dir, a run folder, or a packaged model.
 
     A run folder stands for its exported model or, if it has none or `data` is given, for its checkpoint.
     """

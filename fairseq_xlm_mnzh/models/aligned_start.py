@@ -32,10 +32,15 @@ def start_in_space(network: EncoderDecoder, store: StateStore, folder: PreparedF
     log_shares = np.log(counts / counts.sum(axis=1, keepdims=True)).max(axis=0)
     decoder.output_bias.copy_(torch.from_numpy(_PRIOR_WEIGHT * (log_shares - log_shares.mean())))
 
+    # The output layer is the token table, so the decoder would begin by repeating its last word. Random signs in its
+    # final norm hide that word from the output layer, and the cross-attention's own signs cancel them.
+    signs = torch.randint(2, (decoder.shape.embed_dim,)) * 2.0 - 1
+    assert isinstance(decoder.final_norm, nn.LayerNorm)
+    decoder.final_norm.weight.copy_(signs)
     for layer in (*encoder.layers, *decoder.layers):
         assert isinstance(layer, Layer)
         layer.self_attention.output.weight.mul_(_QUIET_GAIN)
         layer.contract.weight.mul_(_QUIET_GAIN)
         if hasattr(layer, "cross_attention"):
             nn.init.eye_(layer.cross_attention.key_value.weight.chunk(2)[1])
-            nn.init.eye_(layer.cross_attention.output.weight)
+            layer.cross_attention.output.weight.copy_(signs.diag())

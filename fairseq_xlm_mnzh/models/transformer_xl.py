@@ -110,8 +110,8 @@ def _aligned(record: ModelRecord, cfg: TransformerXLConfig, states: StateStore) 
             "With --aligned-states, a model starts from the store and has one token table. "
             "Drop --init-…, --frozen-layers and --share-embeddings."
         )
-    if cfg.positions != "relative":
-        raise UserError("An aligned encoder has relative positions. Drop --positions.")
+    if (cfg.positions, cfg.norm) != ("relative", "pre"):
+        raise UserError("An aligned encoder has relative positions, and norms first. Drop --positions and --norm.")
     return replace(record, shared_embeddings=True, aligned_encoder=states.manifest.encoder)
 
 

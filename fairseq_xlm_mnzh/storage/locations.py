@@ -1,4 +1,4 @@
-"""Finds the model or the vocabulary that a user means by a path, a recipe's run folder, or the word `shipped`."""
+"""Finds the model or the vocabulary that a user means by a path, a recipe's run folder, `shipped` or `general`."""
 
 from pathlib import Path
 
@@ -8,8 +8,9 @@ from . import prepared_folder
 from .model_description import MANIFEST, model_text_files
 from .text_files import TextFiles
 
-SHIPPED_NAME = "shipped"
-SHIPPED = Path(__file__).parents[1] / "inference" / "shipped"
+SHIPPED_NAME, GENERAL_NAME = "shipped", "general"
+PACKAGED = {name: Path(__file__).parents[1] / "inference" / name for name in (SHIPPED_NAME, GENERAL_NAME)}
+SHIPPED = PACKAGED[SHIPPED_NAME]
 
 # Where a recipe leaves its results, within its run folder.
 RUN_DATA, RUN_MODEL = "data/bin", "model"
@@ -17,11 +18,16 @@ _RUN_CHECKPOINT = "mt/model.pt"
 
 
 def named_path(name: str | Path) -> Path:
-    """Return the path that a name stands for. A file of the user's that is called `shipped` comes before our model."""
+    """Return the path that a name stands for. A file of the user's comes before a packaged model of its name."""
     path = Path(name)
-    if str(name) == SHIPPED_NAME and not path.exists():
-        return SHIPPED
+    if str(name) in PACKAGED and not path.exists():
+        return PACKAGED[str(name)]
     return path
+
+
+def packaged_name(path: Path) -> str | None:
+    """Return the word for a model that comes with the package, or None for any other path."""
+    return next((name for name, own in PACKAGED.items() if own.resolve() == path.resolve()), None)
 
 
 def is_model_folder(path: Path) -> bool:
@@ -54,7 +60,7 @@ def find_model(name: str | Path) -> Path:
 
 
 def open_text_files(name: str | Path) -> TextFiles:
-    """Open the vocabulary and text settings of a bin folder, a model folder, a run folder or the shipped model.
+    """Open the vocabulary and text settings of a bin folder, a model folder, a run folder or a packaged model.
 
     A run's bin folder comes before its model folder, since only that knows which rows were held out.
     """
@@ -69,5 +75,5 @@ def open_text_files(name: str | Path) -> TextFiles:
         return model_text_files(path / RUN_MODEL)
     raise UserError(
         f"{path} has no {prepared_folder.MANIFEST} or {MANIFEST}. Give the bin folder that mnzh prepare wrote, "
-        f"a model folder, a recipe's run folder, or the word {SHIPPED_NAME}."
+        f"a model folder, a recipe's run folder, or the word {SHIPPED_NAME} or {GENERAL_NAME}."
     )

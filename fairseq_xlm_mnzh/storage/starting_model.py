@@ -10,7 +10,7 @@ from torch import Tensor
 from ..errors import UserError
 from ..formats.plain_text import read_lines
 from .checkpoints import ModelRecord, chosen_checkpoint, read_checkpoint
-from .locations import SHIPPED, find_model, is_model_folder
+from .locations import find_model, is_model_folder, packaged_name
 from .model_description import reading_description
 from .model_folder import CARD, read_manifest, read_model_folder
 from .training_history import EARLIER_DATA, History, Reading, Stage, short_name
@@ -37,7 +37,7 @@ def find_starting_model(name: str | Path) -> Path:
     if not path.is_file():
         raise UserError(
             f"{name}: there is no such checkpoint or model. Give a .pt file that fairseq-train wrote, a model folder, "
-            "a recipe's run folder, or the word shipped."
+            "a recipe's run folder, or the word shipped or general."
         )
     return path
 
@@ -51,8 +51,8 @@ def read_record(path: Path) -> ModelRecord:
 
 def model_name(path: Path) -> str:
     """Name a model for a card, which must not show where its trainer keeps files."""
-    if path.resolve() == SHIPPED.resolve():
-        return "the shipped model"
+    if name := packaged_name(path):
+        return f"the {name} model"
     return short_name(str(path))
 
 

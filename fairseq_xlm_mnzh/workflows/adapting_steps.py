@@ -12,7 +12,7 @@ from typing import Any
 
 from ..errors import UserError
 from ..files import replacing_file
-from ..storage.locations import SHIPPED, SHIPPED_NAME, find_model, is_model_folder, named_path, open_text_files
+from ..storage.locations import PACKAGED, find_model, is_model_folder, named_path, open_text_files, packaged_name
 from ..storage.model_description import reading_description
 from .command import run_as_command
 from .tables import markdown_table
@@ -31,14 +31,14 @@ def locate(name: str, out: str) -> None:
     if not is_in_run and not (given.is_dir() and is_model_folder(given)):
         raise UserError(
             f"--start-from {name} is not a model. Give a model folder, a recipe's run folder, or the word "
-            f"{SHIPPED_NAME}. mnzh export makes a model folder from a checkpoint."
+            f"{' or '.join(PACKAGED)}. mnzh export makes a model folder from a checkpoint."
         )
     if model.resolve().is_relative_to(Path(out).resolve()):
         raise UserError(f"--start-from {name} lies within --out {out}, which this run writes. Choose another --out.")
     text = open_text_files(name)
-    # The records of a run name the shipped model by its word, and so do not depend on where it is installed.
+    # The records of a run name a packaged model by its word, and so do not depend on where it is installed.
     for path in (model, text.path):
-        print(SHIPPED_NAME if path == SHIPPED else path)
+        print(packaged_name(path) or path)
     print(",".join(text.languages))
     print("no" if text.pipeline.has_public_subwords else "yes")
 
