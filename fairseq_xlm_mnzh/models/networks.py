@@ -51,10 +51,10 @@ class Encoder(FairseqEncoder):
         """Encode a batch of sources. `memories` holds the document memory of each model, by its encoder."""
         memory = (memories or {}).get(self.stack, PairMemory())
         output = self.stack(src_tokens, src_tokens.new_full((1, 1), src_language), memory=memory.encoder)
-        return EncoderOutput(Encoded(output.states, output.padding), tgt_language, allowed, memory.decoder)
+        return EncoderOutput(output.encoded, tgt_language, allowed, memory.decoder)
 
     def reorder_encoder_out(self, encoder_out: EncoderOutput, new_order: Tensor) -> EncoderOutput:
-        encoded = Encoded(*(part.index_select(0, new_order) for part in encoder_out.encoded))
+        encoded = encoder_out.encoded.rows(new_order)
         return replace(encoder_out, encoded=encoded, memory=encoder_out.memory and encoder_out.memory.rows(new_order))
 
     def max_positions(self) -> int:

@@ -12,7 +12,7 @@ from torch.nn import functional
 from ..storage.encoder_files import EncoderRecord
 from ..storage.shape import DropoutRates, StackShape
 from ..text.pipeline import TextPipeline
-from ..text.tokenising.subwords import PAD
+from ..text.tokenising.subwords import EOS, PAD
 from ..text.tokenising.whole_words import PLAIN, WholeWords, Word
 from .devices import sent
 from .frozen import FrozenStates
@@ -96,15 +96,22 @@ class AlignedEncoder(Stack):
         words = places[:, : int(is_word.sum(dim=1).max())]
         states = symbols_and_states[:, :, 1:].take_along_dim(words[:, :, None], dim=1)
         output = self.read_words(symbols.gather(1, words), states)
-        spread = functional.pad(output.states, (0, 0, 0, tokens.size(1) - words.size(1)))
-        return output._replace(states=spread.take_along_dim(places.argsort(dim=1)[:, :, None], dim=1), padding=~is_word)
+        assert output.words is not None
+
+        def spread(rows: Tensor) -> Tensor:
+            rows = functional.pad(rows, (0, 0, 0, tokens.size(1) - words.size(1)))
+            return rows.take_along_dim(places.argsort(dim=1)[:, :, None], dim=1)
+
+        return output._replace(states=spread(output.states), padding=~is_word, words=spread(output.words))
 
     def read_words(self, symbols: Tensor, states: Tensor) -> StackOutput:
         """Run the stack on words whose `states` [B, W, D] are known. `symbols` [B, W] has each one's symbol."""
         embeddings = self.embeddings
         of_symbols = embeddings.tokens(symbols) * (symbols != PLAIN)[:, :, None]
-        embedded = embeddings.norm((states.to(of_symbols.dtype) + of_symbols) * embeddings.scale)
-        return self.run(symbols, symbols[:1, :1], embedded=embedded)
+        words = states.to(of_symbols.dtype) + of_symbols
+        output = self.run(symbols, symbols[:1, :1], embedded=embeddings.norm(words * embeddings.scale))
+        is_text = (symbols != PAD) & (symbols != EOS)
+        return output._replace(words=functional.normalize(words.detach(), dim=2) * is_text[:, :, None])
 
     def _read(self, tokens: Tensor, language: int) -> Tensor:
         """Return [B, T, 1 + D]. At the first id of each word it has the word's symbol, and then its state."""

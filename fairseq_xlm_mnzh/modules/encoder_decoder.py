@@ -8,7 +8,7 @@ from torch import Tensor
 from ..text.tokenising.subwords import PAD
 from .aligned_encoder import AlignedEncoder
 from .memory import Memory
-from .stack import Encoded, Stack
+from .stack import Stack
 
 
 class PairMemory(NamedTuple):
@@ -85,7 +85,7 @@ class EncoderDecoder(NamedTuple):
         else:
             assert isinstance(self.encoder, AlignedEncoder)
             encoded = self.encoder.read_words(sources, word_states)
-        source = Encoded(encoded.states, encoded.padding)
+        source = encoded.encoded
         decoded = self.decoder(decoder_input, target_language, memory=memory.decoder, source=source, wanted=wanted)
         later = PairMemory(
             encoded.remembered(memory.encoder, memory_length), decoded.remembered(memory.decoder, memory_length)

@@ -38,8 +38,12 @@ class Context:
         """Return the context of a last layer that computes only the places in the mask `wanted` [B, T]."""
         wanted_first = wanted.to(torch.uint8).argsort(dim=1, descending=True, stable=True)
         columns = wanted_first[:, : int(wanted.sum(dim=1).max())]
+        source = self.source
+        if source is not None and source.bias.size(2) > 1:  # each query has its own
+            source = source._replace(bias=source.bias.take_along_dim(columns[:, None, :, None], dim=2))
         return replace(
             self,
+            source=source,
             queries=Packing(columns.shape, wanted.gather(1, columns), exact=True),
             bias=None if self.bias is None else self.bias.take_along_dim(columns[:, None, :, None], dim=2),
             distances=self.distances and self.distances.of_queries(columns, wanted.size(1)),

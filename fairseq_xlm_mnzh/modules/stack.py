@@ -10,6 +10,7 @@ from torch.utils.checkpoint import checkpoint
 
 from ..storage.shape import DropoutRates, StackShape
 from ..text.tokenising.subwords import BOS, PAD
+from .coverage import Progress, SourceWords
 from .devices import sent
 from .embeddings import Embeddings
 from .frozen import FrozenStates
@@ -26,6 +27,12 @@ class Encoded(NamedTuple):
 
     states: Tensor  # [B, S, D]
     padding: Tensor  # [B, S]
+    words: Tensor | None = None  # [B, S, D]: what an aligned encoder was given, at unit length or as zeros
+
+    def rows(self, order: Tensor) -> "Encoded":
+        """Return the rows of the batch that `order` lists."""
+        states, padding = self.states.index_select(0, order), self.padding.index_select(0, order)
+        return Encoded(states, padding, None if self.words is None else self.words.index_select(0, order))
 
 
 class StackOutput(NamedTuple):
@@ -36,6 +43,12 @@ class StackOutput(NamedTuple):
     packed_inputs: list[Tensor]
     packing: Packing
     padding: Tensor
+    words: Tensor | None = None
+
+    @property
+    def encoded(self) -> Encoded:
+        """An encoder's output as a decoder takes it."""
+        return Encoded(self.states, self.padding, self.words)
 
     def remembered(self, earlier: Memory | None, length: int) -> Memory | None:
         """Return the memory of the last `length` tokens, of the `earlier` memory and of this pass."""
@@ -51,6 +64,7 @@ class DecodingCache:
     def __init__(self, layers: int) -> None:
         self.layers = [LayerCache() for _ in range(layers)]
         self.steps = 0
+        self.progress: Progress | None = None  # through the words of an aligned source
 
     def __len__(self) -> int:
         """Return the number of tokens seen, with those of any memory."""
@@ -61,6 +75,7 @@ class DecodingCache:
         """Keep the rows of the batch that `order` lists, as beam search asks."""
         for layer in self.layers:
             layer.reorder(order)
+        self.progress = self.progress and self.progress.rows(order)
 
 
 class Stack(nn.Module):
@@ -198,7 +213,7 @@ class Stack(nn.Module):
             queries=packing,
             bias=self_attention_bias(padding, past, self.causal, x.dtype, memory_padding),
             distances=relative_distances(x, positions, past, self.causal) if self.shape.is_relative else None,
-            source=None if source is None else _as_source(source, x.dtype),
+            source=None if source is None else self._as_source(source, tokens, cache, x.dtype),
         )
         x = packing.pack(x)
         # Where few places are wanted, as in a masked LM, a CPU gains by computing the last layer for those alone.
@@ -228,6 +243,17 @@ class Stack(nn.Module):
             x = chosen_rows(x, packing.pack(wanted))
         return StackOutput(x, alignment, inputs, packing, padding)
 
+    def _as_source(self, encoded: Encoded, tokens: Tensor, cache: DecodingCache | None, dtype: torch.dtype) -> Source:
+        packing, bias = Packing(encoded.padding.shape, ~encoded.padding), hiding(encoded.padding[:, None, None], dtype)
+        if encoded.words is not None:
+            words = SourceWords.of(encoded.words, encoded.padding)
+            before = words.start() if cache is None or cache.progress is None else cache.progress
+            progress = words.along(before, tokens, self.embeddings.tokens.weight)
+            if cache is not None:
+                cache.progress = Progress(*(part[:, -1:] for part in progress))
+            bias = bias + words.attention_bias(progress, self.shape.attention_heads).to(dtype)
+        return Source(packing.pack(encoded.states), packing, bias)
+
     def logits(self, states: Tensor) -> Tensor:
         """Return the score of every subword for each of the `states`."""
         return functional.linear(self.output_hidden(states), self.embeddings.tokens.weight, self.output_bias)
@@ -245,8 +271,3 @@ class Stack(nn.Module):
             ids, columns = (sent(part, target.device) for part in rivals)
             table, bias, target = table.index_select(0, ids), bias.index_select(0, ids), columns[target]
         return output_losses(self.output_hidden(states), table, bias, target, objective)
-
-
-def _as_source(encoded: Encoded, dtype: torch.dtype) -> Source:
-    packing = Packing(encoded.padding.shape, ~encoded.padding)
-    return Source(packing.pack(encoded.states), packing, hiding(encoded.padding[:, None, None], dtype))

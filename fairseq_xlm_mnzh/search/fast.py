@@ -13,7 +13,7 @@ from ..modules.devices import sent
 from ..modules.encoder_decoder import PairMemory
 from ..modules.int8 import in_int8
 from ..modules.output import log_softmax_over
-from ..modules.stack import Encoded, Stack
+from ..modules.stack import Stack
 from ..text.tokenising.subwords import EOS, FIRST_TEXT_ID, PAD
 from .beams import Beams, Hypothesis, SearchOptions
 from .document_order import Memories
@@ -132,8 +132,7 @@ class FastSearch:
             else:
                 assert isinstance(encoder, AlignedEncoder)
                 output = encoder.read_words(sources, word_states)
-            encoded = Encoded(output.states, output.padding)
-            states.append(DecodingState(decoder, encoded, languages[1], beam, memory.decoder))
+            states.append(DecodingState(decoder, output.encoded, languages[1], beam, memory.decoder))
         return states
 
     def _last_steps(self, sources: Tensor, options: SearchOptions) -> np.ndarray:

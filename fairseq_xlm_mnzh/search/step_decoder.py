@@ -13,6 +13,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from ..modules.attention import RelativeAttention
+from ..modules.coverage import SourceWords
 from ..modules.devices import sent
 from ..modules.geometry import hiding, sinusoids
 from ..modules.int8 import Int8Linear
@@ -97,6 +98,9 @@ class DecodingState:
             [self._by_head(packing.unpack(layer.cross_input(packed))) for layer in decoder.layers]
         )
         self._source_bias = widened(hiding(source.padding, states.dtype))[:, None, None]
+        self._words = None if source.words is None else SourceWords.of(source.words, source.padding)
+        if self._words is not None:
+            self._progress = self._words.start()
         if memory is None:
             nothing = states.new_empty(len(states), 0, shape.embed_dim)
             memory = Memory([nothing] * shape.layers, source.padding[:, :0])
@@ -117,7 +121,11 @@ class DecodingState:
     def step(self, tokens: Tensor) -> Tensor:
         """Feed in each hypothesis's latest token, [n, K], and return the decoder's new states, [n × K, D]."""
         stack, heads = self._decoder.stack, self._head_shape[0]
-        source_bias = self._source_bias.expand(-1, heads, -1, -1).flatten(0, 1)
+        source_bias = self._source_bias.expand(-1, heads, -1, -1)
+        if self._words is not None:
+            self._progress = self._words.after_each(self._progress, tokens, stack.embeddings.tokens.weight)
+            source_bias = source_bias + widened(self._words.attention_bias(self._progress, heads).to(source_bias.dtype))
+        source_bias = source_bias.flatten(0, 1)
         ancestry = widened(self._ancestry)[:, None].expand(-1, heads, -1, -1)
         distances = functional.pad(self._distances, (0, ancestry.size(3) - len(self._distances)))
         x = stack.embeddings(tokens.view(-1, 1), self._language, torch.zeros_like(self._language), self._step)[:, 0]
@@ -149,9 +157,14 @@ class DecodingState:
             cache.keep(len(sentences), places, origins)
         self._source_bias = self._source_bias.index_select(0, kept)
         self._ancestry = self._ancestry.index_select(0, kept)
+        if self._words is not None:
+            self._words = SourceWords(*(part.index_select(0, kept) for part in self._words))
+            self._progress = self._progress.rows(kept)
 
     def branch(self, parents: Tensor) -> None:
         """Start the next hypotheses. `parents` [n, K] says which hypothesis each one continues."""
         inherited = self._ancestry.gather(1, parents[:, :, None].expand(-1, -1, self._ancestry.size(2)))
         self._ancestry = torch.cat([inherited, self._itself.expand(len(parents), -1, -1)], dim=2)
+        if self._words is not None:
+            self._progress = self._progress.columns(parents)
         self._distances = functional.pad(self._distances + 1, (0, len(self._itself)))
