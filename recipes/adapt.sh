@@ -8,7 +8,7 @@ It ends with the test scores before and after, and a model folder in DIR/model.
 
 usage: $(typed best) --start-from MODEL --train FILE... --minutes 120 --out DIR [options]
 
-  --start-from MODEL  a model folder, a recipe's run folder, or the word shipped
+  --start-from MODEL  a model folder, a recipe's run folder, or the word shipped or general
   --minutes N         the time for everything. The schedule is chosen to fit it (default: 120)
   --from L, --to L    train only this direction, which harms the model's others (default: all)
   --int8 yes          store the model in a quarter of the space
@@ -20,8 +20,8 @@ left out, and --arch, --vocabulary, --segmenter and the options for language mod
 END
 }
 
-# shellcheck source=stages.sh
-source "$(dirname "${BASH_SOURCE[0]}")/stages.sh"
+# shellcheck source=aligned_stages.sh
+source "$(dirname "${BASH_SOURCE[0]}")/aligned_stages.sh"
 
 step() {
     "$PYTHON" -m fairseq_xlm_mnzh.workflows.adapting_steps "$@"
@@ -40,7 +40,7 @@ for word in "$@"; do
     --out) out=$word ;;
     esac
     case ${word%%=*} in
-    --arch | --vocabulary | --segmenter) die "The model of --start-from brings its own. Leave out ${word%%=*}." ;;
+    --arch | --vocabulary | --segmenter | --aligned-encoder) die "The model of --start-from brings its own. Leave out ${word%%=*}." ;;
     --lm-updates | --lm-args | --tlm-args) die "Adapting trains no language model. Leave out ${word%%=*}." ;;
     esac
     previous=$word
@@ -66,12 +66,7 @@ plan_and_score() {
     run "$PYTHON" -m fairseq_xlm_mnzh.workflows.adapting "$data" "$@" --out "$out/plan" --seconds "$seconds"
 }
 
-# The rate falls to 0, so an average of checkpoints would gain too little for the time that comparing it takes.
-keep_best() {
-    run mnzh average "$out/mt/checkpoint_best.pt" --out "$out/mt/model.pt" >/dev/null
-}
-
-claim plan mt tuned model results.md
+claim plan states mt tuned model results.md
 prepare_data
 inputs=$(made_from data -- --model "$model")
 stage "$out/plan" "$minutes minutes $inputs" \
@@ -79,9 +74,13 @@ stage "$out/plan" "$minutes minutes $inputs" \
 printf 'The plan: '
 cat "$out/plan/summary.txt"
 
-to_array planned "$(<"$out/plan/mt.options")"
+if is_planned states; then
+    store_states --model "$model" "${planned[@]}"
+    mt_options=(--aligned-states "$out/states/store" ${mt_options[@]+"${mt_options[@]}"})
+fi
+
+is_planned mt || die "$out/plan is damaged. Delete it."
 inputs=$(made_from data plan -- ${mt_options[@]+"${mt_options[@]}"})
-# shellcheck disable=SC2154 # to_array sets it
 stage "$out/mt" "$inputs" train "$data" "$out/mt" --task xlm_translation --finetune-from-model "$model" --seed "$seed" \
     ${from:+-s "$from"} ${to:+-t "$to"} "${planned[@]}" ${mt_options[@]+"${mt_options[@]}"}
 [[ -f $out/mt/model.pt ]] || keep_best

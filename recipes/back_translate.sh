@@ -31,10 +31,8 @@ back_translate() {
     quietly fairseq-generate "$data" "${PLUGIN[@]}" --task xlm_translation --path "$out/mt/model.pt" \
         -s "$target" -t "$source" --gen-subset mono --results-path "$folder" "$@"
     generated_lines "$folder/generate-mono.txt" D 3 >"$folder/translation.txt"
-    run mnzh encode --data "$data" --lang "$source" --source "$folder/translation.txt" >"$folder/subwords.$source"
-    rm -f "$out/back/dict.$source.txt" "$folder/generate-mono.txt"
-    quietly fairseq-preprocess "${PLUGIN[@]}" --only-source -s "$source" -t "$target" --srcdict "$data/dict.txt" \
-        --trainpref "$folder/subwords" --destdir "$out/back" >/dev/null
+    rm "$folder/generate-mono.txt"
+    binarise_back_translations "$source" "$target" "$folder"
 }
 
 claim "$encoder" "$decoder" mt test back mt-back test-back

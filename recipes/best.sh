@@ -10,7 +10,8 @@ usage: $(typed best) --langs mn,zh --train FILE... --minutes 120 --out DIR [opti
 
   --minutes N         the time for everything. The size and the schedule are chosen to fit it (default: 120)
   --from L, --to L    train only this direction (default: all)
-  --start-from MODEL  adapt a model to your pairs: a model folder, a run, or shipped. With it, --help says more
+  --start-from MODEL  adapt a model to your pairs: a model folder, a run, shipped or general. With it, --help says more
+  --aligned-encoder E read through a frozen public encoder, which needs far fewer pairs. With it, --help says more
   --int8 yes          store the model in a quarter of the space
   --summary TEXT      what the model is for, for its card
   --notes FILE        Markdown to end the card with, such as credits
@@ -25,6 +26,8 @@ source "$(dirname "${BASH_SOURCE[0]}")/stages.sh"
 for word in "$@"; do
     if [[ $word == --start-from || $word == --start-from=* ]]; then
         exec "$BASH" "$RECIPES/adapt.sh" "$@"
+    elif [[ $word == --aligned-encoder || $word == --aligned-encoder=* ]]; then
+        exec "$BASH" "$RECIPES/aligned.sh" "$@"
     fi
 done
 
@@ -42,21 +45,6 @@ if [[ " ${data_options[*]} " != *" --vocabulary "* ]]; then
         fi
     done
 fi
-
-# make_plan OPTION...
-# Write plan/. It is made once, since it depends on the machine's speed and on the time that preparing took.
-make_plan() {
-    local seconds
-    seconds=$(seconds_left)
-    run "$PYTHON" -m fairseq_xlm_mnzh.workflows.planning.plan "$data" "$@" --out "$out/plan" --seconds "$seconds"
-}
-
-# is_planned STAGE
-# Set $planned to the options of a stage, and fail if the plan has no such stage.
-is_planned() {
-    [[ -f $out/plan/$1.options ]] || return 1
-    read -r -a planned <"$out/plan/$1.options" || die "$out/plan is damaged. Delete it."
-}
 
 claim plan tlm general mt tuned test model
 prepare_data

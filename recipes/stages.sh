@@ -15,6 +15,7 @@ data_options=() lm_options=() tlm_options=() mt_options=()
 # These hold a recipe's own options for all language models and for masked ones. The user's override them.
 lm_preset=() masked_preset=()
 
+planner=plan # the module that make_plan runs
 languages=() # the codes of --langs
 results=()   # the folders that test_translator has scored
 
@@ -142,6 +143,21 @@ prepare_data() {
     stage "$out/data" "$inputs" run mnzh prepare --langs "$langs" --seed "$seed" "${data_options[@]}" --out "$out/data"
 }
 
+# make_plan OPTION...
+# Write plan/ with $planner. It is made once, since it depends on the machine's speed and on the time that preparing took.
+make_plan() {
+    local seconds
+    seconds=$(seconds_left)
+    run "$PYTHON" -m "fairseq_xlm_mnzh.workflows.planning.$planner" "$data" "$@" --out "$out/plan" --seconds "$seconds"
+}
+
+# is_planned STAGE
+# Set $planned to the options of a stage, and fail if the plan has no such stage.
+is_planned() {
+    [[ -f $out/plan/$1.options ]] || return 1
+    read -r -a planned <"$out/plan/$1.options" || die "$out/plan is damaged. Delete it."
+}
+
 # pretrain NAME KIND INPUT OPTION...
 # Train a language model of a KIND (clm, mlm or tlm) as the stage NAME. INPUT is another stage that it reads, or none.
 pretrain() {
@@ -199,6 +215,22 @@ train_translator() {
     if [[ ! -f $out/$1/model.pt ]]; then
         finish_translator "$data" "$out/$1"
     fi
+}
+
+# Keep mt/checkpoint_best.pt as mt/model.pt.
+# The rate falls to 0, so an average of checkpoints would gain too little for the time that comparing it takes.
+keep_best() {
+    run mnzh average "$out/mt/checkpoint_best.pt" --out "$out/mt/model.pt" >/dev/null
+}
+
+# binarise_back_translations SOURCE TARGET FOLDER
+# Add FOLDER/translation.txt to back/, as the sources for training SOURCE → TARGET.
+binarise_back_translations() {
+    local source=$1 target=$2 folder=$3
+    run mnzh encode --data "$data" --lang "$source" --source "$folder/translation.txt" >"$folder/subwords.$source"
+    rm -f "$out/back/dict.$source.txt"
+    quietly fairseq-preprocess "${PLUGIN[@]}" --only-source -s "$source" -t "$target" --srcdict "$data/dict.txt" \
+        --trainpref "$folder/subwords" --destdir "$out/back" >/dev/null
 }
 
 # Choose the length penalties of mt/model.pt on the validation set.

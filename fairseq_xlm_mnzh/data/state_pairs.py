@@ -12,6 +12,7 @@ from ..storage.state_store import SentenceStates
 from ..text.tokenising.subwords import BACK_TRANSLATED, EOS, MASK, SPACE_MARK
 from ..text.tokenising.whole_words import WholeWords, Word
 from .batches import Batch, Part
+from .meaning_noise import MeaningNoise
 from .pairs import SortedByLength, TranslationPairs, rows_and_seeds
 from .word_noise import WordNoise, literal_links, slot_symbols, term_links
 
@@ -29,7 +30,9 @@ class StatePairs(SortedByLength):
         noise: What is done to each source.
     """
 
-    term_chance = 0.0  # that words get slots; it is only for a sentence that is paired with itself
+    # These two are only for a sentence that is paired with itself.
+    term_chance = 0.0  # that words get slots
+    meaning_noise: MeaningNoise | None = None
     is_tagged = False  # <bt> opens each source
 
     def __init__(
@@ -75,6 +78,8 @@ class StatePairs(SortedByLength):
         words = self._cut(source, self._languages[0])
         states = self._states.of(row, len(words))
         words.pop()  # the end symbol
+        if self.meaning_noise is not None:
+            states = self.meaning_noise(states, words, source, rng)
         if source == target:
             target_words = words
         else:

@@ -10,7 +10,7 @@ from tabulate import tabulate
 from torch import nn
 
 from ..storage.prepared_folder import SLOTS, PreparedFolder
-from ..storage.training_history import PUBLIC_MODEL, SLOT_EXAMPLES, WORD_VECTORS, Stage, short_name
+from ..storage.training_history import PUBLIC_MODEL, SLOT_EXAMPLES, WORD_VECTORS, Stage, public_name, short_name
 from .loading import Model
 
 Facts = Mapping[str, Any]
@@ -131,6 +131,7 @@ def _description(model: Model, facts: Facts) -> list[list[str]]:
     parameters = sum(weight.numel() for weight in nn.ModuleList(model.stacks).parameters())
     penalties = ", ".join(f"{own:g} for {direction}" for direction, own in model.record.length_penalties.items())
     return [
+        *_public_encoder(model),
         *shapes,
         ["Weights", f"{parameters:,}, stored in {facts['precision']}"],
         ["Document memory", f"{model.record.memory_length} subwords" if model.record.memory_length else "none"],
@@ -139,6 +140,16 @@ def _description(model: Model, facts: Facts) -> list[list[str]]:
         ["Glossary entries", f"{sum(len(rows) for _, rows in model.glossaries):,}"],
         ["Made by", f"fairseq_xlm_mnzh {facts['made_by']}"],
     ]
+
+
+def _public_encoder(model: Model) -> Iterator[list[str]]:
+    if (public := model.record.aligned_encoder) is not None:
+        revision = f" at revision {public.revision}" if public.revision else ""
+        name = f"{public_name(public.name)}{revision}"
+        yield [
+            "Public encoder",
+            f"{public.layers} frozen layers of {name}: {public.size / 1e6:,.0f} MB, not stored here",
+        ]
 
 
 def _scores(rows: Sequence[Facts]) -> list[str]:
@@ -161,7 +172,11 @@ def _scores(rows: Sequence[Facts]) -> list[str]:
 
 
 def _limits(model: Model) -> Iterator[str]:
-    yield "It knows only the kind of text that it was trained on. On other text its output is fluent and wrong."
+    if model.record.aligned_encoder is None:
+        yield "It knows only the kind of text that it was trained on. On other text its output is fluent and wrong."
+    else:
+        yield "It knows most words only by their likeness in the public encoder, so it may write a related, wrong one."
+        yield "It often mistakes who does what to whom, above all in long sentences. Check whatever matters."
     for code, language in model.text.pipeline.languages.items():
         yield f"It learned {_plain(code)} only in {' and '.join(language.scripts)} script."
     yield "Names that are in neither its training text nor a glossary come out wrong."

@@ -87,10 +87,6 @@ class PublicReader:
             raise UserError(f"{folder / WEIGHTS} lacks the encoder's weights. Download the model again.") from None
         self._stack.eval().requires_grad_(False).float()
 
-    def is_unknown(self, word: str) -> bool:
-        """Tell whether the encoder has no subwords for some part of a word."""
-        return not self._unknown.isdisjoint(self._tokenizer.encode(word, add_special_tokens=False).ids)
-
     @torch.no_grad()
     def word_states(self, sentences: Sequence[Sequence[str]], device: torch.device, dtype: torch.dtype) -> Tensor:
         """Return the states [words, width], in fp32, of all the words of some sentences.

@@ -22,7 +22,7 @@ class AlignedOptions:
     """The options for an aligned encoder that every translating task has."""
 
     aligned_states: Optional[str] = option(None, "read sources through a frozen encoder, from a store of mnzh states")
-    pair_noise: str = option("0.35", "with it, the length of the noise on a pair's states: a number, or LEAST:MOST")
+    pair_noise: str = option("0.3:0.8", "with it, the length of the noise on a pair's states: a number, or LEAST:MOST")
 
 
 def noise_range(cfg: Any, name: str) -> tuple[float, float]:

@@ -14,6 +14,7 @@ from fairseq.tasks import register_task
 from torch import Tensor
 
 from ..data.batches import Batch, BatchSource, MixedSplit
+from ..data.meaning_noise import MeaningNoise
 from ..data.noise import Noise, Slotting
 from ..data.pairs import Change, Side, TranslationPairs
 from ..data.schedules import Schedule
@@ -29,7 +30,7 @@ from ..storage import training_history
 from ..storage.prepared_folder import Corpus, PreparedFolder, View
 from ..storage.token_files import TokenStore
 from ..text.tokenising.subwords import EOS, FIRST_TEXT_ID
-from .aligned import noise_range, refuse_without_states
+from .aligned import flag, noise_range, refuse_without_states
 from .switching import SwitchingOptions, build_switchers
 from .translation import TranslationConfig, XlmTranslationTask
 from .validation.text_scores import ValidationScores
@@ -42,6 +43,7 @@ _USES = {  # what each term reads files as
     BACK_TRANSLATION: {training_history.BACK_TRANSLATED_ONLINE},
     PARALLEL: {training_history.PAIRS, training_history.SLOT_EXAMPLES, training_history.BACK_TRANSLATED},
 }
+_SHARES_FOR_STATES = ("reorder", "word_repeat", "context_noise", "word_swap")
 _LENGTH_FACTOR, _LENGTH_MARGIN = 1.3, 5
 _CHANCE_BLEU = 2  # fluent sentences of the right kind reach about half of this, whatever they say
 
@@ -58,11 +60,11 @@ class UnsupervisedConfig(SwitchingOptions, TranslationConfig):
     word_mask: float = option(0.1, "the share of words that denoising masks")
     slot_chance: float = option(0.05, "the share of monolingual sentences that get slots, which carry glossary terms")
     with_pair_text: bool = option(False, "add each language's side of the pairs to its monolingual files")
-    state_noise: str = option(
-        "0.5:1.2", "with --aligned-states, the length of denoising's noise: a number or LEAST:MOST"
-    )
+    state_noise: str = option("0.3:1", "with --aligned-states, the length of denoising's noise: a number or LEAST:MOST")
     reorder: float = option(0.9, "with it, the share of denoised sentences that take the other language's order")
     word_repeat: float = option(0.05, "with it, the share of words that denoising repeats")
+    context_noise: float = option(1.0, "with it, the most of its context that denoising takes out of a word's state")
+    word_swap: float = option(0.4, "with it, the share of words that denoising moves towards a similar word")
 
 
 @register_task("xlm_unmt", dataclass=UnsupervisedConfig)
@@ -82,9 +84,10 @@ class XlmUnsupervisedTask(XlmTranslationTask):
             raise UserError("Translation needs two languages. Prepare the data with both, and check --langs.")
         if cfg.word_shuffle < 0 or not all(0 <= x <= 1 for x in (cfg.word_drop, cfg.word_mask, cfg.slot_chance)):
             raise UserError("--word-shuffle must be 0 or more, and --word-drop, --word-mask and --slot-chance 0 to 1.")
-        refuse_without_states(cfg, UnsupervisedConfig, ["state_noise", "reorder", "word_repeat"])
-        if not all(0 <= share <= 1 for share in (cfg.reorder, cfg.word_repeat)):
-            raise UserError("--reorder and --word-repeat must lie between 0 and 1.")
+        refuse_without_states(cfg, UnsupervisedConfig, ["state_noise", *_SHARES_FOR_STATES])
+        for name in _SHARES_FOR_STATES:
+            if not 0 <= getattr(cfg, name) <= 1:
+                raise UserError(f"{flag(name)} must lie between 0 and 1.")
         self._has_pairs = bool(self.directions)
         self.directions = [list(pair) for pair in self._asked.values()]
         # An aligned encoder needs no back-translation, and then has no use for the round trips that validate it.
@@ -173,10 +176,11 @@ class XlmUnsupervisedTask(XlmTranslationTask):
         cfg, sources = self.cfg, []
         blur = noise_range(cfg, "state_noise")
         noise = WordNoise(blur, cfg.reorder, cfg.word_shuffle, cfg.word_drop, cfg.word_mask, cfg.word_repeat)
+        meaning_noise = MeaningNoise(self.state_batches.store.table(), cfg.context_noise, cfg.word_swap)
         for language, text in zip(self.languages, texts, strict=True):
             if any(language == target for _, target in self.directions):
                 sources.append(self.state_batches.of(text, noise))
-                sources[-1].term_chance = cfg.slot_chance
+                sources[-1].term_chance, sources[-1].meaning_noise = cfg.slot_chance, meaning_noise
         return list(sources)
 
     # Steps.

@@ -16,6 +16,8 @@ from ..storage.training_history import short_name
 from .adapting_steps import BEFORE, TRAINED
 from .command import run_as_command
 from .planning import gpu_memory
+from .planning.aligned import LEAST_SHARE, STATES_SHARE, TABLE_RATE
+from .planning.encoder_speed import EncoderSpeed, measure_encoder
 from .planning.plan import (
     LEAST_TRAINING_SECONDS,
     PASSES_FOR_DROPOUT,
@@ -34,7 +36,9 @@ FEWEST_BATCH_TOKENS, MOST_BATCH_TOKENS = 1000, 8192
 FEWEST_VALIDATIONS, MOST_VALIDATIONS = 1, 40
 MOST_WARMUP_UPDATES = 400
 LR_FACTOR, HIGHEST_LR = 4 / 3, 5e-3  # a short run gains from a higher rate than training from nothing takes
+ALIGNED_LR = 1e-3  # a higher one would make a model forget the words that it learned from monolingual text
 COMMAND_SECONDS = 25  # for starting this command and the four that follow it
+ALIGNED_COMMAND_SECONDS = 40  # more, for loading a public encoder in each
 SEARCH_COST = 6  # of finding a token with a beam, in tokens of training
 
 
@@ -44,6 +48,7 @@ class Adaptation(NamedTuple):
     record: ModelRecord
     directions: list[list[str]]
     has_documents: bool
+    encoder: EncoderSpeed | None = None  # that of the model's aligned encoder, if it has one
 
     @property
     def untrained_directions(self) -> list[list[str]]:
@@ -52,8 +57,24 @@ class Adaptation(NamedTuple):
 
 
 def make_plan(adaptation: Adaptation, task: Task, machine: Machine, seconds: float) -> Plan:
-    """Plan the one stage, `mt`, so that training, tuning and exporting take at most `seconds`."""
+    """Plan the stage `mt`, and any `states` before it, so that they, tuning and exporting take at most `seconds`."""
+    if adaptation.encoder is None:
+        return _plan_training(adaptation, task, machine, seconds)
+    both_sides = 2 * task.train / task.directions
+    share = min(1, max(LEAST_SHARE, round(STATES_SHARE * seconds * adaptation.encoder.storing / both_sides, 3)))
+    seconds -= ALIGNED_COMMAND_SECONDS + share * both_sides / adaptation.encoder.storing
+    seconds -= (4 * task.valid + task.test) / adaptation.encoder.translating
+    plan = _plan_training(adaptation, task._replace(train=max(1, round(share * task.train))), machine, seconds)
+    plan.stages["mt"] += ["--table-rate", TABLE_RATE]
+    plan.stages["states"] = ["--pair-share", share, "--mono-share", LEAST_SHARE]
+    if share < 1:
+        plan.summary += f". There is time to store the encoder's states of only {100 * share:.3g}% of the pairs"
+    return plan
+
+
+def _plan_training(adaptation: Adaptation, task: Task, machine: Machine, seconds: float) -> Plan:
     shape = _shape_of(adaptation.record)
+    lr = ALIGNED_LR if adaptation.encoder else min(LR_FACTOR * shape.lr, HIGHEST_LR)
     top_speed = machine.tokens_per_second(shape, task.vocabulary, MOST_BATCH_TOKENS)
     wanted_batch = min(top_speed * seconds, MOST_PASSES * task.train) / WANTED_UPDATES / machine.devices
     batch = int(min(max(wanted_batch, FEWEST_BATCH_TOKENS), MOST_BATCH_TOKENS))
@@ -77,7 +98,7 @@ def make_plan(adaptation: Adaptation, task: Task, machine: Machine, seconds: flo
         *("--max-tokens", batch // parts, "--update-freq", parts),
         *("--max-tokens-valid", max(VALIDATION_BATCH_TOKENS // parts, batch // parts)),
         *("--optimizer", "xlm_muon", "--weight-decay", 0.05, "--dropout", dropout),
-        *("--lr-scheduler", "xlm_linear", "--lr", f"{min(LR_FACTOR * shape.lr, HIGHEST_LR):.3g}"),
+        *("--lr-scheduler", "xlm_linear", "--lr", f"{lr:.3g}"),
         *("--warmup-updates", round(min(updates / 12, MOST_WARMUP_UPDATES))),
         *("--max-update", most_updates, "--stop-time-hours", round(training_seconds / 3600, 5)),
         *("--save-interval-updates", validation_interval),
@@ -151,7 +172,9 @@ def _untrained_warning(adaptation: Adaptation) -> str:
 def main() -> None:
     """Score the starting model, measure the pairs and this machine, and write the plan's folder."""
     parser = planner_parser(__doc__)
-    parser.add_argument("--model", required=True, help="a model folder, the word shipped, or a run's checkpoint")
+    parser.add_argument(
+        "--model", required=True, help="a model folder, the word shipped or general, or a run's checkpoint"
+    )
     args = parser.parse_args()
     started = time.monotonic()
 
@@ -162,12 +185,14 @@ def main() -> None:
     is_folder = start.is_dir()
     model = load_folder(start) if is_folder else load_checkpoint(start, PreparedFolder(start.parents[1] / RUN_DATA))
     adaptation = describe(model.record, data, args.source, args.target)
+    if model.record.aligned_encoder is not None:
+        adaptation = adaptation._replace(encoder=measure_encoder(model.record.aligned_encoder, data))
     scores = scores_on_test(model, data, device)
     plan = make_plan(adaptation, task, machine, args.seconds - (time.monotonic() - started))
 
     files = {
         "summary.txt": f"{plan.summary}.",
-        "mt.options": " ".join(map(str, plan.stages["mt"])),
+        **{f"{stage}.options": " ".join(map(str, options)) for stage, options in plan.stages.items()},
         "origin.txt": _origin(adaptation, start, data),
         "untrained.txt": _untrained_warning(adaptation),
         BEFORE: json.dumps([{**row, "origin": short_name(row["origin"])} for row in scores], indent=2),

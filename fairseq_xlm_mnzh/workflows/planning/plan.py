@@ -184,17 +184,21 @@ def planner_parser(description: str | None) -> argparse.ArgumentParser:
     return parser
 
 
+def write_plan(plan: Plan, out: Path) -> None:
+    """Write the folder that a recipe reads a plan from."""
+    with replacing_folder(out) as folder:
+        (folder / "summary.txt").write_text(f"{plan.summary}.\n", encoding="utf-8")
+        for name, options in plan.stages.items():
+            (folder / f"{name}.options").write_text(" ".join(map(str, options)) + "\n", encoding="utf-8")
+
+
 def main() -> None:
     """Measure the prepared folder and this machine, and write the plan's folder."""
     args = planner_parser(__doc__).parse_args()
     start = time.monotonic()
     task = measure_task(PreparedFolder(args.data), args.source, args.target)
     machine = measure_machine(args.devices)
-    plan = make_plan(task, machine, args.seconds - (time.monotonic() - start))
-    with replacing_folder(args.out) as folder:
-        (folder / "summary.txt").write_text(f"{plan.summary}.\n", encoding="utf-8")
-        for name, options in plan.stages.items():
-            (folder / f"{name}.options").write_text(" ".join(map(str, options)) + "\n", encoding="utf-8")
+    write_plan(make_plan(task, machine, args.seconds - (time.monotonic() - start)), args.out)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Starting from XLM-R: the real one for its states, and a made-up small one for training."""
+"""Starting from a public encoder: real ones for their states, and a made-up small one for training."""
 
 import pytest
 import torch
@@ -9,14 +9,17 @@ import toy
 from fairseq_xlm_mnzh import Translator
 from fairseq_xlm_mnzh.corpus.public_vocabulary import load_public
 from fairseq_xlm_mnzh.errors import UserError
+from fairseq_xlm_mnzh.modules.public_reader import PublicReader
 from fairseq_xlm_mnzh.modules.rows import padded
 from fairseq_xlm_mnzh.storage.checkpoints import read_checkpoint
+from fairseq_xlm_mnzh.storage.encoder_files import describe_encoder
 from fairseq_xlm_mnzh.storage.prepared_folder import PreparedFolder
 from fairseq_xlm_mnzh.text.normalising.normalize import normalize
 from fairseq_xlm_mnzh.text.tokenising.subwords import EOS, PAD
 from running import QUICKLY, interactive, logged, output_lines, refusal, run, started, train, train_command
 
 XLM_R = "hf:FacebookAI/xlm-roberta-base"
+MINILM = "hf:sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 SENTENCES = [  # model-written
     ("Маргааш цаг агаар ямар байх вэ?", "明天天气怎么样？"),
     ("Өрөөний гэрлийг унтраа, дараа нь 7 цагт сэрээ.", "关掉房间的灯，然后7点叫醒我。"),
@@ -28,15 +31,44 @@ def encoded(folder, texts, language):
     return padded([torch.tensor([*folder.pipeline.encode(text, language, True), EOS]).numpy() for text in texts])
 
 
-def test_xlm_r_gives_the_states_and_predictions_that_transformers_gives(tmp_path):
+def from_hub(kind, name):
     try:
-        theirs, tokenizer = (load_public(kind, XLM_R) for kind in ("AutoModelForMaskedLM", "AutoTokenizer"))
+        return load_public(kind, name), load_public("AutoTokenizer", name)
     except UserError as error:
         pytest.skip(str(error))
+
+
+def started_from(name, task, tmp_path):
     rows = [(f"{mongolian} {number}", f"{chinese}{number}") for mongolian, chinese in SENTENCES for number in range(30)]
     pairs = toy.write_pairs(tmp_path / "pairs.tsv", rows)
-    run("mnzh", "prepare", "--langs", "mn,zh", "--train", pairs, "--vocabulary", XLM_R, "--out", tmp_path)
-    task, model = started(tmp_path / "bin", "xlm_mlm", tmp_path / "mlm", "--init-encoder", XLM_R)
+    run("mnzh", "prepare", "--langs", "mn,zh", "--train", pairs, "--vocabulary", name, "--out", tmp_path)
+    return started(tmp_path / "bin", task, tmp_path / "unused", "--init-encoder", name)
+
+
+@pytest.mark.parametrize("name", [MINILM, "hf:sentence-transformers/LaBSE"])
+@torch.no_grad()
+def test_a_bert_gives_the_states_that_transformers_gives_as_a_start_and_as_an_aligned_encoder(name, tmp_path):
+    theirs, tokenizer = from_hub("AutoModel", name)
+    task, model = started_from(name, "xlm_translation", tmp_path)
+    for index, language in enumerate(("mn", "zh")):
+        texts = [row[index] for row in SENTENCES]
+        tokens = encoded(task.folder, texts, language)
+        expected = theirs(**tokenizer(texts, padding=True, return_tensors="pt")).last_hidden_state
+        states = model.stack("encoder")(tokens, torch.tensor([[index]])).states
+        torch.testing.assert_close(states[tokens != PAD], expected[:, 1:][tokens != PAD], atol=1e-4, rtol=0)
+
+    words = ["Өрөөний", " гэрлийг", " унтраа", "关掉", "灯"]
+    inputs = tokenizer("".join(words), return_tensors="pt", return_offsets_mapping=True)
+    ends = inputs.pop("offset_mapping")[0, 1:-1, 1].contiguous()
+    owners = torch.bucketize(ends, torch.tensor([len(word) for word in words]).cumsum(0))
+    layer = theirs(**inputs, output_hidden_states=True).hidden_states[3][0, 1:-1]
+    states = PublicReader(describe_encoder(name, 3)).word_states([words], torch.device("cpu"), torch.float32)
+    torch.testing.assert_close(list(states), [layer[owners == word].mean(0) for word in range(5)], atol=1e-4, rtol=0)
+
+
+def test_xlm_r_gives_the_states_and_predictions_that_transformers_gives(tmp_path):
+    theirs, tokenizer = from_hub("AutoModelForMaskedLM", XLM_R)
+    task, model = started_from(XLM_R, "xlm_mlm", tmp_path)
     pieces, stack = task.folder.pipeline.subwords.pieces, model.stack("encoder")
     assert len(pieces) < 20_000
     unseen = ["гэрэлтэй өрөөнд байхгүй", "灯关掉"]  # words that the corpus lacks, in letters that it has
