@@ -79,7 +79,7 @@ def add_translator(parser: argparse.ArgumentParser) -> None:
         "--model",
         action="append",
         metavar="MODEL",
-        help="a folder of mnzh export, a recipe's run folder, general, or shipped (the default); repeat it for an ensemble",
+        help="a model folder, a recipe's run folder, general, or shipped (the default); repeat it for an ensemble",
     )
     parser.add_argument(
         "--encoder", type=Path, metavar="DIR", help="the model's public encoder, if it is not to come from the hub"

@@ -49,7 +49,7 @@ class WordReader:
         return self._cut(ids, self._languages[language])
 
     def states(self, sentences: Sequence[Sequence[Word]], like: Tensor) -> Tensor:
-        """Return the public states [words, width] of all the words, computed on the device and in the type of `like`."""
+        """Return the public states [words, width] of all the words, made on the device and in the type of `like`."""
         texts = [[word.text for word in words] for words in sentences]
         return self.public.word_states(texts, like.device, like.dtype)
 

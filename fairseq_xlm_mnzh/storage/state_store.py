@@ -74,7 +74,7 @@ def read_arrays(path: Path) -> dict[str, np.ndarray]:
 
 
 class Part:
-    """The states of one file of tokens. Its sentences come in a shuffled `order`, so any first few are a fair sample."""
+    """The states of one file of tokens. Its sentences come in a shuffled `order`, so the first are a fair sample."""
 
     def __init__(self, folder: Path, tokens: Path, language: str, width: int) -> None:
         ids, sizes = open_tokens(tokens)

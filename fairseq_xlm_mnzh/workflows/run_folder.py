@@ -19,7 +19,8 @@ _LEFT_BEHIND = {
     "test": _SCORING,
     "test-back": _SCORING,
     "states": r"states\.json|(space|table)\.safetensors|\w+\.(states|sizes)",
-    "back": r"finished|generate-mono\.txt|translation\.txt(\.rows)?|subwords\.\w+|dict\..+\.txt|preprocess\.log|train\..+",
+    "back": r"finished|generate-mono\.txt|translation\.txt(\.rows)?|subwords\.\w+"
+    r"|dict\..+\.txt|preprocess\.log|train\..+",
     "text": r"(train|valid|test)\.(txt|label|tsv)",
     "vectors": r"(source|target)\.vec|report\.json",
     "words": r"(fitted|held-out)\.jsonl",

@@ -1,12 +1,13 @@
 """A made-up cross-lingual encoder, and a pair of languages for it: the same words, in the opposite order."""
 
 import random
+import re
 
 import torch
 import transformers
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors
 
-CHINESE = ["老师", "医院", "苹果", "电脑", "飞机", "城市", "朋友", "音乐", "报纸", "银行", "森林", "窗户", "咖啡", "衣服", "历史", "眼睛"]
+CHINESE = re.findall("..", "老师医院苹果电脑飞机城市朋友音乐报纸银行森林窗户咖啡衣服历史眼睛")
 MONGOLIAN = [first + last for first in ("ба", "го", "ду", "сэ") for last in ("л", "м", "н", "р")]
 PAIRED = 12  # no training pair has a later word
 WIDTH = 64
@@ -24,7 +25,7 @@ def write_encoder(folder):
     backend.normalizer, backend.pre_tokenizer = normalizers.BertNormalizer(), pre_tokenizers.BertPreTokenizer()
     backend.post_processor = processors.BertProcessing(("[SEP]", 3), ("[CLS]", 2))
     sizes = {"hidden_size": WIDTH, "num_hidden_layers": 2, "num_attention_heads": 2, "intermediate_size": 32}
-    model = transformers.BertModel(transformers.BertConfig(len(rows), max_position_embeddings=32, **sizes))
+    model = transformers.BertModel(transformers.BertConfig(vocab_size=len(rows), max_position_embeddings=32, **sizes))
     model.embeddings.word_embeddings.weight.data = torch.stack(list(rows.values()))
     model.save_pretrained(folder)
     backend.save(str(folder / "tokenizer.json"))
