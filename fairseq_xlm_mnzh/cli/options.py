@@ -100,6 +100,27 @@ def add_translator(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--device", default="cpu", help="cpu, cuda or cuda:N (default: cpu)")
 
 
+def add_scorer(parser: argparse.ArgumentParser, default: str | None, least: str) -> None:
+    """Add the options that say how pairs are scored. `least` is the default of --least-score, for the help."""
+    parser.add_argument(
+        "--scorer",
+        default=default,
+        metavar="NAME",
+        help="what tells a translation: labse, hf:NAME or an encoder's folder; with no download, a model such as "
+        f"shipped; or none, for lengths, numbers and a dictionary (default: {default or 'pairs are not scored'})",
+    )
+    parser.add_argument("--least-score", type=float, metavar="X", help=f"of a pair, from 0 to 1 (default: {least})")
+    parser.add_argument("--device", help="for the scorer: cpu, cuda or cuda:N (default: cpu)")
+
+
+def least_score(args: argparse.Namespace, default: float) -> float:
+    """Return the checked --least-score."""
+    least = default if args.least_score is None else args.least_score
+    if not 0 <= least < 1:
+        raise UserError(f"--least-score {least:g}: give a number from 0 up to 1.")
+    return least
+
+
 def load_translator(args: argparse.Namespace) -> "Translator":
     """Open the model or the ensemble that the options of `add_translator` name."""
     from ..compat.allocator import freeze_imports, keep_freed_memory

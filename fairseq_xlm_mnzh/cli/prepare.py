@@ -1,16 +1,18 @@
 """Turn raw text into the folder that fairseq's commands train on."""
 
 import argparse
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..corpus.cleaning import MOST_RATIO, OPTIONAL_REASONS
+from ..corpus.cleaning import LEAST_SCORE, MOST_RATIO, OPTIONAL_REASONS
 from ..errors import UserError
 from ..text.scripts import CYRILLIC, TRADITIONAL
 from . import options
 
 if TYPE_CHECKING:
     from ..corpus.other_scripts import Conversion
+    from ..corpus.unlike import PairFilter
 
 _SCRIPTS = {"traditional": TRADITIONAL, "cyrillic": CYRILLIC}
 _LISTS = {
@@ -49,6 +51,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--max-ratio", type=float, help=f"drop a pair if one side is this many times longer (default: {MOST_RATIO:g})"
     )
+    options.add_scorer(parser, None, str(LEAST_SCORE))
     parser.add_argument(
         "--slot-share", type=float, help="examples that teach the glossary's slots, for each pair (default: 0.2)"
     )
@@ -81,7 +84,7 @@ def run(args: argparse.Namespace) -> None:
     given = options.given_fields(PrepareOptions, args)
     languages = parse_languages(args.langs)
     conversion = _conversion(_SCRIPTS[args.script], languages) if args.script else None
-    report = prepare(PrepareOptions(languages=languages, **given), conversion)
+    report = prepare(PrepareOptions(languages=languages, **given), conversion, _pair_filter(args, languages))
     print(format_report(report))
     if args.extend_vocabulary:
         pieces = report["borrowed_vocabulary"]
@@ -90,6 +93,24 @@ def run(args: argparse.Namespace) -> None:
             f"to the {pieces['kept']:,} pieces of {args.vocabulary}"
         )
     print(f"wrote {args.out / 'bin'}")
+
+
+def _pair_filter(args: argparse.Namespace, languages: list[str]) -> "PairFilter | None":
+    if args.scorer is None:
+        if args.least_score is not None or args.device is not None:
+            raise UserError("--least-score and --device are for scoring pairs. Give --scorer labse, or leave them out.")
+        return None
+
+    from ..corpus.unlike import PairFilter, sides_to_score
+    from ..inference.devices import usable_device
+    from ..pairing.choosing import open_embedder
+    from ..pairing.filtering import row_scores
+
+    least = options.least_score(args, LEAST_SCORE)
+    if not args.train or sides_to_score(languages) is None:
+        raise UserError("--scorer judges training pairs of Mongolian and Chinese. Give some, or leave it out.")
+    embedder = open_embedder(args.scorer, usable_device(args.device or "cpu"), args.glossary or (), args.encoding)
+    return PairFilter(partial(row_scores, embedder), least)
 
 
 def _conversion(script: str, languages: list[str]) -> "Conversion":

@@ -17,8 +17,10 @@ from ..text.scripts import scripts_of, weighted_length
 # The names of the filters that other modules refer to.
 EMPTY, UNTRANSLATED, WRONG_SCRIPT, PROPORTION = "empty", "untranslated", "wrong-script", "proportion"
 DUPLICATE, HELD_OUT, HELD_OUT_BEFORE = "duplicate", "held-out", "held-out-before"
+UNLIKE = "unlike"
 
 MOST_RATIO = 3.0  # the default of --max-ratio
+LEAST_SCORE = 0.4  # that of --least-score. It is below even odds, since most rows of a corpus are true.
 _SLACK = 12  # added to both lengths, since a short term can have a far longer translation
 _SHORTEST_SENTENCE = 20  # shorter strings are labels, which one mark can tell apart, and which turn up by chance
 
@@ -115,6 +117,8 @@ FILTERS = [
     Filter(DUPLICATE, "duplicate", optional=True),
     Filter(HELD_OUT, "also in validation or test", optional=False),
     Filter(HELD_OUT_BEFORE, "held out by the folder of --vocabulary", optional=True),
+    # This runs only with --scorer, in the module `unlike`.
+    Filter(UNLIKE, "the sides are unlike", optional=False),
 ]
 OPTIONAL_REASONS = tuple(row_filter.name for row_filter in FILTERS if row_filter.optional)
 DESCRIPTIONS = {row_filter.name: row_filter.description for row_filter in FILTERS}

@@ -17,12 +17,14 @@ class ExaminedSide:
     survey: Survey
     texts: list[str] = field(default_factory=list)
     identities: list[int] = field(default_factory=list)
+    lengths: list[int] = field(default_factory=list)
     inner: list[tuple[int, int]] = field(default_factory=list)  # (row, identity), for lines of several sentences
 
     def add(self, text: str, key: str) -> None:
         """Add the next row's normalised text, with its key."""
         self.inner += [(len(self.texts), found) for found in cleaning.inner_identities(key)]
         self.texts.append(text)
+        self.lengths.append(len(text))
         self.identities.append(cleaning.identity(key))
 
 

@@ -35,6 +35,7 @@ from .segmenter_choice import SegmenterChoice, choose_segmenters
 from .split_history import SplitHistory
 from .splitting import assign_splits, drop_duplicates
 from .spool import TEST, TRAIN, VALID, Spool
+from .unlike import PairFilter
 from .writing import FolderWriter
 
 
@@ -65,7 +66,9 @@ class PrepareOptions:
     extend_vocabulary: bool = False
 
 
-def prepare(options: PrepareOptions, conversion: Conversion | None = None) -> Report:
+def prepare(
+    options: PrepareOptions, conversion: Conversion | None = None, pair_filter: PairFilter | None = None
+) -> Report:
     """Write text/, bin/, dropped.tsv and report.json under `options.out`. On any failure, what was there stays."""
     _check_numbers(options)
     sources = _sources(options)
@@ -81,7 +84,7 @@ def prepare(options: PrepareOptions, conversion: Conversion | None = None) -> Re
         (bin_folder := scratch / "bin").mkdir()
         history = SplitHistory.of_folder(lender) if isinstance(lender, PreparedFolder) else SplitHistory()
         rules = lender.rules_version if isinstance(lender, TextFiles) else LATEST_RULES
-        everything = _clean_and_split(sources, options, scratch, history, rules)
+        everything = _clean_and_split(sources, options, scratch, history, rules, pair_filter)
         for code in options.languages:
             earlier = lender.pipeline.languages[code] if isinstance(lender, TextFiles) else None
             respell_menksoft(everything, code, rules, earlier)
@@ -242,7 +245,12 @@ def _check_sources(options: PrepareOptions, sources: list[_Given]) -> None:
 
 
 def _clean_and_split(
-    sources: list[_Given], options: PrepareOptions, scratch: Path, history: SplitHistory, rules: int
+    sources: list[_Given],
+    options: PrepareOptions,
+    scratch: Path,
+    history: SplitHistory,
+    rules: int,
+    pair_filter: PairFilter | None,
 ) -> list[Spool]:
     cleaner = Cleaner(options.keep, options.max_ratio, rules)
     # A term may be an abbreviation, or a name that stays in Latin letters.
@@ -263,19 +271,23 @@ def _clean_and_split(
     labelled = [sentences for sentences in _corpora(everything) if sentences[0].kind == LABELLED]
     if cleaning.DUPLICATE not in options.keep:
         drop_duplicates(spools + glossaries)
+    if pair_filter is not None:
+        for spool in spools:
+            pair_filter.apply(spool)
+        _check_usable_text(everything, options, "or lower --least-score")
     if cleaning.HELD_OUT_BEFORE in options.keep:
         history = history.without_held_out()
     assign_splits(spools, options.seed, glossaries, labelled, history)
     return everything
 
 
-def _check_usable_text(spools: list[Spool], options: PrepareOptions) -> None:
+def _check_usable_text(spools: list[Spool], options: PrepareOptions, remedy: str = "") -> None:
     for language in options.languages:
         having = [s for s in spools if s.given_split == TRAIN and s.kind == TEXT and language in s.languages]
         if having and not any(spool.has_usable_rows for spool in having):
             raise UserError(
                 f"No training row in {language} is usable. Check {having[0].source.name}, "
-                f"or take {language} out of --langs."
+                f"{remedy or f'or take {language} out of --langs'}."
             )
 
 

@@ -12,7 +12,9 @@ from ..text.tokenising.subwords import BYTE_PIECES, FIRST_TEXT_ID
 from ..text.tokenising.word_list import Words, tokens
 from . import cleaning
 from .risks import LONGEST_USUAL, warnings_for
+from .slips import Slip
 from .spool import TRAIN, VALID, Spool
+from .unlike import score_lines
 
 Report = dict[str, Any]
 Lengths = Mapping[tuple[str, str, str], np.ndarray]  # in subwords, by corpus, split and language
@@ -73,8 +75,15 @@ def _corpus(spool: Spool, folder: PreparedFolder, lengths: Lengths) -> Report:
         "trained_on_before": spool.trained_on_before,
         "notes": dict(spool.source.notes),
         "length_correlation": _correlation([lengths.get((spool.name, "train", code)) for code in spool.languages]),
+        "slips": [_slip(spool, slip) for slip in spool.slips],
+        "pair_scores": spool.pair_scores,
         "sides": {code: survey.summary() for code, survey in spool.surveys.items()},
     }
+
+
+def _slip(spool: Spool, slip: Slip) -> Report:
+    first, last = spool.line_numbers[[slip.start, slip.end - 1]].tolist()
+    return {"file": spool.origin(slip.start), "first_line": first, "last_line": last, "offset": slip.offset}
 
 
 def _correlation(lengths: list[np.ndarray | None]) -> float | None:
@@ -152,6 +161,8 @@ def _corpus_lines(corpus: Report) -> list[str]:
     details = _listed(groups)
     for code, side in corpus["sides"].items():
         details += survey_lines(code, side)
+    if corpus.get("pair_scores"):
+        details += score_lines(corpus["pair_scores"])
     heading = f"{corpus['origin']} ({', '.join(corpus['languages'])}): {sizes}{documents}"
     return [heading, *(f"  {line}" for line in details)]
 

@@ -15,6 +15,7 @@ _LEAST_SHARED_TEXT = 0.2  # of two languages that have no pairs
 _MOST_DROPPED_SHARE = 0.25
 _MOST_FAULTY_SHARE = 0.1  # of a validation or test set
 _LEAST_LENGTH_CORRELATION = 0.2
+_MOST_SLIPS_NAMED = 3
 _MOST_BYTE_SHARE = 0.05
 _MOST_LONG_SHARE = 0.02
 _MOST_UNKNOWN_WORD_SHARE = 0.25
@@ -72,7 +73,21 @@ def _about_corpus(corpus: Mapping[str, Any], languages: Mapping[str, Any]) -> It
         yield f"{origin} lost {dropped / (kept + dropped):.0%} of its rows. See dropped.tsv."
     if sum(corpus["kept_despite"].values()) > _MOST_FAULTY_SHARE * kept:
         yield f"{origin} is scored whole, but over a tenth of its rows would not be fit to train on. Check it."
-    if corpus["length_correlation"] is not None and corpus["length_correlation"] < _LEAST_LENGTH_CORRELATION:
+    slips = corpus.get("slips", [])
+    for slip in slips[:_MOST_SLIPS_NAMED]:
+        (first, second), rows = corpus["languages"][:2], abs(slip["offset"])
+        yield (
+            f"{slip['file']} slips at about line {slip['first_line']}: from there to about line {slip['last_line']}, "
+            f"the {second} of each {first} sentence stands {rows} row{'s' * (rows > 1)} "
+            f"{'later' if slip['offset'] > 0 else 'earlier'}. Mend the file there, or align it anew with mnzh pair."
+        )
+    if slips[_MOST_SLIPS_NAMED:]:
+        yield f"{origin} has {len(slips):,} slips in all, which report.json lists."
+    if (
+        not slips
+        and corpus["length_correlation"] is not None
+        and corpus["length_correlation"] < _LEAST_LENGTH_CORRELATION
+    ):
         yield f"In {origin} the lengths of the two sides are unrelated. Check that its rows are aligned."
     is_only_scored = kept > 0 and "train" not in corpus["sizes"]
     for code, side in corpus["sides"].items():

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -19,6 +20,7 @@ from ..storage.prepared_folder import SPLITS, TEXT
 from . import cleaning
 from .cleaning import Cleaner
 from .examining import ExaminedSide, examine
+from .slips import find_slips
 from .survey import Survey
 from .workers import in_chunks
 
@@ -40,10 +42,12 @@ class _RowNumbers:
         self.documents = array("q")
         self.reasons = array("q")
         self.identities = {language: array("q") for language in languages}
+        self.lengths = {language: array("i") for language in languages}
         self.inner = {language: array("q") for language in languages}  # a row and an identity, by turns
 
     def add_side(self, language: str, side: ExaminedSide, first_row: int) -> None:
         self.identities[language].extend(side.identities)
+        self.lengths[language].extend(side.lengths)
         for row, identity in side.inner:
             self.inner[language].extend((first_row + row, identity))
 
@@ -68,6 +72,8 @@ class Spool:
         identities: For each language, the identity of each row's text.
         inner: For each language, an array [sentences, 2] with the row and the identity of each sentence that shares
             its line with others.
+        slips: Where the second language has slipped against the first.
+        pair_scores: What the report says of the scores of its pairs, if they were scored.
     """
 
     def __init__(
@@ -101,6 +107,9 @@ class Spool:
         self.splits = np.where(self.reasons == 0, split, DROPPED).astype(np.int8)
         self.identities = {code: np.array(found) for code, found in numbers.identities.items()}
         self.inner = {code: np.array(found, np.int64).reshape(-1, 2) for code, found in numbers.inner.items()}
+        sides = [np.array(numbers.lengths[code]) for code in self.languages[:2]]
+        self.slips = find_slips(*sides) if self.is_parallel and kind == TEXT and len(self) else []
+        self.pair_scores: dict[str, Any] | None = None
 
         usable_documents = self.documents[self.reasons == 0]
         self.has_usable_rows = len(usable_documents) > 0

@@ -1,0 +1,84 @@
+"""Finds where one side of a file of pairs has slipped against the other, by the lengths of its sentences alone."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.ndimage import uniform_filter1d
+
+MOST_OFFSET = 30  # rows
+_OFFSETS = np.array(sorted(range(-MOST_OFFSET, MOST_OFFSET + 1), key=abs))  # 0 comes first, and wins ties
+_CORRELATION = 0.8  # of the logarithms of a pair's lengths
+_ODD_ROWS = 0.1  # the share of pairs whose lengths say nothing
+_WINDOW = 101  # a length is judged among so many rows, since a file may be sorted, or have parts of different kinds
+_BLOCK_ROWS, _CHUNK_ROWS = 16, 1 << 16
+# A false alarm is about as likely as the number of rows and offsets, over e to this power.
+_COST_OF_A_SLIP, _COST_OF_NO_RELATION = 22.0, 8.0
+
+
+class Slip(NamedTuple):
+    """Some rows whose first side is translated by the second side of another row."""
+
+    start: int
+    end: int
+    offset: int  # how many rows later that is
+
+
+def find_slips(first: np.ndarray, second: np.ndarray) -> list[Slip]:
+    """Return the slips of a file, given the length of each row's sides. An empty side has the length 0."""
+    sides = _standardised(first), _standardised(second)
+    starts = range(0, len(first), _CHUNK_ROWS)
+    blocks = (_in_blocks(_evidence(*sides, start, min(start + _CHUNK_ROWS, len(first)))) for start in starts)
+    states = _likeliest_states(np.concatenate([np.zeros((0, 1 + len(_OFFSETS)), np.float32), *blocks]))
+
+    changes = np.flatnonzero(np.diff(states)) + 1
+    bounds = [0]
+    for block in changes.tolist():
+        # Blocks are coarse, so the row at which the states change is sought around theirs.
+        start = max(bounds[-1], (block - 2) * _BLOCK_ROWS)
+        evidence = _evidence(*sides, start, min(len(first), (block + 2) * _BLOCK_ROWS))
+        lead = np.append(0, (evidence[:, states[block - 1]] - evidence[:, states[block]]).cumsum())
+        bounds.append(start + int(lead.argmax()))
+    stretches = zip(bounds, [*bounds[1:], len(first)], states[[0, *changes]].tolist(), strict=True)
+    return [Slip(start, end, int(_OFFSETS[state])) for start, end, state in stretches if 0 < state < len(_OFFSETS)]
+
+
+def _standardised(lengths: np.ndarray) -> np.ndarray:
+    """Return how unusual each length is among its neighbours, or NaN for an empty side."""
+    has_text = (lengths > 0).astype(np.float32)
+    share = np.maximum(uniform_filter1d(has_text, _WINDOW), 1e-6)
+    logarithms = np.log(lengths.astype(np.float32) + 5) * has_text
+    away = (logarithms - uniform_filter1d(logarithms, _WINDOW) / share) * has_text
+    spread = np.sqrt(np.maximum(uniform_filter1d(away**2, _WINDOW) / share, 1e-3))
+    return np.where(has_text, np.clip(away / spread, -2.5, 2.5), np.nan).astype(np.float32)
+
+
+def _evidence(first: np.ndarray, second: np.ndarray, start: int, end: int) -> np.ndarray:
+    """Return [rows, states]: the log-odds of each offset against no relation, which is itself the last state."""
+    places = np.arange(start, end)[:, None] + _OFFSETS
+    own = first[start:end, None]
+    other = np.where((places >= 0) & (places < len(second)), second.take(places, mode="clip"), np.float32("nan"))
+    unshared = 1 - _CORRELATION**2
+    exponent = _CORRELATION * (2 * own * other - _CORRELATION * (own**2 + other**2)) / (2 * unshared)
+    evidence = np.log((1 - _ODD_ROWS) / unshared**0.5 * np.exp(exponent) + _ODD_ROWS)
+    return np.pad(np.nan_to_num(evidence), ((0, 0), (0, 1)))
+
+
+def _in_blocks(evidence: np.ndarray) -> np.ndarray:
+    return np.add.reduceat(evidence, np.arange(0, len(evidence), _BLOCK_ROWS))
+
+
+def _likeliest_states(evidence: np.ndarray) -> np.ndarray:
+    """Return the state of each block on the best path, which pays to enter a slip and less to enter no relation."""
+    costs = np.array([_COST_OF_NO_RELATION, *[_COST_OF_A_SLIP] * (len(_OFFSETS) - 1), _COST_OF_NO_RELATION])
+    totals = np.append(0.0, -costs[1:])
+    leaders, has_changed = np.zeros(len(evidence), np.int8), np.zeros(evidence.shape, bool)
+    for block, own in enumerate(evidence):
+        leaders[block] = leader = totals.argmax()
+        changing = totals[leader] - costs
+        has_changed[block] = changing > totals
+        totals = np.maximum(totals, changing) + own
+    states, state = np.zeros(len(evidence), int), totals.argmax()
+    for block in reversed(range(len(evidence))):
+        states[block] = state
+        state = leaders[block] if has_changed[block, state] else state
+    return states

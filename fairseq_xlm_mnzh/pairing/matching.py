@@ -1,0 +1,65 @@
+"""Tells which documents of two folders translate each other, by their content and their names."""
+
+import re
+from collections.abc import Sequence
+from pathlib import PurePosixPath
+
+import numpy as np
+import torch
+
+from ..formats.headers import meaning
+from ..progress import shown
+from .aligning import Aligner
+from .evidence import Scale, Texts
+from .mining import nearest
+
+_CANDIDATES = 3  # for each document. Aligning tells apart those that are only on the same subject.
+_GAIN_OF_SAME_NAME = 0.3  # where the scale's gap is 1
+_LEAST_GAP = 0.05
+
+
+def name_key(name: str) -> tuple[str, ...]:
+    """Return what the names of a document and its translation share: all but the extension and the language."""
+    parts = re.findall(r"[^\W\d_]+|\d+", str(PurePosixPath(name.lower().removesuffix(".gz")).with_suffix("")))
+    return tuple(part for part in parts if meaning(part, ()) not in ("mn", "zh"))
+
+
+def match_documents(
+    documents: tuple[Sequence[Texts], Sequence[Texts]], names: tuple[Sequence[str], Sequence[str]], scale: Scale
+) -> list[tuple[int, int]]:
+    """Return the places of the documents that belong together. Each is in at most one pair."""
+    firsts, seconds = documents
+    by_name = {name_key(name): place for place, name in enumerate(names[1])}
+    keys = enumerate(map(name_key, names[0]))
+    named = {(place, by_name[key]) for place, key in keys if key in by_name}
+    forward, backward = nearest(_whole(firsts), _whole(seconds), _CANDIDATES, torch.device("cpu"))
+    candidates = named | {(own, other) for own, row in enumerate(forward.places.tolist()) for other in row}
+    candidates |= {(other, own) for own, row in enumerate(backward.places.tolist()) for other in row[:1]}
+
+    gap = max(scale.gap, _LEAST_GAP)
+    merits = {}
+    for pair in shown(sorted(candidates), "matching documents", unit="candidates"):
+        likeness = _likeness(firsts[pair[0]], seconds[pair[1]], scale)
+        if pair in named or likeness >= max(scale.least_gap, _LEAST_GAP):
+            merits[pair] = likeness / gap + _GAIN_OF_SAME_NAME * (pair in named)
+    matched: dict[int, int] = {}
+    taken = set()
+    for first, second in sorted(merits, key=lambda pair: -merits[pair]):
+        if first not in matched and second not in taken:
+            matched[first] = second
+            taken.add(second)
+    return sorted(matched.items())
+
+
+def _whole(documents: Sequence[Texts]) -> np.ndarray:
+    sums = np.stack([texts.vectors.sum(axis=0, dtype=np.float32) for texts in documents])
+    return sums / (np.linalg.norm(sums, axis=1, keepdims=True) + 1e-6)
+
+
+def _likeness(first: Texts, second: Texts, scale: Scale) -> float:
+    """Return by how much the cosines of two documents' links exceed those of unrelated sentences, on average."""
+    aligner = Aligner(first, second)
+    links = aligner.links(scale, is_first_pass=True)
+    # What the longer document has beyond the shorter counts a little against them, so that a whole beats its excerpt.
+    share = (min(first.size, second.size) / max(first.size, second.size)) ** 0.25
+    return share * float(aligner.measures(links).cosines.mean() - scale.unrelated) if links else 0.0
