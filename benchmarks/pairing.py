@@ -83,7 +83,7 @@ def aligning(corpus: Path, embedder: Embedder, seed: int) -> None:
         )
     found = aligned_pairs((sides[0], sides[1]), embedder, LEAST_ALIGNED, are_matched=False)
     pairs = [pair for own in found.documents for pair in own if pair.is_whole]
-    matched = {(pair.mongolian[0].document[2:], pair.chinese[0].document[2:]) for pair in pairs}
+    matched = {(pair.mongolian[0].document[len(prefix) :], pair.chinese[0].document[len(prefix) :]) for pair in pairs}
     right = sum(own == other for own, other in matched)
     print(
         f"aligning: {f1(pairs, kept[0] & kept[1])}; {right} of {len(sides[0])} documents right of {len(matched)} matched"

@@ -23,6 +23,14 @@ class Slip(NamedTuple):
     offset: int  # how many rows later that is
 
 
+def without_repeats(lengths: np.ndarray, identities: np.ndarray) -> np.ndarray:
+    """Count a text as empty where it comes again. A dictionary's repeats make patterns that would pass for a slip."""
+    _, firsts = np.unique(identities, return_index=True)
+    kept = np.zeros_like(lengths)
+    kept[firsts] = lengths[firsts]
+    return kept
+
+
 def find_slips(first: np.ndarray, second: np.ndarray) -> list[Slip]:
     """Return the slips of a file, given the length of each row's sides. An empty side has the length 0."""
     sides = _standardised(first), _standardised(second)

@@ -20,7 +20,7 @@ from ..storage.prepared_folder import SPLITS, TEXT
 from . import cleaning
 from .cleaning import Cleaner
 from .examining import ExaminedSide, examine
-from .slips import find_slips
+from .slips import find_slips, without_repeats
 from .survey import Survey
 from .workers import in_chunks
 
@@ -107,7 +107,7 @@ class Spool:
         self.splits = np.where(self.reasons == 0, split, DROPPED).astype(np.int8)
         self.identities = {code: np.array(found) for code, found in numbers.identities.items()}
         self.inner = {code: np.array(found, np.int64).reshape(-1, 2) for code, found in numbers.inner.items()}
-        sides = [np.array(numbers.lengths[code]) for code in self.languages[:2]]
+        sides = (without_repeats(np.array(numbers.lengths[code]), self.identities[code]) for code in self.languages[:2])
         self.slips = find_slips(*sides) if self.is_parallel and kind == TEXT and len(self) else []
         self.pair_scores: dict[str, Any] | None = None
 

@@ -10,6 +10,7 @@ from ..errors import UserError
 from ..storage.checkpoints import StackRecord
 from ..storage.prepared_folder import PreparedFolder
 from ..storage.starting_model import StartingModel
+from ..storage.state_store import StateStore
 from ..text.tokenising.subwords import fingerprint_of
 
 logger = logging.getLogger(__name__)
@@ -18,7 +19,7 @@ _TOKEN_TABLE, _OUTPUT_BIAS = ".embeddings.tokens.weight", ".output_bias"
 _NEW_PIECE_HANDICAP = 2.0  # in nats: until a new piece is trained, the decoder is to prefer its old spelling
 
 
-def fitted_to_folder(start: StartingModel, folder: PreparedFolder) -> StartingModel:
+def fitted_to_folder(start: StartingModel, folder: PreparedFolder, store: StateStore | None = None) -> StartingModel:
     """Return the model with a row for each piece that the folder's vocabulary adds. Refuse an unrelated vocabulary."""
     record, subwords = start.record, folder.pipeline.subwords
     first = next(iter(record.stacks.values()))
@@ -35,9 +36,19 @@ def fitted_to_folder(start: StartingModel, folder: PreparedFolder) -> StartingMo
             for role, stack in record.stacks.items()
         }
         weights = with_new_pieces(start.weights, subwords.earlier_spellings(old_size))
+        if store is not None and record.aligned_encoder is not None:
+            _place_in_space(weights, torch.from_numpy(store.table()), old_size)
         start = replace(start, record=replace(record, stacks=stacks), weights=weights)
     start.record.check_text(str(start.path), subwords.fingerprint, folder.languages, str(folder.path))
     return start
+
+
+def _place_in_space(weights: dict[str, Tensor], means: Tensor, old_size: int) -> None:
+    """Start each new piece at its mean state, as an aligned translator's own pieces were. Its spelling says less."""
+    rows = old_size + means[old_size:].any(dim=1).nonzero()[:, 0]
+    for name, table in weights.items():
+        if name.endswith(_TOKEN_TABLE) and table.size(1) == means.size(1):
+            table[rows] = means[rows] * table[:old_size].norm(dim=1).median()
 
 
 def with_new_pieces(weights: dict[str, Tensor], spellings: list[list[int]]) -> dict[str, Tensor]:

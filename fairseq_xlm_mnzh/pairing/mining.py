@@ -11,7 +11,7 @@ from .evidence import Scale, Texts, length_ratios, score_of
 
 NEIGHBOURS = 4  # beside the nearest, against whose mean cosine the margin is taken
 _BLOCK_ROWS = 4096  # of each side, so that memory holds one block's cosines at a time
-_EVEN_MARGIN, _EVIDENCE_PER_MARGIN = 0.3, 40.0  # where the scale's gap is 1
+_EVEN_MARGIN, _EVIDENCE_PER_MARGIN = 0.33, 40.0  # where the scale's gap is 1
 
 
 class Mined(NamedTuple):

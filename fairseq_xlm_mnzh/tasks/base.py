@@ -203,7 +203,7 @@ class XlmTask(FairseqTask):
             checkpoint.record.check_text(path, self.folder.manifest.vocabulary_hash, self.folder.languages, cfg.data)
             return checkpoint
         if cfg.finetune_from_model:
-            return fine_tuning.read_starting_model(cfg.finetune_from_model, self.folder)
+            return fine_tuning.read_starting_model(cfg.finetune_from_model, self.folder, self.state_store())
         return None
 
     def build_criterion(self, cfg: Any) -> GroupedCrossEntropy:

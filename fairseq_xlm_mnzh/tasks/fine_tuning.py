@@ -10,6 +10,7 @@ from ..models.starting import fitted_to_folder
 from ..storage.checkpoints import read_checkpoint
 from ..storage.prepared_folder import PreparedFolder
 from ..storage.starting_model import StartingModel, find_starting_model, read_record, start_from_folder
+from ..storage.state_store import StateStore
 from .stage_log import history_to_continue
 
 logger = logging.getLogger(__name__)
@@ -47,7 +48,7 @@ def complete_arguments(args: Namespace) -> None:
         logger.warning(f"A learning rate of {default.lr:g} suits a smaller model than {path}. Give a lower --lr.")
 
 
-def read_starting_model(name: str, folder: PreparedFolder) -> StartingModel:
+def read_starting_model(name: str, folder: PreparedFolder, store: StateStore | None = None) -> StartingModel:
     """Read the model that --finetune-from-model names, fitted to the vocabulary of the data folder."""
     path = find_starting_model(name)
     if path.is_dir():
@@ -55,4 +56,4 @@ def read_starting_model(name: str, folder: PreparedFolder) -> StartingModel:
     else:
         checkpoint = read_checkpoint(path, mapped=False)
         start = StartingModel(path, checkpoint.record, checkpoint.weights, history_to_continue(checkpoint, folder))
-    return fitted_to_folder(start, folder)
+    return fitted_to_folder(start, folder, store)

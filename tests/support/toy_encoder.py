@@ -1,4 +1,4 @@
-"""A made-up cross-lingual encoder, and a pair of languages for it: the same words, in the opposite order."""
+"""A made-up cross-lingual encoder, and a pair of languages for it: the same words, in the same order."""
 
 import random
 import re
@@ -17,7 +17,7 @@ def write_encoder(folder):
     """Write a small BERT as the hub would hold it. A word is near its translation, apart from its language's offset."""
     torch.manual_seed(0)
     meanings, offsets = torch.randn(len(CHINESE), WIDTH), torch.randn(2, WIDTH)
-    rows = {piece: torch.randn(WIDTH) for piece in ("[PAD]", "[UNK]", "[CLS]", "[SEP]", *"0123456789")}
+    rows = {piece: torch.randn(WIDTH) for piece in ("[PAD]", "[UNK]", "[CLS]", "[SEP]", *"0123456789教员")}
     for meaning, mongolian, chinese in zip(meanings, MONGOLIAN, CHINESE, strict=True):
         for piece, offset in [(mongolian, offsets[0]), *((character, offsets[1]) for character in chinese)]:
             rows[piece] = meaning + offset + 0.3 * torch.randn(WIDTH)
@@ -37,5 +37,5 @@ def sentences(count, seed, words=None):
     rng, rows = random.Random(seed), {}
     while len(rows) < count:
         chosen = rng.sample(range(words or len(CHINESE)), rng.randint(3, 5))
-        rows[" ".join(MONGOLIAN[word] for word in chosen)] = "".join(CHINESE[word] for word in reversed(chosen))
+        rows[" ".join(MONGOLIAN[word] for word in chosen)] = "".join(CHINESE[word] for word in chosen)
     return list(rows.items())

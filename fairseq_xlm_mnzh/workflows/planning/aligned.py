@@ -137,7 +137,8 @@ class _Planner:
             tokens = min(left * self._speed(size, FEWEST_BATCH_TOKENS), MOST_PASSES * self.stored)
             if tokens >= TOKENS_PER_WEIGHT * size.shape.weights() and self._fits(size, FEWEST_BATCH_TOKENS):
                 self.size = size
-        wanted_batch = left * self._speed(self.size, MOST_BATCH_TOKENS) / (2 * WANTED_UPDATES * machine.devices)
+        tokens = min(left * self._speed(self.size, MOST_BATCH_TOKENS), MOST_PASSES * self.stored)
+        wanted_batch = tokens / (2 * WANTED_UPDATES * machine.devices)
         self.batch = int(min(max(wanted_batch, FEWEST_BATCH_TOKENS), MOST_BATCH_TOKENS)) // 50 * 50
         while self.batch >= 2 * FEWEST_BATCH_TOKENS and not self._fits(self.size, self.batch):
             self.batch //= 2

@@ -1,5 +1,6 @@
 """Tensors on a device of their own. Each wraps a host tensor, on which its operations really run."""
 
+import contextlib
 import functools
 
 import torch
@@ -163,6 +164,7 @@ class _Creating(TorchDispatchMode):
 
 
 def install():
-    torch.inference_mode = torch.no_grad  # a wrapper cannot have views in that mode
+    # A wrapper cannot have views in inference mode.
+    torch.inference_mode = lambda mode=True: torch.no_grad() if mode else contextlib.nullcontext()
     torch.autograd.set_multithreading_enabled(False)
     _Creating().__enter__()
