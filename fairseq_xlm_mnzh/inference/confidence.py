@@ -53,12 +53,19 @@ def unjudged(sentences: Sequence[Sentence]) -> list[Judgement]:
 
 
 class Judge:
-    """Judges the translations of an engine, which was `trained` in some directions and has `calibrations` for some."""
+    """Judges the translations of an engine, which was `trained` in some directions and has `calibrations` for some.
+
+    Any `advice` ends each warning of low confidence.
+    """
 
     def __init__(
-        self, engine: Engine, trained: Collection[tuple[str, str]], calibrations: Mapping[str, Calibration]
+        self,
+        engine: Engine,
+        trained: Collection[tuple[str, str]],
+        calibrations: Mapping[str, Calibration],
+        advice: str = "",
     ) -> None:
-        self._engine, self._trained, self._calibrations = engine, trained, calibrations
+        self._engine, self._trained, self._calibrations, self._advice = engine, trained, calibrations, advice
 
     def calibration(self, source: str, target: str) -> Calibration:
         """Return a direction's own calibration, or else the default."""
@@ -90,7 +97,8 @@ class Judge:
             confidence = min(confidence, _AT_BEST_WHEN_FLAWED)
         if confidence >= DOUBTFUL_BELOW:
             return Judgement(confidence, "")
-        return Judgement(confidence, f"This translation is doubtful: {'; '.join((flaws + reasons)[:_MOST_REASONS])}.")
+        warning = f"This translation is doubtful: {'; '.join((flaws + reasons)[:_MOST_REASONS])}."
+        return Judgement(confidence, f"{warning} {self._advice}" if reasons and self._advice else warning)
 
 
 def _flaws(sentence: Sentence, hypothesis: Hypothesis) -> list[str]:

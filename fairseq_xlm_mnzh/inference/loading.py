@@ -13,7 +13,7 @@ from ..errors import UserError
 from ..modules.building import attach_reader, loaded_translator
 from ..modules.encoder_decoder import EncoderDecoder
 from ..storage.checkpoints import TRANSLATOR, ModelRecord, chosen_checkpoint, read_checkpoint
-from ..storage.locations import RUN_DATA, RUN_MODEL, SHIPPED, is_model_folder, named_path
+from ..storage.locations import RUN_DATA, RUN_MODEL, SHIPPED, is_model_folder, named_path, packaged_name
 from ..storage.model_folder import WEIGHTS, read_model_folder
 from ..storage.prepared_folder import PreparedFolder
 from ..storage.text_files import TextFiles
@@ -35,6 +35,7 @@ class Model:
     summary: str = ""  # what it is good for, in a sentence
     stages: list[Stage] = field(default_factory=list)  # of its training, if it comes from a checkpoint
     calibrations: dict[str, dict[str, float]] = field(default_factory=dict)  # of its confidence, by direction
+    packaged_name: str | None = None  # the word for it, if it comes with the package
 
 
 class ModelLocation(NamedTuple):
@@ -116,8 +117,15 @@ def load_folder(folder: Path, encoder: str | Path | None = None) -> Model:
     record = stored.manifest.record
     stacks = loaded_translator(record, stored.weights, str(folder / WEIGHTS))
     attach_reader(stacks.encoder, record, stored.text.pipeline, encoder)
-    manifest = stored.manifest
-    return Model(stored.text, record, stacks, stored.glossaries, manifest.summary, calibrations=manifest.calibrations)
+    return Model(
+        stored.text,
+        record,
+        stacks,
+        stored.glossaries,
+        stored.manifest.summary,
+        calibrations=stored.manifest.calibrations,
+        packaged_name=packaged_name(folder),
+    )
 
 
 def load_checkpoint(path: Path, data: PreparedFolder, encoder: str | Path | None = None) -> Model:

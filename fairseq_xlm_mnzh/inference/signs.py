@@ -103,10 +103,10 @@ def _reverse_losses(
             sources[direction][place] = _in_other_view(hypothesis.tokens[:-1].tolist(), direction, as_source=True)
             ids = _in_other_view(without_values(sentence.prepared.ids), direction, as_source=False)
             targets[place] = shortened(np.array([*ids, EOS]), engine.most_tokens)
-    losses = {}
+    losses, search = {}, ForcedDecoding([network.reading_cheaply() for network in engine.networks], targets)
     for direction, rows in sources.items():
         reverse = Direction(direction.pipeline, direction.target, direction.source)
-        for place, (scored,) in engine.run_alone(rows, reverse, ForcedDecoding(engine.networks, targets)).items():
+        for place, (scored,) in engine.run_alone(rows, reverse, search).items():
             losses[place] = -float(np.maximum(scored.log_probs, _WORST_LOG_PROB).mean())
     return losses
 

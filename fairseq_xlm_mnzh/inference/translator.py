@@ -13,6 +13,7 @@ from ..formats.memories import MemoryFiles
 from ..progress import shown
 from ..search.beams import Hypothesis, SearchOptions
 from ..search.fast import FastSearch
+from ..storage.locations import GENERAL_NAME, SHIPPED_NAME
 from . import path as sentence_path
 from .buffers import buffers
 from .confidence import Judge, Judgement, unjudged
@@ -35,6 +36,7 @@ if TYPE_CHECKING:
 __all__ = ["BEAM", "BUFFER_LINES", "MOST_BEAM", "Translator"]
 
 _DOCUMENT_BUFFER = 200  # passages, so that progress moves often
+_ADVICE_OF_SHIPPED = f"--model {GENERAL_NAME} knows more kinds of text."
 
 
 class Translator:
@@ -73,7 +75,9 @@ class Translator:
         most_subwords = self._engine.most_tokens // 2  # so that the translation fits as well
         self.routes = Routes(models, most_subwords, glossary, suffixes, tm)  # for documents and the server; not public
         self.directions = self.routes.directions
-        self._judge = Judge(self._engine, self.directions, self.model.calibrations if len(models) == 1 else {})
+        calibrations = self.model.calibrations if len(models) == 1 else {}
+        advice = _ADVICE_OF_SHIPPED if self.model.packaged_name == SHIPPED_NAME else ""
+        self._judge = Judge(self._engine, self.directions, calibrations, advice)
 
     @classmethod
     def load(

@@ -1,5 +1,6 @@
 """An encoder that reads words through a frozen public encoder, in which the languages already share a space."""
 
+import copy
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -70,6 +71,7 @@ class AlignedEncoder(Stack):
         self.register_buffer("projection", torch.zeros(public.width, shape.embed_dim))
         self.reader: WordReader | None = None
         self._evaluated: FrozenStates | None = None
+        self._table: Tensor | None = None
 
     @property
     def space(self) -> Space:
@@ -79,6 +81,15 @@ class AlignedEncoder(Stack):
     def keep_evaluated_states(self) -> None:
         """Remember the states of what is read outside training, since each validation reads the same sentences."""
         self._evaluated = FrozenStates()
+
+    def reading_from(self, table: Tensor) -> "AlignedEncoder":
+        """Return a twin that spares the public encoder: a word's state is the mean of its ids' rows of the `table`.
+
+        A decoder's token table lies in the same space, so it serves where words need not be read in their context.
+        """
+        twin = copy.copy(self)
+        twin._table, twin._evaluated = table.detach(), None
+        return twin
 
     def forward(self, tokens: Tensor, languages: Tensor, *args: Any, **kwargs: Any) -> StackOutput:
         """Run the stack on our own ids, [B, T]. A word's state lies at its first id, and its others become padding."""
@@ -117,10 +128,15 @@ class AlignedEncoder(Stack):
         """Return [B, T, 1 + D]. At the first id of each word it has the word's symbol, and then its state."""
         assert self.reader is not None
         sentences = [self.reader.words(row[row != PAD].tolist(), language) for row in tokens.cpu().numpy()]
-        states = self.space(self.reader.states(sentences, self.projection), language)
         length = tokens.size(1)
         firsts = [row * length + word.start for row, words in enumerate(sentences) for word in words]
         symbols = np.array([[word.symbol] for words in sentences for word in words], dtype=np.float32)
+        if self._table is None:
+            states = self.space(self.reader.states(sentences, self.projection), language)
+        else:
+            starts = sent(np.array(firsts), tokens.device)
+            sums = functional.embedding_bag(tokens.flatten(), self._table, starts, mode="sum", padding_idx=PAD)
+            states = functional.normalize(sums.float(), dim=1) * sent(symbols == PLAIN, tokens.device)
         table = states.new_zeros(tokens.numel(), 1 + states.size(1))
         table[:, 0] = PAD
         table[sent(np.array(firsts), states.device)] = torch.cat([sent(symbols, states.device), states], dim=1)

@@ -49,6 +49,12 @@ class EncoderDecoder(NamedTuple):
         for stack in self:
             stack.to(device)
 
+    def reading_cheaply(self) -> "EncoderDecoder":
+        """Return a network that reads without any public encoder, which would take most of its time."""
+        if not isinstance(self.encoder, AlignedEncoder):
+            return self
+        return self._replace(encoder=self.encoder.reading_from(self.decoder.embeddings.tokens.weight))
+
     def weights(self) -> dict[str, Tensor]:
         """Return the weights under the names that checkpoints and model folders give them."""
         return {
