@@ -7,7 +7,7 @@ from scipy.ndimage import uniform_filter1d
 
 MOST_OFFSET = 30  # rows
 _OFFSETS = np.array(sorted(range(-MOST_OFFSET, MOST_OFFSET + 1), key=abs))  # 0 comes first, and wins ties
-_CORRELATION = 0.8  # of the logarithms of a pair's lengths
+_CORRELATIONS = 0.8, 0.5  # of the logarithms of a pair's lengths. It is weaker where all sentences are about as long.
 _ODD_ROWS = 0.1  # the share of pairs whose lengths say nothing
 _WINDOW = 101  # a length is judged among so many rows, since a file may be sorted, or have parts of different kinds
 _BLOCK_ROWS, _CHUNK_ROWS = 16, 1 << 16
@@ -34,16 +34,16 @@ def without_repeats(lengths: np.ndarray, identities: np.ndarray) -> np.ndarray:
 def find_slips(first: np.ndarray, second: np.ndarray) -> list[Slip]:
     """Return the slips of a file, given the length of each row's sides. An empty side has the length 0."""
     sides = _standardised(first), _standardised(second)
-    starts = range(0, len(first), _CHUNK_ROWS)
-    blocks = (_in_blocks(_evidence(*sides, start, min(start + _CHUNK_ROWS, len(first)))) for start in starts)
-    states = _likeliest_states(np.concatenate([np.zeros((0, 1 + len(_OFFSETS)), np.float32), *blocks]))
+    paths = {correlation: _likeliest_states(_by_blocks(*sides, correlation)) for correlation in _CORRELATIONS}
+    correlation = max(paths, key=lambda own: paths[own][1])
+    states = paths[correlation][0]
 
     changes = np.flatnonzero(np.diff(states)) + 1
     bounds = [0]
     for block in changes.tolist():
         # Blocks are coarse, so the row at which the states change is sought around theirs.
         start = max(bounds[-1], (block - 2) * _BLOCK_ROWS)
-        evidence = _evidence(*sides, start, min(len(first), (block + 2) * _BLOCK_ROWS))
+        evidence = _evidence(*sides, correlation, start, min(len(first), (block + 2) * _BLOCK_ROWS))
         lead = np.append(0, (evidence[:, states[block - 1]] - evidence[:, states[block]]).cumsum())
         bounds.append(start + int(lead.argmax()))
     stretches = zip(bounds, [*bounds[1:], len(first)], states[[0, *changes]].tolist(), strict=True)
@@ -60,23 +60,27 @@ def _standardised(lengths: np.ndarray) -> np.ndarray:
     return np.where(has_text, np.clip(away / spread, -2.5, 2.5), np.nan).astype(np.float32)
 
 
-def _evidence(first: np.ndarray, second: np.ndarray, start: int, end: int) -> np.ndarray:
+def _evidence(first: np.ndarray, second: np.ndarray, correlation: float, start: int, end: int) -> np.ndarray:
     """Return [rows, states]: the log-odds of each offset against no relation, which is itself the last state."""
     places = np.arange(start, end)[:, None] + _OFFSETS
     own = first[start:end, None]
     other = np.where((places >= 0) & (places < len(second)), second.take(places, mode="clip"), np.float32("nan"))
-    unshared = 1 - _CORRELATION**2
-    exponent = _CORRELATION * (2 * own * other - _CORRELATION * (own**2 + other**2)) / (2 * unshared)
+    unshared = 1 - correlation**2
+    exponent = correlation * (2 * own * other - correlation * (own**2 + other**2)) / (2 * unshared)
     evidence = np.log((1 - _ODD_ROWS) / unshared**0.5 * np.exp(exponent) + _ODD_ROWS)
     return np.pad(np.nan_to_num(evidence), ((0, 0), (0, 1)))
 
 
-def _in_blocks(evidence: np.ndarray) -> np.ndarray:
-    return np.add.reduceat(evidence, np.arange(0, len(evidence), _BLOCK_ROWS))
+def _by_blocks(first: np.ndarray, second: np.ndarray, correlation: float) -> np.ndarray:
+    blocks = [np.zeros((0, 1 + len(_OFFSETS)), np.float32)]
+    for start in range(0, len(first), _CHUNK_ROWS):
+        evidence = _evidence(first, second, correlation, start, min(start + _CHUNK_ROWS, len(first)))
+        blocks.append(np.add.reduceat(evidence, np.arange(0, len(evidence), _BLOCK_ROWS)))
+    return np.concatenate(blocks)
 
 
-def _likeliest_states(evidence: np.ndarray) -> np.ndarray:
-    """Return the state of each block on the best path, which pays to enter a slip and less to enter no relation."""
+def _likeliest_states(evidence: np.ndarray) -> tuple[np.ndarray, float]:
+    """Return each block's state on the best path, and its total. It pays to enter a slip, and less for no relation."""
     costs = np.array([_COST_OF_NO_RELATION, *[_COST_OF_A_SLIP] * (len(_OFFSETS) - 1), _COST_OF_NO_RELATION])
     totals = np.append(0.0, -costs[1:])
     leaders, has_changed = np.zeros(len(evidence), np.int8), np.zeros(evidence.shape, bool)
@@ -89,4 +93,4 @@ def _likeliest_states(evidence: np.ndarray) -> np.ndarray:
     for block in reversed(range(len(evidence))):
         states[block] = state
         state = leaders[block] if has_changed[block, state] else state
-    return states
+    return states, float(totals.max())

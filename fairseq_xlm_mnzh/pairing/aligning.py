@@ -118,7 +118,9 @@ def fitted_scale(documents: Sequence[tuple[Texts, Texts]], expected: Scale) -> S
             found.append(aligner.measures(links))
             missed.append(aligner.near_misses(links))
         scale = expected.fitted(Measures.joined(found), Measures.joined(missed))
-    return scale
+    # Under a steady scorer, a gap that falls to its floor is that of chance likenesses, which set no standard.
+    has_no_translations = scale.gap <= expected.least_gap and expected.least_gap > expected.gap / 2
+    return expected if has_no_translations else scale
 
 
 def best_path(

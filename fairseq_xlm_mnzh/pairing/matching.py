@@ -15,7 +15,7 @@ from .mining import nearest
 
 _CANDIDATES = 3  # for each document. Aligning tells apart those that are only on the same subject.
 _GAIN_OF_SAME_NAME = 0.3  # where the scale's gap is 1
-_LEAST_GAP = 0.05
+_LEAST_GAP, _FEW_SENTENCES = 0.05, 10
 
 
 def name_key(name: str) -> tuple[str, ...]:
@@ -36,7 +36,8 @@ def match_documents(
     candidates = named | {(own, other) for own, row in enumerate(forward.places.tolist()) for other in row}
     candidates |= {(other, own) for own, row in enumerate(backward.places.tolist()) for other in row[:1]}
 
-    gap = max(scale.gap, _LEAST_GAP)
+    # The mean cosine of all the sentences is that of unrelated ones in this very kind of text.
+    gap, scale = max(scale.gap, _LEAST_GAP), scale._replace(unrelated=float(_mean(firsts) @ _mean(seconds)))
     merits = {}
     for pair in shown(sorted(candidates), "matching documents", unit="candidates"):
         likeness = _likeness(firsts[pair[0]], seconds[pair[1]], scale)
@@ -51,8 +52,17 @@ def match_documents(
     return sorted(matched.items())
 
 
+def _sums(documents: Sequence[Texts]) -> np.ndarray:
+    return np.stack([texts.vectors.sum(axis=0, dtype=np.float32) for texts in documents])
+
+
+def _mean(documents: Sequence[Texts]) -> np.ndarray:
+    """Return the mean vector. It counts for less where it is that of a few sentences, which may all be pairs."""
+    return _sums(documents).sum(axis=0) / (sum(texts.size for texts in documents) + _FEW_SENTENCES)
+
+
 def _whole(documents: Sequence[Texts]) -> np.ndarray:
-    sums = np.stack([texts.vectors.sum(axis=0, dtype=np.float32) for texts in documents])
+    sums = _sums(documents)
     return sums / (np.linalg.norm(sums, axis=1, keepdims=True) + 1e-6)
 
 

@@ -12,6 +12,7 @@ from .evidence import Scale, Texts, length_ratios, score_of
 NEIGHBOURS = 4  # beside the nearest, against whose mean cosine the margin is taken
 _BLOCK_ROWS = 4096  # of each side, so that memory holds one block's cosines at a time
 _EVEN_MARGIN, _EVIDENCE_PER_MARGIN = 0.33, 40.0  # where the scale's gap is 1
+_LEAST_GAP_PER_CROWD = 2.0
 
 
 class Mined(NamedTuple):
@@ -64,5 +65,7 @@ def mine(first: Texts, second: Texts, scale: Scale, device: torch.device) -> Min
     (margins, partners), (_, returned) = best
     places = np.flatnonzero(returned[partners] == np.arange(first.size))
     ratios = length_ratios(first.lengths[places], second.lengths[partners[places]])
-    evidence = _EVIDENCE_PER_MARGIN * (margins[places] / max(scale.gap, 1e-3) - _EVEN_MARGIN)
+    # A dictionary of another field shows no gap on the sample, and chance alone would then give margin enough.
+    gap = max(scale.gap, _LEAST_GAP_PER_CROWD * float(torch.cat(crowds).median() - scale.unrelated), 1e-3)
+    evidence = _EVIDENCE_PER_MARGIN * (margins[places] / gap - _EVEN_MARGIN)
     return Mined(places, partners[places], score_of(evidence + scale.length_evidence(ratios)))

@@ -37,7 +37,7 @@ def random_shapes(count, seed):
 def gain_of(first, second, link):
     def whole(side, span):
         vector = (side.vectors[span] * np.sqrt(side.lengths[span])[:, None]).sum(axis=0)
-        return Texts(vector[None] / np.linalg.norm(vector), side.lengths[span].sum()[None])
+        return Texts((vector[None] / np.linalg.norm(vector)).astype(np.float32), side.lengths[span].sum()[None])
 
     measures = Measures.of(whole(first, link.first), whole(second, link.second))
     return LINK_GAINS[len(link.first), len(link.second)] + SCALE.evidence(measures)[0]
@@ -78,4 +78,4 @@ def test_the_search_grows_as_the_length_does():
 
 def test_unrelated_documents_do_not_lower_the_standard():
     first, second = documents([(1, 1)] * 80, 1)[0], documents([(1, 1)] * 80, 2)[1]
-    assert len(Aligner(first, second).links(fitted_scale([(first, second)], SCALE))) < 20
+    assert len(Aligner(first, second).links(fitted_scale([(first, second)], SCALE))) < 8
