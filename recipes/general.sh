@@ -13,8 +13,8 @@ UPDATES is the length of training (default: $updates).
 END
 }
 
-# shellcheck source=aligned_stages.sh
-source "$(dirname "${BASH_SOURCE[0]}")/aligned_stages.sh"
+# shellcheck source=general_stages.sh
+source "$(dirname "${BASH_SOURCE[0]}")/general_stages.sh"
 updates=3000
 
 if [[ ${1-} == -h || ${1-} == --help ]]; then
@@ -25,13 +25,9 @@ fi
 corpora=$1 out=$2 updates=${3:-$updates}
 [[ $updates =~ ^[1-9][0-9]*$ ]] || die "UPDATES is a number from 1 up, not '$updates'."
 
-langs=mn,zh encoder=none decoder=none int8=yes data=$out/data/bin
-labse=hf:sentence-transformers/LaBSE written=$RECIPES/model-written chosen=$out/corpora
+langs=mn,zh encoder=none decoder=none int8=yes data=$out/data/bin chosen=$out/corpora
 claim corpora states first back mt tuned model
-
-inputs=$(checksums --train "$corpora"/{massive/train.tsv,{prose,software,lexicon}/*.tsv,chinese/*.txt})
-stage "$chosen" "$inputs" \
-    run "$PYTHON" -m fairseq_xlm_mnzh.workflows.general.corpora "$corpora" --encoder "$labse" --out "$chosen"
+choose_corpora "$corpora"
 
 chinese=("$chosen"/chinese/*.txt)
 data_options=(--train "$written"/*.tsv "$chosen"/*/*.tsv
@@ -43,14 +39,7 @@ prepare_data
 stored=(--encoder "$labse" --width 384)
 store_states "${stored[@]}"
 
-# Whole sentences of ordinary language count for more than lists of names and the strings of programs.
-weights=advice.tsv=3,explanations.tsv=3,people-and-leisure.tsv=3,public-life.tsv=3
-weights+=,conversation.tsv=2,errands.tsv=2,home-and-work.tsv=2,freebsd.tsv=0.6,sakai.tsv=0.4,devtools.tsv=0.4
-weights+=,wikidata.tsv=0.5,terms.tsv=0.5,names.tsv=0.5,train.tsv=0.5,android.tsv=0.5
-training=(--aligned-states "$out/states/store" --encoder-layers 2 --encoder-attention-heads 6 --decoder-attention-heads 6
-    --back-translation-weight 0 --denoising-weight 1 --parallel-weight 1 --corpus-weights "$weights"
-    --word-shuffle 2 --word-drop 0.02 --word-mask 0 --slot-chance 0.1 --dropout 0.1 --weight-decay 0.05
-    --optimizer xlm_muon --table-rate 0.15 --lr-scheduler xlm_linear --max-tokens 1500 --cpu-bf16
+training=(--aligned-states "$out/states/store" "${general_options[@]}"
     --save-interval-updates 500 --validate-interval 1000000 --save-interval 1000000 --no-epoch-checkpoints)
 
 # The rate falls in one straight line through both stages. Mongolian text is scarce, so it is all back-translated.
