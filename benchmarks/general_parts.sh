@@ -8,7 +8,7 @@ source "$(dirname "${BASH_SOURCE[0]}")/../recipes/general_stages.sh"
 
 (($# > 4)) || die "usage: benchmarks/general_parts.sh CORPORA RUN OUT MINUTES ROW..."
 flores=$1/news/flores-dev.tsv everyday=$written/held-out/valid.tsv
-data=$2/data/bin store=$2/states/store results=$3 minutes=$4 languages=(mn zh)
+data=$2/data/bin store=$2/states/store results=$3 minutes=$4
 shift 4
 
 own=(--task xlm_translation --corpus-weights "$corpus_weights")

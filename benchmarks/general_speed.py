@@ -1,4 +1,4 @@
-"""How soon and in how much memory the general model answers, and its rate beside its encoder's layers in transformers."""
+"""The general model's time to start, its memory, and its rate beside that of its encoder's layers in transformers."""
 
 import argparse
 import statistics

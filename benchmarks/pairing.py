@@ -1,4 +1,4 @@
-"""How well mnzh pair aligns, matches and mines, how well prepare filters and finds slips, and how the first two scale."""
+"""How well mnzh pair aligns, matches and mines, how that scales, and how well prepare filters and finds slips."""
 
 import argparse
 import itertools
@@ -55,7 +55,7 @@ def rows_of(sentences: Sequence[Sentence]) -> set[int]:
 
 
 def f1(pairs: Sequence[Pair], true_rows: set[int]) -> str:
-    """A pair is right if its sides come from the same rows. A row is found if it is in a right pair, and in no other."""
+    """A pair is right if its sides come from the same rows. A row is found if it is in right pairs alone."""
     sides = [(rows_of(pair.mongolian), rows_of(pair.chinese)) for pair in pairs if pair.is_whole]
     right = [own for own, other in sides if own == other]
     found = set().union(*right).difference(*(own | other for own, other in sides if own != other))
@@ -85,9 +85,7 @@ def aligning(corpus: Path, embedder: Embedder, seed: int) -> None:
     pairs = [pair for own in found.documents for pair in own if pair.is_whole]
     matched = {(pair.mongolian[0].document[len(prefix) :], pair.chinese[0].document[len(prefix) :]) for pair in pairs}
     right = sum(own == other for own, other in matched)
-    print(
-        f"aligning: {f1(pairs, kept[0] & kept[1])}; {right} of {len(sides[0])} documents right of {len(matched)} matched"
-    )
+    print(f"aligning: {f1(pairs, kept[0] & kept[1])}; {len(sides[0])} documents, {len(matched)} matched, {right} right")
 
 
 def mining(corpus: Path, embedder: Embedder, seed: int) -> None:

@@ -11,6 +11,7 @@ corpus_weights=advice.tsv=3,explanations.tsv=3,people-and-leisure.tsv=3,public-l
 corpus_weights+=,conversation.tsv=2,errands.tsv=2,home-and-work.tsv=2,freebsd.tsv=0.6,sakai.tsv=0.4,devtools.tsv=0.4
 corpus_weights+=,wikidata.tsv=0.5,terms.tsv=0.5,names.tsv=0.5,train.tsv=0.5,android.tsv=0.5
 
+# shellcheck disable=SC2034 # The scripts that source this file read it.
 general_options=(--encoder-layers 2 --encoder-attention-heads 6 --decoder-attention-heads 6
     --back-translation-weight 0 --denoising-weight 1 --parallel-weight 1 --corpus-weights "$corpus_weights"
     --word-shuffle 2 --word-drop 0.02 --word-mask 0 --slot-chance 0.1 --dropout 0.1 --weight-decay 0.05

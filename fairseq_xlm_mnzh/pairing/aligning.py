@@ -1,6 +1,6 @@
 """Aligns the sentences of two documents in order, with gaps and with links of one to many.
 
-It aligns runs of sentences first, and then searches only near their path. So time and memory grow with the length alone.
+It aligns runs of sentences first, and then searches only near their path. So time and memory grow as the length does.
 """
 
 import itertools
