@@ -68,6 +68,12 @@ class Decoder(FairseqIncrementalDecoder):
         super().__init__(dictionary)
         self.stack = stack
         self.align = False
+        self.rivals: dict[int, Rivals] = {}  # those of its network
+
+    def logits(self, states: Tensor, language: int) -> Tensor:
+        """Return the logits of the next subword in a language."""
+        logits = self.stack.logits(states)
+        return self.rivals[language].confined(logits) if language in self.rivals else logits
 
     def forward(
         self,
@@ -89,7 +95,7 @@ class Decoder(FairseqIncrementalDecoder):
             cache=cache,
             align=self.align,
         )
-        logits = self.stack.logits(output.states)
+        logits = self.logits(output.states, encoder_out.tgt_language)
         if encoder_out.allowed is not None:
             logits = logits.masked_fill(~encoder_out.allowed, -torch.inf)
         return logits, {"attn": [output.alignment] if self.align else None}
@@ -176,6 +182,7 @@ class TranslationModel(Network):
         encoder, decoder = translator_stacks(record, rates)
         self.encoder = Encoder(dictionary, encoder)
         self.decoder = Decoder(dictionary, decoder)
+        self.decoder.rivals = self.rivals
 
     @property
     def stacks(self) -> EncoderDecoder:
@@ -218,7 +225,7 @@ class TranslationModel(Network):
             )
             for name, memory in zip(names, later, strict=True):
                 self.training_memories.keep(name, segment, memory)
-        return self._output(states, scored)
+        return (self.decoder.logits(states, tgt_language), {}) if scored is None else states
 
     def max_decoder_positions(self) -> int:
         return self.decoder.max_positions()

@@ -1,11 +1,13 @@
 """The output layer with its loss. Logits are the largest tensor of a pass, so they never exist all at once."""
 
+import math
 from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
 
 from ..text.tokenising.subwords import UNK
+from .devices import sent
 from .linear import multiply, weight_gradient
 
 _CPU_BLOCK_LOGITS, _FEWEST_BLOCK_ROWS = 1 << 20, 256  # to stay in the cache, and still make efficient products
@@ -42,6 +44,11 @@ class Rivals(NamedTuple):
         kept[UNK] = True
         columns = kept.cumsum(dim=0) - 1
         return cls(kept.nonzero()[:, 0], torch.where(kept, columns, columns[UNK]))
+
+    def confined(self, logits: Tensor) -> Tensor:
+        """Let the other subwords share the chance of <unk>, since their own logits were never taught to be low."""
+        is_other = sent(self.columns == self.columns[UNK], logits.device)
+        return torch.where(is_other, logits[..., UNK, None] - math.log(1 + len(self.columns) - len(self.ids)), logits)
 
 
 def output_losses(states: Tensor, table: Tensor, bias: Tensor, target: Tensor, objective: Objective) -> Losses:

@@ -90,7 +90,7 @@ class GeneratingTask(XlmTask):
         """A word and its translation start from like rows of the table, so the two never compete in a loss."""
         if self._allowed is None:
             raise UserError("A model with an aligned encoder knows no language from the other. Drop --all-subwords.")
-        model.rivals = dict(enumerate(map(Rivals.of, self._allowed)))
+        model.rivals.update(enumerate(map(Rivals.of, self._allowed)))
         encoder = model.stack("encoder")
         if isinstance(encoder, AlignedEncoder) and not from_checkpoint:
             encoder.keep_evaluated_states()

@@ -1,6 +1,7 @@
 """mnzh train --aligned-encoder, and all that uses its model, with a made-up encoder."""
 
 import json
+import math
 import shutil
 from types import SimpleNamespace
 
@@ -60,6 +61,15 @@ def test_the_stock_search_finds_what_the_fast_one_finds(aligned):
     checkpoint = aligned.out / "mt/model.pt"
     stock = output_lines(interactive(aligned.bin, checkpoint, SOURCES, "-s", "mn", "--stock-search").stdout)
     assert Translator.load(checkpoint, data=aligned.bin).translate(SOURCES) == stock
+
+
+def test_a_reference_is_scored_among_the_subwords_of_its_language(aligned):
+    checkpoint = aligned.out / "mt/model.pt"
+    command = ["fairseq-generate", aligned.bin, *PLUGIN, "--path", checkpoint, "-s", "mn", "-t", "zh"]
+    lines = [line.split("\t") for line in run(*command, "--score-reference").stdout.splitlines()]
+    bits = {int(line[0][2:]): float(line[1]) for line in lines if line[0].startswith("H-")}
+    ours = Translator.load(checkpoint, data=aligned.bin).score(*zip(*TEST, strict=True))
+    assert [bits[row] * math.log(2) for row in range(len(TEST))] == pytest.approx([own.score for own in ours], abs=0.1)
 
 
 @pytest.mark.real_gpu
