@@ -25,7 +25,7 @@ fi
 corpora=$1 out=$2 updates=${3:-$updates}
 [[ $updates =~ ^[1-9][0-9]*$ ]] || die "UPDATES is a number from 1 up, not '$updates'."
 
-langs=mn,zh encoder=none decoder=none int8=yes data=$out/data/bin chosen=$out/corpora
+langs=mn,zh languages=(mn zh) encoder=none decoder=none int8=yes data=$out/data/bin chosen=$out/corpora
 claim corpora states first back mt tuned model
 choose_corpora "$corpora"
 
@@ -47,7 +47,8 @@ train_stage first xlm_unmt states "${training[@]}" \
     --max-update $((updates / 2)) --warmup-updates 50 --lr 3e-3 --final-lr-share 0.5
 store_back_translations first mn "" "${stored[@]}"
 train_stage mt xlm_unmt back "${training[@]}" --max-update $((updates - updates / 2)) --warmup-updates 20 --lr 1.5e-3 \
-    --finetune-from-model "$out/first/checkpoint_last.pt" --back-translations "$out/back" --seed $((seed + 1))
+    --finetune-from-model "$out/first/checkpoint_last.pt" --back-translations "$out/back" --seed $((seed + 1)) \
+    --corpus-weights "$corpus_weights,conversation.tsv=4,errands.tsv=4,home-and-work.tsv=4"
 [[ -f $out/mt/model.pt ]] || keep_best
 cheap_stage "$out/tuned" "$out/mt/model.pt" tune
 export_model "A Cyrillic model for ordinary sentences. It gives the gist of news, with mistakes." \

@@ -11,15 +11,18 @@ from torch import Tensor
 
 from ..modules.building import translator_stacks
 from ..modules.classifier import ClassifierHead
+from ..modules.coverage import SourceWords
 from ..modules.encoder_decoder import EncoderDecoder, PairMemory
 from ..modules.memory import Memory, StreamMemories
 from ..modules.output import Rivals
 from ..modules.stack import DecodingCache, Encoded, Stack
 from ..storage.checkpoints import CAUSAL_LM, CLASSIFIER, MASKED_LM, TRANSLATOR, ModelRecord
 from ..storage.shape import DropoutRates
+from ..text.tokenising.subwords import EOS
 
 # Every network returns (logits, extras). Given the mask `scored`, it returns the states of its true places instead.
 Output = tuple[Tensor, dict[str, Any]]
+_ENDING = "ending penalty"  # among the extras
 
 
 @dataclass(frozen=True)
@@ -98,7 +101,10 @@ class Decoder(FairseqIncrementalDecoder):
         logits = self.logits(output.states, encoder_out.tgt_language)
         if encoder_out.allowed is not None:
             logits = logits.masked_fill(~encoder_out.allowed, -torch.inf)
-        return logits, {"attn": [output.alignment] if self.align else None}
+        details: dict[str, Any] = {"attn": [output.alignment] if self.align else None}
+        if cache is not None and cache.progress is not None and (words := encoder_out.encoded.words) is not None:
+            details[_ENDING] = SourceWords.of(words, encoder_out.encoded.padding).ending_penalty(cache.progress)
+        return logits, details
 
     def reorder_incremental_state(self, incremental_state: dict[str, Any], new_order: Tensor) -> None:
         if "cache" in incremental_state:
@@ -138,7 +144,12 @@ class Network(BaseFairseqModel):
 
     def get_normalized_probs(self, net_output: Output, log_probs: bool, sample: Any = None) -> Tensor:
         logits = net_output[0].float()
-        return logits.log_softmax(dim=-1) if log_probs else logits.softmax(dim=-1)
+        if not log_probs:
+            return logits.softmax(dim=-1)
+        result = logits.log_softmax(dim=-1)
+        if net_output[1] and _ENDING in net_output[1]:  # only a search gets one
+            result[:, :, EOS] -= net_output[1][_ENDING]
+        return result
 
 
 class MaskedLanguageModel(Network):

@@ -21,6 +21,9 @@ _FARTHEST = 6  # words; all that are further off count as equally far
 # That is counted from the last word that was translated, moved on by the third. Further heads repeat these.
 _HEADS = [(5.0, 0.8, 1.0), (5.0, 0.0, 0.0), (0.0, 0.6, 0.0), (5.0, 0.4, 0.0), (0.0, 0.0, 0.0), (5.0, 0.6, -1.0)]
 
+# A model that learned from denoising ends real translations too soon, so a search pays this for each word left out.
+ENDING_PENALTY = 0.5
+
 
 class Progress(NamedTuple):
     """How far the translation has come after each of T tokens, or in each of T hypotheses. Both are [B, T, S]."""
@@ -70,6 +73,11 @@ class SourceWords(NamedTuple):
         fading = (1 - shares.sum(dim=2, keepdim=True)).clamp(min=1e-6).log().cumsum(dim=1)
         kept = (fading - fading.mT).clamp(max=0).exp().tril()  # of each token's share, at each later one
         return Progress(before.covered + shares.cumsum(dim=1), kept @ shares + fading.exp() * before.latest)
+
+    def ending_penalty(self, progress: Progress) -> Tensor:
+        """Return what a search takes from the log-probability of the end symbol, [B, T]."""
+        is_word = self.states.any(dim=2)[:, None]
+        return ENDING_PENALTY * ((1 - progress.covered.clamp(max=1)) * is_word).sum(dim=2)
 
     def attention_bias(self, progress: Progress, heads: int) -> Tensor:
         """Return what is added to the cross-attention's scores, [B, H, T, S]."""

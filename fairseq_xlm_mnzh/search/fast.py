@@ -106,6 +106,8 @@ class FastSearch:
             step, latest = beams.tokens.shape[2] - 1, sent(beams.tokens[:, :, -1].copy(), device)
             log_probs = outputs.log_probs([state.step(latest) for state in decoding]).unflatten(0, latest.shape)
             log_probs[:, :, PAD] = -math.inf
+            if penalties := [own for state in decoding if (own := state.ending_penalty()) is not None]:
+                log_probs[:, :, EOS] -= torch.stack(penalties).mean(dim=0)
             if step < min(options.min_len, self._longest):
                 log_probs[:, :, EOS] = -math.inf
             _end_sentences(log_probs, np.flatnonzero(last_steps[beams.sentences] <= step))

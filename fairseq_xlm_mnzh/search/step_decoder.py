@@ -148,6 +148,10 @@ class DecodingState:
         self._step += 1
         return stack.final_norm(x)
 
+    def ending_penalty(self) -> Tensor | None:
+        """Return what each hypothesis pays for ending now, [n, K], if the source has aligned words."""
+        return None if self._words is None else self._words.ending_penalty(self._progress)
+
     def keep(self, sentences: np.ndarray) -> None:
         """Go on with these `sentences` alone. Each is in its own place, or comes from beyond the last place."""
         moved = np.flatnonzero(sentences != np.arange(len(sentences)))

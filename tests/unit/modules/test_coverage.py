@@ -3,7 +3,7 @@
 import torch
 from torch.nn import functional
 
-from fairseq_xlm_mnzh.modules.coverage import SourceWords
+from fairseq_xlm_mnzh.modules.coverage import ENDING_PENALTY, SourceWords
 from fairseq_xlm_mnzh.text.tokenising.subwords import EOS
 
 TABLE = torch.randn(40, 256, generator=torch.Generator().manual_seed(0))
@@ -26,5 +26,6 @@ def test_a_translated_word_is_covered_and_a_particle_moves_nothing():
     progress = words.along(words.start(), torch.tensor([[EOS, 22, 30, 21, 31]]), TABLE)
     assert progress.covered[0, -1].round().tolist() == [0, 1, 1, 0]
     assert progress.latest[0].argmax(dim=1).tolist() == [0, 2, 2, 1, 1]
+    assert (words.ending_penalty(progress)[0] / ENDING_PENALTY).round().tolist() == [4, 3, 3, 2, 2]
     bias = words.attention_bias(progress, heads=6)[0, :, 1]  # after the third word
     assert bias[0].argmax() == 3 and bias[1].argmin() == 2 and bias[2].argmax() == 2 and bias[5].argmax() == 1
