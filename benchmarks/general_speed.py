@@ -4,6 +4,7 @@ import argparse
 import statistics
 import tempfile
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 import torch
@@ -37,6 +38,7 @@ def main() -> None:
     keep_freed_memory()
     translator = Translator.load(args.model)
     record = translator.model.record.aligned_encoder
+    assert record is not None, "the model has no aligned encoder"
     files = encoder_folder(record)
     tokenizer = transformers.AutoTokenizer.from_pretrained(files)
     encoder = transformers.AutoModel.from_pretrained(files, num_hidden_layers=record.layers, add_pooling_layer=False)
@@ -48,13 +50,13 @@ def main() -> None:
             encoder(**tokenizer(by_length[start : start + BATCH], padding=True, return_tensors="pt"))
 
     for language, lines in texts.items():
-        seconds = {encode: [], translator.translate_in_detail: []}
+        times: dict[Callable[[list[str]], object], list[float]] = {encode: [], translator.translate_in_detail: []}
         for _ in range(args.rounds):
-            for work, own in seconds.items():
+            for work, own in times.items():
                 start = time.monotonic()
                 work(lines)
                 own.append(time.monotonic() - start)
-        theirs, ours = (len(lines) / statistics.median(own) for own in seconds.values())
+        theirs, ours = (len(lines) / statistics.median(own) for own in times.values())
         print(f"from {language}: {ours:.1f} sentences a second, against {theirs:.1f}: {ours / theirs:.2f}", flush=True)
 
 

@@ -68,7 +68,8 @@ def aligning(corpus: Path, embedder: Embedder, seed: int) -> None:
     texts, rng, ids = read_pairs(corpus), random.Random(seed), corpus.with_suffix(".docid")
     rows = range(len(texts["mn"]))
     names = ids.read_text(encoding="utf-8").split() if ids.exists() else [str(row // DOCUMENT_ROWS) for row in rows]
-    sides, kept = [], []
+    sides: list[list[list[Sentence]]] = []
+    kept = []
     for language, space in (("mn", " "), ("zh", "")):
         kept.append({row for row in rows if rng.random() >= REMOVED})
         groups = [list(own) for _, own in itertools.groupby(sorted(kept[-1]), names.__getitem__)]

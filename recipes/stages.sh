@@ -155,6 +155,7 @@ make_plan() {
 # Set $planned to the options of a stage, and fail if the plan has no such stage.
 is_planned() {
     [[ -f $out/plan/$1.options ]] || return 1
+    # shellcheck disable=SC2034 # The caller reads it.
     read -r -a planned <"$out/plan/$1.options" || die "$out/plan is damaged. Delete it."
 }
 

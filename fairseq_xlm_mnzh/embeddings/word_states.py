@@ -71,7 +71,8 @@ def training_files(data: PreparedFolder, options: StatesOptions) -> list[TokenFi
         if corpus.sizes.get("train") and (corpus.kind == TEXT or not is_monolingual):
             share = options.monolingual_share if is_monolingual else options.pair_share
             for language in corpus.languages:
-                files.append(TokenFile(*data.token_files([corpus], "train", language, "source"), language, share))
+                (path,) = data.token_files([corpus], "train", language, "source")
+                files.append(TokenFile(path, language, share))
     if not files:
         raise UserError(f"{data.path} has no training text. Prepare it with --train or --mono.")
     return files

@@ -103,7 +103,8 @@ class Decoder(FairseqIncrementalDecoder):
             logits = logits.masked_fill(~encoder_out.allowed, -torch.inf)
         details: dict[str, Any] = {"attn": [output.alignment] if self.align else None}
         if cache is not None and cache.progress is not None and (words := encoder_out.encoded.words) is not None:
-            details[_ENDING] = SourceWords.of(words, encoder_out.encoded.padding).ending_penalty(cache.progress)
+            source = SourceWords.of(words, encoder_out.encoded.padding)
+            details[_ENDING] = source.ending_penalty(cache.progress, cache.steps - 1)
         return logits, details
 
     def reorder_incremental_state(self, incremental_state: dict[str, Any], new_order: Tensor) -> None:

@@ -22,7 +22,8 @@ _FARTHEST = 6  # words; all that are further off count as equally far
 _HEADS = [(5.0, 0.8, 1.0), (5.0, 0.0, 0.0), (0.0, 0.6, 0.0), (5.0, 0.4, 0.0), (0.0, 0.0, 0.0), (5.0, 0.6, -1.0)]
 
 # A model that learned from denoising ends real translations too soon, so a search pays this for each word left out.
-ENDING_PENALTY = 0.5
+# It pays for no more words than the tokens by which it is short of this length, or an unknown word would draw it out.
+ENDING_PENALTY, _AMPLE_TOKENS_A_WORD = 0.5, 1.5
 
 
 class Progress(NamedTuple):
@@ -74,10 +75,11 @@ class SourceWords(NamedTuple):
         kept = (fading - fading.mT).clamp(max=0).exp().tril()  # of each token's share, at each later one
         return Progress(before.covered + shares.cumsum(dim=1), kept @ shares + fading.exp() * before.latest)
 
-    def ending_penalty(self, progress: Progress) -> Tensor:
-        """Return what a search takes from the log-probability of the end symbol, [B, T]."""
+    def ending_penalty(self, progress: Progress, written: int) -> Tensor:
+        """Return what a search takes from the log-probability of the end symbol after so many tokens, [B, K]."""
         is_word = self.states.any(dim=2)[:, None]
-        return ENDING_PENALTY * ((1 - progress.covered.clamp(max=1)) * is_word).sum(dim=2)
+        left_out = ((1 - progress.covered.clamp(max=1)) * is_word).sum(dim=2)
+        return ENDING_PENALTY * left_out.minimum((_AMPLE_TOKENS_A_WORD * is_word.sum(dim=2) - written).clamp(min=0))
 
     def attention_bias(self, progress: Progress, heads: int) -> Tensor:
         """Return what is added to the cross-attention's scores, [B, H, T, S]."""

@@ -75,7 +75,7 @@ class Scale(NamedTuple):
     def of(cls, translations: Measures, unrelated: Measures) -> "Scale":
         """Measure the scale of some pairs."""
         high, low = translations.cosines, unrelated.cosines
-        of_cosines = map(float, (low.mean(), high.mean() - low.mean(), high.std(), low.std()))
+        of_cosines = float(low.mean()), float(high.mean() - low.mean()), float(high.std()), float(low.std())
         return cls(*of_cosines, *_middle(translations.ratios), _middle(unrelated.ratios)[1])
 
     def fitted(self, translations: Measures, unrelated: Measures) -> "Scale":

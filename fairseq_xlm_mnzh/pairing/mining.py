@@ -60,8 +60,8 @@ def mine(first: Texts, second: Texts, scale: Scale, device: torch.device) -> Min
     crowds = [scale.unrelated + (side.cosines[:, 1:] - scale.unrelated).sum(dim=1) / NEIGHBOURS for side in sides]
     best = []
     for side, own, other in zip(sides, crowds, crowds[::-1], strict=True):
-        margins, choices = (side.cosines - (own[:, None] + other[side.places]) / 2).max(dim=1)
-        best.append((margins.numpy(), side.places.gather(1, choices[:, None])[:, 0].numpy()))
+        greatest, choices = (side.cosines - (own[:, None] + other[side.places]) / 2).max(dim=1)
+        best.append((greatest.numpy(), side.places.gather(1, choices[:, None])[:, 0].numpy()))
     (margins, partners), (_, returned) = best
     places = np.flatnonzero(returned[partners] == np.arange(first.size))
     ratios = length_ratios(first.lengths[places], second.lengths[partners[places]])

@@ -64,7 +64,7 @@ class Dictionary:
             terms = [(*words[start:place], form) for start in starts for form in forms]
             known = [self._features[term] for term in terms if term in self._features]
             stems = (word[:end] for end in range(len(word), 2, -1))
-            found.update(*known or [next((self._verbs[stem] for stem in stems if stem in self._verbs), ())])
+            found.update(*known or [next((self._verbs[stem] for stem in stems if stem in self._verbs), set())])
         return found
 
 

@@ -150,7 +150,7 @@ class DecodingState:
 
     def ending_penalty(self) -> Tensor | None:
         """Return what each hypothesis pays for ending now, [n, K], if the source has aligned words."""
-        return None if self._words is None else self._words.ending_penalty(self._progress)
+        return None if self._words is None else self._words.ending_penalty(self._progress, self._step - 1)
 
     def keep(self, sentences: np.ndarray) -> None:
         """Go on with these `sentences` alone. Each is in its own place, or comes from beyond the last place."""

@@ -54,7 +54,8 @@ class BackTranslator:
 
     def translate(self, rows: Sequence[int]) -> dict[int, str]:
         """Return the translation of each of these rows."""
-        waiting, translations = sorted(rows, key=lambda row: -self.tokens.sizes[row]), {}
+        waiting = sorted(rows, key=lambda row: -self.tokens.sizes[row])
+        translations: dict[int, str] = {}
         while waiting:
             size = max(1, _BATCH_TOKENS[self._device.type] // int(self.tokens.sizes[waiting[0]]))
             batch, waiting = waiting[:size], waiting[size:]
@@ -79,7 +80,8 @@ class BackTranslator:
     def _source_of(self, row: int) -> tuple[np.ndarray, torch.Tensor, list[str]]:
         """Return the symbols and the states of a row's words, and the values of the slots that its literals get."""
         words = self._cut(self.tokens[row].tolist(), self._source)
-        symbols, values = np.array([word.symbol for word in words]), []
+        symbols = np.array([word.symbol for word in words])
+        values: list[str] = []
         for place, word in enumerate(words):
             if word.value and len(values) < SLOT_COUNT:
                 symbols[place] = FIRST_SLOT + len(values)

@@ -26,6 +26,7 @@ def test_a_translated_word_is_covered_and_a_particle_moves_nothing():
     progress = words.along(words.start(), torch.tensor([[EOS, 22, 30, 21, 31]]), TABLE)
     assert progress.covered[0, -1].round().tolist() == [0, 1, 1, 0]
     assert progress.latest[0].argmax(dim=1).tolist() == [0, 2, 2, 1, 1]
-    assert (words.ending_penalty(progress)[0] / ENDING_PENALTY).round().tolist() == [4, 3, 3, 2, 2]
+    assert (words.ending_penalty(progress, 0)[0] / ENDING_PENALTY).round().tolist() == [4, 3, 3, 2, 2]
+    assert not words.ending_penalty(progress, written=12).any()
     bias = words.attention_bias(progress, heads=6)[0, :, 1]  # after the third word
     assert bias[0].argmax() == 3 and bias[1].argmin() == 2 and bias[2].argmax() == 2 and bias[5].argmax() == 1
