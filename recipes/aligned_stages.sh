@@ -22,7 +22,7 @@ store_states() {
 # back_translate_states STAGE SOURCE TARGET OPTION...
 # Make sources for training SOURCE → TARGET, by having a stage's translator translate TARGET's monolingual text.
 back_translate_states() {
-    local checkpoint=$out/$1/checkpoint_last.pt source=$2 target=$3 folder=$out/back/$2-$3
+    local checkpoint=$out/$1/checkpoint_last.pt source=$2 target=$3 folder=$out/$back/$2-$3
     shift 3
     find_device
     run "$PYTHON" -m fairseq_xlm_mnzh.workflows.back_translating "$data" --model "$checkpoint" --device "$device" \
@@ -31,7 +31,7 @@ back_translate_states() {
 }
 
 # store_back_translations STAGE "LANGUAGE..." "OPTION..." OPTION...
-# Back-translate the monolingual text of these languages into back/, and add the states of the result to the store.
+# Back-translate the monolingual text of these languages into the stage $back, and store the states of the result.
 # The first options are for translating, and the others are those of store_states.
 store_back_translations() {
     local translator=$1 written=" $2 " translating inputs source target made=()
@@ -40,13 +40,13 @@ store_back_translations() {
     inputs=$(made_from "$translator")
     while read -r source target <&4; do
         if [[ $written == *" $target "* ]] && has_monolingual "$data" "$target"; then
-            made+=("back/$source-$target")
-            stage "$out/back/$source-$target" "$inputs" \
+            made+=("$back/$source-$target")
+            stage "$out/$back/$source-$target" "$inputs" \
                 back_translate_states "$translator" "$source" "$target" ${translating[@]+"${translating[@]}"}
         fi
     done 4< <(directions)
     inputs=$(made_from states "${made[@]}")
-    stage "$out/back" "$inputs" add_states "$@" --back-translations "$out/back"
+    stage "$out/$back" "$inputs" add_states "$@" --back-translations "$out/$back"
 }
 
 # has_monolingual DATA LANGUAGE
