@@ -4,6 +4,8 @@
 # shellcheck source=stages.sh
 source "$(dirname "${BASH_SOURCE[0]}")/stages.sh"
 
+back=back # the stage that gets back-translations
+
 # add_states OPTION...
 # The device is no part of a stage's record, so that another machine can go on with the store.
 add_states() {

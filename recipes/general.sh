@@ -52,7 +52,7 @@ train_stage second xlm_unmt back "${training[@]}" "${going_on[@]}" --max-update 
     --finetune-from-model "$out/first/checkpoint_last.pt" --back-translations "$out/back" --seed $((seed + 1))
 
 # The model now writes Mongolian well enough to make sources for Chinese text, which helps everyday sentences most.
-back=back-chinese
+back="back-chinese"
 store_back_translations second zh "--share 0.5" "${stored[@]}"
 train_stage mt xlm_unmt "$back" "${training[@]}" "${going_on[@]}" --max-update $((updates - 2 * each)) --lr 1e-3 \
     --finetune-from-model "$out/second/checkpoint_last.pt" --back-translations "$out/$back" --seed $((seed + 2))

@@ -16,7 +16,6 @@ data_options=() lm_options=() tlm_options=() mt_options=()
 lm_preset=() masked_preset=()
 
 planner=plan # the module that make_plan runs
-back=back    # the stage that gets back-translations
 languages=() # the codes of --langs
 results=()   # the folders that test_translator has scored
 
@@ -226,13 +225,13 @@ keep_best() {
 }
 
 # binarise_back_translations SOURCE TARGET FOLDER
-# Add FOLDER/translation.txt to the stage $back, as the sources for training SOURCE → TARGET.
+# Add FOLDER/translation.txt to the stage that holds FOLDER, as the sources for training SOURCE → TARGET.
 binarise_back_translations() {
-    local source=$1 target=$2 folder=$3
+    local source=$1 target=$2 folder=$3 binarised=${3%/*}
     run mnzh encode --data "$data" --lang "$source" --source "$folder/translation.txt" >"$folder/subwords.$source"
-    rm -f "$out/$back/dict.$source.txt"
+    rm -f "$binarised/dict.$source.txt"
     quietly fairseq-preprocess "${PLUGIN[@]}" --only-source -s "$source" -t "$target" --srcdict "$data/dict.txt" \
-        --trainpref "$folder/subwords" --destdir "$out/$back" >/dev/null
+        --trainpref "$folder/subwords" --destdir "$binarised" >/dev/null
 }
 
 # Choose the length penalties of mt/model.pt on the validation set.
