@@ -24,7 +24,7 @@ fi
 (($# >= 2)) || die "Give the folder of the corpora, and then the folder to write. See --help."
 corpora=$1 out=$2 chosen=$2/corpora
 shift 2
-best=("$BASH" "$RECIPES/best.sh" --langs "mn,zh" --minutes 118 --int8 yes --out "$out" --notes "$RECIPES/shipped-credits.md")
+best=("$BASH" "$RECIPES/best.sh" --langs "mn,zh" --minutes 65 --int8 yes --out "$out" --notes "$RECIPES/shipped-credits.md")
 
 if [[ ! -d $corpora/chinese ]]; then
     echo "warning: $corpora has no folder chinese/, so the model will learn no everyday sentences." >&2
