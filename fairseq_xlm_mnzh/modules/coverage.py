@@ -46,12 +46,13 @@ class SourceWords(NamedTuple):
 
     states: Tensor  # [B, S, D], at unit length, or zeros for what is no word
     offsets: Tensor  # [B, S, S]: how many words the second lies after the first
+    padding: Tensor  # [B, S]
 
     @classmethod
     def of(cls, states: Tensor, padding: Tensor) -> "SourceWords":
         """Take the `words` and the `padding` of an aligned encoder's output."""
         numbers = (~padding).cumsum(dim=1).float()
-        return cls(states.float(), numbers[:, None] - numbers[:, :, None])
+        return cls(states.float(), numbers[:, None] - numbers[:, :, None], padding)
 
     def start(self) -> Progress:
         """Return the progress before any token."""
@@ -60,7 +61,9 @@ class SourceWords(NamedTuple):
 
     def _shares(self, tokens: Tensor, table: Tensor) -> Tensor:
         written = functional.normalize(functional.embedding(tokens, table.detach()).float(), dim=2)
-        cosines = functional.pad((written @ self.states.mT).float(), (0, 1), value=_LEAST_COSINE)
+        # Padding gets no share, or a translation would depend on the other sentences of its batch.
+        cosines = (written @ self.states.mT).float().masked_fill(self.padding[:, None], -torch.inf)
+        cosines = functional.pad(cosines, (0, 1), value=_LEAST_COSINE)
         return (_SHARPNESS * cosines).softmax(dim=2)[:, :, :-1] * (tokens != EOS)[:, :, None]
 
     def after_each(self, before: Progress, tokens: Tensor, table: Tensor) -> Progress:

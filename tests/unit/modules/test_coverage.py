@@ -30,3 +30,11 @@ def test_a_translated_word_is_covered_and_a_particle_moves_nothing():
     assert not words.ending_penalty(progress, written=12).any()
     bias = words.attention_bias(progress, heads=6)[0, :, 1]  # after the third word
     assert bias[0].argmax() == 3 and bias[1].argmin() == 2 and bias[2].argmax() == 2 and bias[5].argmax() == 1
+
+
+def test_padding_changes_nothing():
+    alone, tokens = source_of([20, 21, 22]), torch.tensor([[EOS, 22, 30, 21, 31]])
+    padded = SourceWords.of(functional.pad(alone.states, (0, 0, 0, 30)), torch.arange(33)[None] >= 3)
+    own, other = (words.along(words.start(), tokens, TABLE) for words in (alone, padded))
+    torch.testing.assert_close(own, tuple(part[:, :, :3] for part in other))
+    torch.testing.assert_close(alone.ending_penalty(own, 1), padded.ending_penalty(other, 1))
