@@ -115,6 +115,11 @@ def filtering(corpus: Path, embedder: Embedder, seed: int) -> None:
     print(f"filtering: {is_dropped[is_false].mean():.1%} of the false, {is_dropped[~is_false].mean():.1%} of the rest")
 
 
+def print_mismatched(corpus: Path, seed: int) -> None:
+    texts = read_pairs(corpus)
+    print(*map("\t".join, zip(texts["mn"], mismatched(texts["zh"], seed)[0], strict=True)), sep="\n")
+
+
 def slipping(corpus: Path, seed: int) -> None:
     first, second = (np.array(list(map(len, side))) for side in read_pairs(corpus).values())
     rng, errors = random.Random(seed), []
@@ -167,7 +172,7 @@ def main() -> None:
     tasks = {"aligning": aligning, "mining": mining, "filtering": filtering}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path, help="Mongolian, a tab and Chinese; CORPUS.docid may name the documents")
-    parser.add_argument("tasks", nargs="+", choices=[*tasks, "slips", "aligning-scale", "mining-scale"])
+    parser.add_argument("tasks", nargs="+", choices=[*tasks, "slips", "mismatched", "aligning-scale", "mining-scale"])
     parser.add_argument("--scorer", default="labse", help="as for mnzh pair, or lengths")
     parser.add_argument("--dictionary", action="append", default=[])
     parser.add_argument("--seed", type=int, default=1)
@@ -177,6 +182,8 @@ def main() -> None:
         embedder = LengthsAlone() if args.scorer == "lengths" else open_embedder(args.scorer, CPU, args.dictionary)
         for task in chosen:
             task(args.corpus, embedder, args.seed)
+    if "mismatched" in args.tasks:
+        print_mismatched(args.corpus, args.seed)
     if "slips" in args.tasks:
         slipping(args.corpus, args.seed)
     if "aligning-scale" in args.tasks:

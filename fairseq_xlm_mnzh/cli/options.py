@@ -123,13 +123,14 @@ def least_score(args: argparse.Namespace, default: float) -> float:
 
 def load_translator(args: argparse.Namespace) -> "Translator":
     """Open the model or the ensemble that the options of `add_translator` name."""
-    from ..compat.allocator import freeze_imports, keep_freed_memory
+    from ..compat.allocator import freeze_imports, keep_few_kernels, keep_freed_memory
     from ..inference.translator import Translator
 
     choices = {
         name: getattr(args, name) for name in ("data", "device", "int8", "glossary", "suffixes", "tm", "encoder")
     }
     keep_freed_memory()
+    keep_few_kernels()
     translator = Translator.load(args.model, **choices)
     freeze_imports()
     return translator

@@ -30,17 +30,21 @@ _LOGIT_ROWS = 256  # the tokens whose logits are held at once
 
 @dataclass
 class BeamSearch:
-    """Our own beam search as the path's search stage. `options` has those of each (source, target) direction."""
+    """Our own beam search as the path's search stage. `options` has those of each (source, target) direction.
+
+    With `is_sparing`, a CPU's batches are a quarter as large, which leaves room in memory for a public encoder.
+    """
 
     search: FastSearch
     options: Mapping[tuple[str, str], SearchOptions]
     device: torch.device
     document_sentences: int = _DOCUMENT_SENTENCES
+    is_sparing: bool = False
 
     def batches(self, lengths: Mapping[int, int]) -> Iterator[list[int]]:
         """Group sentences of about the same length."""
         beam = max(options.beam for options in self.options.values())
-        return _batches_by_length(lengths, self.device, beam)
+        return _batches_by_length(lengths, self.device, beam, 0.25 if self.is_sparing else 1)
 
     def __call__(self, batch: SearchBatch) -> list[list[Hypothesis]]:
         options = self.options[batch.direction.source, batch.direction.target]
@@ -121,12 +125,14 @@ def _output_log_probs(decoder: Stack, states: Tensor, tokens: Tensor, allowed: T
     return torch.stack([given, ending]) - total
 
 
-def _batches_by_length(lengths: Mapping[int, int], device: torch.device, beam: int) -> Iterator[list[int]]:
-    factor = 1 if device.type == "cpu" else _GPU_BATCH_FACTOR
+def _batches_by_length(
+    lengths: Mapping[int, int], device: torch.device, beam: int, cpu_factor: float = 1
+) -> Iterator[list[int]]:
+    factor = cpu_factor if device.type == "cpu" else _GPU_BATCH_FACTOR
     longest_first = sorted(lengths, key=lambda place: -lengths[place])
     start = 0
     while start < len(longest_first):
-        sentences = factor * min(BATCH_SENTENCES, BATCH_TOKENS // lengths[longest_first[start]])
+        sentences = int(factor * min(BATCH_SENTENCES, BATCH_TOKENS // lengths[longest_first[start]]))
         size = max(1, sentences * _WIDEST_FULL_BEAM // max(_WIDEST_FULL_BEAM, beam))
         yield longest_first[start : start + size]
         start += size

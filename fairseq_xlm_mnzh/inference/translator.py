@@ -303,7 +303,8 @@ class Translator:
         for source, target in self.directions:
             penalty = self._length_penalty(source, target, options["length_penalty"])
             by_direction[source, target] = SearchOptions(options["beam"], penalty, nbest=options["nbest"])
-        return BeamSearch(self._search, by_direction, self._device)
+        is_sparing = self.model.record.aligned_encoder is not None
+        return BeamSearch(self._search, by_direction, self._device, is_sparing=is_sparing)
 
     def _length_penalty(self, source: str, target: str, given: float | None) -> float:
         return self.model.record.length_penalty(source, target) if given is None else given

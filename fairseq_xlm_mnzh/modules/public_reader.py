@@ -11,6 +11,7 @@ import torch
 from safetensors import SafetensorError, safe_open
 from torch import Tensor
 
+from ..compat.allocator import release_freed_memory
 from ..errors import UserError
 from ..storage.encoder_files import TOKENIZER, WEIGHTS, EncoderRecord, encoder_folder, read_config
 from ..storage.shape import DropoutRates
@@ -20,7 +21,7 @@ from .devices import sent
 from .rows import padded
 from .stack import Stack
 
-_CPU_BATCH_TOKENS, _GPU_BATCH_TOKENS = 2048, 16384
+_CPU_BATCH_TOKENS, _GPU_BATCH_TOKENS = 1024, 16384
 _TYPES = {"F32": torch.float32, "F16": torch.float16, "BF16": torch.bfloat16}
 _HEADER_LENGTH = struct.Struct("<Q")
 
@@ -128,6 +129,8 @@ class PublicReader:
         positions = embeddings.positions.weight
         states: dict[int, Tensor] = {}
         for places in _batches(windows, _CPU_BATCH_TOKENS if positions.is_cpu else _GPU_BATCH_TOKENS):
+            if positions.is_cpu:
+                release_freed_memory()
             rows = [np.array([self._opening, *windows[place], self._closing]) for place in places]
             used, columns = padded(rows, self._opening).unique(return_inverse=True)
             table = sent(self._table.rows(used.tolist()), positions.device).to(positions.dtype)

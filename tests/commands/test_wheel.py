@@ -166,7 +166,7 @@ def test_those_requirements_are_enough_to_translate_and_to_serve(for_translating
         ("prepare --langs mn,zh --train a.tsv --out run", "fairseq"),
         ("train --langs mn,zh --train a.tsv --out run", "fairseq"),
         ("align --source a.vec --target a.vec --out run", "(gensim|scipy)"),
-        ("report run", "matplotlib"),
+        ("report run", "(matplotlib|scipy)"),
         ("score --lang zh --ref a.tsv --hyp a.tsv", "sacrebleu"),
     ],
 )
