@@ -36,15 +36,18 @@ class LengthsAlone:
 
 
 def as_document(name: str, rows: dict[int, str], space: str, rng: random.Random) -> list[Sentence]:
-    """Run rows into paragraphs, and cut those into sentences. A sentence's place lists the rows that it touches."""
+    """Run rows into paragraphs, and cut those into sentences. A sentence's place lists the rows of its words.
+
+    Marks do not count, since a quotation mark between two rows may be read as belonging to either.
+    """
     sentences, waiting = [], list(rows)
     while waiting:
         size = rng.randint(2, 6)
         paragraph, waiting = waiting[:size], waiting[size:]
         owners = [row for row in paragraph for _ in rows[row] + space]
         start = 0
-        for text in split_sentences(space.join(rows[row] for row in paragraph)):
-            touched = sorted(set(owners[start : start + len(text.rstrip())]))
+        for text in split_sentences(space.join(rows[row] for row in paragraph), cuts_quotations=True):
+            touched = sorted({owners[start + place] for place, char in enumerate(text) if char.isalnum()})
             sentences.append(Sentence(text.strip(), name, " ".join(map(str, touched))))
             start += len(text)
     return sentences

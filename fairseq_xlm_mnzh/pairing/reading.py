@@ -66,7 +66,7 @@ class Reader:
         name = _LINE_ENDS.sub(" ", name.encode(errors="backslashreplace").decode())
         for passage in open_document(path, self._kind or format_of(path), self._encoding).passages:
             for line in "".join(self._text(passage.content)).split("\n"):
-                for text in filter(None, map(str.strip, split_sentences(line))):
+                for text in filter(None, map(str.strip, split_sentences(line, cuts_quotations=True))):
                     if main_script(prose_of(text)) in scripts_of(language):
                         yield Sentence(text, name, passage.place)
                     else:

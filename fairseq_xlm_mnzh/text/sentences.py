@@ -15,6 +15,7 @@ from .scripts import HAN, HAN_LETTERS, has_script, main_script
 from .tokenising.segmenters import shared_jieba
 
 _CLOSERS = "”’»」』）)】》〉\"'﹂﹄︶︾"
+_QUOTES = "“‘„«「『\"'﹁﹃"
 _SPACE = "[^\\S\u202f]"  # any whitespace but the connector of a suffix
 _CLOSING = rf"(?:(?P<closer>[{_CLOSERS}])|</[A-Za-z0-9:]{{1,40}}>|{EMOJI})*+"
 _EMOJI_AFTER = rf"(?:{EMOJI}{_SPACE}*+)*+"
@@ -58,14 +59,19 @@ _AFTER_VERB = regex.compile(
 _SPACES = regex.compile(f"{_SPACE}+")
 
 
-def split_sentences(line: str) -> list[str]:
-    """Return the sentences of a line, each with the spaces that follow it. No literal, title or quotation is cut."""
+def split_sentences(line: str, cuts_quotations: bool = False) -> list[str]:
+    """Return the sentences of a line, each with the spaces that follow it. No literal, title or aside is cut.
+
+    Nor is a quotation, unless `cuts_quotations` is set.
+    """
     ends = list(_END.finditer(line, _MARKERS.match(line).end()))
     if not ends or ends[0].end() == len(line):
         return [line] if line else []
     unbroken = _unbroken_places(line)
     openers = _openers_by_closer(line)
-    enclosed = _places_within((opener, closer + 1) for closer, opener in openers.items())
+    enclosed = _places_within(
+        (opener, closer + 1) for closer, opener in openers.items() if not (cuts_quotations and line[opener] in _QUOTES)
+    )
 
     sentences = []
     start = 0
