@@ -1,8 +1,10 @@
 """How well mnzh pair aligns, matches and mines, how that scales, and how well prepare filters and finds slips."""
 
 import argparse
+import functools
 import itertools
 import random
+import re
 import statistics
 import tempfile
 import time
@@ -26,6 +28,7 @@ from measuring import measure, read_pairs
 
 CPU = torch.device("cpu")
 REMOVED, MISMATCHED, DOCUMENT_ROWS = 0.07, 0.2, 25
+STOP = re.compile(r"[.!?。！？…᠃]\W*$")
 
 
 class LengthsAlone:
@@ -35,14 +38,17 @@ class LengthsAlone:
         return np.zeros((len(sides[0]), 1), np.float16), np.zeros((len(sides[1]), 1), np.float16)
 
 
-def as_document(name: str, rows: dict[int, str], space: str, rng: random.Random) -> list[Sentence]:
+def as_document(name: str, rows: dict[int, str], space: str, rng: random.Random, has_headings: bool) -> list[Sentence]:
     """Run rows into paragraphs, and cut those into sentences. A sentence's place lists the rows of its words.
 
-    Marks do not count, since a quotation mark between two rows may be read as belonging to either.
+    Marks do not count, since a quotation mark between two rows may be read as belonging to either. With
+    `has_headings`, a row with no stop ends its paragraph.
     """
     sentences, waiting = [], list(rows)
     while waiting:
         size = rng.randint(2, 6)
+        if has_headings:
+            size = next((count for count, row in enumerate(waiting[:size], 1) if not STOP.search(rows[row])), size)
         paragraph, waiting = waiting[:size], waiting[size:]
         owners = [row for row in paragraph for _ in rows[row] + space]
         start = 0
@@ -66,7 +72,7 @@ def f1(pairs: Sequence[Pair], true_rows: set[int]) -> str:
     return f"F1 {statistics.harmonic_mean([precision, recall]):.3f} (precision {precision:.3f}, recall {recall:.3f})"
 
 
-def aligning(corpus: Path, embedder: Embedder, seed: int) -> None:
+def aligning(corpus: Path, embedder: Embedder, seed: int, has_headings: bool = False) -> None:
     """The documents have the same names on both sides only for lengths alone, which could not match them."""
     texts, rng, ids = read_pairs(corpus), random.Random(seed), corpus.with_suffix(".docid")
     rows = range(len(texts["mn"]))
@@ -80,7 +86,11 @@ def aligning(corpus: Path, embedder: Embedder, seed: int) -> None:
         sides.append(
             [
                 as_document(
-                    f"{prefix}{names[own[0]]}.txt", {row: texts[language][row].strip() for row in own}, space, rng
+                    f"{prefix}{names[own[0]]}.txt",
+                    {row: texts[language][row].strip() for row in own},
+                    space,
+                    rng,
+                    has_headings,
                 )
                 for own in groups
             ]
@@ -173,6 +183,7 @@ def search_alone(sizes: Sequence[int]) -> None:
 
 def main() -> None:
     tasks = {"aligning": aligning, "mining": mining, "filtering": filtering}
+    tasks["aligning-headings"] = functools.partial(aligning, has_headings=True)
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path, help="Mongolian, a tab and Chinese; CORPUS.docid may name the documents")
     parser.add_argument("tasks", nargs="+", choices=[*tasks, "slips", "mismatched", "aligning-scale", "mining-scale"])

@@ -15,6 +15,9 @@ from .evidence import Measures, Scale, Texts, length_ratios
 # What a link of so many sentences gains before any evidence, against leaving them unlinked.
 LINK_GAINS = {(1, 1): 4.0, (1, 2): 3.0, (2, 1): 3.0, (2, 2): 2.0, (1, 3): 2.0, (3, 1): 2.0, (1, 4): 1.0, (4, 1): 1.0}
 _MOST_LINKED = 4
+# An encoder's cosine hardly shows that a link lacks a short part, such as a heading. So under an encoder, lengths count
+# so many times more, and each further sentence of a link gains this. A weaker scorer would then link by lengths alone.
+_MORE_FOR_LENGTHS, _MORE_FOR_A_SENTENCE = 2.0, 1.0
 _GAP_STEPS = [(1, 0), (0, 1)]
 _RUN = 4  # sentences that are taken as one at the next coarser level
 _SEARCHED_WHOLE = 200  # sentences of the shorter document, up to which no coarser level is needed
@@ -75,12 +78,17 @@ class Aligner:
         self._first, self._second = _Runs(first), _Runs(second)
         self._blocks = _blocks_to_search(first, second)
 
-    def links(self, scale: Scale, is_first_pass: bool = False) -> list[Link]:
+    def links(self, scale: Scale, is_first_pass: bool = False, by_encoder: bool = False) -> list[Link]:
         """Return the links with the greatest gain. A first pass links freely, since its scale may be too strict."""
         shapes, gains = list(LINK_GAINS), np.array(list(LINK_GAINS.values()))[:, None, None]
+        if by_encoder:
+            gains += _MORE_FOR_A_SENTENCE * (np.sum(shapes, axis=1) - 2)[:, None, None]
 
         def block_gains(rows: range, columns: range) -> np.ndarray:
-            evidence = scale.evidence(_measures(self._first, self._second, rows, columns, shapes))
+            measures = _measures(self._first, self._second, rows, columns, shapes)
+            evidence = scale.evidence(measures)
+            if by_encoder:
+                evidence += _MORE_FOR_LENGTHS * scale.length_evidence(measures.ratios)
             if is_first_pass:
                 evidence = np.logaddexp(evidence, _LEAST_FIRST_EVIDENCE)
             return gains + evidence

@@ -13,7 +13,7 @@ from .evidence import Texts, score_of
 from .matching import match_documents
 from .mining import mine
 from .reading import Sentence
-from .scorers import Embedder, compare
+from .scorers import Embedder, EncoderEmbedder, compare
 
 Documents = Sequence[Sequence[Sentence]]
 LEAST_ALIGNED, LEAST_MINED = 0.25, 0.5  # the least scores, by default. Order itself speaks for an aligned pair.
@@ -52,7 +52,7 @@ def aligned_pairs(sides: tuple[Documents, Documents], embedder: Embedder, least:
     documents = []
     for first, second in shown(matched, "aligning", unit="documents"):
         aligner, own, other = Aligner(firsts[first], seconds[second]), sides[0][first], sides[1][second]
-        links = aligner.links(scale)
+        links = aligner.links(scale, by_encoder=embedder.steadiness >= EncoderEmbedder.steadiness)
         pairs, done = [], (0, 0)
         for (rows, columns), score in zip(links, score_of(scale.evidence(aligner.measures(links))), strict=True):
             if score >= least:

@@ -82,6 +82,8 @@ def split_sentences(line: str, cuts_quotations: bool = False) -> list[str]:
         if end["plain"] == "." and _ENDS_IN_ABBREVIATION.search(before):
             continue
         opener = openers.get(end.start("closer"))
+        if cuts_quotations and opener is None and end["closer"] and _GOES_ON.match(line, end.end()):
+            continue  # the quotation opened in an earlier paragraph, or with a mark of another kind
         if opener is not None and _goes_on_after_quotation(line, opener, end.end(), opens_sentence=opener == start):
             continue
         sentences.append(line[start : end.end()])

@@ -54,3 +54,15 @@ def test_a_long_sentence_is_cut_at_a_pause_and_never_before_a_suffix():
     assert next(split_to_fit("нэг хоёр, гурав дөрөв тав", lambda text: len(text) < 20)) == "нэг хоёр, "
     assert next(split_to_fit("ᠮᠣᠷᠢ ᠨᠣᠮ\u202fᠤᠨᠤᠨᠤᠨᠤ", lambda text: len(text) < 13)) == "ᠮᠣᠷᠢ "
     assert list(split_to_fit("山水12:30火木", lambda text: len(text) < 8)) == ["山水", "12:30火木"]
+
+
+@pytest.mark.parametrize(
+    "cut",
+    [
+        "他说：“我到了。|请开门。”|播放《你好！明天》这首歌（见附件。很长）。",
+        '"Би ирлээ. |Хаалгаа нээ." гэж хэлэв. |Дараа нь явав.',
+        "Бид тэгж шийдсэн.” гэжээ. |Дараа нь явав.",
+    ],
+)
+def test_for_pairing_a_quotation_is_cut_but_keeps_its_verb(cut):
+    assert split_sentences(cut.replace("|", ""), cuts_quotations=True) == cut.split("|")
