@@ -24,7 +24,7 @@ fi
 (($# >= 2)) || die "Give the folder of the corpora, and then the folder to write. See --help."
 corpora=$1 out=$2 chosen=$2/corpora
 shift 2
-best=("$BASH" "$RECIPES/best.sh" --langs "mn,zh" --minutes 65 --int8 yes --out "$out" --notes "$RECIPES/shipped-credits.md")
+best=("$BASH" "$RECIPES/best.sh" --langs "mn,zh" --minutes 95 --int8 yes --out "$out" --notes "$RECIPES/shipped-credits.md")
 
 if [[ ! -d $corpora/chinese ]]; then
     echo "warning: $corpora has no folder chinese/, so the model will learn no everyday sentences." >&2
@@ -51,7 +51,10 @@ teach zh "$chosen/chinese/tatoeba.txt"
 teach mn "$corpora/mongolian/everyday.txt"
 teach mn "$corpora/mongolian/commonvoice.txt"
 
-"${best[@]}" --train "$written"/*.tsv "$out"/taught/*/*.tsv "$chosen"/{massive/train,lexicon/{basic,names,terms,wordnet}}.tsv \
+# The plan would choose less dropout for so few passes, but the rows that are like the validation set are read dozens of times.
+# Its batch would be smaller too, and then a CPU spends much of its time in the optimiser.
+"${best[@]}" --mt-args "--dropout 0.15 --max-tokens 1500" \
+    --train "$written"/*.tsv "$out"/taught/*/*.tsv "$chosen"/{massive/train,lexicon/{basic,names,terms,wordnet}}.tsv \
     "$corpora"/software/{android,django}.tsv \
     --valid "$corpora/massive/valid.tsv" "$written/held-out/valid.tsv" \
     --test "$corpora/massive/test.tsv" "$written/held-out/test.tsv" \
