@@ -82,9 +82,12 @@ def write_corpora(corpora: Path, out: Path, matcher: WordMatcher) -> None:
         (out / name).write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")
         print(f"{name}: {len(lines):,} of {read:,} rows are kept")
 
-    def select(name: str, choose: Callable[[list[Pair]], list[Pair]]) -> None:
+    def read_pairs(name: str) -> list[Pair]:
         rows = (line.split("\t") for line in read_lines(corpora / name))
-        pairs = [(mongolian, simplified(chinese)) for mongolian, chinese in rows]
+        return [(mongolian, simplified(chinese)) for mongolian, chinese in rows]
+
+    def select(name: str, choose: Callable[[list[Pair]], list[Pair]]) -> None:
+        pairs = read_pairs(name)
         write(name, ["\t".join(pair) for pair in choose(pairs)], len(pairs))
 
     counts: Counter[str] = Counter()
@@ -93,7 +96,11 @@ def write_corpora(corpora: Path, out: Path, matcher: WordMatcher) -> None:
         counts.update(word for sentence in sentences for word in shared_jieba().cut(sentence))
         write(f"chinese/{name}.txt", sentences[::step], len(sentences))
 
-    select("massive/train.tsv", lambda pairs: not_localised(pairs, matcher))
+    commands = read_pairs("massive/train.tsv")
+    faithful = not_localised(commands, matcher)
+    select("massive/train.tsv", lambda pairs: faithful)
+    # The general model can translate the Mongolian of a localised row anew, with the names that it really has.
+    write("massive/localised.txt", [row[0] for row in sorted(set(commands) - set(faithful))], len(commands))
     for name in ("prose/freebsd", "software/android", "software/django", "software/sakai", "software/devtools"):
         select(f"{name}.tsv", lambda pairs: list(filter(is_prose, pairs)))
     for name in ("wordnet", "basic"):

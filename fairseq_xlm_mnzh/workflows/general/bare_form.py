@@ -1,0 +1,54 @@
+"""Gives pairs the form of MASSIVE's commands, with no opening capital and no closing stop.
+
+A translator gives its model every sentence in one form. A model that has learned only some of its corpora in that form
+translates the text of the others worse.
+"""
+
+import argparse
+import re
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import Path
+
+from ...files import replacing_folder
+from ...formats.plain_text import read_lines
+from ..command import run_as_command
+
+_CLOSING_STOP = re.compile(r"\s*[.!?。！？]+$")
+_WORD = re.compile(r"\w+")
+_INNER_WORD = re.compile(r"(?<=[\w,] )\w+")
+
+
+def names_in(sentences: Iterable[str]) -> set[str]:
+    """Return the words that mostly have a capital where they do not open a sentence."""
+    counts = Counter(word for sentence in sentences for word in _INNER_WORD.findall(sentence))
+    return {word for word in counts if counts[word] > counts[word.lower()]}
+
+
+def bare(sentence: str, names: set[str]) -> str:
+    """Return a sentence without its closing stop, and without its opening capital unless that is a name's."""
+    sentence = _CLOSING_STOP.sub("", sentence)
+    first = _WORD.match(sentence)
+    if first and first[0].istitle() and not first[0].isascii() and first[0] not in names:
+        return sentence[0].lower() + sentence[1:]
+    return sentence
+
+
+def main() -> None:
+    """Write each file of pairs again, under its own name and that of its folder."""
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("pairs", nargs="+", type=Path)
+    parser.add_argument("--out", type=Path, required=True)
+    args = parser.parse_args()
+    corpora = {path: [line.split("\t") for line in read_lines(path)] for path in args.pairs}
+    names = names_in(row[0] for rows in corpora.values() for row in rows)
+    with replacing_folder(args.out) as folder:
+        for path, rows in corpora.items():
+            written = folder / path.parent.name / path.name
+            written.parent.mkdir(exist_ok=True)
+            lines = ["\t".join(bare(side, names) for side in row) for row in rows]
+            written.write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")
+
+
+if __name__ == "__main__":
+    run_as_command(main)
