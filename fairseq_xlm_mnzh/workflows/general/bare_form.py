@@ -29,7 +29,7 @@ def bare(sentence: str, names: set[str]) -> str:
     """Return a sentence without its closing stop, and without its opening capital unless that is a name's."""
     sentence = _CLOSING_STOP.sub("", sentence)
     first = _WORD.match(sentence)
-    if first and first[0].istitle() and not first[0].isascii() and first[0] not in names:
+    if first and first[0].istitle() and not sentence[0].isascii() and first[0] not in names:
         return sentence[0].lower() + sentence[1:]
     return sentence
 

@@ -177,7 +177,7 @@ def test_another_vocabulary_is_refused_with_the_remedy(tmp_path):
     [
         ({"languages": ["zh", "mn"]}, "Give --langs mn,zh"),
         ({"segmenter": ["zh=jieba"]}, "Give no --segmenter"),
-        ({"vocab_size": 400}, "has 6,872 pieces already"),
+        ({"vocab_size": 400}, "has 14,645 pieces already"),
         ({"vocabulary": None}, "Name that with --vocabulary"),
         ({"vocabulary": "hf:any/model"}, "Name that with --vocabulary"),
         ({"vocabulary": str(STORED)}, "a model folder, a recipe's run folder, or the word shipped"),

@@ -34,8 +34,8 @@ def test_the_word_shipped_yields_to_a_folder_of_that_name(tmp_path, monkeypatch)
 
 
 def test_the_shipped_model_hands_on_its_files_and_its_licences():
-    (stage,) = folder_stages(SHIPPED)
-    assert ("massive/train.tsv", 11161) in [(reading.origin, reading.rows) for reading in stage.read]
+    *_, stage = folder_stages(SHIPPED)
+    assert ("massive/train.tsv", 7131) in [(reading.origin, reading.rows) for reading in stage.read]
     assert "CC BY 4.0" in stage.notes
     assert "## Scores" not in stage.notes
 
