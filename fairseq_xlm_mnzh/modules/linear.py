@@ -9,12 +9,13 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from .processor import cpu_prefers_onednn
+from .processor import cpu_is_amd_with_onednn, cpu_prefers_onednn
 
 MATRICES = "matrices"  # the group of weights that Muon steps
 TABLES = "tables"  # the group of token tables, which may have a rate of their own
 ROW_MULTIPLE = 32  # oneDNN compiles a kernel for each new number of rows, which takes as long as running it
 _FEWEST_ONEDNN_ROWS = 16  # with fewer, calling it costs more than it saves
+_LARGE_WEIGHT = 130_000  # numbers; from here, a weight in oneDNN's layout pays with any number of rows
 
 
 def _suits_onednn(x: Tensor) -> bool:
@@ -118,12 +119,16 @@ class FixedLinear:
 
     def __init__(self, weight: Tensor, bias: Tensor) -> None:
         self._bias = bias
-        self._transposed = weight.T.contiguous()  # a product with a few rows is about a third faster so
+        is_plain = weight.is_cpu and weight.dtype == torch.float32
+        # MKL lays a weight out again for each product, which is most of the work when the weight is large.
+        self._always_blocked = is_plain and weight.numel() >= _LARGE_WEIGHT and cpu_is_amd_with_onednn()
         self._blocked = None
-        if weight.is_cpu and weight.dtype == torch.float32 and cpu_prefers_onednn():
+        if self._always_blocked or (is_plain and cpu_prefers_onednn()):
             self._blocked = torch.ops.mkldnn._reorder_linear_weight(weight, 256)  # for about that many rows
+        if not self._always_blocked:
+            self._transposed = weight.T.contiguous()  # a product with a few rows is about a third faster so
 
     def __call__(self, x: Tensor) -> Tensor:
-        if self._blocked is not None and len(x) >= _FEWEST_ONEDNN_ROWS:
+        if self._blocked is not None and (self._always_blocked or len(x) >= _FEWEST_ONEDNN_ROWS):
             return _with_onednn(x, self._blocked, self._bias)
         return torch.addmm(self._bias, x, self._transposed)

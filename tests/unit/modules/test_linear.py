@@ -35,6 +35,17 @@ def test_a_layer_and_its_gradients_equal_a_product_in_doubles(choose_onednn, one
         torch.testing.assert_close(linear.FixedLinear(layer.weight, layer.bias)(x), expected)
 
 
+@pytest.mark.parametrize("is_amd", [False, True])
+@pytest.mark.parametrize("rows", [0, 1, 50])
+def test_a_large_fixed_layer_equals_a_product_in_doubles(choose_onednn, monkeypatch, is_amd, rows):
+    choose_onednn(False)
+    monkeypatch.setattr(linear, "cpu_is_amd_with_onednn", lambda: is_amd)
+    layer, x = linear.Linear(64, 4096), torch.randn(rows, 64)
+    with torch.inference_mode():
+        expected = (x.double() @ layer.weight.double().T + layer.bias).float()
+        torch.testing.assert_close(linear.FixedLinear(layer.weight, layer.bias)(x), expected)
+
+
 @pytest.mark.parametrize("share_wanted", [0.3, 1.0])
 def test_onednn_and_its_spare_rows_change_no_loss_or_gradient(choose_onednn, share_wanted):
     stack = Stack(StackShape(5000, 2, 2, 16, 32, 4), DropoutRates(), causal=True, predicts=True, source_width=16)
