@@ -98,7 +98,7 @@ def write_corpora(corpora: Path, out: Path, matcher: WordMatcher) -> None:
 
     commands = read_pairs("massive/train.tsv")
     faithful = not_localised(commands, matcher)
-    select("massive/train.tsv", lambda pairs: faithful)
+    write("massive/train.tsv", ["\t".join(pair) for pair in faithful], len(commands))
     # The general model can translate the Mongolian of a localised row anew, with the names that it really has.
     write("massive/localised.txt", [row[0] for row in sorted(set(commands) - set(faithful))], len(commands))
     for name in ("prose/freebsd", "software/android", "software/django", "software/sakai", "software/devtools"):
