@@ -18,7 +18,7 @@ measure() {
 }
 
 mkdir -p "$results"
-"$PYTHON" "$benchmarks/pairing.py" "$train" mismatched >"$results/mismatched.tsv"
+PYTHONPATH=$benchmarks "$PYTHON" "$benchmarks/pairing.py" "$train" mismatched >"$results/mismatched.tsv"
 measure mismatched --train "$results/mismatched.tsv"
 measure filtered --train "$results/mismatched.tsv" --scorer labse
 measure untouched --train "$train"
