@@ -10,6 +10,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from ..compat.allocator import release_freed_memory
 from ..storage.encoder_files import EncoderRecord
 from ..storage.shape import DropoutRates, StackShape
 from ..text.pipeline import TextPipeline
@@ -134,6 +135,8 @@ class AlignedEncoder(Stack):
         if self._table is None:
             states = self.space(self.reader.states(sentences, self.projection), language)
         else:
+            if tokens.is_cpu and not self.training:
+                release_freed_memory()  # as the public encoder does, whose weights leave little room
             starts = sent(np.array(firsts), tokens.device)
             sums = functional.embedding_bag(tokens.flatten(), self._table, starts, mode="sum", padding_idx=PAD)
             states = functional.normalize(sums.float(), dim=1) * sent(symbols == PLAIN, tokens.device)
