@@ -23,7 +23,7 @@ def main() -> None:
     parser.add_argument("corpus", type=Path, help="Mongolian, a tab and Chinese")
     parser.add_argument("--model", default="general")
     parser.add_argument("--sentences", type=int, default=400)
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--rounds", type=int, default=5)
     args = parser.parse_args()
     texts = {language: lines[: args.sentences] for language, lines in read_pairs(args.corpus).items()}
 
@@ -49,15 +49,25 @@ def main() -> None:
         for start in range(0, len(lines), BATCH):
             encoder(**tokenizer(by_length[start : start + BATCH], padding=True, return_tensors="pt"))
 
+    systems: dict[str, Callable[[list[str]], object]] = {
+        "transformers": encode,
+        "ours": translator.translate,
+        "ours with confidence": translator.translate_in_detail,
+    }
     for language, lines in texts.items():
-        times: dict[Callable[[list[str]], object], list[float]] = {encode: [], translator.translate_in_detail: []}
+        rates: dict[str, list[float]] = {name: [] for name in systems}
         for _ in range(args.rounds):
-            for work, own in times.items():
+            for name, work in systems.items():
                 start = time.monotonic()
                 work(lines)
-                own.append(time.monotonic() - start)
-        theirs, ours = (len(lines) / statistics.median(own) for own in times.values())
-        print(f"from {language}: {ours:.1f} sentences a second, against {theirs:.1f}: {ours / theirs:.2f}", flush=True)
+                rates[name].append(len(lines) / (time.monotonic() - start))
+        for name, own in rates.items():
+            ratios = sorted(rate / theirs for rate, theirs in zip(own, rates["transformers"], strict=True))
+            print(
+                f"from {language}, {name}: {statistics.median(own):.1f} sentences a second,"
+                f" ratio {statistics.median(ratios):.2f} ({ratios[0]:.2f} to {ratios[-1]:.2f})",
+                flush=True,
+            )
 
 
 if __name__ == "__main__":

@@ -32,7 +32,7 @@ _LOGIT_ROWS = 256  # the tokens whose logits are held at once
 class BeamSearch:
     """Our own beam search as the path's search stage. `options` has those of each (source, target) direction.
 
-    With `is_sparing`, a CPU's batches are a quarter smaller, which leaves room in memory for a public encoder.
+    With `is_sparing`, a CPU's batches are half as large, which leaves room in memory for a public encoder.
     """
 
     search: FastSearch
@@ -44,7 +44,7 @@ class BeamSearch:
     def batches(self, lengths: Mapping[int, int]) -> Iterator[list[int]]:
         """Group sentences of about the same length."""
         beam = max(options.beam for options in self.options.values())
-        return _batches_by_length(lengths, self.device, beam, 0.75 if self.is_sparing else 1)
+        return _batches_by_length(lengths, self.device, beam, 0.5 if self.is_sparing else 1)
 
     def __call__(self, batch: SearchBatch) -> list[list[Hypothesis]]:
         options = self.options[batch.direction.source, batch.direction.target]
