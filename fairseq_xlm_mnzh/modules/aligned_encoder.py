@@ -135,7 +135,7 @@ class AlignedEncoder(Stack):
         if self._table is None:
             states = self.space(self.reader.states(sentences, self.projection), language)
         else:
-            if tokens.is_cpu and not self.training:
+            if tokens.is_cpu:
                 release_freed_memory()  # as the public encoder does, whose weights leave little room
             starts = sent(np.array(firsts), tokens.device)
             sums = functional.embedding_bag(tokens.flatten(), self._table, starts, mode="sum", padding_idx=PAD)
