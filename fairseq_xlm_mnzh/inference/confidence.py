@@ -1,8 +1,9 @@
 """Says how far each translation can be trusted, and why not."""
 
 import math
-from collections.abc import Collection, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 from ..search.beams import Hypothesis
 from ..text.protecting.finding import NAME_KIND, PROTECTED_KINDS
@@ -20,22 +21,41 @@ _AT_BEST_WHEN_FLAWED = 0.4
 TWO_WAY_DEFAULT = {BIAS: 3.1, "unsure": 1.55, "unexplained": 0.32, "unseen": 1.1, "short": 1.0, "repeated": 1.4}
 ONE_WAY_DEFAULT = {BIAS: 2.8, "unsure": 2.3, "unexplained": 0.0, "unseen": 2.25, "short": 1.3, "repeated": 1.9}
 
-_REASONS = {
+_WORDING = {
+    "torn": "the sentence is far longer than the model's training sentences, and was cut where it has no pause",
+    "lacks": "it lacks {}",
     "unsure": "the model is unsure of its words",
     "unexplained": "it does not lead back to the source",
+    "unseen": "the model never saw {}",
     "short": "it is so short that a part may be missing",
     "repeated": "it repeats itself",
+    "weak": "few of this model's translations were right in validation",
 }
 # A sign that is no higher than this is usual in good translations, and so is no reason.
 _USUAL = Signs(unsure=0.5, unexplained=2.0, unseen=0.0, short=0.1, repeated=0.05)
 _MOST_REASONS = _MOST_WORDS_NAMED = 3
 
 
-class Judgement(NamedTuple):
+class Cause(NamedTuple):
+    """A cause of a warning, for programs that word it themselves: a stable `code`, and any `words` that it is about."""
+
+    code: str
+    words: tuple[str, ...] = ()
+
+
+LEFT_IN_OTHER_SCRIPT, READ_IN_OTHER_SCRIPT = Cause("left_in_other_script"), Cause("read_in_other_script")
+
+
+@dataclass(frozen=True)
+class Judgement:
     """How far a translation can be trusted. The confidence is None where it was not asked for."""
 
     confidence: float | None
     warning: str
+    causes: tuple[Cause, ...] = ()
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter((self.confidence, self.warning))
 
 
 CERTAIN = Judgement(1.0, "")
@@ -82,7 +102,8 @@ class Judge:
         signs, judgements = self.signs(sentences, best), []
         for place, (sentence, hypothesis) in enumerate(zip(sentences, best, strict=True)):
             if warning := sentence.warning:
-                judgements.append(Judgement(0.0, warning))
+                cause = LEFT_IN_OTHER_SCRIPT if hypothesis is None else READ_IN_OTHER_SCRIPT
+                judgements.append(Judgement(0.0, warning, (cause,)))
             elif hypothesis is None:
                 judgements.append(CERTAIN)
             else:
@@ -97,17 +118,16 @@ class Judge:
             confidence = min(confidence, _AT_BEST_WHEN_FLAWED)
         if confidence >= DOUBTFUL_BELOW:
             return Judgement(confidence, "")
-        warning = f"This translation is doubtful: {'; '.join((flaws + reasons)[:_MOST_REASONS])}."
-        return Judgement(confidence, f"{warning} {self._advice}" if reasons and self._advice else warning)
+        causes = tuple((flaws + reasons)[:_MOST_REASONS])
+        warning = f"This translation is doubtful: {'; '.join(map(_worded, causes))}."
+        return Judgement(confidence, f"{warning} {self._advice}" if reasons and self._advice else warning, causes)
 
 
-def _flaws(sentence: Sentence, hypothesis: Hypothesis) -> list[str]:
+def _flaws(sentence: Sentence, hypothesis: Hypothesis) -> list[Cause]:
     """Return what is wrong with a translation whatever its signs are."""
     flaws, direction = [], sentence.direction
     if sentence.segment.is_torn:
-        flaws.append(
-            "the sentence is far longer than the model's training sentences, and was cut where it has no pause"
-        )
+        flaws.append(Cause("torn"))
     if direction.keeps_literals:
         without_slot = [span for span in sentence.spans[SLOT_COUNT:] if span.kind in PROTECTED_KINDS]
     else:
@@ -115,11 +135,11 @@ def _flaws(sentence: Sentence, hypothesis: Hypothesis) -> list[str]:
     if without_slot:
         written = direction.pipeline.decode(hypothesis.tokens.tolist())
         if lost := [span.value for span in without_slot if span.value not in written]:
-            flaws.append(f"it lacks {_listed(lost)}")
+            flaws.append(Cause("lacks", _distinct(lost)))
     return flaws
 
 
-def _reasons(sentence: Sentence, signs: Signs, calibration: Calibration) -> list[str]:
+def _reasons(sentence: Sentence, signs: Signs, calibration: Calibration) -> list[Cause]:
     """Return what lowers a confidence, the weightiest first."""
     costs = {
         name: calibration[name] * (value - usual)
@@ -127,14 +147,16 @@ def _reasons(sentence: Sentence, signs: Signs, calibration: Calibration) -> list
     }
     reasons = []
     for name in sorted(costs, key=lambda name: -costs[name]):
-        if costs[name] > 0 and name == "unseen":
-            reasons.append(f"the model never saw {_listed(unseen_words(sentence)[0])}")
-        elif costs[name] > 0:
-            reasons.append(_REASONS[name])
-    return reasons or ["few of this model's translations were right in validation"]
+        if costs[name] > 0:
+            reasons.append(Cause(name, _distinct(unseen_words(sentence)[0]) if name == "unseen" else ()))
+    return reasons or [Cause("weak")]
 
 
-def _listed(words: Sequence[str]) -> str:
-    distinct = [word.strip() for word in dict.fromkeys(words)]
-    more = len(distinct) - _MOST_WORDS_NAMED
-    return ", ".join(distinct[:_MOST_WORDS_NAMED]) + (f" and {more} more" if more > 0 else "")
+def _distinct(words: Sequence[str]) -> tuple[str, ...]:
+    return tuple(word.strip() for word in dict.fromkeys(words))
+
+
+def _worded(cause: Cause) -> str:
+    more = len(cause.words) - _MOST_WORDS_NAMED
+    listed = ", ".join(cause.words[:_MOST_WORDS_NAMED]) + (f" and {more} more" if more > 0 else "")
+    return _WORDING[cause.code].format(listed)
