@@ -1,12 +1,11 @@
 """Building a direction of translation from a model's text files and the user's choices."""
 
 import logging
-from collections.abc import Sequence
 from pathlib import Path
 
 from ..errors import UserError
 from ..formats.glossaries import read_glossary, saved_entries
-from ..formats.memories import read_memory
+from ..formats.memories import MemoryTables
 from ..storage.text_files import TextFiles
 from ..storage.training_history import Glossaries
 from ..text.direction import Direction
@@ -26,14 +25,14 @@ def open_direction(
     glossary: str | Path | bool,
     suffixes: str | None,
     keeps_literals: bool = True,
-    memories: Sequence[str] = (),
+    memories: MemoryTables,
     written_as: str = "",
     is_aligned: bool = False,
 ) -> Direction:
     """Build the direction from `source` to `target`.
 
-    `glossary` is True for the `saved` glossaries, False for none, or a file to read in their place. `memories` names
-    the files of a translation memory. The other arguments are those of `Direction`.
+    `glossary` is True for the `saved` glossaries, False for none, or a file to read in their place. `memories` holds
+    the pairs of a translation memory. The other arguments are those of `Direction`.
     """
     habits = text.habits(source), text.habits(target)
     knows_slots = habits[0].slots and habits[1].slots
@@ -66,12 +65,11 @@ def open_direction(
     )
 
 
-def open_memory(files: Sequence[str], text: TextFiles, source: str, target: str) -> TranslationMemory | None:
+def open_memory(memories: MemoryTables, text: TextFiles, source: str, target: str) -> TranslationMemory | None:
     """Read one direction of a translation memory from its files, of which the later ones overrule the earlier."""
-    if not files:
+    if not memories.paths:
         return None
-    pairs = [pair for name in files for pair in read_memory(name, text.languages, source, target)]
-    return TranslationMemory(_readable(pairs, text, source), source, target)
+    return TranslationMemory(_readable(memories.pairs(source, target), text, source), source, target)
 
 
 def _readable(pairs: list[tuple[str, str]], text: TextFiles, source: str) -> list[tuple[str, str]]:

@@ -9,7 +9,7 @@ from ..search.beams import Hypothesis
 from ..text.direction import Direction, Term, is_name
 from ..text.protecting.literals import LITERAL
 from ..text.scripts import LATIN, main_script
-from .confidence import CERTAIN, Judgement
+from .confidence import CERTAIN, LEFT_IN_OTHER_SCRIPT, Cause, Judgement
 from .cutting import cut_line
 from .path import Output, Segment, Sentence
 
@@ -47,12 +47,14 @@ class Part(NamedTuple):
         confidence: That of this part alone, or None.
         warning: Why it is doubtful, or "".
         alternatives: Its other translations, best first, as many as `nbest` allows.
+        causes: Those of the warning, for programs that word it themselves.
     """
 
     text: str
     confidence: float | None = None
     warning: str = ""
     alternatives: tuple[str, ...] = ()
+    causes: tuple[Cause, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -120,10 +122,11 @@ class Line:
         self, outputs: Sequence[Sequence[Output[Hypothesis]]], count: int, judgements: Sequence[Judgement]
     ) -> Translation:
         """Join the `outputs` and the `judgements` of the line's sentences into its `count` best translations."""
-        confidence, warning = _worst([_of_foreign_line(self.text)] if self._is_foreign else judgements)
+        worst = _worst([_of_foreign_line(self.text)] if self._is_foreign else judgements)
+        confidence, warning = worst.confidence, worst.warning
         translated = [sentence for sentence in self.sentences if not sentence.is_copied]
         if not translated:
-            whole = Part(self.text, confidence, warning)
+            whole = Part(self.text, confidence, warning, causes=worst.causes)
             return Translation([Candidate(self.text, 0.0)], warning=warning, confidence=confidence, parts=[whole])
         share = 1 / max(1, sum(not sentence.is_kept for sentence in translated))
         remaining, choices, parts = zip(outputs, judgements, strict=True), [], []
@@ -135,7 +138,7 @@ class Line:
             own, judgement = next(remaining)
             choices.append([candidate.weighted(share) for candidate in _candidates(own)])
             best, *others = dict.fromkeys(output.text for output in own[:count])
-            parts.append(Part(best, judgement.confidence, judgement.warning, tuple(others)))
+            parts.append(Part(best, judgement.confidence, judgement.warning, tuple(others), judgement.causes))
         direction = translated[0].direction
         sides = {"source": self._is_converted, "target": bool(direction.written_as)}
         return Translation(
@@ -157,7 +160,8 @@ def _of_foreign_line(text: str) -> Judgement:
     script = main_script(prose)
     if script is None or (script == LATIN and is_name(prose)):
         return CERTAIN
-    return Judgement(0.0, f"This text is in {script} script, which is that of no source language. It is left as it is.")
+    warning = f"This text is in {script} script, which is that of no source language. It is left as it is."
+    return Judgement(0.0, warning, (LEFT_IN_OTHER_SCRIPT,))
 
 
 def _worst(judgements: Sequence[Judgement]) -> Judgement:
@@ -165,7 +169,7 @@ def _worst(judgements: Sequence[Judgement]) -> Judgement:
     known = [judgement.confidence for judgement in judgements if judgement.confidence is not None]
     warned = sorted((one for one in judgements if one.warning), key=lambda one: one.confidence or 0.0)
     confidence = min(known, default=1.0) if len(known) == len(judgements) else None
-    return Judgement(confidence, warned[0].warning if warned else "")
+    return Judgement(confidence, warned[0].warning, warned[0].causes) if warned else Judgement(confidence, "")
 
 
 def joined_lines(lines: Sequence[Translation], count: int) -> Translation:
@@ -178,13 +182,13 @@ def joined_lines(lines: Sequence[Translation], count: int) -> Translation:
         choices.append([candidate.weighted(share, opening) for candidate in line.candidates])
     first = (translated or lines)[0]
     terms = [term for line in lines for term in line.terms]
-    confidence, warning = _worst([Judgement(line.confidence, line.warning) for line in lines])
+    worst = _worst([Judgement(line.confidence, line.warning) for line in lines])
     is_remembered = bool(translated) and all(line.is_remembered for line in translated)
     candidates = best_joined(choices, count)
     parts = [part for line in lines for part in (Part("\n"), *line.parts)][1:]
     converted = converted_sides(lines)
     return Translation(
-        candidates, first.source, first.target, terms, warning, confidence, is_remembered, parts, converted
+        candidates, first.source, first.target, terms, worst.warning, worst.confidence, is_remembered, parts, converted
     )
 
 

@@ -3,30 +3,21 @@
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 from ..errors import UserError
-from ..formats.memories import MemoryFiles, WatchedFiles
+from ..formats.memories import MemoryFiles, MemoryTables
 from ..text.direction import Direction
 from ..text.normalising.suffixes import CONVENTIONS
 from .buffers import groups
-from .detection import directions_by_source, language_of
 from .directions import open_direction, open_memory
+from .languages import Choice, ModelLanguages
 from .lines import Line
 from .loading import Model, shared_directions
-from .scripts import as_model_reads, converted, named_source, named_target
+from .scripts import as_model_reads, converted
 from .sentence import Segment, Sentence, prepare
 
 
-class Choice(NamedTuple):
-    """What the codes of a source and a target mean to a model."""
-
-    target_of: dict[str, str]  # the target of each language that a text may be in
-    written_as: str = ""  # the code of a script into which translations are converted
-    finished: str | None = None  # a text in this language needs no translation
-
-
-class Routes:
+class Routes(ModelLanguages):
     """The directions of a model or an ensemble, with the user's glossary, suffix convention and translation memory.
 
     A sentence of over `most_subwords` is cut. `Translator.load` describes the other arguments.
@@ -42,7 +33,7 @@ class Routes:
     ) -> None:
         if suffixes not in (None, *CONVENTIONS):
             raise UserError(f"There is no suffix convention '{suffixes}'. Use {', '.join(CONVENTIONS)}.")
-        self.directions = shared_directions(models)
+        super().__init__(models[0].text.pipeline.languages, shared_directions(models))
         self._text, self._most_subwords = models[0].text, most_subwords
         self._glossary, self._suffixes = glossary, suffixes
         self._is_aligned = models[0].record.aligned_encoder is not None
@@ -50,21 +41,10 @@ class Routes:
         for member in models[1:]:
             self._saved_glossaries += [own for own in member.glossaries if own not in self._saved_glossaries]
         self._opened: dict[tuple[str, str, str | None, str], Direction] = {}
-        self.memory_files = WatchedFiles(tm, self._text.languages)
+        self.memory_files = MemoryTables(tm, self._text.languages)
         if tm or not isinstance(glossary, bool):  # a bad file is refused before any text
             source, target = self.directions[0]
             self._direction(source, Choice({source: target}))
-
-    def detect(self, text: str) -> str | None:
-        """Return the model's language that the text's script points to, or None if there is none."""
-        return language_of(text, self._text.pipeline.languages)
-
-    def chosen(self, source: str | None, target: str | None) -> Choice:
-        """Return the directions that a user's codes leave open, and refuse codes that leave none."""
-        languages = self._text.pipeline.languages
-        own_source, (own_target, written_as) = named_source(source, languages), named_target(target, languages)
-        target_of = directions_by_source(self.directions, own_source, own_target)
-        return Choice(target_of, written_as, own_target if own_source is None else None)
 
     def cut_lines(
         self, texts: Iterable[str], source: str | None, target: str | None, suffixes: str | None = None, ahead: int = 1
@@ -110,11 +90,9 @@ class Routes:
 
     def _follow_memory_files(self) -> None:
         """Read the translation memory again if a file of it has changed, so that a correction holds at once."""
-        if self.memory_files.have_changed():
-            for direction in self._opened.values():
-                files = self.memory_files.arguments
-                direction.translation_memory = open_memory(files, self._text, direction.source, direction.target)
-            self.memory_files.mark_as_read()
+        if self.memory_files.refresh():
+            for own in self._opened.values():
+                own.translation_memory = open_memory(self.memory_files, self._text, own.source, own.target)
 
     def _source_of(self, text: str, choice: Choice) -> str | None:
         """Return the text's language, or None if its script is that of no source language that is open."""
@@ -134,7 +112,7 @@ class Routes:
                 saved=self._saved_glossaries,
                 glossary=self._glossary,
                 suffixes=suffixes or self._suffixes,
-                memories=self.memory_files.arguments,
+                memories=self.memory_files,
                 written_as=choice.written_as,
                 is_aligned=self._is_aligned,
             )

@@ -15,6 +15,14 @@ from .engine import Result
 from .path import Output, Sentence
 
 SCRIPT_CODES = {TRADITIONAL: "mn_Mong", CYRILLIC: "mn_Cyrl"}
+_CODES_BY_NAME = {
+    "traditional": "mn_Mong for traditional Mongolian script, or zh_Hant for traditional Chinese characters",
+    "mong": "mn_Mong",
+    "cyrillic": "mn_Cyrl",
+    "cyrl": "mn_Cyrl",
+    "menksoft": "mn_Mong, and then run mnzh convert --to menksoft on the translation",
+    "simplified": "zh_Hans",
+}
 
 
 class Named(NamedTuple):
@@ -32,6 +40,8 @@ def named_source(code: str | None, languages: Mapping[str, Language]) -> str | N
 
 def named_target(code: str | None, languages: Mapping[str, Language]) -> Named:
     """Return what a target's code means."""
+    if code not in languages and (meant := _CODES_BY_NAME.get(str(code).lower())):
+        raise UserError(f"'{code}' is not the code of a language. Give {meant}.")
     first, *others = _fitting(code, languages)
     if others:
         codes = " or ".join(str(named.language) for named in (first, *others))

@@ -7,6 +7,7 @@ from typing import Any, Optional
 from fairseq.dataclass import ChoiceEnum
 
 from ..errors import UserError
+from ..formats.memories import MemoryTables
 from ..inference.directions import open_direction
 from ..models.config import option
 from ..storage.checkpoints import read_checkpoint
@@ -61,7 +62,7 @@ def build_direction(
         glossary=chosen_glossary(cfg.glossary, cfg.no_glossary),
         suffixes=chosen_suffixes(cfg.suffixes),
         keeps_literals=not cfg.translate_literals,
-        memories=[cfg.tm] if cfg.tm else [],
+        memories=MemoryTables(cfg.tm or None, folder.languages),
         is_aligned=is_aligned,
     )
     glossary = direction.glossary

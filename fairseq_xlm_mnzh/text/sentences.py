@@ -1,5 +1,6 @@
 """Cuts a line into sentences, and a long sentence into clauses. The pieces always join up to the line again."""
 
+import bisect
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
@@ -57,6 +58,7 @@ _AFTER_VERB = regex.compile(
     rf"{_SPACE}+"
 )
 _SPACES = regex.compile(f"{_SPACE}+")
+_MARKS_AFTER_WORD = regex.compile("[,.;:!?，。；：！？、᠂᠃᠄]+")
 
 
 def split_sentences(line: str, cuts_quotations: bool = False) -> list[str]:
@@ -189,20 +191,36 @@ def _place_to_halve(sentence: str) -> int:
 def shared_out(text: str, weights: Sequence[int]) -> list[str]:
     """Cut a text between words, at a pause if one is near, into pieces about in proportion to the `weights`.
 
-    With too few words, the later pieces repeat the one before, so that none is empty.
+    With too few words, the last pieces are empty.
     """
-    unbroken = _unbroken_places(text)
     pauses = {pause.end() for pause in _CLAUSE_END.finditer(text)}
-    places = pauses | {space.end() for space in _SPACES.finditer(text)}
+    free = sorted((pauses | _word_starts(text)) - _unbroken_places(text) - {0, len(text)})
+    cuts, first, total = [0], 0, sum(weights) or 1
+    reach = _PULL_OF_A_PAUSE * len(text) / len(weights)
+    for number, weight in enumerate(itertools.accumulate(weights[:-1]), 2):
+        if first == len(free):
+            break
+        ideal = len(text) * weight / total
+        stop = max(first + 1, len(free) - (len(weights) - number))  # each later piece needs a place too
+        low = max(first, bisect.bisect(free, ideal - reach, first, stop) - 1)
+        high = min(stop, bisect.bisect(free, ideal + reach, first, stop) + 1)
+        best = min(range(low, high), key=lambda index: abs(free[index] - ideal) - reach * (free[index] in pauses))
+        cuts.append(free[best])
+        first = best + 1
+    pieces = [text[start:end].strip(" ") for start, end in itertools.pairwise([*cuts, len(text)])]
+    return pieces + [""] * (len(weights) - len(pieces))
+
+
+def split_words(text: str) -> list[str]:
+    """Return the words and the pauses of a text, each with the spaces that follow it. No literal is cut."""
+    places = _word_starts(text) | {mark.start() for mark in _MARKS_AFTER_WORD.finditer(text)}
+    cuts = sorted(places - _unbroken_places(text) - {0, len(text)})
+    return [text[start:end] for start, end in itertools.pairwise([0, *cuts, len(text)])]
+
+
+def _word_starts(text: str) -> set[int]:
+    places = {space.end() for space in _SPACES.finditer(text)}
     if has_script(text, HAN):
         words = shared_jieba().cut(text.encode(errors="replace").decode())
         places |= {end for end in itertools.accumulate(map(len, words)) if has_script(text[end : end + 1], HAN)}
-    free = sorted(place for place in places - unbroken if 0 < place < len(text))
-    cuts, reach = [0], _PULL_OF_A_PAUSE * len(text) / len(weights)
-    for number, weight in enumerate(itertools.accumulate(weights[:-1]), 2):
-        ideal, later = len(text) * weight / sum(weights), [place for place in free if place > cuts[-1]]
-        choices = later[: max(1, len(later) - (len(weights) - number))]  # each later piece needs a place too
-        if choices:
-            cuts.append(min((abs(place - ideal) - reach * (place in pauses), place) for place in choices)[1])
-    pieces = [text[start:end].strip(" ") for start, end in itertools.pairwise([*cuts, len(text)])]
-    return pieces + pieces[-1:] * (len(weights) - len(pieces))
+    return places
