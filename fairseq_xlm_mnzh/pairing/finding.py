@@ -12,6 +12,7 @@ from .aligning import Aligner, fitted_scale
 from .evidence import Texts, score_of
 from .matching import match_documents
 from .mining import mine
+from .numbers import score_factor
 from .reading import Sentence
 from .scorers import Embedder, EncoderEmbedder, compare
 
@@ -55,9 +56,10 @@ def aligned_pairs(sides: tuple[Documents, Documents], embedder: Embedder, least:
         links = aligner.links(scale, by_encoder=embedder.steadiness >= EncoderEmbedder.steadiness)
         pairs, done = [], (0, 0)
         for (rows, columns), score in zip(links, score_of(scale.evidence(aligner.measures(links))), strict=True):
-            if score >= least:
+            pair = _scored(own[rows.start : rows.stop], other[columns.start : columns.stop], float(score))
+            if pair.score >= least:
                 pairs += _unpaired(own[done[0] : rows.start], other[done[1] : columns.start])
-                pairs.append(Pair(own[rows.start : rows.stop], other[columns.start : columns.stop], float(score)))
+                pairs.append(pair)
                 done = rows.stop, columns.stop
         documents.append(pairs + _unpaired(own[done[0] :], other[done[1] :]))
     taken = {first for first, _ in matched}, {second for _, second in matched}
@@ -82,7 +84,13 @@ def mined_pairs(
     mongolian, chinese = distinct
     mined = mine(*compare(embedder, *([own.text for own in side] for side in distinct)), device)
     found = zip(*(part.tolist() for part in mined), strict=True)
-    return Found([[Pair([mongolian[own]], [chinese[other]], score)] for own, other, score in found if score >= least])
+    pairs = (_scored([mongolian[own]], [chinese[other]], score) for own, other, score in found)
+    return Found([[pair] for pair in pairs if pair.score >= least])
+
+
+def _scored(mongolian: Sequence[Sentence], chinese: Sequence[Sentence], score: float) -> Pair:
+    first, second = ("\n".join(sentence.text for sentence in side) for side in (mongolian, chinese))
+    return Pair(mongolian, chinese, score * score_factor(first, second))
 
 
 def _by_document(texts: Texts, documents: Documents) -> list[Texts]:

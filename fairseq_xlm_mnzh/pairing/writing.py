@@ -1,11 +1,11 @@
-"""Writes found pairs as a table for mnzh prepare, and as a page on which to review the doubtful ones."""
+"""Writes found pairs as a table for mnzh prepare, and as a page on which to review them."""
 
 import base64
 import hashlib
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any
 
 import jinja2
 
@@ -14,7 +14,6 @@ from .evidence import DOUBTFUL_BELOW
 from .finding import Found, Pair
 from .reading import Sentence
 
-MOST_REVIEWED = 3000  # a browser is slow with more
 _PAGE, _SCRIPT = (Path(__file__).with_name(name) for name in ("review.html", "review.js"))
 _LIKE_A_FORMULA = re.compile(r'(?=[-=+@＝＋－＠"])')
 _SPACE_AFTER = re.compile(r"[!-~]\Z")
@@ -43,48 +42,37 @@ def table_lines(found: Found, languages: Sequence[str]) -> list[str]:
     return lines
 
 
-class _Row(NamedTuple):
-    line: int | None  # in the table, of a doubtful pair
-    score: float | None
-    texts: tuple[str, str]
-    places: tuple[str, str]
-    is_vertical: bool
-    follows_gap: bool
-
-
 def review_page(found: Found, lines: Sequence[str], name: str, summary: Sequence[str]) -> str:
     """Return the page, which needs no other file. `lines` and `name` are those of the table."""
-    everything = [(number, pair) for number, pairs in enumerate(found.documents) for pair in pairs]
-    in_doubt = [place for place, (_, pair) in enumerate(everything) if pair.score < DOUBTFUL_BELOW]
-    # Doubtful pairs come before unpaired sentences, since only they can harm training.
-    worst = sorted(in_doubt, key=lambda place: (not everything[place][1].is_whole, everything[place][1].score))
-    reviewed = set(worst[:MOST_REVIEWED])
-
-    rows, line, last = [], 0, (-1, -1)
-    for place, (document, pair) in enumerate(everything):
-        line += pair.is_whole
-        near = (own for own in (place - 1, place, place + 1) if own in reviewed)
-        if any(everything[own][0] == document for own in near):
-            rows.append(_row(pair, line if place in reviewed else None, last != (document, place - 1)))
-            last = document, place
-
+    header, *others = lines
+    remaining = iter(others)
+    rows = [
+        _row(pair, document, next(remaining) if pair.is_whole else "")
+        for document, pairs in enumerate(found.documents)
+        for pair in pairs
+    ]
     script = _SCRIPT.read_text(encoding="utf-8")
     environment = jinja2.Environment(autoescape=True, trim_blocks=True, undefined=jinja2.StrictUndefined)
     environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False}
     return environment.from_string(_PAGE.read_text(encoding="utf-8")).render(
         name=name,
         summary=summary,
-        rows=rows,
-        lines=list(lines),
+        pairs={"header": header, "rows": rows},
         unmatched=[*found.unmatched[0], *found.unmatched[1]],
-        left_out=len(in_doubt) - len(reviewed),
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
 
 
-def _row(pair: Pair, line: int | None, follows_gap: bool) -> _Row:
+def _row(pair: Pair, document: int, line: str) -> dict[str, Any]:
+    """Describe a pair to the page's script. `line` is its line of the table, if it has one."""
     texts = _joined(pair.mongolian, True), _joined(pair.chinese, False)
-    line, score = (line, pair.score) if pair.is_whole else (None, None)
-    places = _place(pair.mongolian), _place(pair.chinese)
-    return _Row(line, score, texts, places, main_script(texts[0]) == TRADITIONAL, follows_gap)
+    return {
+        "texts": texts,
+        "places": (_place(pair.mongolian), _place(pair.chinese)),
+        "score": round(pair.score, 3) if pair.is_whole else None,
+        "other_cells": "\t".join(line.split("\t")[2:]),
+        "document": document,
+        "is_doubtful": pair.score < DOUBTFUL_BELOW,
+        "is_vertical": main_script(texts[0]) == TRADITIONAL,
+    }

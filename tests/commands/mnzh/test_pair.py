@@ -97,8 +97,8 @@ def test_the_page_saves_a_review_and_text_stays_text(tmp_path):
     with browser_page() as page:
         page.goto((tmp_path / "p.review.html").as_uri())
         assert rows[0][0] in page.inner_text("table")
-        page.locator("tr[data-line='2'] input").uncheck()
-        page.locator("tr[data-line='3'] div").last.fill("+再会")
+        page.get_by_label("keep").nth(1).uncheck()
+        page.locator("tbody div").last.fill("+再会")
         with page.expect_download() as download:
             page.click("#save")
         saved = [line.split("\t") for line in download.value.path().read_text().splitlines()[1:]]
