@@ -33,7 +33,7 @@ def named_encodings(option: str) -> list[str]:
         raise UserError(f"--encoding {option} is unknown. Give a name such as gb18030 or cp1251.") from None
 
 
-def choose_encoding(name: str, head: bytes, chunks: Iterator[bytes], option: str | None) -> str:
+def choose_encoding(name: str, head: bytes, chunks: Iterator[bytes], option: str | None, declared: str | None) -> str:
     """Return the encoding of a file. Where none fits, it is the first one allowed, so that decoding names the fault.
 
     Args:
@@ -41,8 +41,9 @@ def choose_encoding(name: str, head: bytes, chunks: Iterator[bytes], option: str
         head: Its first bytes.
         chunks: All of its bytes, of which only as many are read as the guess needs.
         option: The value of --encoding, if the user gave one.
+        declared: The encoding that an HTML file names for itself.
     """
-    allowed = named_encodings(option) if option else _likely_encodings(head)
+    allowed = named_encodings(option) if option else _likely_encodings(head, declared)
     if len(allowed) == 1:
         return allowed[0]
     # Mongolian looks like noise to the library, so no reading is excluded for that.
@@ -53,7 +54,7 @@ def choose_encoding(name: str, head: bytes, chunks: Iterator[bytes], option: str
     best = ranked[0]
     if UTF8 in ranked and not best.startswith("utf"):  # the library ranks a few words of Cyrillic as Chinese
         return UTF8
-    if matches and best not in (UTF8, option):
+    if matches and best not in (UTF8, option) and (option or not declared):
         report_guess(name, best)
     return best
 
@@ -73,14 +74,13 @@ def _codecs_of(name: str) -> list[str]:
     return _ALIASES.get(codec, [codec])
 
 
-def _likely_encodings(head: bytes) -> list[str]:
+def _likely_encodings(head: bytes, declared: str | None) -> list[str]:
     """Return the encodings to choose among when the user names none."""
-    match = _DECLARED.search(head[:_DECLARATION_WINDOW])
-    if match:
-        declared = (match[1] or match[2]).decode()
-        if not declared.lower().startswith("utf"):
-            with contextlib.suppress(LookupError):  # a PO template has the word CHARSET in place of a name
-                return [UTF8, *_codecs_of(declared)]
+    if match := _DECLARED.search(head[:_DECLARATION_WINDOW]):
+        declared = declared or (match[1] or match[2]).decode()
+    if declared and not declared.lower().startswith("utf"):
+        with contextlib.suppress(LookupError):  # a PO template has the word CHARSET in place of a name
+            return [UTF8, *_codecs_of(declared)]  # an editor may have saved it as UTF-8 since
     # Almost any bytes pass for UTF-16, damaged UTF-8 among them. Real UTF-16 has a NUL in each space and line end.
     return _USUAL + _UNMARKED if b"\0" in head else _USUAL
 

@@ -87,6 +87,13 @@ def parsed(content: str | bytes, name: str) -> Any:
         raise _not_well_formed(name, error) from None
 
 
+def recovered(content: bytes) -> Any:
+    """Return the root of as much of a file as parses, or None. This is for counting text, not for changing it."""
+    from lxml import etree
+
+    return etree.fromstring(content, etree.XMLParser(recover=True, resolve_entities=False, no_network=True))
+
+
 def serialised(tree: Any) -> bytes:
     """Return a tree as a file in UTF-8."""
     from lxml import etree

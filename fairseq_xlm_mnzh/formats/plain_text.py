@@ -4,6 +4,7 @@ import codecs
 import gzip
 import io
 import logging
+import re
 import sys
 import zlib
 from collections.abc import Iterator
@@ -14,6 +15,7 @@ from typing import IO, Any
 from charset_normalizer.utils import identify_sig_or_bom
 
 from ..errors import UserError
+from ..text.scripts import HAN_LETTERS, TRADITIONAL_LETTERS
 from . import charsets, limits
 
 logger = logging.getLogger(__name__)
@@ -34,6 +36,7 @@ _OTHER_FILES = {
     b"BZh91AY": "packed with bzip2. Unpack it",
     b"\xde\x12\x04\x95": "a compiled catalogue. Turn it into PO with msgunfmt",
 }
+_LIKELY_WORD = re.compile(f".*[a-z{HAN_LETTERS}{TRADITIONAL_LETTERS}].*|(?=.*[аеёиоөуүыэюя])[а-яёөү]+", re.IGNORECASE)
 # Bytes that form no character are read as this, which no decoder gives otherwise, so that their line can be named.
 _UNDECODED = "\udc80"
 _MARKING = "fairseq_xlm_mnzh.mark"  # the name of the codecs' error handler that does so
@@ -60,6 +63,26 @@ def read_lines(path: str | Path, encoding: str | None = None, cuts: bool = False
     if is_pipe:
         return _streamed_lines(file.open("rb"), str(path), encoding, cuts)
     return TextFile(file, encoding).lines(cuts)
+
+
+def refuse_misread_chinese(path: str | Path, encoding: str | None, name: str) -> None:
+    """Refuse a few characters of GB18030 that are valid UTF-8 too, where they spell nothing: 医院 reads as ҽԺ."""
+    head = b""
+    if not encoding and Path(path).is_file():
+        head = next(byte_chunks(Path(path)), b"")
+    elif not encoding and str(path) == STANDARD_INPUT and not sys.stdin.isatty():
+        head = getattr(sys.stdin.buffer, "peek", bytes)()
+    try:
+        text, _ = head.decode(), head.decode("gb2312")
+    except UnicodeDecodeError:
+        return
+    words = [word for word in re.findall(r"[^\W\d_]+", text) if not word.isascii()]
+    if words and not any(map(_LIKELY_WORD.fullmatch, words)):
+        line = 1 + text.count("\n", 0, text.index(words[0]))
+        raise UserError(
+            f"{name}, line {line}: {words[0][:20]} is neither Mongolian nor Chinese. If the text is garbled, name its "
+            "encoding with --encoding, such as gb18030. If it is right, give --encoding utf-8."
+        )
 
 
 @contextmanager
@@ -93,16 +116,17 @@ class TextFile:
     Args:
         path: The file.
         encoding: The value of --encoding, or None to have it guessed.
+        declared: The encoding that the file names for itself, if its format has a place for that.
     """
 
-    def __init__(self, path: Path, encoding: str | None = None) -> None:
+    def __init__(self, path: Path, encoding: str | None = None, declared: str | None = None) -> None:
         self.path = path
         self.name = str(path)
         head = next(byte_chunks(path), b"")
         for signature, kind in _OTHER_FILES.items():
             if head.startswith(signature):
                 raise UserError(f"{path} is {kind}.")
-        self.encoding = charsets.choose_encoding(self.name, head, byte_chunks(path), encoding)
+        self.encoding = charsets.choose_encoding(self.name, head, byte_chunks(path), encoding, declared)
         self._has_line_feed = self._check()
 
     def lines(self, cuts: bool = False) -> Iterator[str]:

@@ -1,28 +1,31 @@
 """Works through a file or a pipe for mnzh translate and mnzh convert: lines in flat memory, or a whole document."""
 
+import itertools
 import json
 import sys
 import tempfile
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from enum import Enum, auto
 from pathlib import Path
 from typing import IO, Any
 
 from ..files import Inputs, output_file, refuse_printing_into
-from ..formats.documents.choosing import check_output_name, open_document
+from ..formats.documents.choosing import open_document
 from ..formats.documents.document import Document
-from ..formats.plain_text import STANDARD_INPUT, display_name, read_lines
+from ..formats.plain_text import STANDARD_INPUT, display_name, read_lines, refuse_misread_chinese
 from ..progress import shown
 from .buffers import groups
 from .conversion.converter import Converter
-from .documents import DocumentJob, DocumentReport
+from .documents import DocumentReport, description
 from .lines import CONVERSIONS, Translation
 from .options import BUFFER_LINES
 from .translator import Translator
 
 _MOST_WARNINGS = 5
+_MOST_SKIPPED = 10  # that are named, for each reason
+_LONGEST_SHOWN = 60  # characters of each
 _MOST_DOUBTS = 20  # of a document, which has no --json to show the rest
 
 
@@ -70,6 +73,7 @@ def translate_file(
     is_typed = path == STANDARD_INPUT and sys.stdin.isatty()
     if buffer is None:
         buffer = 1 if is_typed else BUFFER_LINES
+    refuse_misread_chinese(path, encoding, display_name(path))
     with _opened(out, [path, *other_inputs]) as file:
         translations: Iterable[Translation]
         translations = translator.translate_lines(read_lines(path, encoding), buffer=buffer, **search)
@@ -83,6 +87,7 @@ def convert_file(
 ) -> None:
     """Convert the lines of `path` into the script `to`. The other arguments are those of `translate_file`."""
     is_typed = path == STANDARD_INPUT and sys.stdin.isatty()
+    refuse_misread_chinese(path, encoding, display_name(path))
     with _opened(out, [path, *other_inputs]) as file:
         lines: Iterable[str] = read_lines(path, encoding)
         if not is_typed and not file.isatty():
@@ -91,26 +96,23 @@ def convert_file(
             print(*converter.convert(group, to), sep="\n", file=file, flush=True)
 
 
-def translate_whole(
-    translator: Translator,
+def write_document(
     path: str,
     out: Path | None,
     kind: str,
     encoding: str | None,
-    vertical: bool,
-    search: dict[str, Any],
+    work: Callable[[Document, str], tuple[bytes, DocumentReport]],
     other_inputs: Inputs = (),
 ) -> None:
-    """Translate a document of the format `kind`. The other arguments are those of `translate_file`."""
-    inputs, name, search = [path, *other_inputs], display_name(path), dict(search)
+    """Write what `work` makes of a document of the format `kind` and its name, and print the report.
+
+    The other arguments are those of `translate_file`.
+    """
+    inputs, name = [path, *other_inputs], display_name(path)
     if out is None:
         refuse_printing_into(inputs)
-    else:
-        check_output_name(out, kind)
     with nullcontext() if out is None else output_file(out, inputs) as written:
-        document = _opened_document(path, kind, encoding)
-        job = DocumentJob(document, name, translator, search.pop("source"), search.pop("target"), vertical)
-        content, report = translator.translate_job(job, **search)
+        content, report = work(_opened_document(path, kind, encoding), name)
         if written is None:
             sys.stdout.buffer.write(content)
         else:
@@ -131,8 +133,12 @@ def _opened_document(path: str, kind: str, encoding: str | None) -> Document:
 def _print_report(report: DocumentReport, name: str) -> None:
     remembered = f", {report.remembered:,} of them from the translation memory" if report.remembered else ""
     print(f"{name}: {report.passages:,} passages from {report.source} to {report.target}{remembered}", file=sys.stderr)
-    for description, count in report.notes.items():
-        print(f"  {description}: {count:,}", file=sys.stderr)
+    for note, count in report.notes.items():
+        print(f"  {note}: {count:,}", file=sys.stderr)
+        own = (one for one in report.skipped if description(one.reason, report.source) == note)
+        for place, _, text in itertools.islice(own, _MOST_SKIPPED):
+            words = " ".join("".join(own if own.isprintable() else " " for own in text[:_LONGEST_SHOWN]).split())
+            print(f"    {place}: {words}{'…' * (len(text) > _LONGEST_SHOWN)}".removesuffix(": "), file=sys.stderr)
     for doubt in sorted(report.doubts, key=lambda doubt: doubt.confidence or 0.0)[:_MOST_DOUBTS]:
         _warn(f"{name}, {doubt.place}: {doubt.warning}")
     if report.doubts:

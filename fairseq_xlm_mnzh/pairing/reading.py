@@ -8,13 +8,17 @@ from typing import NamedTuple
 
 from ..errors import UserError
 from ..formats.documents.choosing import format_by_name, format_of, open_document
-from ..formats.documents.document import Item, Node, Role, Span
+from ..formats.documents.nodes import Item, Node, Role, SetOff, Span
 from ..progress import shown
 from ..text.conversion.pieces import prose_of
 from ..text.scripts import main_script, scripts_of
 from ..text.sentences import split_sentences
 
 _LINE_ENDS = re.compile("[\t\n\r\x00\x0b\x0c\x1c-\x1e\x85\u2028\u2029]+")
+_SMALL_FORMS: dict[SetOff | None, dict[int, int]] = {
+    SetOff.RAISED: str.maketrans("0123456789+-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻"),
+    SetOff.LOWERED: str.maketrans("0123456789+-−", "₀₁₂₃₄₅₆₇₈₉₊₋₋"),
+}
 
 
 class Sentence(NamedTuple):
@@ -64,7 +68,9 @@ class Reader:
 
     def _sentences(self, path: Path, name: str, language: str) -> Iterator[Sentence]:
         name = _LINE_ENDS.sub(" ", name.encode(errors="backslashreplace").decode())
-        for passage in open_document(path, self._kind or format_of(path), self._encoding).passages:
+        document = open_document(path, self._kind or format_of(path), self._encoding)
+        self._notes.update(f"{one.reason.value}, left out" for one in document.skipped if not one.text.isascii())
+        for passage in document.passages:
             for line in "".join(self._text(passage.content)).split("\n"):
                 for text in filter(None, map(str.strip, split_sentences(line, cuts_quotations=True))):
                     if main_script(prose_of(text)) in scripts_of(language):
@@ -74,12 +80,17 @@ class Reader:
 
     def _text(self, nodes: Iterable[Node]) -> Iterator[str]:
         for node in nodes:
-            if isinstance(node, Span):
-                yield from self._text(node.children)
+            if isinstance(node, Span) and node.set_off is SetOff.STRUCK:
+                self._notes["struck texts, left out of their sentences"] += 1
+                yield " "
+            elif isinstance(node, Span):
+                yield "".join(self._text(node.children)).translate(_SMALL_FORMS.get(node.set_off, {}))
             elif not isinstance(node, Item):
                 yield _LINE_ENDS.sub(" ", node)
             elif node.role is Role.BREAK:
                 yield "\n"
+            elif node.placeholder:
+                yield node.placeholder
             elif node.role is Role.OBJECT:
                 self._notes["formulas, fields and pieces of code, left out of their sentences"] += 1
                 yield " "

@@ -1,40 +1,46 @@
-"""The interface of every document format: passages to translate, and the file with their translations in it."""
+"""The interface of every document format: passages to translate, and the file with their translations in it.
 
+A format divides all the text of its file into regions, and says which passages it drew from each. Whatever a region
+holds beyond its passages is counted as skipped, so text that a reader overlooks cannot go unreported.
+"""
+
+import re
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from enum import Enum, auto
-from typing import Any, NamedTuple
+from enum import Enum
+from typing import NamedTuple
 
-MOST_NESTING = 40  # of inline formatting
+from ...text.scripts import LATIN_LETTERS, MENKSOFT_LETTERS
+from ..limits import UNLIMITED, Allowance
+from .nodes import Node, are_alike, walked
 
-
-class Role(Enum):
-    """How something that is not text stands among the words of a passage."""
-
-    OBJECT = auto()  # as a noun does: a formula, a field, a piece of code
-    POINT = auto()  # beside a word: a bookmark, a footnote's mark
-    BREAK = auto()  # between two parts that are translated apart: a tab, a line break
+# The syntax of every format is in Latin letters, so any other letter is a part of the user's text.
+_NATIVE_WORD = re.compile(rf"(?:[^\W\d_{LATIN_LETTERS}]|[{MENKSOFT_LETTERS}])+")
 
 
-@dataclass(eq=False)
-class Item:
-    """Something among the words that is kept as it is. The `payload` is the format's own."""
+class Reason(Enum):
+    """Why a text is left as it is. A value describes several such texts."""
 
-    payload: Any
-    role: Role
+    OTHER_LANGUAGE = "passages in another language"
+    TRANSLATED = "messages that have a translation"
+    CODE = "pieces of code, and texts marked as not for translation"
+    FORMULA = "formulas and fields"
+    READ_BY_FORMULA = "cells that a formula, a filter, a pivot table or a list of choices reads"
+    HIDDEN = "hidden or deleted texts"
+    CHART = "labels in the data of charts"
+    EMBEDDED = "embedded files"
+    UNFIT = "texts whose translation would not be valid in their place"
+    MARKUP = "addresses, names, notes and other texts within the markup"
 
 
-@dataclass(eq=False)
-class Span:
-    """Formatting around some words, such as bold type or a link. The `payload` is the format's own."""
+class Skipped(NamedTuple):
+    """A text that is left as it is. An embedded file is not read, so its `text` is empty."""
 
-    payload: Any
-    children: list["Node"] = field(default_factory=list)
-
-
-Node = str | Item | Span
+    place: str
+    reason: Reason
+    text: str
 
 
 @dataclass(eq=False)
@@ -56,8 +62,32 @@ class Passage:
     @property
     def change(self) -> list[Node] | None:
         """The translation, unless it is just what the passage had."""
-        is_same = self.translation is None or _shape(self.translation) == _shape(self.content)
-        return None if is_same else self.translation
+        return None if self.translation is None or are_alike(self.translation, self.content) else self.translation
+
+
+@dataclass(eq=False)
+class Region:
+    """A part of a file, with the `texts` that it holds and the `passages` that were drawn from them.
+
+    What the passages lack is skipped for the `reason`. A region with no reason has nothing to translate.
+    """
+
+    place: str
+    reason: Reason | None = Reason.MARKUP
+    passages: Sequence[Passage] = ()
+    texts: list[str] = field(default_factory=list)
+
+    def rest(self) -> str:
+        """Return the text that is in none of the passages."""
+        held = " ".join(self.texts)
+        if not self.passages and self.reason is not Reason.MARKUP:
+            return held if any(map(str.isalpha, held)) else ""
+        nodes = (node for passage in self.passages for node in walked(passage.content))
+        words = _NATIVE_WORD.findall(held)
+        handed = _NATIVE_WORD.findall(" ".join(node for node in nodes if isinstance(node, str)))
+        if sum(map(len, words)) <= sum(map(len, handed)):
+            return ""
+        return " ".join((Counter(words) - Counter(handed)).elements())
 
 
 class Target(NamedTuple):
@@ -66,113 +96,50 @@ class Target(NamedTuple):
     tag: str  # the language, as BCP 47 names it
     is_traditional: bool = False  # it is written in traditional Mongolian script
     is_vertical: bool = False  # the user wants that set in columns
+    source: str = ""  # the language that it is translated from
+    font: str = "Mongolian Baiti"  # of traditional script
+
+    @property
+    def is_chinese(self) -> bool:
+        """Whether the language is Chinese."""
+        return self.tag.startswith("zh")
 
 
 class Document(ABC):
-    """An open document.
+    """An open document. `name` is what messages call its file.
 
     Attributes:
         passages: What there is to translate, in reading order.
-        notes: Counts, by description, of what is left alone or changed besides.
+        skipped: All the text of the file that is in no passage, or whose translation could not be written.
+        notes: Counts, by description, of what is changed besides the text.
         declared_target: The language that a bilingual file says it is to be translated into, or "".
     """
 
-    is_binary = False
     can_be_vertical = False
 
-    def __init__(self) -> None:
+    def __init__(self, name: str, allowance: Allowance = UNLIMITED) -> None:
+        self.name, self.allowance = name, allowance
         self.passages: list[Passage] = []
         self.notes: Counter[str] = Counter()
         self.declared_target = ""
+        self.skipped: list[Skipped] = []
 
     def add(self, place: str, content: list[Node], stands_alone: bool = False) -> Passage:
         """Add a passage, and return it."""
+        self.allowance.check_passages(self.name, len(self.passages) + 1)
         self.passages.append(Passage(place, content, stands_alone))
         return self.passages[-1]
+
+    def skip(self, place: str, reason: Reason, text: str) -> None:
+        """Record that a text is left as it is, where the regions cannot show that."""
+        self.skipped.append(Skipped(place, reason, text))
+
+    def audit(self, regions: Iterable[Region]) -> None:
+        """Record what the regions of the whole file hold beyond their passages. A reader calls this last."""
+        for region in regions:
+            if region.reason is not None and (rest := region.rest()):
+                self.skip(region.place, region.reason, rest)
 
     @abstractmethod
     def written(self, target: Target) -> bytes:
         """Return the file with the translations of its passages in it. Text is in UTF-8. Call this only once."""
-
-
-def plain_text(nodes: Iterable[Node]) -> str:
-    """Return the text among some nodes."""
-    return "".join(node if isinstance(node, str) else plain_text(getattr(node, "children", ())) for node in nodes)
-
-
-def with_breaks(text: str) -> list[Node]:
-    """Return a text with each of its line ends as an item, whose payload is that line end."""
-    nodes: list[Node] = []
-    for line in text.splitlines(keepends=True):
-        (words,) = line.splitlines()
-        nodes += [words, Item(line[len(words) :], Role.BREAK)] if words != line else [words]
-    return nodes
-
-
-def as_source(nodes: Iterable[Node], escape: Any = str) -> str:
-    """Write nodes whose payloads are source text: a string for an item, and a span's opening and closing."""
-    parts = []
-    for node in nodes:
-        if isinstance(node, Span):
-            parts += [node.payload[0], as_source(node.children, escape), node.payload[1]]
-        else:
-            parts.append(escape(node) if isinstance(node, str) else node.payload)
-    return "".join(parts)
-
-
-def spliced(text: str, replacements: Iterable[tuple[int, int, str]]) -> str:
-    """Return a text in which each (start, end) is replaced. They must not overlap."""
-    parts, place = [], 0
-    for start, end, replacement in sorted(replacements, key=lambda one: one[:2]):
-        parts += [text[place:start], replacement]
-        place = end
-    return "".join([*parts, text[place:]])
-
-
-class Mark(NamedTuple):
-    """One end of a span, in a format that writes the two ends apart."""
-
-    payload: Any
-    name: Any  # which its other end shares
-    opens: bool
-
-
-def nested(parts: Sequence[Node | Mark]) -> list[Node]:
-    """Make a span of each two marks that match, with both their payloads. A mark left over is a break."""
-    partners: dict[int, int] = {}
-    waiting: list[tuple[int, Any]] = []
-    for place, part in enumerate(parts):
-        if not isinstance(part, Mark):
-            continue
-        if part.opens and len(waiting) < MOST_NESTING:
-            waiting.append((place, part.name))
-        elif not part.opens and any(name == part.name for _, name in waiting):
-            while (opened := waiting.pop())[1] != part.name:
-                pass
-            partners[opened[0]] = place
-    levels: list[list[Node]] = [[]]
-    ends = set(partners.values())
-    for place, part in enumerate(parts):
-        if place in ends:
-            levels.pop()
-        elif place in partners:
-            span = Span(tuple(getattr(parts[end], "payload", None) for end in (place, partners[place])))
-            levels[-1].append(span)
-            levels.append(span.children)
-        else:
-            levels[-1].append(Item(part.payload, Role.BREAK) if isinstance(part, Mark) else part)
-    return levels[0]
-
-
-def _shape(nodes: Iterable[Node]) -> list[Any]:
-    return list(_flattened(nodes))
-
-
-def _flattened(nodes: Iterable[Node]) -> Iterator[Any]:
-    for node in nodes:
-        if isinstance(node, str):
-            yield from node
-        elif isinstance(node, Item):
-            yield id(node.payload)
-        else:
-            yield from (id(node.payload), *_flattened(node.children), None)

@@ -1,37 +1,30 @@
 """Word documents. A paragraph is translated whole, and its runs are made anew around the translated words."""
 
 import copy
+import itertools
 import re
-from collections import Counter
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from ...errors import UserError
+from ..limits import UNLIMITED, Allowance
 from ..markup import local_name, xml_text
-from .document import Document, Item, Mark, Node, Passage, Role, Span, Target, nested
+from .document import Passage, Reason, Target
+from .docx_styles import Styles, describe, renumber, set_direction, value
+from .nodes import MOST_NESTING, Item, Mark, Node, Role, nested
 from .office import XML_SPACE, Package
+from .runs import Format, Run, formatted, usual_run
 
 _PARTS = ("document", "footnotes", "endnotes", "header", "footer", "comments")
 _CONTAINERS = ("hyperlink", "ins", "moveTo", "smartTag", "sdt", "customXml", "dir", "bdo")
-_BREAKS, _OBJECTS = ("tab", "ptab", "br", "cr"), ("sym", "object", "ruby", "fldSimple", "oMath", "oMathPara")
+_BREAKS, _FORMULAS = ("tab", "ptab", "br", "cr"), ("fldSimple", "oMath", "oMathPara")
+_OBJECTS = ("sym", "object", *_FORMULAS, *_CONTAINERS)  # a container is one only where it is nested too deeply
 _CHARACTERS = {"noBreakHyphen": "\u2011", "softHyphen": "", "lastRenderedPageBreak": "", "rPr": ""}
-_CODE_STYLE = re.compile("code|verbatim|preformatted|sourcetext|htmltypewriter", re.IGNORECASE)
-_TRADITIONAL_FONT = "Mongolian Baiti"
-# The schema fixes the order of properties. These come after the ones that we add.
-_AFTER_LANGUAGE = ("eastAsianLayout", "specVanish", "oMath", "rPrChange")
-_AFTER_DIRECTION = ("bidi", "rtlGutter", "docGrid", "printerSettings", "sectPrChange")
+_TYPED_FIELD = re.compile(r"\s*(?:HYPERLINK|FORMTEXT)\b", re.IGNORECASE)  # a person, and not Word, wrote its text
+# LibreOffice leaves these blank in a run that is marked as traditional script.
+_DIGITS = re.compile("([0-9]+(?:[-.,:/][0-9]+)*)")
 
-
-class _Text(NamedTuple):
-    text: str
-    properties: Any  # the run's rPr, or None
-    look: str  # equal for properties that show alike
-
-
-class _Format(NamedTuple):
-    """The payload of a span whose runs have other properties than most of the paragraph's."""
-
-    properties: Any
+_Atom = Run | Item | Mark
 
 
 class _Kept(NamedTuple):
@@ -42,150 +35,177 @@ class _Kept(NamedTuple):
     properties: Any = None
 
 
-class Docx(Document):
+class _Container(NamedTuple):
+    """The payload of a span that is an element around runs, such as a link."""
+
+    kept: _Kept
+    inside: Any  # the element that holds the runs
+
+
+class Docx(Package):
     """The body, tables, text boxes, notes, headers and comments are translated. Fields, formulas and code are not."""
 
-    is_binary = can_be_vertical = True
+    can_be_vertical = True
 
-    def __init__(self, content: bytes, name: str) -> None:
-        super().__init__()
-        self._package = Package(content, name, "a docx file")
-        self.notes += self._package.untranslated()
-        self._paragraphs: list[tuple[Any, Passage, Any]] = []
-        if not self._package.names(r"word/document\d*\.xml"):
-            raise UserError(f"{name} is not a Word document. Save it as docx, or name its format with --format.")
+    def __init__(self, content: bytes, name: str, allowance: Allowance = UNLIMITED) -> None:
+        super().__init__(content, name, "a docx file", allowance)
+        if not self.parts(r"word/document\d*\.xml"):
+            raise UserError(f"{name} is not a Word document. Open it in Word and save it as docx.")
+        self._styles = Styles(next(map(self.root, self.parts(r"word/styles\.xml")), None))
+        self._paragraphs: list[tuple[Any, Passage, Run]] = []
+        self._roots = []
         for kind in _PARTS:
-            for part in sorted(self._package.names(rf"word/{kind}\d*\.xml")):
-                for number, paragraph in enumerate(self._package.root(part).iter("{*}p"), 1):
+            for part in sorted(self.parts(rf"word/{kind}\d*\.xml")):
+                self._roots.append(root := self.root(part))
+                paragraphs = (one for one in root.iter("{*}p") if "wordprocessingml" in one.tag)
+                for number, paragraph in enumerate(paragraphs, 1):
                     place = f"paragraph {number}" if kind == "document" else f"{part[5:-4]}, paragraph {number}"
                     self._add_paragraph(paragraph, place, is_first=number == 1)
+        self.finish()
 
     def _add_paragraph(self, paragraph: Any, place: str, is_first: bool) -> None:
-        if "wordprocessingml" not in paragraph.tag:
+        if not len(paragraph):
             return
-        if _CODE_STYLE.search(_value(paragraph.find("{*}pPr/{*}pStyle"))):
-            self.notes["paragraphs of code, left as they are"] += 1
+        style = paragraph.find("{*}pPr/{*}pStyle")
+        if self._styles.is_code(style):
+            self.claims.claim([paragraph], place, reason=Reason.CODE)
             return
-        atoms = list(_with_fields(_atoms(paragraph)))
-        texts = [atom for atom in atoms if isinstance(atom, _Text)]
-        lengths: Counter[str] = Counter()
-        for text in texts:
-            lengths[text.look] += len(text.text)
-        if any(text.text.strip() for text in texts):
-            usual = next(text for text in texts if text.look == lengths.most_common(1)[0][0])
-            passage = self.add(place, nested(_formatted(atoms, usual.look)), is_first)
-            self._paragraphs.append((paragraph, passage, usual.properties))
+        atoms = _Reader(self, self._styles, place, value(style)).atoms(paragraph)
+        passages = []
+        if usual := usual_run(atoms):
+            passages.append(self.add(place, nested(formatted(atoms, usual)), is_first))
+            self._paragraphs.append((paragraph, passages[0], usual))
+        self.claims.claim([paragraph], place, passages)
 
     def written(self, target: Target) -> bytes:
-        for paragraph, passage, properties in self._paragraphs:
-            if change := passage.change:
-                _Writer(paragraph, target).fill(paragraph, change, properties)
-        if target.is_vertical:
-            for part in self._package.names(r"word/document\d*\.xml"):
-                for section in self._package.root(part).iter("{*}sectPr"):
-                    _set(_property(section, "textDirection", _AFTER_DIRECTION), val="tbLrV")
-        return self._package.written()
+        changed = [(paragraph, change, usual) for paragraph, own, usual in self._paragraphs if (change := own.change)]
+        for paragraph, change, usual in changed:
+            self._unbind(paragraph)
+            _Writer(paragraph, target).fill(paragraph, change, usual.properties)
+        for root in self._roots if changed or target.is_vertical else ():
+            set_direction(root, target)
+        for part in self.parts(r"word/numbering\.xml") if changed and not target.is_chinese else ():
+            renumber(self.root(part))
+        return super().written(target)
+
+    def _unbind(self, paragraph: Any) -> None:
+        """Word fills a bound control from the file's data when it opens it, which would undo the translation."""
+        for control in [*paragraph.iterancestors("{*}sdt"), *paragraph.iter("{*}sdt")]:
+            for binding in control.findall("{*}sdtPr/{*}dataBinding"):
+                binding.getparent().remove(binding)
+                self.notes["content controls that are no longer bound to the file's data"] += 1
 
 
-def _atoms(parent: Any) -> Iterator[Any]:
-    """Yield the texts, the items and the ends of the containers within a paragraph."""
-    for child in parent:
-        name = local_name(child)
-        if name == "r":
-            yield from _run_atoms(child)
-        elif name in _CONTAINERS or (name == "fldSimple" and "HYPERLINK" in str(child.attrib)):
-            yield Mark(child, child, opens=True)
-            yield from _atoms(_inside(child))
-            yield Mark(None, child, opens=False)
-        elif not name.endswith("Pr") and name != "proofErr":  # the marks of the old words' spelling go
-            yield Item([_Kept(child)], Role.OBJECT if name in _OBJECTS else Role.POINT)
+class _Reader:
+    """Reads one paragraph, which is at `place` and has the `style`, and claims what is left alone in it."""
 
+    def __init__(self, package: Package, styles: Styles, place: str, style: str) -> None:
+        self._claims, self._styles, self._place, self._style = package.claims, styles, place, style
+        self._elements: dict[int, Any] = {}  # that each run's text came from, by the run's id
 
-def _inside(container: Any) -> Any:
-    content = container.find("{*}sdtContent")
-    return container if content is None else content
+    def atoms(self, paragraph: Any) -> list[_Atom]:
+        """Return its runs, its items and the ends of its containers. Marks that stand together are one item."""
+        atoms: list[_Atom] = []
+        for is_point, own in itertools.groupby(self._with_fields(list(self._within(paragraph, 0))), _is_point):
+            group = list(own)
+            atoms += [Item([kept for one in group for kept in _as_kept(one)], Role.POINT)] if is_point else group
+        return atoms
 
+    def _within(self, parent: Any, depth: int) -> Iterator[_Atom]:
+        for child in parent:
+            name = local_name(child)
+            is_typed_field = name == "fldSimple" and _TYPED_FIELD.match(value(child, "instr"))
+            if name == "r":
+                yield from self._of_run(child, depth)
+            elif (name in _CONTAINERS or is_typed_field) and depth < MOST_NESTING // 2:
+                yield from self._of_container(_Kept(child), child.find("{*}sdtContent"), depth)
+            elif not name.endswith("Pr") and name != "proofErr":  # the marks of the old words' spelling go
+                if name in ("del", "moveFrom", *_FORMULAS):
+                    self._claims.claim(
+                        [child], self._place, reason=Reason.FORMULA if name in _FORMULAS else Reason.HIDDEN
+                    )
+                yield Item([_Kept(child)], Role.OBJECT if name in _OBJECTS else Role.POINT)
 
-def _run_atoms(run: Any) -> Iterator[Any]:
-    properties = run.find("{*}rPr")
-    if _CODE_STYLE.search(_value(run.find("{*}rPr/{*}rStyle"))):
-        yield Item([_Kept(run)], Role.OBJECT)
-        return
-    for child in run:
-        name = local_name(child)
-        text = (child.text or "") if name == "t" else _CHARACTERS.get(name)
-        if text:
-            yield _Text(text, properties, _look(properties))
-        elif text is None:
-            role = Role.OBJECT if name in _OBJECTS else Role.POINT
-            yield Item([_Kept(child, True, properties)], Role.BREAK if name in _BREAKS else role)
+    def _of_container(self, kept: _Kept, inside: Any, depth: int) -> Iterator[_Atom]:
+        inside = kept.element if inside is None else inside
+        yield Mark(_Container(kept, inside), kept.element, opens=True)
+        yield from self._within(inside, depth + 1)
+        yield Mark([], kept.element, opens=False)
 
+    def _of_run(self, run: Any, depth: int) -> Iterator[_Atom]:
+        properties = run.find("{*}rPr")
+        if self._styles.is_code(run.find("{*}rPr/{*}rStyle")):
+            self._claims.claim([run], self._place, reason=Reason.CODE)
+            yield Item([_Kept(run)], Role.OBJECT)
+            return
+        look = self._styles.look(properties, self._style)
+        if look.is_hidden:
+            self._claims.claim([run], self._place, reason=Reason.HIDDEN)
+        for child in run:
+            name, kept = local_name(child), _Kept(child, True, properties)
+            text = (child.text or "") if name == "t" else _CHARACTERS.get(name)
+            if look.is_hidden and text != "":
+                yield Item([kept], Role.POINT)
+            elif text:
+                yield (own := Run(text, properties, look.key, look.set_off))
+                self._elements[id(own)] = child
+            elif name == "ruby" and depth < MOST_NESTING // 2 and (base := child.find("{*}rubyBase")) is not None:
+                yield from self._of_container(kept, base, depth)
+            elif text is None:
+                yield Item([kept], Role.BREAK if name in _BREAKS else Role.OBJECT if name in _OBJECTS else Role.POINT)
 
-def _look(properties: Any) -> str:
-    """Word cuts runs wherever the language or the font's hint changes, though nothing shows there."""
-    own = []
-    for child in [] if properties is None else properties:
-        values = sorted((key, value) for key, value in child.attrib.items() if not key.endswith("}hint"))
-        if local_name(child) not in ("lang", "noProof") and (values or local_name(child) != "rFonts"):
-            own.append(f"{child.tag}{values}")
-    return "".join(own)
+    def _with_fields(self, atoms: list[_Atom]) -> Iterator[_Atom]:
+        """Make one object of each field whose text Word computes, and a span of one that a person typed.
 
-
-def _field_character(atom: Any) -> str:
-    if isinstance(atom, Item) and local_name(atom.payload[0].element) == "fldChar":
-        return _value(atom.payload[0].element, "fldCharType")
-    return ""
-
-
-def _with_fields(given: Iterator[Any]) -> Iterator[Any]:
-    """Make one object of each field, whose text Word computes. A link's own words are translated, though.
-
-    A field that runs over several paragraphs, as a table of contents does, keeps its marks in their order.
-    """
-    atoms = list(given)
-    ends, waiting = {}, []
-    for place, atom in enumerate(atoms):
-        if _field_character(atom) == "begin":
-            waiting.append(place)
-        elif _field_character(atom) == "end" and waiting:
-            ends[waiting.pop()] = place
-    place = 0
-    while place < len(atoms):
-        atom, field = atoms[place], atoms[place : ends.get(place, place) + 1]
-        instruction = "".join(one.payload[0].element.text or "" for one in field if isinstance(one, Item))
-        if len(field) > 1 and "HYPERLINK" not in instruction and not any(isinstance(one, Mark) for one in field):
-            yield Item([kept for one in field for kept in _as_kept(one)], Role.OBJECT)
-            place += len(field)
-            continue
-        if len(field) > 1 and "separate" in (characters := list(map(_field_character, field))):
-            opening = field[: characters.index("separate") + 1]
-            if all(isinstance(one, Item) for one in opening):
-                atoms[ends[place]] = Mark(field[-1].payload, place, opens=False)
-                yield Mark([kept for one in opening for kept in one.payload], place, opens=True)
-                place += len(opening)
+        A field that runs over several paragraphs, as a table of contents does, keeps its marks in their order.
+        """
+        ends, waiting = {}, []
+        for place, atom in enumerate(atoms):
+            if _field_character(atom) == "begin":
+                waiting.append(place)
+            elif _field_character(atom) == "end" and waiting:
+                start = waiting.pop()
+                ends.update({start: place} if len(waiting) < MOST_NESTING // 4 else {})
+        place = 0
+        while place < len(atoms):
+            atom, field = atoms[place], atoms[place : ends.get(place, place) + 1]
+            codes = [_element(one) for one in field if _element_name(one) == "instrText"]
+            is_typed = _TYPED_FIELD.match("".join(code.text or "" for code in codes))
+            if len(field) > 1 and not is_typed and not any(isinstance(one, Mark) for one in field):
+                results = [self._elements[id(one)] for one in field if isinstance(one, Run)]
+                self._claims.claim([*codes, *results], self._place, reason=Reason.FORMULA)
+                yield Item([kept for one in field for kept in _as_kept(one)], Role.OBJECT if results else Role.POINT)
+                place += len(field)
                 continue
-        is_of_field = isinstance(atom, Item) and local_name(atom.payload[0].element) in ("fldChar", "instrText")
-        yield Item(atom.payload, Role.BREAK) if is_of_field else atom
-        place += 1
+            if len(field) > 1 and "separate" in (characters := list(map(_field_character, field))):
+                opening = field[: characters.index("separate") + 1]
+                if all(isinstance(one, Item) for one in opening):
+                    atoms[ends[place]] = Mark(_as_kept(field[-1]), place, opens=False)
+                    yield Mark([kept for one in opening for kept in _as_kept(one)], place, opens=True)
+                    place += len(opening)
+                    continue
+            yield Item(_as_kept(atom), Role.BREAK) if _element_name(atom) in ("fldChar", "instrText") else atom
+            place += 1
 
 
-def _as_kept(atom: Any) -> list[Any]:
-    return [atom] if isinstance(atom, _Text) else atom.payload
+def _is_point(atom: _Atom) -> bool:
+    return isinstance(atom, Item) and atom.role is Role.POINT
 
 
-def _formatted(atoms: list[Any], usual_look: str) -> list[Any]:
-    """Put each stretch of text that does not have the paragraph's usual look into a span."""
-    parts: list[Any] = []
-    for before, atom in zip([None, *atoms], atoms, strict=False):
-        if not isinstance(atom, _Text):
-            parts.append(atom)
-        elif atom.look == usual_look:
-            parts.append(atom.text)
-        elif isinstance(before, _Text) and before.look == atom.look:
-            parts[-1].children.append(atom.text)
-        else:
-            parts.append(Span(_Format(atom.properties), [atom.text]))
-    return parts
+def _element(atom: _Atom) -> Any:
+    return atom.payload[0].element if isinstance(atom, Item) else None
+
+
+def _element_name(atom: _Atom) -> str:
+    return local_name(_element(atom)) if isinstance(atom, Item) else ""
+
+
+def _field_character(atom: _Atom) -> str:
+    return value(_element(atom), "fldCharType") if _element_name(atom) == "fldChar" else ""
+
+
+def _as_kept(atom: _Atom) -> list[Any]:
+    return [atom] if isinstance(atom, Run) else atom.payload
 
 
 class _Writer:
@@ -196,32 +216,33 @@ class _Writer:
 
     def fill(self, parent: Any, nodes: list[Node], properties: Any) -> None:
         """Replace all within a paragraph or a container but its own properties."""
-        for child in list(parent):
-            if not local_name(child).endswith("Pr"):
-                parent.remove(child)
+        parent[:] = [child for child in parent if local_name(child).endswith("Pr")]
         self._append(parent, nodes, properties)
 
     def _append(self, parent: Any, nodes: list[Node], properties: Any) -> None:
         for node in nodes:
             if isinstance(node, str):
-                self._describe(self._text_run(parent, node, properties))
+                for index, text in enumerate(_DIGITS.split(node) if self._target.is_traditional else [node]):
+                    if text:
+                        describe(self._text_run(parent, text, properties), self._target, is_in_script=index % 2 == 0)
+            elif isinstance(node, Item) and isinstance(node.payload, _Container):  # a field ends within it
+                self._keep(parent, [node.payload.kept])
+                self.fill(node.payload.inside, [], properties)
             elif isinstance(node, Item):
                 self._keep(parent, node.payload)
-            elif isinstance(node.payload, _Format):
+            elif isinstance(node.payload, Format):
                 self._append(parent, node.children, node.payload.properties)
-            elif isinstance(node.payload[0], list):  # a field
+            elif isinstance(node.payload[0], _Container):
+                self._keep(parent, [node.payload[0].kept])
+                self.fill(node.payload[0].inside, node.children, properties)
+            else:  # a field
                 self._keep(parent, node.payload[0])
                 self._append(parent, node.children, properties)
                 self._keep(parent, node.payload[1])
-            else:
-                parent.append(node.payload[0])
-                self.fill(_inside(node.payload[0]), node.children, properties)
 
-    def _keep(self, parent: Any, payload: Any) -> None:
-        if not isinstance(payload, list):  # an end of a container that is nested too deeply, and is left out
-            return
+    def _keep(self, parent: Any, payload: list[_Kept | Run]) -> None:
         for kept in payload:
-            if isinstance(kept, _Text):
+            if isinstance(kept, Run):
                 self._text_run(parent, kept.text, kept.properties)
             else:
                 (self._run(parent, kept.properties) if kept.is_in_run else parent).append(kept.element)
@@ -238,54 +259,3 @@ class _Writer:
         run.append(run.makeelement(f"{self._namespace}t", {XML_SPACE: "preserve"}))
         run[-1].text = xml_text(text)
         return run
-
-    def _describe(self, run: Any) -> None:
-        """Give a run its new language, so that Word spells and draws it rightly."""
-        properties, tag = _property(run, "rPr", before=("t",)), self._target.tag
-        language = _property(properties, "lang", _AFTER_LANGUAGE)
-        if self._target.is_traditional:
-            _set(language, val="mn-Mong-CN", bidi="mn-Mong-CN")
-            fonts = _property(
-                properties, "rFonts", [local_name(own) for own in properties if local_name(own) != "rStyle"]
-            )
-            fonts.attrib.clear()
-            _set(fonts, **dict.fromkeys(("ascii", "hAnsi", "cs"), _TRADITIONAL_FONT))
-            _repeat_for_complex_script(properties)
-        elif tag.startswith("zh"):
-            _set(language, eastAsia="zh-TW" if tag in ("zh-Hant", "zh-TW") else "zh-CN")
-        else:
-            _set(language, val="mn-MN" if tag.startswith("mn") else tag)
-
-
-def _repeat_for_complex_script(properties: Any) -> None:
-    """Traditional script is a complex one, which takes its weight, slant and size from properties of its own."""
-    for name in ("b", "i", "sz"):
-        own, earlier = properties.find(f"{{*}}{name}"), properties.find(f"{{*}}{name}Cs")
-        if own is not None:
-            if earlier is not None:
-                properties.remove(earlier)
-            own.addnext(own.makeelement(f"{own.tag}Cs", own.attrib))
-
-
-def _namespace_of(element: Any) -> str:
-    return element.tag[: element.tag.index("}") + 1]
-
-
-def _value(element: Any, name: str = "val") -> str:
-    return "" if element is None else element.get(_namespace_of(element) + name, "")
-
-
-def _set(element: Any, **values: str) -> None:
-    for name, value in values.items():
-        element.set(_namespace_of(element) + name, value)
-
-
-def _property(parent: Any, name: str, before: Any) -> Any:
-    """Return a child of this name. A missing one is put `before` the first child that has any of some names."""
-    found = parent.find(f"{{*}}{name}")
-    if found is None:
-        found = parent.makeelement(_namespace_of(parent) + name)
-        parent.insert(
-            next((place for place, own in enumerate(parent) if local_name(own) in before), len(parent)), found
-        )
-    return found

@@ -1,138 +1,131 @@
-"""HTML, whole or a fragment. The parser only finds the text, so all around it stays byte for byte."""
+"""HTML, whole or a fragment. The tokenizer only finds the text, so all around it stays byte for byte."""
 
+import bisect
 import html
+import itertools
 import re
-from collections.abc import Callable
-from dataclasses import dataclass, field
-from html.parser import HTMLParser
+from collections.abc import Iterator, Sequence
 
-from .document import Document, Item, Mark, Node, Passage, Role, Span, Target, nested, spliced
+from turbohtml import TokenType
 
-_INLINE = re.compile(
-    "a|abbr|b|bd[io]|big|cite|data|del|dfn|em|font|i|ins|mark|q|s|small|span|strike|strong|su[bp]|time|u|[a-z][0-9]+|g"
-)
-_VOID = re.compile("area|base|br|col|embed|hr|img|input|link|meta|source|track|wbr")
-_INLINE_CODE = re.compile("code|kbd|samp|tt|var|math|svg|ruby")
-_BLOCK_CODE = re.compile("script|style|pre|textarea|xmp|noscript")
-_WORDED_ATTRIBUTES = ("alt", "title", "placeholder", "aria-label")
-_WORDED_METADATA = ("description", "keywords", "og:title", "og:description")
-_ATTRIBUTE = re.compile(r"""([^\s"'<>/=]+)\s*=\s*("[^"]*"|'[^']*'|[^\s>]+)""")
+from ...text.languages import subtags
+from ..limits import UNLIMITED, Allowance
+from .document import Passage, Reason, Target
+from .html_tokens import INLINE, INLINE_CODE, MASK, READINGS, Token, masked, tokens_of, value_places
+from .nodes import Item, Mark, Node, Role, as_source, nested, with_breaks
+from .text_document import Replacement, TextDocument, spliced
+
+EXTENSIONS = (".html", ".htm", ".xhtml")
+_WORDED_ATTRIBUTES = ("alt", "title", "placeholder", "label", "aria-label", "aria-description")
+_WORDED_METADATA = ("description", "keywords", "og:title", "og:description", "twitter:title", "twitter:description")
 _SPACES = " \t\r\n\f"
 _COLLAPSED = re.compile(f"[{_SPACES}]+")
-_VERTICAL = "writing-mode: vertical-lr; font-family: 'Noto Sans Mongolian', 'Mongolian Baiti', sans-serif"
+_TEXT_OR_CODE = re.compile(f"(?P<code>{MASK}+)|[^{MASK}]+")
+_PRINTS_A_VALUE = re.compile(r"\{\{|<[?%]=|<\?php\s+(?:echo|print)\b")
+_MENU_SEPARATOR = re.compile(r"\s*[|/>›»→·•]\s*")
+_FONTS = "font-family: 'Noto Sans Mongolian', 'Mongolian Baiti', sans-serif"
+_VERTICAL = f"writing-mode: vertical-lr; {_FONTS}"
+_MONGOLIAN_COLUMNS = re.compile(r"(?<=writing-mode:)\s*(?:vertical|tb)-lr")
+_META = '<meta charset="utf-8"/>'
+
+_Stretch = tuple[int, int]
+_Part = tuple[Token, list[Node | Mark]]  # a token within a passage, and what it is there
 
 
-@dataclass
-class _Token:
-    """A tag, a text, or anything else, from `start` to the next token."""
-
-    kind: str  # start, end, text or other
-    start: int
-    name: str = ""
-    attributes: dict[str, str | None] = field(default_factory=dict)
-    is_empty: bool = False
-    end: int = 0
-    line: int = 0
-    worded: dict[str, Passage] = field(default_factory=dict)  # the attributes that are translated
-
-
-class _Tokenizer(HTMLParser):
-    def __init__(self, text: str) -> None:
-        super().__init__()
-        self.tokens: list[_Token] = []
-        self._line_starts = [0, *(match.end() for match in re.finditer("\n", text))]
-        self.feed(text)
-        self.close()
-        for token, end in zip(self.tokens, [*(token.start for token in self.tokens[1:]), len(text)], strict=False):
-            token.end = end
-
-    def _add(self, kind: str, name: str = "") -> _Token:
-        line, column = self.getpos()
-        self.tokens.append(_Token(kind, self._line_starts[line - 1] + column, name, line=line))
-        return self.tokens[-1]
-
-    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        token = self._add("start", tag)
-        token.attributes, token.is_empty = dict(attrs), bool(_VOID.fullmatch(tag))
-
-    def handle_startendtag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        self.handle_starttag(tag, attrs)
-        self.tokens[-1].is_empty = True
-
-    def handle_endtag(self, tag: str) -> None:
-        self._add("end", tag)
-
-    def handle_data(self, data: str) -> None:
-        self._add("text")
-
-    def handle_comment(self, data: str) -> None:
-        self._add("other")
-
-    handle_decl = handle_pi = unknown_decl = handle_comment  # type: ignore[assignment]
-
-
-class Html(Document):
+class Html(TextDocument):
     """Code, scripts and whatever has translate="no" are left alone. Titles and other attributes with words are not."""
 
     can_be_vertical = True
 
-    def __init__(self, text: str, first_line: int = 1) -> None:
-        super().__init__()
-        self._text, self._first_line = text, first_line
-        self._blocks: list[tuple[list[_Token], Passage | None]] = []  # the whole file, in order
-        tokens, place = _Tokenizer(text).tokens, 0
-        self._run: list[_Token] = []
-        self._parts: list[Node | Mark] = []
-        while place < len(tokens):
-            token = tokens[place]
-            if token.kind == "start" and not token.is_empty and _is_left_alone(token):
-                place = _end_of_element(tokens, place)
-                is_inline = _INLINE.fullmatch(token.name) or _INLINE_CODE.fullmatch(token.name)
-                whole = _Token("other", token.start, end=tokens[place].end, line=token.line)
-                self._take(whole, Item(whole, Role.OBJECT) if is_inline else None)
+    def __init__(self, text: str, name: str = "", allowance: Allowance = UNLIMITED, first_line: int = 1) -> None:
+        super().__init__(text, name, allowance, first_line)
+        self._masked = masked(text)
+        self._tokens = tokens_of(self._masked)
+        self._tags: list[Token] = []  # those that may be changed
+        self._attributes: dict[Token, dict[str, Passage]] = {}
+        self._options: dict[Token, Passage] = {}  # those that have no value
+        self._stretches: list[tuple[int, int, Passage]] = []
+        self._edits: list[Replacement] = []
+        run: list[_Part] = []
+        index, before = 0, None
+        while index < len(self._tokens):
+            token = self._tokens[index]
+            is_whole = token.is_left_alone or (token.opens and token.name in READINGS)
+            parts = self._whole_element(token) if is_whole else self._parts(token)
+            if parts is None:
+                self._end_run(run, before)
+                run, before = [], token
             else:
-                self._find_worded_attributes(token)
-                self._take(token, self._part(token))
-            place += 1
-        self._end_run()
+                run.append((token, parts))
+            index = 1 + (token.last if is_whole else index)
+        self._end_run(run, before)
+        self.audit(self.regions())
 
-    def _place(self, token: _Token) -> str:
-        return f"line {self._first_line + token.line - 1}"
+    def _whole_element(self, tag: Token) -> list[Node | Mark] | None:
+        """Return an element that is left alone as an item, or None if it ends a passage."""
+        tag.end = self._tokens[tag.last].end  # from here on, the token stands for all of it
+        stretch = tag.start, tag.end
+        self.claim(*stretch, reason=Reason.MARKUP if tag.name in READINGS else Reason.CODE)
+        if tag.name in READINGS or tag.name == "img":
+            return [Item(stretch, Role.POINT)]
+        return [Item(stretch, Role.OBJECT)] if INLINE.fullmatch(tag.name) or tag.name in INLINE_CODE else None
 
-    def _find_worded_attributes(self, token: _Token) -> None:
-        names, given = list(_WORDED_ATTRIBUTES), token.attributes
-        if token.name == "meta" and (given.get("name") or given.get("property")) in _WORDED_METADATA:
-            names.append("content")
-        if token.name == "input" and given.get("type") in ("button", "submit", "reset") and "name" not in given:
-            names.append("value")  # with a name, it is also what the form sends
-        for name in names:
-            if (value := given.get(name)) and not _is_left_alone(token):
-                token.worded[name] = self.add(self._place(token), [value])
-
-    def _part(self, token: _Token) -> Node | Mark | None:
+    def _parts(self, token: Token) -> list[Node | Mark] | None:
         """Return what a token is within a passage, or None if it ends one."""
-        if token.kind == "text":
-            return _COLLAPSED.sub(" ", html.unescape(self._text[token.start : token.end]))
-        if token.kind == "other" or token.name in ("wbr", "img"):
-            return Item(token, Role.POINT)
-        if not _INLINE.fullmatch(token.name) and token.name != "x":
+        stretch = token.start, token.end
+        if token.kind is TokenType.TEXT:
+            return list(self._text_nodes(*stretch, token.keeps_lines))
+        if token.opens:
+            self._tags.append(token)
+            self._add_attributes(token)
+        if token.kind is TokenType.COMMENT or token.name in ("wbr", "img"):
+            return [Item(stretch, Role.POINT)]
+        if not INLINE.fullmatch(token.name) or token.is_hidden:  # no visible word may move into a hidden element
             return None
-        return Item(token, Role.OBJECT) if token.is_empty else Mark(token, token.name, token.kind == "start")
+        return [Item(stretch, Role.OBJECT) if token.is_empty else Mark(stretch, token.name, token.opens, token.set_off)]
 
-    def _take(self, token: _Token, part: Node | Mark | None) -> None:
-        if part is None:
-            self._end_run()
-            self._blocks.append(([token], None))
-        else:
-            self._run.append(token)
-            self._parts.append(part)
+    def _text_nodes(self, start: int, end: int, keeps_lines: bool = False) -> Iterator[Node]:
+        for part in _TEXT_OR_CODE.finditer(self._masked, start, end):
+            if part["code"]:
+                yield Item(part.span(), Role.OBJECT if _PRINTS_A_VALUE.match(self.text, part.start()) else Role.BREAK)
+            elif keeps_lines:
+                yield from with_breaks(html.unescape(part[0]))
+            else:
+                yield _COLLAPSED.sub(" ", html.unescape(part[0]))
 
-    def _end_run(self) -> None:
-        if self._run:
-            has_words = any(isinstance(part, str) and part.strip() for part in self._parts)
-            passage = self.add(self._place(self._run[0]), nested(self._parts)) if has_words else None
-            self._blocks.append((self._run, passage))
-        self._run, self._parts = [], []
+    def _add_attributes(self, tag: Token) -> None:
+        names, given = list(_WORDED_ATTRIBUTES), tag.attributes
+        if tag.name == "meta" and (given.get("name") or given.get("property", "")).lower() in _WORDED_METADATA:
+            names.append("content")
+        if tag.name == "input" and given.get("type") in ("button", "submit", "reset") and "name" not in given:
+            names.append("value")  # with a name, it is also what the form sends
+        names = [name for name in names if given.get(name, "").strip()]
+        for name, (start, end) in value_places(self._masked, tag).items() if names else ():
+            if name in names:
+                quotes = self.text[start] in "\"'"
+                content = list(self._text_nodes(start + quotes, end - quotes, keeps_lines=name == "title"))
+                self._attributes.setdefault(tag, {})[name] = passage = self.add(self.place(start), content)
+                self.claim(start, end, [passage])
+
+    def _end_run(self, run: list[_Part], before: Token | None) -> None:
+        """Add the passage of some tokens, which follow the tag `before`. Each link of a menu is a passage."""
+        if not run:
+            return
+        runs = [run]
+        if is_menu([part for _, parts in run for part in parts], run[0][0].is_in_menu):
+            by_link = itertools.groupby(run, lambda part: part[0].name == "a" and isinstance(part[1][0], Mark))
+            runs = [list(own) for is_link_tag, own in by_link if not is_link_tag]
+        for own in runs:
+            parts = [part for _, its_parts in own for part in its_parts]
+            if any(isinstance(part, str) and part.strip() for part in parts):
+                start, end = own[0][0].start, own[-1][0].end
+                typed = self.text[start:end]  # the file's indentation stays, though it shows as one space
+                first = start + len(typed) - len(typed.lstrip(_SPACES))
+                passage = self.add(self.place(first), nested(parts))
+                self._stretches.append((first, start + len(typed.rstrip(_SPACES)), passage))
+                self.claim(start, end, [passage])
+                if before and before.opens and before.name == "option" and "value" not in before.attributes:
+                    self._options[before] = passage
 
     def written(self, target: Target) -> bytes:
         return self.as_text(target).encode()
@@ -140,82 +133,96 @@ class Html(Document):
     def as_text(self, target: Target) -> str:
         """Return the document with its translations."""
         is_changed = any(passage.change for passage in self.passages)
+        self._edits = [edit for tag in self._tags for edit in self._edits_of(tag, target, is_changed)]
+        self._edits = sorted([*self._edits, *self._page_edits(target)], key=lambda edit: edit[:2])
+        parts, position = [], 0
+        for start, end, passage in self._stretches:
+            if change := passage.change:
+                text = as_source(change, _escaped, self._source).strip(_SPACES)
+                parts += [self._source((position, start), is_outer=True), text]
+                position = end
+        text = "".join([*parts, self._source((position, len(self.text)), is_outer=True)])
+        if is_changed and not target.is_traditional:
+            text = _MONGOLIAN_COLUMNS.sub(" horizontal-tb", text) if "mong" in subtags(target.source) else text
+        return text
 
-        def source(token: _Token) -> str:
-            return self._source(token, target, is_changed)
+    def _source(self, payload: _Stretch | str, is_outer: bool = False) -> str:
+        """Return a stretch with its edits. An insertion at its very edge belongs to it only if it `is_outer`."""
+        if isinstance(payload, str):
+            return payload
+        start, end = payload
+        first = bisect.bisect_left(self._edits, start + (not is_outer), key=lambda edit: edit[0])
+        last = bisect.bisect_left(self._edits, end + is_outer, key=lambda edit: edit[0])
+        return spliced(self.text[start:end], ((a - start, b - start, new) for a, b, new in self._edits[first:last]))
 
-        parts = [self._text[: self._blocks[0][0][0].start]] if self._blocks else [self._text]
-        for tokens, passage in self._blocks:
-            typed = "".join(map(source, tokens))
-            if passage and (change := passage.change):  # the file's indentation stays, though it shows as one space
-                typed = typed.replace(typed.strip(_SPACES), _as_html(change, source).strip(" "), 1)
-            parts.append(typed)
-        has_root = any(tokens[0].name == "html" for tokens, _ in self._blocks)
-        if target.is_vertical and not has_root:
-            doctype = 2 if len(parts) > 1 and parts[1].lower().startswith("<!doctype") else 0
-            parts.insert(doctype, f'<div lang="{target.tag}" style="{_VERTICAL}">')
-            parts.append("</div>")
-        return "".join(parts)
-
-    def _source(self, token: _Token, target: Target, is_changed: bool) -> str:
-        """Return a token as it was typed, but with any translated attributes, and the new language and encoding."""
-        typed, given = self._text[token.start : token.end], token.attributes
-        values = {name: "".join(map(str, change)) for name, own in token.worded.items() if (change := own.change)}
-        if token.kind == "start" and token.name in ("html", "body") and is_changed:
-            values |= {name: target.tag for name in ("lang", "xml:lang") if name in given}
-        if token.kind == "start" and token.name == "html" and target.is_vertical:
-            values |= {"lang": target.tag, "style": "; ".join(filter(None, [given.get("style"), _VERTICAL]))}
-        if token.name == "meta" and (given.get("charset") or "utf-8").lower() != "utf-8":
+    def _edits_of(self, tag: Token, target: Target, is_changed: bool) -> Iterator[Replacement]:
+        """Yield the changes to a tag: its translated attributes, its language and its encoding."""
+        given, values = tag.attributes, {}
+        for name, passage in self._attributes.get(tag, {}).items():
+            if change := passage.change:
+                values[name] = as_source(change, _quoted, self._source)
+        if tag in self._options and self._options[tag].change:  # with no value, a form sends the option's text
+            values["value"] = as_source(self._options[tag].content, _quoted, self._source).strip(" ")
+        for name in ("lang", "xml:lang"):
+            is_of_source = subtags(given.get(name, ""))[0] == subtags(target.source)[0]
+            if is_changed and given.get(name) and (tag.name in ("html", "body") or is_of_source):
+                values[name] = target.tag
+        if tag.name == "html" and target.is_vertical:
+            style = "; ".join(filter(None, [given.get("style"), _VERTICAL]))
+            values |= {"lang": target.tag, "style": _quoted(style)}
+        if tag.name == "meta" and given.get("charset", "utf-8").lower() != "utf-8":
             values["charset"] = "utf-8"
-        if token.name == "meta" and (given.get("http-equiv") or "").lower() == "content-type":
-            values["content"] = re.sub(r"(?i)(charset=)(?!utf-8)[\w-]+", r"\1utf-8", given.get("content") or "")
-        if typed.startswith("<?xml"):
-            return re.sub(r"""(?i)(encoding=["'])(?!utf-8)[\w-]+""", r"\1UTF-8", typed)
-        return _with_attributes(typed, {name: value for name, value in values.items() if value != given.get(name)})
+        if _declares_content_type(tag) and "utf-8" not in given["content"].lower():
+            values["content"] = "text/html; charset=utf-8"
+        places = value_places(self._masked, tag) if values else {}
+        after_name = tag.start + 1 + len(tag.name)
+        for name, value in values.items():
+            yield (*places[name], f'"{value}"') if name in places else (after_name, after_name, f' {name}="{value}"')
+
+    def _page_edits(self, target: Target) -> Iterator[Replacement]:
+        """Yield the changes to the page as a whole: that it is in UTF-8 now, and the columns of one with no root."""
+        ends = {tag.name: tag.end for tag in reversed(self._tags)}  # of the first tag of each name
+        prologue = [token for token in self._tokens[:20] if _is_prologue(token, self.text)]
+        top = prologue[-1].end if prologue else 0
+        if declared := re.match(r"""<\?xml[^>]*encoding=["'](?!(?i:utf-8))([\w-]+)""", self.text):
+            yield (*declared.span(1), "UTF-8")
+        # A fragment from a pipe or a request goes into some page that has its own declaration.
+        is_page = prologue or ends.keys() & {"html", "head", "body"} or self.name.lower().endswith(EXTENSIONS)
+        metas = (tag for tag in self._tags if tag.name == "meta")
+        if is_page and not any("charset" in tag.attributes or _declares_content_type(tag) for tag in metas):
+            yield (place := ends.get("head") or ends.get("html") or top), place, _META
+        if target.is_vertical and "html" not in ends:
+            yield top, top, f'<div lang="{target.tag}" style="{_VERTICAL}">'
+            yield len(self.text), len(self.text), "</div>"
 
 
-def _is_left_alone(token: _Token) -> bool:
-    is_marked = (
-        token.attributes.get("translate") == "no" or "notranslate" in (token.attributes.get("class") or "").split()
-    )
-    is_marked = is_marked and token.name not in ("html", "body")  # there it only turns off a browser's own offer
-    return is_marked or bool(_INLINE_CODE.fullmatch(token.name) or _BLOCK_CODE.fullmatch(token.name))
+def is_menu(parts: Sequence[Node | Mark], is_in_menu: bool = False) -> bool:
+    """Return whether the links among some parts stand side by side, rather than in one sentence."""
+    gaps: list[list[str]] = [[]]  # the texts before, between and after the links
+    is_inside = False
+    for part in parts:
+        if isinstance(part, Mark) and part.name == "a":
+            is_inside = part.opens
+            gaps += [[]] * part.opens
+        elif isinstance(part, str) and not is_inside:
+            gaps[-1].append(part)
+    texts = ["".join(gap) for gap in gaps]
+    has_no_words = not any(map(str.isalpha, "".join(texts)))
+    return len(texts) > 2 and (is_in_menu or has_no_words or all(map(_MENU_SEPARATOR.fullmatch, texts[1:-1])))
 
 
-def _end_of_element(tokens: list[_Token], start: int) -> int:
-    """Return the place of an element's last token. One with no end tag ends with the element around it."""
-    name = tokens[start].name
-    open_names: list[str] = []
-    for place in range(start + 1, len(tokens)):
-        token = tokens[place]
-        if token.kind == "start" and token.name == name and name in ("p", "li", "td", "th") and not open_names:
-            return place - 1
-        if token.kind == "start" and not token.is_empty:
-            open_names.append(token.name)
-        elif token.kind == "end" and token.name in open_names:
-            while open_names.pop() != token.name:
-                pass
-        elif token.kind == "end":
-            return place if token.name == name else place - 1
-    return len(tokens) - 1
+def _is_prologue(token: Token, text: str) -> bool:
+    return token.kind is TokenType.DOCTYPE or text.startswith("<?xml", token.start)
 
 
-def _as_html(nodes: list[Node], source: Callable[[_Token], str]) -> str:
-    parts = []
-    for node in nodes:
-        if isinstance(node, Span):
-            parts += [source(node.payload[0]), _as_html(node.children, source), source(node.payload[1])]
-        else:
-            parts.append(html.escape(node, quote=False) if isinstance(node, str) else source(node.payload))
-    return "".join(parts)
+def _declares_content_type(tag: Token) -> bool:
+    is_content_type = tag.attributes.get("http-equiv", "").lower() == "content-type"
+    return tag.name == "meta" and is_content_type and "content" in tag.attributes
 
 
-def _with_attributes(tag: str, values: dict[str, str]) -> str:
-    if not values:
-        return tag
-    places = {match[1].lower(): match.span(2) for match in _ATTRIBUTE.finditer(tag)}
-    replacements, end = [], tag.rindex(">")
-    for name, value in values.items():
-        quoted = '"' + html.escape(value, quote=False).replace('"', "&quot;") + '"'
-        replacements.append((*places[name], quoted) if name in places else (end, end, f" {name}={quoted}"))
-    return spliced(tag, replacements)
+def _escaped(text: str) -> str:
+    return html.escape(text, quote=False)
+
+
+def _quoted(text: str) -> str:
+    return _escaped(text).replace('"', "&quot;")

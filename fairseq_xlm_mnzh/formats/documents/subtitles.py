@@ -3,20 +3,22 @@
 import html
 import itertools
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from ...errors import UserError
 from ...text.scripts import HAN, has_script
 from ...text.sentences import shared_out
-from .document import Document, Item, Mark, Node, Passage, Role, Target, as_source, nested, spliced
+from ..limits import UNLIMITED, Allowance
+from .document import Passage, Target
+from .nodes import Item, Mark, Node, Role, as_source, nested
+from .text_document import TextDocument, spliced
 
-_TIME = r"(?:\d+:)?\d+:\d+[.,]\d+"
-_CUE = re.compile(
-    rf"^[ \t]*(?P<start>{_TIME})[ \t]*-->[ \t]*(?P<end>{_TIME})[^\r\n]*\r?\n"
-    rf"(?P<text>(?:(?!(?:\d+[ \t]*\r?\n)?[^\r\n]*-->)[ \t]*\S[^\r\n]*(?:\r?\n|\Z))*)",
-    re.MULTILINE,
-)
+# Players take more than the formats allow: one hyphen in the arrow, a colon before the milliseconds, or none of those.
+_TIME = r"[0-9]{1,4}(?::[0-9]{1,2}){1,2}(?:[.,:][0-9]{1,4})?"
+_TIMING = re.compile(rf"\s*(?P<start>{_TIME})\s*(?:[-–—]{{1,3}} ?>|→)\s*(?P<end>{_TIME})")
+_LINE = re.compile(r"([^\r\n]*)(\r{1,2}\n|\r|\n|\Z)")
+_OTHER_BLOCK = re.compile(r"(?:NOTE|STYLE|REGION)\b")  # of WebVTT
 _CODE = r"</?[A-Za-z0-9][^<>]{0,200}>|\{\\[^{}]{0,200}\}"  # a tag, a time within a cue, or a position such as {\an8}
 _TAG_NAME = re.compile(r"<(/?)([A-Za-z]+)")
 _ENCLOSED = re.compile(r"(?P<front>(?:<[^/<>][^<>]*>|\{\\[^{}]*\})*)(?P<words>[^<>{}]*)(?P<back>(?:</[^<>]*>)*)")
@@ -33,21 +35,21 @@ class _Cue(NamedTuple):
     end: int
     lines: list[str]
     times: tuple[float, float]
-    line_number: int
 
     @property
     def text(self) -> str:
         return " ".join(self.lines)
 
 
-class Subtitles(Document):
+class Subtitles(TextDocument):
     """A sentence that runs over several cues is translated whole, and shared out among them by their lengths."""
 
-    def __init__(self, text: str, name: str) -> None:
-        super().__init__()
-        self._text, self._is_vtt = text, text.startswith("WEBVTT")
-        self._line_end = "\r\n" if "\r\n" in text else "\n"
-        cues = _cues(text)
+    def __init__(self, text: str, name: str, allowance: Allowance = UNLIMITED) -> None:
+        super().__init__(text, name, allowance)
+        self._is_vtt = text.lstrip().startswith("WEBVTT")
+        lines = list(_LINE.finditer(text))
+        self._line_end = lines[0][2] or "\n"
+        cues = list(_cues(lines, self._is_vtt))
         if not cues and text.strip() and not self._is_vtt:
             raise UserError(
                 f"{name}, line 1: there is no cue, with a line such as 00:00:01,000 --> 00:00:02,000. "
@@ -62,6 +64,7 @@ class Subtitles(Document):
             else:
                 groups.append([cue])
         self._groups = [(group, self._add_group(group)) for group in groups]
+        self.audit(self.regions())
 
     def _add_group(self, cues: list[_Cue]) -> Passage:
         text = cues[0].text if len(cues) == 1 else " ".join(_words(cue) for cue in cues)
@@ -72,7 +75,9 @@ class Subtitles(Document):
                 parts.append(html.unescape(part) if self._is_vtt else part)
             else:
                 parts.append(Mark(part, tag[2].lower(), opens=not tag[1]) if tag else Item(part, Role.POINT))
-        return self.add(f"line {cues[0].line_number}", nested(parts))
+        passage = self.add(self.place(cues[0].start), nested(parts))
+        self.claim(cues[0].start, cues[-1].end, [passage])
+        return passage
 
     def written(self, target: Target) -> bytes:
         replacements = []
@@ -82,12 +87,12 @@ class Subtitles(Document):
             text = as_source(passage.change, self._escaped).strip() or "…"  # a cue without text would end the block
             texts = [text]
             if len(cues) > 1:
-                shares = shared_out(text, [len(_words(cue)) for cue in cues])
+                shares = [share or "…" for share in shared_out(text, [len(_words(cue)) for cue in cues])]
                 texts = [cue.text.replace(_words(cue), share, 1) for cue, share in zip(cues, shares, strict=True)]
             replacements += [
                 (cue.start, cue.end, self._wrapped(own, cue)) for cue, own in zip(cues, texts, strict=True)
             ]
-        return spliced(self._text, replacements).encode()
+        return spliced(self.text, replacements).encode()
 
     def _escaped(self, text: str) -> str:
         return html.escape(text, quote=False) if self._is_vtt else text.replace("-->", "→")
@@ -98,26 +103,35 @@ class Subtitles(Document):
         width = len(words) * (2 if has_script(words, HAN) else 1)
         if width < _SHORTEST_WRAPPED:
             return text
-        return self._line_end.join(line for line, _ in itertools.groupby(shared_out(text, [1] * len(cue.lines))))
+        return self._line_end.join(filter(None, shared_out(text, [1] * len(cue.lines))))
 
 
-def _cues(text: str) -> list[_Cue]:
-    cues, line_number, counted = [], 1, 0
-    for match in _CUE.finditer(text):
-        start, times = match.start("text"), (_seconds(match["start"]), _seconds(match["end"]))
-        line_number, counted = line_number + text.count("\n", counted, start), start
-        lines = list(re.finditer(r"[^\r\n]+", match["text"]))
-        speakers = [place for place, line in enumerate(lines) if not place or _SPEAKER.match(line[0])]
-        for first, last in itertools.pairwise([*speakers, len(lines)]):
-            own = lines[first:last]
-            texts = [line[0].strip(" ") for line in own]
-            cues.append(_Cue(start + own[0].start(), start + own[-1].end(), texts, times, line_number + first))
-    return cues
+def _cues(lines: list[re.Match[str]], is_vtt: bool) -> Iterator[_Cue]:
+    """Yield the cues. All from one timing to the next is text, even after a blank line, but for the next one's name."""
+    timings = [(number, timing) for number, line in enumerate(lines) if (timing := _TIMING.match(line[1]))]
+    for (number, timing), end in zip(timings, [*(number for number, _ in timings[1:]), len(lines)], strict=False):
+        own = lines[number + 1 : end]
+        if is_vtt:
+            blocks = (
+                place for place in range(1, len(own)) if not own[place - 1][1] and _OTHER_BLOCK.match(own[place][1])
+            )
+            own = own[: next(blocks, len(own))]
+        is_named = is_vtt and len(own) > 1 and not own[-2][1].strip() and own[-1][1].strip()
+        own = [line for line in own if line[1].strip()]
+        if end < len(lines) and own and (is_named or own[-1][1].strip("\ufeff \t").isdecimal()):
+            own.pop()
+        times = _seconds(timing["start"]), _seconds(timing["end"])
+        speakers = [place for place, line in enumerate(own) if not place or _SPEAKER.match(line[1])]
+        for first, last in itertools.pairwise([*speakers, len(own)]):
+            yield _Cue(
+                own[first].start(), own[last - 1].end(1), [line[1].strip(" ") for line in own[first:last]], times
+            )
 
 
 def _seconds(time: str) -> float:
-    parts: Sequence[str] = time.replace(",", ".").split(":")
-    return sum(float(part) * 60**power for power, part in enumerate(reversed(parts)))
+    parts = re.split("[.,:]", time)
+    fraction = parts.pop() if len(parts) > 3 or re.search("[.,]", time) else "0"
+    return sum(int(part) * 60**power for power, part in enumerate(reversed(parts))) + float(f"0.{fraction}")
 
 
 def _words(cue: _Cue) -> str:

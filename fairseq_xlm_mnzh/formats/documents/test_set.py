@@ -7,24 +7,27 @@ import html
 import re
 
 from ...errors import UserError
+from ..limits import UNLIMITED, Allowance
 from ..segs import seg_texts
-from .document import Document, Passage, Target, as_source, spliced
+from .document import Passage, Target
+from .nodes import as_source
+from .text_document import TextDocument, spliced
 
 SYSTEM = "mnzh"
 _SOURCE = re.compile(r"<(srcset|src)(?![\w-])([^<>]*)>(.*?)(?:</\1\s*>|\Z)", re.IGNORECASE | re.DOTALL)
-_OTHER_VERSION = re.compile(r"\s*<(refset|tstset|ref|hyp)(?![\w-])[^<>]*>.*?(?:</\1\s*>|\Z)", re.IGNORECASE | re.DOTALL)
+_OTHER_VERSION = re.compile(r"\n?<(refset|tstset|ref|hyp)(?![\w-])[^<>]*>.*?(?:</\1\s*>|\Z)", re.IGNORECASE | re.DOTALL)
 _DOCUMENT = re.compile(r"<doc(?![\w-])[^<>]*(?=>)", re.IGNORECASE)
 _TARGET_LANGUAGE = re.compile(r"""<srcset[^<>]*\btrglang\s*=\s*["']?([\w-]+)""", re.IGNORECASE)
 _ENCODING = re.compile(r"""(?i)\A(\s*<\?xml[^>]*encoding=["'])(?!utf-8)[\w-]+""")
 
 
-class TestSet(Document):
+class TestSet(TextDocument):
     """A <srcset> becomes a <tstset>, and each <src> gets a <hyp>. References and other systems' output are left out."""
 
     __test__ = False  # it is no test for pytest
 
-    def __init__(self, text: str, name: str) -> None:
-        super().__init__()
+    def __init__(self, text: str, name: str, allowance: Allowance = UNLIMITED) -> None:
+        super().__init__(text, name, allowance)
         sources = list(_SOURCE.finditer(text))
         self._others = list(_OTHER_VERSION.finditer(text))
         if self._others and not sources:
@@ -33,7 +36,7 @@ class TestSet(Document):
             self.notes["references and other translations, left out of the submission"] = len(self._others)
         declared = _TARGET_LANGUAGE.search(text)
         self.declared_target = declared[1] if declared and declared[1].lower() != "any" else ""
-        self._text, self._sources = text, sources
+        self._sources = sources
         self._segs: list[list[tuple[int, int, Passage]]] = [[] for _ in range(len(sources) or 1)]
         section = previous_end = 0
         for line, start, end, words in seg_texts(text, name):
@@ -42,9 +45,13 @@ class TestSet(Document):
             if not sources or (section < len(sources) and start > sources[section].start()):
                 is_first = _DOCUMENT.search(text, previous_end, start) is not None
                 self._segs[section].append((start, end, self.add(f"line {line}", [words], is_first)))
+                self.claim(start, end, self.passages[-1:])
                 previous_end = end
         if not self.passages:
             raise UserError(f"{name} has no <seg> to translate. Name its format with --format.")
+        for other in self._others:
+            self.claim(*other.span(), reason=None)
+        self.audit(self.regions())
 
     def written(self, target: Target) -> bytes:
         replacements = [(other.start(), other.end(), "") for other in self._others]
@@ -60,7 +67,7 @@ class TestSet(Document):
             attributes = _with(_with(source[2], "trglang", self.declared_target or target.tag), "sysid", SYSTEM)
             body = _DOCUMENT.sub(lambda document: _with(document[0], "sysid", SYSTEM), body)
             replacements.append((source.start(), source.end(), f"<tstset{attributes}>{body}</tstset>"))
-        text = re.sub("(?i)(<!DOCTYPE\\s+)srcset", r"\1tstset", spliced(self._text, replacements), count=1)
+        text = re.sub("(?i)(<!DOCTYPE\\s+)srcset", r"\1tstset", spliced(self.text, replacements), count=1)
         return _ENCODING.sub(r"\1UTF-8", text).encode()
 
     @staticmethod

@@ -59,7 +59,7 @@ def test_a_word_file_keeps_its_formatting_on_the_right_words(word_file):
     heading, paragraph, code, mixed = document.paragraphs
     assert (heading.text, heading.style.name, code.text) == ("一", "Heading 1", "нэг")
     assert [(run.text, run.bold) for run in paragraph.runs] == [("三", True), ("二四一", None)]
-    assert (document.tables[0].cell(0, 0).text, document.sections[0].header.paragraphs[0].text) == ("二\t一", "四")
+    assert (document.tables[0].cell(0, 0).text, document.sections[0].header.paragraphs[0].text) == ("一\t二", "四")
     within = [
         element.text or element.get(f"{{{element.nsmap['w']}}}fldCharType")
         for element in mixed._p.iter("{*}t", "{*}fldChar", "{*}delText")

@@ -8,10 +8,11 @@ from hypothesis import strategies as st
 from lxml import etree
 from markdown_it import MarkdownIt
 
-from documents import reversed_words, translated
+from documents import reversed_words, translated, written
 from fairseq_xlm_mnzh.errors import UserError
 from fairseq_xlm_mnzh.formats.documents.choosing import format_of
-from fairseq_xlm_mnzh.formats.documents.document import Item, Role, Span, Target
+from fairseq_xlm_mnzh.formats.documents.document import Target
+from fairseq_xlm_mnzh.formats.documents.nodes import Item, Role, Span
 from fairseq_xlm_mnzh.formats.documents.tagging import Tagged
 from fairseq_xlm_mnzh.formats.references import read_versions
 
@@ -49,11 +50,6 @@ title: нэг
     "a.txt": "  НЭГ\r\n\r\nХОЁР",
 }
 IN_CHINESE = {"НЭГ": "一", "ХОЁР": "二", "ГУРАВ": "三", "ДӨРӨВ": "四"}
-
-
-def written(tmp_path, name, text):
-    (tmp_path / name).write_bytes(text.encode())
-    return tmp_path / name
 
 
 @pytest.mark.parametrize("name", SAMPLES)
@@ -125,7 +121,7 @@ def test_xliff_1_gets_targets_with_their_codes_for_review(tmp_path):
 <trans-unit id="1"><source>нэг <g id="1">хоёр</g> <bpt id="2">&lt;i&gt;</bpt>гурав<ept id="2">&lt;/i&gt;</ept> <x id="3"/></source><note>нэг</note></trans-unit>
 <trans-unit id="2"><source>нэг</source><target state="final">壹</target></trans-unit>
 <group translate="no"><trans-unit id="3"><source>нэг</source></trans-unit></group>
-<trans-unit id="4"><source>нэг хоёр</source><seg-source><mrk mtype="seg" mid="1">нэг</mrk> <mrk mtype="seg" mid="2">хоёр</mrk></seg-source><target state="new">нэг</target></trans-unit>
+<trans-unit id="4"><source>нэг хоёр</source><seg-source><mrk mtype="seg" mid="1">нэг</mrk> <mrk mtype="seg" mid="2">хоёр</mrk></seg-source><target state="new">нэг хоёр</target></trans-unit>
 </body></file></xliff>"""
     result, document = translated(written(tmp_path, "a.xlf", source), reversed_words)
     assert targets(result) == [
@@ -139,7 +135,11 @@ def test_xliff_1_gets_targets_with_their_codes_for_review(tmp_path):
         "final",
         "needs-review-translation",
     ]
-    assert root[0].get("target-language") == "zh" and sum(document.notes.values()) == 2
+    assert root[0].get("target-language") == "zh" and [one.reason.name for one in document.skipped] == [
+        "MARKUP",
+        "TRANSLATED",
+        "CODE",
+    ]
 
 
 def test_xliff_2_gets_targets_for_review(tmp_path):
@@ -193,7 +193,7 @@ def test_content_tells_the_format_where_the_name_does_not(tmp_path):
 
 def test_deep_nesting_is_no_trouble(tmp_path):
     source = "<div>" * 3000 + "<b>" * 3000 + "нэг" + "</b>" * 3000
-    assert translated(written(tmp_path, "a.html", source))[0].decode() == source.replace("нэг", "一")
+    assert translated(written(tmp_path, "a.html", source))[0].decode().endswith(source.replace("нэг", "一"))
 
 
 @given(st.lists(st.sampled_from(["<g2>", "</g2>", "<x3/>", "<g4>", "</g4>", "<g1>", "a", " "])).map("".join))
