@@ -1,9 +1,8 @@
 """Says how far each translation can be trusted, and why not."""
 
 import math
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from collections.abc import Collection, Mapping, Sequence
+from typing import NamedTuple
 
 from ..search.beams import Hypothesis
 from ..text.protecting.finding import NAME_KIND, PROTECTED_KINDS
@@ -46,16 +45,12 @@ class Cause(NamedTuple):
 LEFT_IN_OTHER_SCRIPT, READ_IN_OTHER_SCRIPT = Cause("left_in_other_script"), Cause("read_in_other_script")
 
 
-@dataclass(frozen=True)
-class Judgement:
+class Judgement(NamedTuple):
     """How far a translation can be trusted. The confidence is None where it was not asked for."""
 
     confidence: float | None
     warning: str
     causes: tuple[Cause, ...] = ()
-
-    def __iter__(self) -> Iterator[Any]:
-        return iter((self.confidence, self.warning))
 
 
 CERTAIN = Judgement(1.0, "")

@@ -3,14 +3,17 @@
 import hmac
 import json
 import logging
+import re
 import time
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from datetime import datetime, timezone
 from pathlib import Path
 from typing import IO, Any
 
+from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
+from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from ...errors import UserError
@@ -19,6 +22,7 @@ from ...formats.plain_text import read_lines
 logger = logging.getLogger(__name__)
 
 LOGGED = "logged"  # the key, in a request's scope, of what its handler adds to the log
+_PORT = re.compile(r":[0-9]{1,5}\Z")
 
 
 class Keys:
@@ -38,18 +42,38 @@ class Keys:
         """Whether a request needs a key."""
         return bool(self._names)
 
-    def sender(self, request: Request, given: Mapping[str, Any]) -> bytes:
-        """Return what tells a request's sender from others: its key, or else its address. Refuse a wrong key."""
+    def check(self, request: Request, given: Mapping[str, Any]) -> None:
+        """Refuse a request that needs a key and has none of ours."""
         if not self._names:
-            return (request.client.host if request.client else "").encode()
+            return
         key = given.get("api_key") or request.headers.get("authorization", "").removeprefix("Bearer ")
         typed = str(key).encode(errors="replace")
         for known, name in self._names.items():
             if hmac.compare_digest(known, typed):
                 note(request, user=name)
-                return known
+                return
         fault = "This API key is not valid" if typed else "This server needs an API key"
         raise HTTPException(403, f"{fault}. Ask whoever runs it for one, and send it as api_key.")
+
+
+class KnownHosts:
+    """Middleware that answers only requests which are addressed to one of the `hosts`.
+
+    A page elsewhere could otherwise point a name of its own at this computer, and use the server.
+    """
+
+    def __init__(self, app: ASGIApp, hosts: Collection[str]) -> None:
+        self._app, self._hosts = app, hosts
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if (
+            scope["type"] != "http"
+            or _PORT.sub("", Headers(scope=scope).get("host", "")).lower().strip("[]") in self._hosts
+        ):
+            await self._app(scope, receive, send)
+            return
+        refusal = "The server does not know itself by this name. Behind a proxy, start it with --public-url."
+        await JSONResponse({"error": refusal}, 400)(scope, receive, send)
 
 
 def note(request: Request, **facts: str | int) -> None:

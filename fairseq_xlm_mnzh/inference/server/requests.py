@@ -1,85 +1,140 @@
 """Reading a request as LibreTranslate's clients send it: as JSON, as a form, or in the query."""
 
-from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from pathlib import Path
+import asyncio
+import json
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
+from urllib.parse import parse_qsl
 
-from starlette.datastructures import QueryParams
+from python_multipart.multipart import parse_options_header
 from starlette.exceptions import HTTPException
-from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.requests import Request
-from starlette.types import Message, Receive, Scope, Send
+from starlette.types import Message
 
-from ...errors import UserError
 from ...text.languages import subtags
 from ...text.normalising.suffixes import CONVENTIONS
 
 MOST_TEXTS = 100
 AUTO = "auto"
-_BYTES_A_CHARACTER, _OTHER_BYTES = 12, 16_384  # a character may come as four bytes, each as %XX
+OTHER_BYTES = 16_384  # of a request, beside its text or its file
+_MOST_FIELDS = 2 * MOST_TEXTS
+_MOST_SILENT_SECONDS = 60
+_LIBRETRANSLATE_CODES = {"zt": "zh-Hant"}
+# Java's clients call a form Latin-1 by default, whatever its escapes hold.
+_READ_AS_UTF_8 = (b"utf-8", b"utf8", b"us-ascii", b"iso-8859-1")
+_NOT_UTF_8 = "The request is not in UTF-8. Encode its text as UTF-8."
+_NOT_JSON = 'The body is not a JSON object. Send one such as {"q": "…", "target": "zh"}.'
+
+Fields = list[tuple[str, Any]]
 
 
-async def parameters(request: Request, most_characters: int) -> dict[str, Any]:
-    """Return the fields of the query and of the body. A body too large for `most_characters` is refused."""
-    limit = _BYTES_A_CHARACTER * most_characters + _OTHER_BYTES
-    refusal = f"The request is over {limit:,} bytes. Send at most {most_characters:,} characters."
-    return await _limited(request, _fields, limit, refusal)
+def limited(request: Request, most_bytes: int, refusal: str, take: Callable[[int], None]) -> Request:
+    """Return a request whose body is refused once it is over `most_bytes`, or stalls.
+
+    `take` is told of the bytes as they come, so that a client holds no more of the server than it has sent.
+    """
+    size = 0
+
+    async def receive() -> Message:
+        nonlocal size
+        if int(request.headers.get("content-length", 0)) > most_bytes:
+            raise HTTPException(413, refusal)
+        try:
+            message = await asyncio.wait_for(request.receive(), _MOST_SILENT_SECONDS)
+        except asyncio.TimeoutError:
+            raise HTTPException(408, "The rest of the request did not come. Send it again.") from None
+        size += len(message.get("body", b""))
+        if size > most_bytes:
+            raise HTTPException(413, refusal)
+        take(len(message.get("body", b"")))
+        return message
+
+    return Request(request.scope, receive)
 
 
-async def upload(request: Request, most_bytes: int) -> dict[str, Any]:
-    """Return the fields of a form with one file, which becomes a pair of its name and its bytes."""
+async def parameters(request: Request) -> dict[str, Any]:
+    """Return the fields of the query and of a body that holds no file."""
+    kind, options = parse_options_header(request.headers.get("content-type", "").lower())
+    if options.get(b"charset", b"utf-8") not in _READ_AS_UTF_8:
+        raise HTTPException(400, _NOT_UTF_8)
+    body = _decoded(await request.body())
+    if kind == b"multipart/form-data":
+        fields: Fields = list((await request.form(max_files=0, max_fields=_MOST_FIELDS)).multi_items())
+    elif body.lstrip().startswith(("{", "[")) or (body and b"json" in kind):  # curl calls any body a form
+        fields = await asyncio.to_thread(_json_fields, body)
+    else:
+        fields = await asyncio.to_thread(_form_fields, body)
+    return _by_name([*_query_fields(request), *fields])
 
-    async def fields(limited: Request) -> Mapping[str, Any]:
-        async with limited.form(max_files=1) as form:
-            return {
-                name: value if isinstance(value, str) else (value.filename or "", await value.read())
-                for name, value in form.items()
-            }
 
-    refusal = f"The file is over {most_bytes:,} bytes. Split it, or translate it with mnzh translate."
-    return await _limited(request, fields, most_bytes + _OTHER_BYTES, refusal)
+async def upload(request: Request) -> dict[str, Any]:
+    """Return the fields of the query and of a form with one file, which becomes a pair of its name and its bytes."""
+    if not request.headers.get("content-type", "").lower().startswith("multipart/form-data"):
+        raise HTTPException(400, "Send the document as the field file of a multipart form.")
+    async with request.form(max_files=1, max_fields=_MOST_FIELDS) as form:
+        fields = [
+            (name, value if isinstance(value, str) else (value.filename or "", await value.read()))
+            for name, value in form.multi_items()
+        ]
+    return _by_name([*_query_fields(request), *fields])
 
 
-async def _limited(
-    request: Request, fields: Callable[[Request], Awaitable[Mapping[str, Any]]], limit: int, refusal: str
-) -> dict[str, Any]:
-    given: dict[str, Any] = dict(request.query_params)
+def _decoded(content: bytes) -> str:
+    try:
+        return content.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise HTTPException(400, _NOT_UTF_8) from None
 
-    async def read(scope: Scope, receive: Receive, send: Send) -> None:
-        given.update(await fields(Request(scope, receive)))
 
-    async def refuse(message: Message) -> None:
-        raise HTTPException(413, refusal)
+def _query_fields(request: Request) -> Fields:
+    return _form_fields(_decoded(request.scope["query_string"]))
 
-    # Around a whole route, the limit would answer in plain text, where clients expect JSON.
-    await RequestBodyLimitMiddleware(read, limit)(request.scope, request.receive, refuse)
+
+def _form_fields(form: str) -> Fields:
+    """Parse a form. Starlette's parser would read unescaped text as Latin-1, and replace bytes that are not UTF-8."""
+    try:
+        return parse_qsl(form, keep_blank_values=True, errors="strict", max_num_fields=_MOST_FIELDS)
+    except UnicodeDecodeError:
+        raise HTTPException(400, _NOT_UTF_8) from None
+    except ValueError:
+        raise HTTPException(413, f"Send at most {MOST_TEXTS} texts at a time.") from None
+
+
+def _json_fields(body: str) -> Fields:
+    try:
+        content = json.loads(body, object_pairs_hook=_by_name)
+    except (ValueError, RecursionError):
+        raise HTTPException(400, _NOT_JSON) from None
+    if not isinstance(content, dict):
+        raise HTTPException(400, _NOT_JSON)
+    return list(content.items())
+
+
+def _by_name(fields: Iterable[tuple[str, Any]]) -> dict[str, Any]:
+    """Gather some fields. A repeated `q` becomes a list, and any other field must keep to one value."""
+    given: dict[str, Any] = {}
+    for name, value in fields:
+        if name == "q" and name in given:
+            given[name] = _listed(given[name])
+            given[name] += _listed(value)
+        elif given.setdefault(name, value) != value:
+            raise HTTPException(400, f"The field {name[:40]!r} has two values. Give one.")
     return given
 
 
-async def _fields(request: Request) -> Mapping[str, Any]:
-    """Parse the body. JSON is tried first, since curl and urllib send it as a form unless they are told otherwise."""
-    try:
-        content = await request.json()
-    except (ValueError, RecursionError):
-        content = None
-    if isinstance(content, dict):
-        return content
-    kind, body = request.headers.get("content-type", "").lower(), await request.body()
-    if content is not None or (body and "json" in kind):
-        raise HTTPException(400, 'The body is not a JSON object in UTF-8. Send one such as {"q": "…", "target": "zh"}.')
-    if "urlencoded" in kind:  # the form parser would read text that is not percent-encoded as Latin-1
-        return QueryParams(body.decode(errors="replace"))
-    return await request.form(max_files=0)
+def _listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
 
 
 def texts_of(given: Mapping[str, Any], most_characters: int) -> list[str]:
     """Return the texts in the field `q`, after checking their type and their size."""
-    texts: list[Any] = given["q"] if isinstance(given.get("q"), list) else [given.get("q")]
+    texts = _listed(given.get("q"))
     if not all(isinstance(text, str) for text in texts):
         raise HTTPException(400, "Give the text as q: a string, or a list of strings.")
-    if len(texts) > MOST_TEXTS or sum(map(len, texts)) > most_characters:
-        raise HTTPException(413, f"Send at most {most_characters:,} characters in {MOST_TEXTS} texts at a time.")
+    if len(texts) > MOST_TEXTS or any(len(text) > most_characters for text in texts):
+        raise HTTPException(
+            413, f"Send at most {most_characters:,} characters in a text, and {MOST_TEXTS} texts at a time."
+        )
     try:
         "".join(texts).encode()
     except UnicodeEncodeError:
@@ -87,13 +142,18 @@ def texts_of(given: Mapping[str, Any], most_characters: int) -> list[str]:
     return texts
 
 
+def code_named(given: Mapping[str, Any], name: str) -> str:
+    """Return the language code in the field `name`, as BCP 47 has it. A missing field is auto."""
+    code = str(given.get(name) or AUTO)[:40].encode("ascii", errors="replace").decode()
+    return _LIBRETRANSLATE_CODES.get(code.lower(), code)
+
+
 def language_named(given: Mapping[str, Any], name: str, languages: Sequence[str]) -> str | None:
     """Return the code in the field `name`, or None for auto. It may add any script or region to a model's language."""
-    code = given.get(name) or AUTO
+    code = code_named(given, name)
     if code == AUTO:
         return None
-    primary = subtags(code)[0] if isinstance(code, str) and len(code) < 40 else ""
-    if not any(subtags(own)[0] == primary for own in languages):
+    if not any(subtags(own)[0] == subtags(code)[0] for own in languages):
         raise HTTPException(400, f"{name} must be {AUTO} or one of {', '.join(languages)}.")
     return code
 
@@ -111,16 +171,6 @@ def file_of(given: Mapping[str, Any]) -> tuple[str, bytes]:
         raise HTTPException(400, "Send the document as the field file of a multipart form.")
     name, content = given["file"]
     return name.replace("\\", "/").rpartition("/")[2][-200:].strip(". \0") or "document", content
-
-
-@contextmanager
-def naming(path: Path, name: str) -> Iterator[None]:
-    """Make any message about a temporary file call it by the name that its sender knows."""
-    try:
-        yield
-    except UserError as error:
-        message = str(error).replace(str(path), name)
-        raise UserError(message.partition(" To translate ")[0]) from None  # that advice is for the command
 
 
 def flag_named(given: Mapping[str, Any], name: str) -> bool:

@@ -6,12 +6,14 @@ A turn is one batch. It is sized to last a fraction of a second, so a short requ
 import asyncio
 import time
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from ...search.beams import Hypothesis
 from ..confidence import Judgement
+from ..conversion.converter import Converter
 from ..lines import Line, Translation, joined_lines
 from ..options import completed
 from ..path import DocumentMemory, Output, Sentence
@@ -20,7 +22,7 @@ from ..translator import Translator
 _TURN_SECONDS = 0.3
 _FIRST_SUBWORDS, _FEWEST_SUBWORDS, _MOST_SUBWORDS = 150, 40, 4000  # in a turn; its size follows the machine's speed
 _MOST_JOBS = 64  # in a turn
-_LINES_AHEAD = 10  # of a request, which are converted together if the model has another script
+_MOST_LINES, _MOST_CHARACTERS = 50, 2000  # of a request, which are converted together
 # Requests that come close together share a turn: it waits for a pause in them, but only so many times.
 _PAUSE_SECONDS, _MOST_PAUSES = 0.004, 12
 
@@ -43,17 +45,31 @@ class _Job:
         self.memory = DocumentMemory()
         self.translations: list[Translation] = []
         self.is_started = False
+        self.failure: Exception | None = None
         self._count = len(texts)
-        self._uncut = translator.routes.cut_lines(texts, choice.source, choice.target, choice.suffixes, _LINES_AHEAD)
+        self._uncut = translator.routes.cut_lines(
+            texts, choice.source, choice.target, choice.suffixes, _group_size(texts)
+        )
         self._lines: deque[Line] = deque()  # those that are cut and not yet answered
         self._waiting: deque[Sentence] = deque()
         self._results: list[tuple[list[Output[Hypothesis]], Judgement]] = []
 
+    @contextmanager
+    def failing_alone(self) -> Iterator[None]:
+        """Keep an error for this request to report, so that the others go on."""
+        try:
+            yield
+        except Exception as error:
+            self.failure = error
+
     def has_sentence(self) -> bool:
         """Tell whether a sentence is waiting, after cutting as many lines as that needs."""
-        while not self._waiting and (line := next(self._uncut, None)) is not None:
-            self._lines.append(line)
-            self._waiting.extend(line.sentences)
+        if self.answer.done() or self.failure:
+            return False
+        with self.failing_alone():
+            while not self._waiting and (line := next(self._uncut, None)) is not None:
+                self._lines.append(line)
+                self._waiting.extend(line.sentences)
         return bool(self._waiting)
 
     def peek(self) -> Sentence:
@@ -79,29 +95,34 @@ class _Job:
 class Batcher:
     """Translates the waiting requests on one `thread`. `search` holds the options that they all share."""
 
-    def __init__(self, translator: Translator, thread: Executor, most_waiting: int, **search: Any) -> None:
+    def __init__(self, translator: Translator, thread: Executor, **search: Any) -> None:
         self._translator, self._thread = translator, thread
         self._search: Any = search
-        self._most_waiting = most_waiting
         self._jobs: deque[_Job] = deque()
         self._has_jobs = asyncio.Event()
+        self._converting = asyncio.Lock()
         self._subwords = _FIRST_SUBWORDS
-
-    @property
-    def waiting(self) -> int:
-        """The number of requests that are not yet answered."""
-        return sum(not job.answer.done() for job in self._jobs)
 
     async def translate(self, texts: list[str], choice: Choice) -> list[Translation]:
         """Wait for the translation of each text, which is a document of any number of lines."""
         documents = [text.split("\n") for text in texts]
         found = iter(await self.translate_lines([line for lines in documents for line in (*lines, "")], choice))
-        return [joined_lines([next(found) for _ in (*lines, "")][:-1], choice.nbest) for lines in documents]
+        groups = [[next(found) for _ in (*lines, "")][:-1] for lines in documents]
+        return await asyncio.to_thread(lambda: [joined_lines(lines, choice.nbest) for lines in groups])
+
+    async def convert(self, texts: list[str], converter: Converter, target: str) -> list[str]:
+        """Wait for the conversion of each text. Cancelling this stops the work."""
+        converted, size = [], _group_size(texts)
+        for start in range(0, len(texts), size):
+            async with self._converting:  # With one group on the thread at a time, turns of translating come between.
+                group = texts[start : start + size]
+                converted += await asyncio.wrap_future(
+                    self._thread.submit(lambda own: converter.convert(own, target), group)
+                )
+        return converted
 
     async def translate_lines(self, lines: Sequence[str], choice: Choice) -> list[Translation]:
-        """Wait for the translation of each line. Cancelling this stops the work. A full queue raises QueueFull."""
-        if self.waiting > self._most_waiting:
-            raise asyncio.QueueFull
+        """Wait for the translation of each line. Cancelling this stops the work."""
         job = _Job(lines, choice, self._translator)
         self._jobs.append(job)
         self._has_jobs.set()
@@ -115,14 +136,10 @@ class Batcher:
             # New requests go first, and then those that have waited longest for a turn.
             unanswered = [job for job in self._jobs if not job.answer.done()]
             jobs = sorted(unanswered, key=lambda job: job.is_started)[:_MOST_JOBS]
-            failure = None
-            try:
-                await asyncio.wrap_future(self._thread.submit(self._turn, jobs))
-            except Exception as error:  # it is these requests' to report, and the queue must go on
-                failure = error
+            await asyncio.wrap_future(self._thread.submit(self._turn, jobs))
             for job in (job for job in jobs if not job.answer.done()):
-                if failure is not None:
-                    job.answer.set_exception(failure)
+                if job.failure:
+                    job.answer.set_exception(job.failure)
                 elif job.is_finished:
                     job.answer.set_result(job.translations)
             others = [job for job in self._jobs if job not in jobs]
@@ -140,14 +157,14 @@ class Batcher:
     def _turn(self, jobs: list[_Job]) -> None:
         start = time.monotonic()
         taken: dict[_Job, list[Sentence]] = {job: [] for job in jobs}
-        subwords, going = 0, jobs
+        subwords, going, deadline = 0, jobs, start + _TURN_SECONDS
         while going := [job for job in going if job.has_sentence()]:
             for job in going:
                 taken[job].append(job.take())
                 subwords += len(taken[job][-1].prepared.ids)
-            if subwords >= self._subwords:  # what needs no model can still go along
-                for job in going:
-                    while job.has_sentence() and job.peek().is_kept:
+            if subwords >= self._subwords or time.monotonic() > deadline:
+                for job in going:  # What needs no model can still go along.
+                    while time.monotonic() < deadline and job.has_sentence() and job.peek().is_kept:
                         taken[job].append(job.take())
                 break
         # A job that goes on from an earlier turn, or into a later one, needs its own document memory.
@@ -161,14 +178,28 @@ class Batcher:
             self._subwords = round(min(max((self._subwords + fitting) / 2, _FEWEST_SUBWORDS), _MOST_SUBWORDS))
 
     def _translate(self, taken: dict[_Job, list[Sentence]], memory: DocumentMemory) -> None:
-        sentences: list[Sentence] = []
         for job, own in taken.items():
             if own and not job.is_started:
                 own[0] = own[0].opening_document()
-            sentences += own
-        options = completed(self._search)
-        options["nbest"] = max((job.choice.nbest for job in taken), default=1)
-        results = iter(zip(*self._translator.translate_sentences(sentences, options, memory), strict=True))
+        sentences = [sentence for own in taken.values() for sentence in own]
+        try:
+            options = completed(self._search)
+            options["nbest"] = max((job.choice.nbest for job in taken), default=1)
+            results = iter(zip(*self._translator.translate_sentences(sentences, options, memory), strict=True))
+        except Exception as error:
+            # Only by trying each request alone can we tell which is at fault.
+            for job, own in taken.items():
+                if len(taken) == 1:
+                    job.failure = error
+                else:
+                    self._translate({job: own}, DocumentMemory())
+            return
         for job, own in taken.items():
-            job.receive([next(results) for _ in own])
+            with job.failing_alone():
+                job.receive([next(results) for _ in own])
             job.is_started = True
+
+
+def _group_size(texts: Sequence[str]) -> int:
+    """Return how many texts to convert at once. Many go faster, but the thread cannot be stopped within a group."""
+    return min(max(_MOST_CHARACTERS // max([1, *map(len, texts)]), 1), _MOST_LINES)

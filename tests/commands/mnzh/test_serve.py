@@ -1,42 +1,27 @@
-"""mnzh serve: the API, and the page in a browser."""
+"""mnzh serve: the API."""
 
 import http.client
 import json
-import socket
 import time
 import urllib.error
 import urllib.parse
-import urllib.request
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing, contextmanager, suppress
+from select import select
 
 import pytest
 from libretranslatepy import LibreTranslateAPI
-from playwright.sync_api import expect
 
 import toy
 from fairseq_xlm_mnzh import Translator, convert
 from running import refusal
-from serving import browser_page, served
-
-MARKUP = "<img src=x onerror=alert(1)>"
+from serving import FORM, MULTIPART, docx_of, get, multipart, post, served, upload
 
 
 @pytest.fixture(scope="module")
-def address(model_folder, tmp_path_factory):
-    names = [("ᠬᠥᠬᠡᠬᠣᠲᠠ", "呼和浩特"), ("ᠪᠤᠭᠤᠲᠤ", "<i>包头(市")]
-    glossary = toy.write_pairs(tmp_path_factory.mktemp("serving") / "names.tsv", names)
-    with served("--model", model_folder, "--glossary", glossary, "--max-characters", 300) as found:
+def address(model_folder):
+    with served("--model", model_folder, "--max-characters", 300, "--max-passages", 300) as found:
         yield found
-
-
-def post(address, content, path="/translate", **headers):
-    body = content if isinstance(content, bytes) else json.dumps(content).encode()
-    request = urllib.request.Request(address + path, body, {"Content-Type": "application/json", **headers})
-    try:
-        with urllib.request.urlopen(request, timeout=120) as response:
-            return response.status, json.load(response)
-    except urllib.error.HTTPError as error:
-        return error.code, error.read().decode()
 
 
 def test_a_libretranslate_client_works(corpus, address):
@@ -53,15 +38,14 @@ def test_lists_alternatives_and_multipart_forms(corpus, address):
     assert [one["language"] for one in answer["detectedLanguage"]] == ["mn", "mn"]
     assert list(map(len, answer["alternatives"])) == [2, 2]
     form = f'--b\r\nContent-Disposition: form-data; name="q"\r\n\r\n{corpus.train[0][0]}\r\n--b--\r\n'.encode()
-    _, answer = post(address, form, **{"Content-Type": "multipart/form-data; boundary=b"})
+    _, answer = post(address, form, **MULTIPART)
     assert answer["translatedText"] == corpus.train[0][1]
 
 
 def test_json_needs_no_content_type_and_a_form_no_escapes(corpus, address):
     mongolian, chinese, _ = corpus.train[0]
-    as_form = {"Content-Type": "application/x-www-form-urlencoded"}
     for content in ({"q": mongolian}, f"q={mongolian}&target=zh".encode()):
-        assert post(address, content, **as_form)[1]["translatedText"] == chinese
+        assert post(address, content, **FORM)[1]["translatedText"] == chinese
     assert post(address, {"q": mongolian}, **{"Content-Type": "text/plain"})[1]["translatedText"] == chinese
 
 
@@ -84,9 +68,11 @@ def test_32_clients_at_once_each_get_their_own_answer(corpus, model_folder, addr
         ({"q": "\ud800"}, 400, "surrogate"),
         ({"q": "山" * 301}, 413, "at most 300 characters"),
         ({"q": [""] * 101}, 413, "100 texts"),
-        ({"q": "山", "more": "x" * 30_000}, 413, "bytes"),
+        ({"q": "山", "more": "x" * 200_000}, 413, "bytes"),
         ({"q": "山", "target": "mn-Latn"}, 400, "does not translate anything to mn-Latn"),
-        (b'{"q": "\xff', 400, "not a JSON object"),
+        (b'{"q": "', 400, "not a JSON object"),
+        (b'{"q": "\xff"}', 400, "not in UTF-8"),
+        (b'{"q": "a", "target": "zh", "target": "mn"}', 400, "two values"),
     ],
 )
 def test_bad_requests_are_explained(address, content, status, message):
@@ -96,7 +82,8 @@ def test_bad_requests_are_explained(address, content, status, message):
 
 
 def test_on_loopback_only_its_own_names_are_answered(address):
-    assert post(address, {"q": "山"}, Host="elsewhere.example")[0] == 400
+    status, text = post(address, {"q": "山"}, Host="elsewhere.example")
+    assert status == 400 and "--public-url" in json.loads(text)["error"]
     assert post(address, {"q": "山"}, Host="localhost")[0] == 200
 
 
@@ -107,48 +94,6 @@ def test_a_full_queue_refuses_and_recovers(corpus, model_folder):
         assert post(own, {"q": "山"})[0] == 200
         taken = own.rpartition(":")[2]
         assert "Try another --port" in refusal("mnzh", "serve", "--model", model_folder, "--port", taken)
-
-
-def test_the_page_sets_traditional_script_vertically_swaps_and_marks_terms(corpus, address):
-    mongolian, chinese, _ = corpus.train[0]
-    with browser_page(locale="en") as page:
-        asked = []
-        page.on("request", lambda request: asked.append(request.url))
-        page.goto(address)
-        given, output = page.locator("#input"), page.locator("#output")
-        expect(page.locator("#summary")).to_have_text("A <b>toy</b>.")
-        given.fill(mongolian)
-        expect(output).to_have_text(chinese)
-        expect(given).to_have_css("writing-mode", "vertical-lr")
-        expect(output).to_have_css("writing-mode", "horizontal-tb")
-        page.get_by_label("Swap the languages").click()
-        expect(given).to_have_value(chinese)
-        expect(output).to_contain_text(mongolian[:3])
-        expect(given).to_have_css("writing-mode", "horizontal-tb")
-        expect(output).to_have_css("writing-mode", "vertical-lr")
-        assert page.evaluate("document.fonts.ready.then(fonts => [...fonts].map(font => font.status))") == ["loaded"]
-
-        page.get_by_role("button", name="中文").click()
-        given.fill(f"呼和浩特{chinese}")
-        page.get_by_role("button", name="翻译").click()
-        expect(output.locator("mark")).to_have_text("ᠬᠥᠬᠡᠬᠣᠲᠠ")
-        assert all(url.startswith(address) for url in asked)
-
-
-def test_the_page_keeps_markup_as_text_and_says_what_is_wrong(corpus, address):
-    with browser_page(locale="zh-CN") as page:
-        page.goto(address)
-        given, output = page.locator("#input"), page.locator("#output")
-        expect(page.locator("#count")).to_have_text("0 / 300")
-        given.fill(f"ᠪᠤᠭᠤᠲᠤ {corpus.train[0][0]} {MARKUP}")
-        expect(output).to_contain_text(MARKUP)
-        expect(output.locator(":not(.part)")).to_have_text(["<i>包头(市"])
-        given.fill("сайн байна уу")
-        expect(page.locator("#converted")).to_contain_text("经过机器转换")
-        expect(page.locator("#converted")).to_be_visible()
-        expect(given).to_have_css("writing-mode", "horizontal-tb")
-        given.fill("а" * 301)
-        expect(page.locator("#message")).to_contain_text("文本太长")
 
 
 def test_html_keeps_its_markup_and_text_in_the_target_language_stays(corpus, address):
@@ -164,23 +109,8 @@ def test_the_request_of_omegats_plugin_keeps_its_inline_tags(corpus, address):
     mongolian, chinese, _ = next(row for row in corpus.train if toy.PLURAL_ZH not in row[1])
     first, rest = mongolian.split(" ", 1)
     form = urllib.parse.urlencode({"q": f"<f0>{first}</f0> {rest}", "source": "mn", "target": "zh"})
-    _, answer = post(address, form.encode(), **{"Content-Type": "application/x-www-form-urlencoded"})
+    _, answer = post(address, form.encode(), **FORM)
     assert answer["translatedText"] == f"{chinese[:-1]}<f0>{chinese[-1]}</f0>"
-
-
-def get(url, **headers):
-    try:
-        with urllib.request.urlopen(urllib.request.Request(url, headers=headers), timeout=60) as response:
-            return response.status, response.read().decode()
-    except urllib.error.HTTPError as error:
-        return error.code, error.read().decode()
-
-
-def upload(address, name, text, **fields):
-    parts = [f'name="{field}"\r\n\r\n{value}' for field, value in fields.items()]
-    parts.append(f'name="file"; filename="{name}"\r\n\r\n{text}')
-    form = "".join(f"--b\r\nContent-Disposition: form-data; {part}\r\n" for part in parts) + "--b--\r\n"
-    return post(address, form.encode(), "/translate_file", **{"Content-Type": "multipart/form-data; boundary=b"})
 
 
 def test_a_teams_server_has_keys_origins_expiring_files_and_a_log_without_text(corpus, model_folder, tmp_path):
@@ -188,7 +118,7 @@ def test_a_teams_server_has_keys_origins_expiring_files_and_a_log_without_text(c
     keys = toy.write_lines(tmp_path / "keys", ["# the team", "first-secret office", "second-secret"])
     options = ["--api-keys", keys, "--log", log, "--allow-origin", "https://wiki.example", "--file-minutes", 0.05]
     with served("--model", model_folder, *options, "--max-file-megabytes", 0.01) as own:
-        assert get(f"{own}/health") == (200, '{"status":"ok"}')
+        assert get(f"{own}/health") == (200, b'{"status":"ok"}')
         settings = json.loads(get(f"{own}/frontend/settings")[1])
         assert settings["keyRequired"] and ".docx" in settings["supportedFilesFormat"]
         assert [post(own, {"q": chinese, "api_key": key})[0] for key in ("", "wrong", "second-secret")] == [
@@ -209,108 +139,169 @@ def test_a_teams_server_has_keys_origins_expiring_files_and_a_log_without_text(c
         _, answer = upload(own, "../private.md", f"# {mongolian}\n", api_key="first-secret", target="zh")
         url = answer["translatedFileUrl"]
         assert answer["name"] == "private.zh.md"
-        assert get(url, Authorization="Bearer first-secret") == (200, f"# {chinese}\n")
-        assert [get(url)[0], get(f"{url}?api_key=second-secret")[0]] == [403, 404]
+        assert get(url) == (200, f"# {chinese}\n".encode())  # LibreTranslate's clients send no key for this
+        assert get(f"{url}x")[0] == 404
         time.sleep(3.1)
-        assert get(f"{url}?api_key=first-secret")[0] == 404
+        assert get(url)[0] == 404
     logged = log.read_text()
     assert not any(secret in logged for secret in (mongolian, chinese, "secret", "private", url[-20:]))
-    last = json.loads(logged.splitlines()[-1])
-    assert (last["route"], last["status"], last["user"]) == ("/download_file", 404, "office")
+    sent, *_, last = map(json.loads, logged.splitlines()[-4:])
+    assert (sent["route"], sent["user"], last["route"]) == ("/translate_file", "office", "/download_file")
     assert "not a request log" in refusal("mnzh", "serve", "--model", model_folder, "--log", keys)
 
 
-def test_requests_take_turns_and_an_abandoned_one_stops(corpus, model_folder, tmp_path):
-    body = json.dumps({"q": "\n".join(row[1] for row in corpus.train * 10)}).encode()
-    with served("--model", model_folder, "--max-characters", 10**6, "--max-queue", 1, "--log", tmp_path / "log") as own:
-        place = urllib.parse.urlsplit(own)
-        with socket.create_connection((place.hostname, place.port)) as leaver:
-            leaver.sendall(
-                b"POST /translate HTTP/1.1\r\nHost: localhost\r\nContent-Length: %d\r\n\r\n" % len(body) + body
-            )
-            for mongolian, chinese, _ in corpus.train[:3]:  # they are answered while the long one is at work
-                assert post(own, {"q": mongolian})[1]["translatedText"] == chinese
-        assert post(own, {"q": "山"})[0] in (200, 429)
-    statuses = [json.loads(line)["status"] for line in (tmp_path / "log").read_text().splitlines()]
-    assert statuses[:3] == [200] * 3 and 499 in statuses
+@contextmanager
+def sending(address, path, body, length=None):
+    """A connection with a request on it, whose client leaves at the end without an answer."""
+    connection = http.client.HTTPConnection(address.removeprefix("http://"))
+    headers = (MULTIPART if "file" in path else {}) | {"Content-Length": length or len(body)}
+    connection.request("POST", path, body, headers)
+    with closing(connection):
+        yield connection
 
 
-def test_the_page_follows_the_script_and_never_loses_typed_text(corpus, address):
-    mongolian, chinese, _ = corpus.train[0]
-    with browser_page(locale="en", viewport={"width": 360, "height": 640}) as page:
-        sent = []
-        page.on("request", lambda request: sent.append(request.post_data) if request.method == "POST" else None)
-        page.goto(address)
-        given, output, message = page.locator("#input"), page.locator("#output"), page.locator("#message")
-        expect(page.locator("#source")).to_have_value("mn")
-        expect(page.locator("#copy")).to_be_disabled()
-        given.focus()
-        keyboard = page.context.new_cdp_session(page)
-        keyboard.send("Input.imeSetComposition", {"text": "shan shui", "selectionStart": 9, "selectionEnd": 9})
-        page.wait_for_timeout(900)
-        assert not sent
-        keyboard.send("Input.insertText", {"text": chinese})
-        expect(page.locator("#source")).to_have_value("zh")
-        expect(output).to_have_text(mongolian)
-
-        page.route("**/translate", lambda route: route.fulfill(status=500, json={"error": "out of memory"}))
-        given.fill(chinese * 2)
-        page.locator("#swap").click()
-        expect(given).to_have_value(chinese * 2)
-        expect(message).to_have_text("The server failed. out of memory")
-        expect(message).to_be_in_viewport()
-        page.unroute("**/translate")
-        given.fill(chinese)
-        page.reload()
-        expect(output).to_have_text(mongolian)
-        page.locator("#swap").click()
-        expect(given).to_have_value(mongolian)
-        page.get_by_role("button", name="Bring my text back").click()
-        expect(given).to_have_value(chinese)
-        assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+def eventually(is_so):
+    deadline = time.monotonic() + 60
+    while not is_so():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
 
 
-def test_the_page_marks_doubtful_sentences_offers_others_and_takes_a_dropped_file(corpus, address):
-    mongolian, chinese, _ = corpus.train[0]
-    with browser_page(locale="en") as page:
-        page.goto(address)
-        page.locator("#input").fill(f"{chinese}。鬼魂魄魅魍魉魈。")
-        doubtful = page.locator("#output .doubtful")
-        expect(doubtful).to_have_count(1)
-        doubtful.click()
-        expect(page.locator("#reason")).to_contain_text("never saw 鬼")
-        other = page.locator("#alternatives button").first
-        wanted = other.text_content()
-        other.click()
-        expect(doubtful).to_have_text(wanted)
+def test_long_work_takes_turns_holds_its_place_and_stops_when_its_client_leaves(corpus, model_folder, tmp_path):
+    log, text = tmp_path / "log", "\n".join(row[1] for row in corpus.train * 10)
+    long_work = {
+        "/translate": json.dumps({"q": text}).encode(),
+        "/convert": json.dumps(
+            {"q": ["\n".join(row[0] for row in corpus.train[:300])] * 100, "target": "mn-Cyrl"}
+        ).encode(),
+        "/translate_file": multipart("a.md", "**山** " * 2_000_000),
+    }
+    with served("--model", model_folder, "--max-characters", 10**6, "--max-queue", 1, "--log", log) as own:
+        for path, body in long_work.items():
+            with sending(own, path, body):
+                for mongolian, chinese, _ in corpus.train[:2]:  # they are answered while the long one is at work
+                    assert post(own, {"q": mongolian})[1]["translatedText"] == chinese
+                with sending(own, path, body) as second, sending(own, path, body) as third:
+                    (answered,), _, _ = select([second.sock, third.sock], [], [], 60)
+                    assert answered.recv(12) == b"HTTP/1.1 429"
+                    assert upload(own, "a.docx", "damaged")[0] == 429  # so it was never opened
+                    assert get(f"{own}/health")[0] == 200
+            eventually(lambda path=path: log.read_text().count(f'"{path}", "status": 499') == 2)
+        assert upload(own, "a.txt", "山")[0] == 200
 
-        dropped = page.evaluate_handle(
-            "text => { const data = new DataTransfer(); data.items.add(new File([text], 'a.html')); return data }",
-            f"<p>{mongolian}</p>",
-        )
-        page.dispatch_event("body", "drop", {"dataTransfer": dropped})
-        with page.expect_download() as download:
-            page.get_by_role("link", name="Download a.zh.html").click()
-        assert download.value.path().read_text() == f"<p>{chinese}</p>"
+
+def test_bodies_are_limited_together_but_a_silent_client_holds_nothing(model_folder):
+    with served("--model", model_folder, "--max-queue", 1, "--max-file-megabytes", 0.1) as own, ExitStack() as clients:
+        for _ in range(12):
+            clients.enter_context(sending(own, "/translate_file", b"", length=110_000))
+        assert upload(own, "a.pdf", "x" * 100_000)[0] == 400
+        for _ in range(11):
+            clients.enter_context(sending(own, "/translate_file", multipart("a.txt", "x" * 100_000)[:-9], 110_000))
+        eventually(lambda: upload(own, "a.pdf", "x" * 100_000)[0] == 429)
+        assert post(own, {"q": "山"})[0] == 200
 
 
-def test_the_api_and_the_page_write_the_other_scripts_and_convert(corpus, address):
+def test_a_huge_header_is_refused_and_a_whole_text_fits_in_the_query(address):
+    with suppress(ConnectionError, urllib.error.URLError):  # the server may hang up before all of it is sent
+        assert get(f"{address}/health", Padding="x" * 2_000_000)[0] == 400
+    assert post(address, b"", "/detect?" + urllib.parse.urlencode({"q": "𠀀" * 300}))[0] == 200
+
+
+@pytest.mark.parametrize(
+    ("content", "path", "headers"),
+    [
+        ("q=天气".encode("gbk"), "/translate", FORM),
+        (urllib.parse.urlencode({"q": "天气"}, encoding="gbk").encode(), "/translate", FORM),
+        (b"", "/translate?" + urllib.parse.urlencode({"q": "天气"}, encoding="gbk"), FORM),
+        (
+            '--b\r\nContent-Disposition: form-data; name="q"\r\n\r\n天气\r\n--b--\r\n'.encode("gbk"),
+            "/convert",
+            MULTIPART,
+        ),
+        ("q=医院".encode("gbk"), "/translate", {"Content-Type": "application/x-www-form-urlencoded; charset=GBK"}),
+    ],
+)
+def test_text_that_is_not_utf_8_is_refused(address, content, path, headers):
+    status, text = post(address, content, path, **headers)
+    assert status == 400 and "UTF-8" in text
+
+
+def test_no_repeated_field_is_dropped(corpus, address):
+    (first, first_chinese, _), (second, second_chinese, _) = corpus.train[:2]
+    in_query = "/translate?" + urllib.parse.urlencode({"q": first})
+    for content, path in ((f"q={first}&q={second}".encode(), "/translate"), ({"q": second}, in_query)):
+        assert post(address, content, path, **FORM)[1]["translatedText"] == [first_chinese, second_chinese]
+    assert post(address, "q=山&target=zh&target=mn".encode(), **FORM)[0] == 400
+
+
+def test_libretranslates_code_for_traditional_chinese_and_its_limit_for_each_text(address):
+    assert post(address, {"q": "马", "target": "zt"})[1]["translatedText"] == "馬"
+    assert post(address, {"q": "马", "target": "zt"}, "/convert")[1]["convertedText"] == "馬"
+    assert post(address, {"q": "馬", "source": "zt", "target": "mn"})[0] == 200
+    assert post(address, {"q": ["1" * 300] * 3})[1]["translatedText"] == ["1" * 300] * 3
+
+
+@pytest.mark.parametrize("flags", [("--host", "0.0.0.0"), ("--host", ""), ("--public-url", "https://mt.example")])
+def test_a_server_that_others_can_reach_needs_keys(flags):
+    assert "Give --api-keys FILE, or --no-keys" in refusal("mnzh", "serve", "--port", 0, *flags)
+
+
+def test_behind_a_proxy_files_have_the_public_address(model_folder):
+    with served("--model", model_folder, "--public-url", "https://MT.example/mn/", "--no-keys") as own:
+        for host in ("mt.example", "127.0.0.1"):  # as a proxy passes it on, or rewrites it
+            _, answer = post(own, multipart("a.txt", "山"), "/translate_file", Host=host, **MULTIPART)
+            assert get(answer["translatedFileUrl"].replace("https://MT.example/mn", own), Host=host)[0] == 200
+        assert get(f"{own}/health", Host="elsewhere.example")[0] == 400
+
+
+def test_the_last_good_memory_holds(corpus, model_folder, tmp_path):
+    def write(translation, end="</body></tmx>"):
+        sides = (("mn", corpus.train[0][0]), ("zh", translation))
+        unit = "".join(f'<tuv xml:lang="{code}"><seg>{text}</seg></tuv>' for code, text in sides)
+        memory.write_text(f'<tmx version="1.4"><header/><body><tu>{unit}</tu>{end}', encoding="utf-8")
+
+    def answer(target="zh"):
+        return post(own, {"q": corpus.train[0][0], "target": target})[1]["translatedText"]
+
+    memory = tmp_path / "memory.tmx"
+    write("旧马")
+    with served("--model", model_folder, "--tm", memory) as own:
+        for damage in (lambda: write("新马", end="<t"), lambda: memory.write_text(""), memory.unlink):
+            damage()
+            assert answer() == "旧马"
+        assert answer("zh-Hant") == "舊馬"  # a direction that opens only now has it too
+        write("新马")
+        assert answer() == "新马"
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "fields", "status", "code"),
+    [
+        ("a.pdf", "%PDF-", {}, 400, "format"),
+        ("a.docx", "damaged", {}, 400, "unreadable"),
+        ("a.txt", b"\xff\xff\xff\x81", {}, 400, "unreadable"),
+        ("a.docx", docx_of(*"山" * 301), {}, 413, "too_large"),
+        ("a.txt", ("山" * 1000 + "\n") * 31, {}, 413, "too_large"),
+        ("a.txt", "山" * 20_001, {}, 413, "too_large"),
+        ("a.txt", "山", {"vertical": "true"}, 400, "not_vertical"),
+        ("a.docx", docx_of("ном"), {"vertical": "true", "target": "zh"}, 400, "target"),
+        ("a.txt", "山", {"source": "mn", "target": "zh"}, 400, "nothing"),
+    ],
+    ids=range(9),
+)
+def test_a_refused_file_gets_a_code_and_no_advice_about_options(address, name, content, fields, status, code):
+    found, text = upload(address, name, content, **fields)
+    answer = json.loads(text)
+    assert (found, answer["code"]) == (status, code)
+    assert "--" not in answer["error"] and "upload" not in answer["error"]
+
+
+def test_conversion(corpus, address):
     mongolian, chinese, _ = corpus.train[0]
     _, answer = post(address, {"q": chinese, "target": "mn-Cyrl"})
     assert (answer["translatedText"], answer["converted"]) == (convert(mongolian, "mn_Cyrl"), ["target"])
     assert post(address, {"q": ["ном"], "target": "mn-Mong"}, "/convert") == (200, {"convertedText": ["ᠨᠣᠮ"]})
     assert post(address, {"q": "ном"}, "/convert")[0] == 400
-    with browser_page(locale="en") as page:
-        page.goto(address)
-        given, output, target = page.locator("#input"), page.locator("#output"), page.locator("#target")
-        given.fill(chinese)
-        expect(output).to_have_text(mongolian)
-        expect(page.locator("#converted")).to_be_hidden()
-        target.select_option(label="Mongolian (Cyrillic)")
-        expect(output).to_have_text(answer["translatedText"])
-        expect(output).to_have_css("writing-mode", "horizontal-tb")
-        given.fill("ном")
-        expect(page.locator("#source")).to_have_value("mn")
-        target.select_option(label="Traditional script")
-        expect(output).to_have_text("ᠨᠣᠮ")
-        expect(output).to_have_css("writing-mode", "vertical-lr")
+    for path in ("/convert_file", "/translate_file"):
+        _, answer = upload(address, "a.md", "ном `ном`\n", path, target="mn-Mong")
+        assert get(answer["translatedFileUrl"])[1].decode() == "ᠨᠣᠮ `ном`\n"

@@ -1,7 +1,9 @@
+import { addFiles, showFiles } from "./documents.js";
+import { AUTO, keep, kept } from "./kept.js";
 import { Languages, conversionOf } from "./languages.js";
-import { Failure, ask, askForJson } from "./server.js";
-import { TRADITIONAL, byId, element, mainScript, marked, oriented, termItems } from "./showing.js";
-import { WORDS } from "./words.js";
+import { Failure, askForJson } from "./server.js";
+import { byId, element, isTraditional, marked, oriented, showFurther, termItems } from "./showing.js";
+import { causesText, failureNodes, switchInterface, words } from "./wording.js";
 
 const PAUSE_MILLISECONDS = 500;
 const SLOW_MILLISECONDS = 8000;
@@ -10,87 +12,101 @@ const ALTERNATIVES = 3;
 
 const [source, target, input, output, key] = ["source", "target", "input", "output", "key"].map(byId);
 
-let words = WORDS[localStorage.interface ?? (navigator.language.startsWith("zh") ? "zh" : "en")] ?? WORDS.en;
 let languages = new Languages();
-let limit = Infinity;
+let settings = {};
 let message = {}; // its `kind`, and any `detail`
-let shown = { parts: [], terms: [] }; // the answer in the output pane, with the `text` that it translates
-let swappedAway = "";
+let shown = { parts: [], terms: [] }; // the answer in the output pane, with the `question` that it answers
+let offered; // the part whose alternatives are shown
 let timer;
 let pending;
 
+const from = () => [kept.source, kept.detected].find((code) => languages.sources.includes(code)) ?? languages.sources[0];
+const question = () => JSON.stringify([input.value, from(), target.value]);
+
 function say(kind, detail) {
   message = { kind, detail };
-  byId("message").textContent = [words[kind], detail].filter(Boolean).join(" ");
+  byId("message").replaceChildren(...failureNodes(message));
 }
 
-const options = (codes, isSource) => codes.map((code) => new Option(languages.name(code, words, isSource), code));
-
-function choose(from, to) {
+function showChoices() {
   if (!languages.sources.length) return;
-  source.replaceChildren(...options(languages.sources, true));
-  source.value = languages.sources.includes(from) ? from : languages.sources[0];
-  const [targets, conversions] = [languages.targets(source.value), languages.conversions(source.value)];
+  const options = (codes, isSource) => codes.map((code) => new Option(languages.name(code, words, isSource), code));
+  const isAuto = !languages.sources.includes(kept.source);
+  const auto = isAuto && input.value.trim() ? words.detected(languages.name(from(), words, true)) : words.detect;
+  source.replaceChildren(new Option(auto, AUTO), ...options(languages.sources, true));
+  source.value = isAuto ? AUTO : kept.source;
+  const [targets, conversions] = [languages.targets(from()), languages.conversions(from())];
   const group = Object.assign(document.createElement("optgroup"), { label: words.onlyConvert });
   group.append(...options(conversions));
   target.replaceChildren(...options(targets), ...(conversions.length ? [group] : []));
-  target.value = [...targets, ...conversions].includes(to) ? to : targets[0];
-  byId("swap").disabled = !languages.find(target.value)?.targets.includes(source.value);
+  target.value = [...targets, ...conversions].includes(kept.targets[from()]) ? kept.targets[from()] : targets[0];
+  byId("swap").disabled = !languages.find(target.value)?.targets.includes(from());
   byId("columns").hidden = !languages.traditionalTarget();
   layOut();
 }
 
-function followScript() {
-  const script = mainScript(input.value);
-  const fitting = script && script !== "Latin" && languages.sourceFor(script, source.value);
-  if (!fitting || fitting === source.value) return;
-  choose(fitting, languages.find(target.value)?.code === fitting ? source.value : target.value);
-}
-
 // The text decides its direction. While it has no letters, its language does.
-function orient(pane, text, code) {
-  const script = mainScript(text);
-  const isVertical = script ? script === TRADITIONAL : languages.writesTraditional(code);
+function orient(pane, text, code = "") {
+  const isVertical = isTraditional(text) ?? languages.writesTraditional(code);
   pane.classList.toggle("vertical", isVertical);
   pane.lang = isVertical ? "mn-Mong" : (conversionOf(code) || code).replace("_", "-").replace("menksoft", "mn-Mong");
+  showFurther(pane);
 }
 
 function layOut() {
-  orient(input, input.value, source.value);
+  orient(input, input.value, from());
   orient(output, output.textContent, target.value);
   const length = [...input.value].length;
-  byId("count").textContent = limit === Infinity ? "" : `${length} / ${limit}`;
-  byId("count").classList.toggle("over", length > limit);
-  byId("copy").disabled = !output.textContent;
-  byId("restore").hidden = !swappedAway;
-  Object.assign(sessionStorage, { text: input.value, key: key.value });
-  if (languages.sources.length) Object.assign(sessionStorage, { source: source.value, target: target.value });
+  byId("count").textContent = settings.charLimit ? `${length} / ${settings.charLimit}` : "";
+  byId("count").classList.toggle("over", length > settings.charLimit);
+  byId("copy").disabled = !input.value.trim();
+  byId("restore").hidden = !kept.earlier.length;
+  Object.assign(kept, { text: input.value, key: key.value.trim() });
+  keep();
 }
 
 function showWords() {
-  document.documentElement.lang = words === WORDS.zh ? "zh" : "en";
+  document.documentElement.lang = words.language;
   for (const one of document.querySelectorAll("[data-text]")) one.textContent = words[one.dataset.text];
   for (const one of document.querySelectorAll("[data-label]")) one.ariaLabel = words[one.dataset.label];
   input.placeholder = words.input;
-  say(message.kind, message.detail);
+  byId("summary").textContent = words.models[settings.packagedModel] ?? settings.summary ?? "";
 }
 
 function partElement(part) {
   const content = marked(part.text, shown.terms);
   if (!part.warning && !part.alternatives.length) return content;
-  const made = document.createElement("span");
+  const made = element("span", "", part.warning ? "part doubtful" : "part");
   made.append(...content);
-  Object.assign(made, { className: part.warning ? "part doubtful" : "part", tabIndex: 0, role: "button" });
+  Object.assign(made, { tabIndex: 0, role: "button" });
   made.addEventListener("click", () => offer(part));
   made.addEventListener("keydown", (event) => event.key === "Enter" && offer(part));
   return [made];
 }
 
+function pick(part, text) {
+  const others = part.alternatives.map((other) => (other === text ? part.text : other));
+  Object.assign(part, { text, alternatives: others });
+  kept.picks[part.id] = text;
+}
+
+// A sentence is known again by the model's own translation of it, and by how often that came before.
+function withPicks(parts) {
+  const counts = new Map();
+  for (const part of parts) {
+    counts.set(part.text, (counts.get(part.text) ?? 0) + 1);
+    part.id = `${counts.get(part.text)} ${part.text}`;
+    if (part.alternatives.includes(kept.picks[part.id])) pick(part, kept.picks[part.id]);
+  }
+  return parts;
+}
+
 function offer(part) {
-  const choices = part.alternatives.map((text, index) => {
+  offered = part;
+  const choices = part.alternatives.map((text) => {
     const button = oriented(element("button", text));
     button.addEventListener("click", () => {
-      [part.text, part.alternatives[index]] = [text, part.text];
+      pick(part, text);
       show(shown);
       offer(part);
     });
@@ -99,7 +115,8 @@ function offer(part) {
     return item;
   });
   byId("alternatives").replaceChildren(...choices);
-  byId("reason").textContent = part.warning && (words === WORDS.en ? part.warning : words.doubtfulSentence);
+  byId("others").hidden = !choices.length;
+  byId("reason").textContent = part.warning ? causesText(part.causes) : "";
   byId("sentence").hidden = false;
   byId("sentence").scrollIntoView({ block: "nearest" });
 }
@@ -111,112 +128,125 @@ function show(answer) {
   byId("terms").replaceChildren(...termItems(shown.terms));
   byId("glossary").hidden = !shown.terms.length;
   byId("sentence").hidden = true;
+  byId("doubtful").hidden = !shown.parts.some((part) => part.warning);
   byId("converted").hidden = !shown.converted?.length;
   layOut();
 }
 
+// This comes before every request, since the server may have been started again with another model.
 async function loadSettings() {
-  const [known, settings] = await Promise.all(["languages", "frontend/settings"].map((path) => askForJson(path)));
-  const isChanged = JSON.stringify(known) !== JSON.stringify(languages.known);
-  [languages, limit] = [new Languages(known), settings.charLimit];
-  byId("summary").textContent = settings.summary;
+  const [known, latest] = await Promise.all(["languages", "frontend/settings"].map((path) => askForJson(path)));
+  const isChanged = JSON.stringify([known, latest]) !== JSON.stringify([languages.known, settings]);
+  if (!isChanged) return;
+  [languages, settings] = [new Languages(known), latest];
   byId("access").hidden = !settings.keyRequired;
   byId("file").accept = settings.supportedFilesFormat.join(",");
-  if (isChanged) choose(sessionStorage.source, sessionStorage.target);
-  return isChanged;
-}
-
-function fail(error) {
-  if (error instanceof Failure) say(error.kind, error.detail);
-  else if (error.name !== "AbortError") throw error;
+  showWords();
+  showChoices();
 }
 
 async function answerTo(text, signal) {
-  // The font joins a suffix to its stem only after this connector.
-  const fields = { q: text, api_key: key.value, suffixes: "nnbsp" };
-  const post = (path, own) => {
-    const body = JSON.stringify({ ...fields, ...own });
+  const post = (path, fields) => {
+    // The font joins a suffix to its stem only after this connector.
+    const body = JSON.stringify({ q: text, api_key: kept.key, suffixes: "nnbsp", ...fields });
     return askForJson(path, { method: "POST", headers: { "Content-Type": "application/json" }, body, signal });
   };
+  if (source.value === AUTO) {
+    const [{ language, confidence }] = await post("detect"); // the server knows what is an address or code
+    if (confidence && languages.sources.includes(language)) kept.detected = language;
+    showChoices();
+  }
   if (!conversionOf(target.value)) {
-    return post("translate", { source: source.value, target: target.value, parts: true, alternatives: ALTERNATIVES });
+    return post("translate", { source: from(), target: target.value, parts: true, alternatives: ALTERNATIVES });
   }
   const { convertedText } = await post("convert", { target: conversionOf(target.value) });
   return { parts: [{ text: convertedText, alternatives: [] }], converted: ["target"] };
 }
 
-async function translate() {
+function stop() {
   clearTimeout(timer);
   pending?.abort();
-  say();
-  if (!input.value.trim()) return show({});
-  const { signal } = (pending = new AbortController());
+}
+
+async function translate() {
+  stop();
+  const [text, { signal }] = [input.value, (pending = new AbortController())];
   const slow = setTimeout(() => signal.aborted || say("slow"), SLOW_MILLISECONDS);
   output.ariaBusy = "true";
   try {
-    await loadSettings(); // the server may have been started again with another model
-    followScript();
-    if ([...input.value].length > limit) throw new Failure("tooLong");
-    const text = input.value;
-    const answer = await answerTo(text, signal);
-    show({ ...answer, text });
-    if (answer.warning) say(/ is in .* script/.test(answer.warning) ? "wrongScript" : "doubtful");
-    else say();
+    await loadSettings();
+    if ([...text].length > settings.charLimit) throw new Failure("tooLong");
+    const answer = text.trim() ? await answerTo(text, signal) : { parts: [] };
+    if (signal.aborted) return;
+    show({ ...answer, parts: withPicks(answer.parts), question: question() });
+    say();
   } catch (error) {
     if (signal.aborted) return;
+    if (!(error instanceof Failure)) throw error;
     show({});
-    fail(error);
+    say(error.kind, error.detail);
+    if (["unreachable", "busy"].includes(error.kind)) timer = setTimeout(translate, RETRY_MILLISECONDS);
   } finally {
     clearTimeout(slow);
   }
 }
 
-async function translateFile(file) {
-  if (!file) return;
-  const [progress, link] = [byId("progress"), byId("download")];
-  const body = new FormData();
-  const fields = { file, source: "auto", target: "auto", api_key: key.value };
-  // With one possible target for each language, the file's own script is a surer guide than the lists above.
+// Waits for the answer to the present text, and tells whether it came.
+async function isAnswered() {
+  if (shown.question !== question()) await translate();
+  return shown.question === question();
+}
+
+async function fileRequest(file) {
+  if (file.size > settings.fileLimit) throw new Failure("too_large");
+  const [vertical, conversion] = [byId("vertical").checked, conversionOf(target.value)];
+  const fields = { api_key: kept.key, vertical };
+  if (conversion && vertical && !languages.writesTraditional(conversion)) throw new Failure("notTraditional");
+  if (conversion) return ["convert_file", { ...fields, target: conversion }];
+  if (vertical) return ["translate_file", { ...fields, target: languages.traditionalTarget() }];
+  if (source.value !== AUTO) return ["translate_file", { ...fields, source: source.value, target: target.value }];
+  // With one possible target for each language, the file's own script is a surer guide than the text box.
   const isChosen = languages.known.some((one) => one.targets.length > 1) || languages.find(target.value)?.code !== target.value;
-  if (isChosen && !conversionOf(target.value)) fields.target = target.value;
-  if (byId("vertical").checked) Object.assign(fields, { vertical: "true", target: languages.traditionalTarget() });
-  for (const [name, value] of Object.entries(fields)) body.append(name, value);
-  say();
-  link.hidden = true;
-  byId("doubts").replaceChildren();
-  progress.textContent = `${words.working} ${file.name}`;
-  try {
-    const answer = await askForJson("translate_file", { method: "POST", body });
-    const path = answer.translatedFileUrl.slice(answer.translatedFileUrl.lastIndexOf("download_file/"));
-    const response = await ask(`${path}?${new URLSearchParams({ api_key: key.value })}`);
-    URL.revokeObjectURL(link.href);
-    Object.assign(link, { href: URL.createObjectURL(await response.blob()), download: answer.name, hidden: false });
-    link.textContent = `${words.download} ${answer.name}`;
-    progress.textContent = words.translated(answer.passages, answer.doubtful);
-    const doubts = answer.doubts.map((doubt) => (words === WORDS.en ? `${doubt.place}: ${doubt.warning}` : doubt.place));
-    byId("doubts").replaceChildren(...doubts.map((text) => element("li", text)));
-  } catch (error) {
-    progress.textContent = "";
-    fail(error);
-  }
+  return ["translate_file", { ...fields, target: isChosen ? target.value : AUTO }];
 }
 
 function typed(event) {
+  stop();
+  if (!input.value.trim()) kept.picks = {};
+  showChoices();
   layOut();
-  clearTimeout(timer);
-  if (event.isComposing) return; // an input method's unfinished letters are no text yet
-  followScript();
-  timer = setTimeout(translate, PAUSE_MILLISECONDS);
+  if (!event.isComposing) timer = setTimeout(translate, PAUSE_MILLISECONDS); // unfinished letters are no text yet
 }
 
-function replaceInput(text) {
-  [swappedAway, input.value] = [input.value, text];
+function replaceInput(text, language) {
+  input.value = text;
+  kept[source.value === AUTO ? "detected" : "source"] = language;
   show({});
-  followScript();
+  showChoices();
   translate();
 }
 
+// Returns the present text as something to bring back, unless the user typed none of it.
+const typedText = () => (input.value.trim() && input.value !== kept.swappedIn ? [{ text: input.value, language: from() }] : []);
+
+async function swap() {
+  if (!(await isAnswered()) || byId("swap").disabled) return;
+  const [earlier, language] = [from(), languages.find(target.value).code];
+  if (languages.find(kept.targets[language])?.code !== earlier) kept.targets[language] = earlier;
+  kept.earlier.push(...typedText());
+  kept.swappedIn = output.textContent;
+  replaceInput(kept.swappedIn, language);
+}
+
+function restore() {
+  const { text, language } = kept.earlier.pop();
+  kept.earlier.unshift(...typedText());
+  kept.swappedIn = "";
+  replaceInput(text, language);
+}
+
 async function copy() {
+  if (!(await isAnswered())) return;
   try {
     await navigator.clipboard.writeText(output.textContent);
     byId("copy").textContent = words.copied;
@@ -227,44 +257,31 @@ async function copy() {
   }
 }
 
-async function start() {
-  try {
-    await loadSettings();
-    say();
-    if (input.value) translate();
-  } catch (error) {
-    fail(error);
-    setTimeout(start, RETRY_MILLISECONDS);
-  }
-}
-
 input.addEventListener("input", typed);
 input.addEventListener("compositionend", typed);
-key.addEventListener("change", translate);
+key.addEventListener("input", typed);
 byId("form").addEventListener("submit", (event) => {
   event.preventDefault();
   translate();
 });
 for (const select of [source, target]) {
   select.addEventListener("change", () => {
-    choose(source.value, target.value);
+    if (select === source) kept.source = source.value;
+    else kept.targets[from()] = target.value;
+    showChoices();
     translate();
   });
 }
-byId("swap").addEventListener("click", () => {
-  // Only the answer to the present text may take its place.
-  if (input.value.trim() && (shown.text !== input.value || !output.textContent)) return say("notYet");
-  const translation = output.textContent;
-  choose(languages.find(target.value).code, source.value);
-  if (translation) replaceInput(translation);
-});
-byId("restore").addEventListener("click", () => replaceInput(swappedAway));
+byId("swap").addEventListener("click", swap);
+byId("restore").addEventListener("click", restore);
 byId("copy").addEventListener("click", copy);
 byId("interface").addEventListener("click", () => {
-  localStorage.interface = words === WORDS.en ? "zh" : "en";
-  words = WORDS[localStorage.interface];
+  switchInterface();
   showWords();
-  choose(source.value, target.value);
+  showChoices();
+  showFiles();
+  say(message.kind, message.detail);
+  if (!byId("sentence").hidden) offer(offered);
 });
 for (const pane of [input, output]) {
   const scrollSideways = (event) => {
@@ -273,21 +290,26 @@ for (const pane of [input, output]) {
     pane.scrollLeft += event.deltaX + event.deltaY;
   };
   pane.addEventListener("wheel", scrollSideways, { passive: false });
+  pane.addEventListener("scroll", () => showFurther(pane));
+  pane.nextElementSibling.addEventListener("click", () => pane.scrollBy({ left: 0.8 * pane.clientWidth }));
+  window.addEventListener("resize", () => showFurther(pane));
+  document.fonts.addEventListener("loadingdone", () => showFurther(pane));
 }
 byId("choose").addEventListener("click", () => byId("file").click());
 byId("file").addEventListener("change", (event) => {
-  translateFile(event.target.files[0]);
+  addFiles([...event.target.files], fileRequest);
   event.target.value = "";
 });
 document.addEventListener("dragover", (event) => event.dataTransfer.types.includes("Files") && event.preventDefault());
 document.addEventListener("drop", (event) => {
   if (!event.dataTransfer.files.length) return;
   event.preventDefault();
+  addFiles([...event.dataTransfer.files], fileRequest);
   byId("documents").scrollIntoView({ block: "nearest" });
-  translateFile(event.dataTransfer.files[0]);
 });
 
-input.value ||= sessionStorage.text ?? "";
-key.value = sessionStorage.key ?? "";
+input.value ||= kept.text;
+key.value ||= kept.key;
 showWords();
-start();
+layOut();
+translate();

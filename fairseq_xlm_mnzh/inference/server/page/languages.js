@@ -45,13 +45,6 @@ export class Languages {
     return this.sources.flatMap((code) => this.targets(code)).find((code) => this.writesTraditional(code));
   }
 
-  // A language that was trained in a script comes before one that reads it through conversion.
-  sourceFor(script, current) {
-    const candidates = [current, ...this.sources].map((code) => this.find(code)).filter(Boolean);
-    const converts = (one) => one.conversions.some((other) => other.script === script);
-    return (candidates.find((one) => one.scripts.includes(script)) ?? candidates.find(converts))?.code;
-  }
-
   // The only Mongolian source reads either script, so its name has none.
   name(code, words, isSource = false) {
     if (conversionOf(code)) return words[conversionOf(code)];

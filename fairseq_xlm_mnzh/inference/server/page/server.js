@@ -1,6 +1,6 @@
 // Calls the server, and turns every way of failing into one kind of error.
 
-const KINDS_BY_STATUS = { 403: "keyNeeded", 413: "tooLong", 429: "busy" };
+const KINDS_BY_STATUS = { 403: "keyNeeded", 413: "tooLong", 429: "busy", 502: "unreachable", 503: "unreachable" };
 
 // `kind` names one of the page's messages, and `detail` is the server's own.
 export class Failure extends Error {
@@ -19,9 +19,9 @@ export async function ask(path, options = {}) {
     throw new Failure("unreachable");
   }
   if (response.ok) return response;
-  const detail = (await response.json().catch(() => ({}))).error ?? `HTTP ${response.status}`;
-  const kind = KINDS_BY_STATUS[response.status] ?? (response.status < 500 ? "refused" : "failed");
-  throw new Failure(kind, kind === "keyNeeded" || kind === "busy" ? "" : detail);
+  const { error = `HTTP ${response.status}`, code } = await response.json().catch(() => ({}));
+  if (!code && response.status in KINDS_BY_STATUS) throw new Failure(KINDS_BY_STATUS[response.status]);
+  throw new Failure(code ?? (response.status < 500 ? "refused" : "failed"), error);
 }
 
 export async function askForJson(path, options = {}) {

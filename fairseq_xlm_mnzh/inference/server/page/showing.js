@@ -1,32 +1,35 @@
 // Builds what the page shows of a text. Users' text and the model's reach it only as text nodes, never as markup.
 
 export const TRADITIONAL = "traditional Mongolian";
-// A Chinese character says about as much as three letters.
-const SCRIPTS = [
-  [TRADITIONAL, /[\u1820-\u18aa\ue264-\ue34f]/g, 1], // with Menksoft's letters
-  ["Cyrillic", /\p{Script=Cyrillic}/gu, 1],
-  ["Han", /\p{Script=Han}/gu, 3],
-];
+const TRADITIONAL_LETTER = /[\u1820-\u18aa\ue264-\ue34f]/g; // with Menksoft's letters
+const ADDRESS = /(?::\/\/|www\.)\S*/g;
 
 export const byId = (id) => document.getElementById(id);
 
-export function element(tag, text) {
-  const made = document.createElement(tag);
-  made.textContent = text;
-  return made;
+export function element(tag, text, className) {
+  return Object.assign(document.createElement(tag), { textContent: text }, className && { className });
 }
 
-// Returns the script that most of a text is in. Latin letters turn up in every language, so they count last.
-export function mainScript(text) {
-  const sizes = SCRIPTS.map(([script, letters, weight]) => [script, weight * (text.match(letters)?.length ?? 0)]);
-  const [script, size] = sizes.reduce((most, one) => (one[1] > most[1] ? one : most));
-  if (size) return script;
-  return /\p{L}/u.test(text) ? "Latin" : undefined;
+// Tells whether most of a text is in traditional script, or returns undefined if it has no letters.
+export function isTraditional(text) {
+  const prose = text.replace(ADDRESS, "");
+  const [own, cyrillic, han] = [TRADITIONAL_LETTER, /\p{Script=Cyrillic}/gu, /\p{Script=Han}/gu].map(
+    (letter) => prose.match(letter)?.length ?? 0,
+  );
+  if (!own && !/\p{L}/u.test(prose)) return undefined;
+  return own > 0 && own >= Math.max(cyrillic, 3 * han); // a Chinese character says about as much as three letters
 }
 
 export function oriented(made) {
-  made.classList.toggle("vertical", mainScript(made.textContent) === TRADITIONAL);
+  made.classList.toggle("vertical", Boolean(isTraditional(made.textContent)));
   return made;
+}
+
+export const excerpt = (text) => oriented(element("span", text, "excerpt"));
+
+// A phone hides its scroll bars, so the button after a pane shows that there are further columns.
+export function showFurther(pane) {
+  pane.nextElementSibling.hidden = pane.scrollWidth - pane.clientWidth - pane.scrollLeft < 8;
 }
 
 export function marked(text, terms) {

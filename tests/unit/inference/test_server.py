@@ -1,0 +1,80 @@
+"""The server's parts, in cases that a client cannot bring about at will."""
+
+import asyncio
+import mimetypes
+from concurrent.futures import ThreadPoolExecutor
+
+import psutil
+import pytest
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.testclient import TestClient
+
+from fairseq_xlm_mnzh import Translator
+from fairseq_xlm_mnzh.formats.limits import Allowance
+from fairseq_xlm_mnzh.inference.server import Api, ServerOptions, build_app, requests
+from fairseq_xlm_mnzh.inference.server.refusals import Refusal
+from fairseq_xlm_mnzh.inference.server.turns import Batcher, Choice
+from fairseq_xlm_mnzh.inference.server.uploads import Upload
+from fairseq_xlm_mnzh.inference.server.workers import Workers
+
+
+@pytest.fixture(scope="module")
+def shipped():
+    return Translator.load()
+
+
+@pytest.mark.parametrize("stage", ["cutting", "searching"])
+def test_a_request_that_fails_fails_alone(shipped, monkeypatch, stage):
+    texts, search = ["关灯", "坏", "播放音乐"], shipped.translate_sentences
+    expected = shipped.translate(texts[::2])
+
+    def failing_search(sentences, *others):
+        if any(sentence.segment.text == "坏" for sentence in sentences):
+            raise RuntimeError
+        return search(sentences, *others)
+
+    def failing_detection(text):
+        return {"关灯": "zh", "播放音乐": "zh"}[text]
+
+    if stage == "cutting":
+        monkeypatch.setattr(shipped.routes, "detect", failing_detection)
+    else:
+        monkeypatch.setattr(shipped, "translate_sentences", failing_search)
+
+    async def together(thread):
+        batcher = Batcher(shipped, thread)
+        turns = asyncio.create_task(batcher.run())
+        work = (batcher.translate([text], Choice(None, None)) for text in texts)
+        answers = await asyncio.gather(*work, return_exceptions=True)
+        turns.cancel()
+        return answers
+
+    with ThreadPoolExecutor(1) as thread:
+        (first,), failure, (last,) = asyncio.run(together(thread))
+    assert [first.text, last.text] == expected and isinstance(failure, KeyError | RuntimeError)
+
+
+def test_a_document_that_takes_too_much_memory_is_refused_and_its_process_ends():
+    content = "<p>山</p>".encode() * 2_000_000
+    upload = Upload("a.html", content, Choice(None, None), False, False, Allowance(), {}, [])
+    before = set(psutil.Process().children())
+    with pytest.raises(Refusal, match="bytes of memory"):
+        asyncio.run(Workers(most_bytes=50_000_000).finish(upload, translate=None))
+    assert not [child for child in set(psutil.Process().children()) - before if "spawn_main" in str(child.cmdline())]
+
+
+def test_a_body_that_stalls_is_given_up(monkeypatch):
+    monkeypatch.setattr(requests, "_MOST_SILENT_SECONDS", 0.01)
+    silent = Request({"type": "http", "headers": []}, lambda: asyncio.sleep(60))
+    with pytest.raises(HTTPException, match="408"):
+        asyncio.run(requests.limited(silent, 100, "", print).body())
+
+
+def test_the_pages_types_are_its_own_whatever_the_system_says(shipped):
+    wanted = {"/": "text/html", "/page/app.js": "text/javascript", "/page/style.css": "text/css"}
+    for extension in (".html", ".js", ".css"):
+        mimetypes.add_type("text/plain", extension)
+    with ThreadPoolExecutor(1) as thread:
+        client = TestClient(build_app(Api(shipped, thread, ServerOptions()), None))
+        assert {path: client.get(path).headers["content-type"].partition(";")[0] for path in wanted} == wanted
