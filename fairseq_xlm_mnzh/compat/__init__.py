@@ -19,4 +19,5 @@ resuming        lets a killed run of fairseq-train go on exactly
 half_precision  gives --bf16 and --fp16 this plugin's optimiser, and saves its master weights
 failed_updates  ends a run whose batches do not fit, or that has diverged, with the remedy
 allocator       keeps freed memory for the next batch
+processes       has kill stop an mnzh command tidily, with all that it has started
 """

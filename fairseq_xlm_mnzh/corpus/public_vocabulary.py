@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import UserError
+from ..storage.encoder_files import CONFIG, hub_folder
 from ..text.scripts import LATIN, TRADITIONAL, has_script, main_script
 from ..text.tokenising.public_subwords import HUB_PREFIX, PublicPieces, as_public_piece
 from ..text.tokenising.subwords import CONNECTOR, CONNECTOR_MARK, SPACE_MARK, is_symbol, words_of
@@ -18,7 +19,7 @@ _BERT_SYMBOLS = {"[CLS]": "<s>", "[PAD]": "<pad>", "[SEP]": "</s>", "[UNK]": "<u
 
 def is_public_model(name: str) -> bool:
     """Tell whether a name is hf:NAME, or a folder that `transformers` wrote."""
-    return name.startswith(HUB_PREFIX) or Path(name, "config.json").is_file()
+    return name.startswith(HUB_PREFIX) or Path(name, CONFIG).is_file()
 
 
 def load_public(kind: str, name: str, **options: Any) -> Any:
@@ -26,14 +27,24 @@ def load_public(kind: str, name: str, **options: Any) -> Any:
     try:
         import transformers
     except ImportError:
-        raise UserError(f"{name} needs transformers. Run: pip install 'fairseq_xlm_mnzh[hf]'") from None
+        raise UserError(f"{name} needs transformers. Run: pip install transformers") from None
     transformers.logging.set_verbosity_error()
+    repository = name.removeprefix(HUB_PREFIX)
+    if not Path(repository).is_dir():
+        from ..storage.downloads import answers
+
+        hub_folder(name, [CONFIG])
+        # transformers would wait minutes for a blocked hub, even where it has the files.
+        options["local_files_only"] = not answers(repository, CONFIG)
     try:
         loader = getattr(transformers, kind)
-        return loader.from_pretrained(name.removeprefix(HUB_PREFIX), trust_remote_code=False, **options)
+        return loader.from_pretrained(repository, trust_remote_code=False, **options)
     except Exception as error:  # the hub, torch, safetensors and tokenizers each raise their own
         cause = str(error).strip().partition("\n")[0]
-        raise UserError(f"{name} could not be loaded ({cause}). Check the name and the network.") from None
+        raise UserError(
+            f"{name} could not be loaded ({cause}). Check its files and the free space. If it is still to be "
+            "downloaded, check the network, or set HF_ENDPOINT to the address of a mirror."
+        ) from None
 
 
 class PublicVocabulary:

@@ -15,6 +15,7 @@ from ..compat.allocator import release_freed_memory
 from ..errors import UserError
 from ..storage.encoder_files import TOKENIZER, WEIGHTS, EncoderRecord, encoder_folder, read_config
 from ..storage.shape import DropoutRates
+from ..text.tokenising.public_subwords import HUB_PREFIX
 from ..text.tokenising.subwords import PAD, UNK
 from .bert_weights import TOKEN_TABLE, bert_shape, body_weights, plain_name
 from .devices import sent
@@ -24,6 +25,13 @@ from .stack import Stack
 _CPU_BATCH_TOKENS, _GPU_BATCH_TOKENS = 1024, 16384
 _TYPES = {"F32": torch.float32, "F16": torch.float16, "BF16": torch.bfloat16}
 _HEADER_LENGTH = struct.Struct("<Q")
+
+
+def _remedy(record: EncoderRecord, file: str) -> str:
+    if not record.revision:
+        return "Copy it again, or choose another encoder."
+    repository = record.name.removeprefix(HUB_PREFIX)
+    return f"Choose another encoder, or run: hf download {repository} {file} --force-download"
 
 
 class _TableOnDisk:
@@ -66,7 +74,7 @@ class PublicReader:
         try:
             self._tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
         except Exception as error:  # it raises nothing more particular
-            raise UserError(f"{folder / TOKENIZER} cannot be read ({error}). Download the model again.") from None
+            raise UserError(f"{folder / TOKENIZER} cannot be read ({error}). {_remedy(record, TOKENIZER)}") from None
         self._tokenizer.no_padding()
         self._tokenizer.no_truncation()
         self._tokenizer.encode_special_tokens = True  # a user's "[SEP]" is text
@@ -85,7 +93,7 @@ class PublicReader:
             self._table = _TableOnDisk(folder / WEIGHTS)
             self._stack.load_state_dict(body_weights(theirs, shape), assign=True)
         except (SafetensorError, KeyError, RuntimeError):
-            raise UserError(f"{folder / WEIGHTS} lacks the encoder's weights. Download the model again.") from None
+            raise UserError(f"{folder / WEIGHTS} lacks the encoder's weights. {_remedy(record, WEIGHTS)}") from None
         self._stack.eval().requires_grad_(False).float()
 
     @torch.no_grad()

@@ -3,14 +3,14 @@
 import hashlib
 import json
 import os
-import sys
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from ..errors import UserError
-from ..progress import DownloadBar, shown
+from ..progress import shown
 from ..text.tokenising.public_subwords import HUB_PREFIX
 
 CONFIG, TOKENIZER, WEIGHTS = "config.json", "tokenizer.json", "model.safetensors"
@@ -19,6 +19,7 @@ FOLDER_VARIABLE = "MNZH_ENCODER"  # names a folder to use in place of the hub
 _FILES = (CONFIG, TOKENIZER, WEIGHTS)
 _ARCHITECTURES = ("bert", "xlm-roberta")
 _HASHED_BYTES = 1 << 20  # at a time
+_WRONG = "fails the checksum of the file that this model was trained with"
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ def describe_encoder(name: str, layers: int | None) -> EncoderRecord:
     folder = Path(name.removeprefix(HUB_PREFIX))
     revision = ""
     if name.startswith(HUB_PREFIX) and not folder.is_dir():
-        folder = _downloaded(name, CONFIG, "main").parent
+        folder = hub_folder(name, [CONFIG])
         revision = folder.name
     else:
         name = _without_home(folder.resolve())
@@ -53,9 +54,9 @@ def describe_encoder(name: str, layers: int | None) -> EncoderRecord:
     most = config["num_hidden_layers"]
     if layers is not None and not 0 < layers <= most:
         raise UserError(f"{name} has {most} layers. Give --layers from 1 to that.")
-    for file in _FILES if revision else ():
-        _downloaded(name, file, revision)
-    _check_present(folder)
+    if revision:
+        hub_folder(name, _FILES, revision)
+    _check_present(folder, "Give a folder that holds the whole model.")
     checksums = {file: _checksum(folder / file) for file in _FILES}
     size = sum((folder / file).stat().st_size for file in _FILES)
     return EncoderRecord(name, revision, checksums, size, layers or max(1, most * 3 // 4), config["hidden_size"])
@@ -81,21 +82,56 @@ def check_architecture(config: dict[str, Any], name: str) -> None:
         raise UserError(f"{name} is a {kind} model. Give one with the architecture of BERT or XLM-R.")
 
 
+def hub_folder(name: str, files: Sequence[str], revision: str = "main") -> Path:
+    """Return the folder of these files of hf:NAME. The network is used only for those that the hub's cache lacks."""
+    from . import downloads
+
+    repository, listed = name.removeprefix(HUB_PREFIX), ", ".join(files)
+    notice, other_way = f"Downloading {listed} of {repository}", f"give a folder of its files in place of {name}"
+    return downloads.cached(repository, revision, files) or downloads.download(
+        repository, revision, files, notice, other_way
+    )
+
+
 def encoder_folder(record: EncoderRecord, given: str | Path | None = None) -> Path:
     """Return a folder with exactly the files that a record pins: the `given` one, or else the record's own."""
-    given = given or os.environ.get(FOLDER_VARIABLE)
-    if given or not record.revision:
-        folder = Path(given or record.name).expanduser()
-        remedy = f"Give --encoder a folder with {_wanted_files(record)}."
+    if given:
+        remedy = f"Give a folder with {_wanted_files(record)}."
+    elif given := os.environ.get(FOLDER_VARIABLE):
+        remedy = f"Unset {FOLDER_VARIABLE}, or set it to a folder with {_wanted_files(record)}."
+    elif record.revision:
+        return _from_hub(record)
     else:
-        folder = _from_hub(record)
-        remedy = f"Delete {folder.parents[1]}, to have it downloaded again."
+        remedy = f"Set {FOLDER_VARIABLE} to a folder with {_wanted_files(record)}."
+    folder = Path(given or record.name).expanduser()
     _check_present(folder, remedy)
-    for file in _FILES:
-        if _checksum(folder / file) != record.checksums[file]:
-            raise UserError(
-                f"{folder / file} is not the file that this model was trained with: it fails its checksum. {remedy}"
-            )
+    if wrong := _wrong_files(record, folder):
+        raise UserError(f"{folder / wrong[0]} {_WRONG}. {remedy}")
+    return folder
+
+
+def _from_hub(record: EncoderRecord) -> Path:
+    """Return the folder in the hub's cache, after downloading the files that are missing there or damaged."""
+    from . import downloads
+
+    repository = record.name.removeprefix(HUB_PREFIX)
+    other_way = f"set {FOLDER_VARIABLE} to a folder with {_wanted_files(record)}"
+    folder = downloads.cached(repository, record.revision, _FILES)
+    if folder is None:
+        size = f"{record.size / 1e9:.1f} GB" if record.size >= 1e9 else f"{record.size / 1e6:.0f} MB"
+        notice = f"This model needs the encoder {repository}. Downloading {size}, once,"
+        folder = downloads.download(repository, record.revision, _FILES, notice, other_way)
+    elif damaged := _wrong_files(record, folder):
+        notice = f"{folder / damaged[0]} is damaged. Downloading it again"
+        downloads.download(repository, record.revision, damaged, notice, other_way, force=True)
+    if wrong := _wrong_files(record, folder):
+        for file in wrong:  # the client would link a new snapshot to the same bytes
+            (folder / file).resolve().unlink()
+            (folder / file).unlink(missing_ok=True)
+        raise UserError(
+            f"The {wrong[0]} that the hub sent {_WRONG}, and has been deleted. "
+            f"Try again, set HF_ENDPOINT to another mirror, or {other_way}."
+        )
     return folder
 
 
@@ -104,39 +140,14 @@ def _wanted_files(record: EncoderRecord) -> str:
     return f"{CONFIG}, {TOKENIZER} and {WEIGHTS} of {record.name.removeprefix(HUB_PREFIX)}{revision}"
 
 
-def _check_present(folder: Path, remedy: str = "Give a folder that holds the whole model.") -> None:
+def _check_present(folder: Path, remedy: str) -> None:
     for file in _FILES:
         if not (folder / file).is_file():
             raise UserError(f"{folder / file} is missing. {remedy}")
 
 
-def _from_hub(record: EncoderRecord) -> Path:
-    """Return the folder in the hub's cache. The network is used only for files that it lacks."""
-    from huggingface_hub import try_to_load_from_cache
-
-    repository = record.name.removeprefix(HUB_PREFIX)
-    cached = [try_to_load_from_cache(repository, file, revision=record.revision) for file in _FILES]
-    if all(isinstance(path, str) for path in cached):
-        return Path(str(cached[0])).parent
-    size = f"{record.size / 1e9:.1f} GB" if record.size >= 1e9 else f"{record.size / 1e6:.0f} MB"
-    remedy = f"Connect for one download of {size}, or give --encoder a folder with {_wanted_files(record)}."
-    folder = _downloaded(record.name, CONFIG, record.revision, remedy).parent
-    print(f"This model needs the encoder {repository}. Downloading {size}, once, to {folder}", file=sys.stderr)
-    for file in _FILES:
-        _downloaded(record.name, file, record.revision, remedy)
-    return folder
-
-
-def _downloaded(name: str, file: str, revision: str, remedy: str = "Check the name and the network.") -> Path:
-    import huggingface_hub
-
-    huggingface_hub.logging.set_verbosity_error()
-    repository = name.removeprefix(HUB_PREFIX)
-    try:
-        return Path(huggingface_hub.hf_hub_download(repository, file, revision=revision, tqdm_class=DownloadBar))
-    except Exception as error:  # the hub and each of its HTTP clients raise their own
-        cause = str(error.__cause__ or error).strip().partition("\n")[0]
-        raise UserError(f"{file} of {repository} could not be fetched from the hub ({cause}). {remedy}") from None
+def _wrong_files(record: EncoderRecord, folder: Path) -> list[str]:
+    return [file for file in _FILES if _checksum(folder / file) != record.checksums[file]]
 
 
 def _checksum(path: Path) -> str:

@@ -53,7 +53,7 @@ def test_its_encoder_scores_pairs_by_default(general, tmp_path):
 def test_with_no_network_and_no_encoder_one_message_says_what_to_do(tmp_path):
     offline = {**COLD, "HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(tmp_path), "MNZH_ENCODER": ""}
     message = refusal("mnzh", "translate", "--model", "general", stdin="你好", env=offline)
-    assert "one download of 1.9 GB" in message and "--encoder" in message
+    assert "Unset HF_HUB_OFFLINE" in message and "set MNZH_ENCODER to a folder" in message
 
 
 def test_the_small_model_names_it_when_in_doubt():
