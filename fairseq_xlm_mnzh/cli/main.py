@@ -5,6 +5,7 @@ import os
 import sys
 
 from .. import __version__
+from ..compat.processes import kill_as_interrupt
 from ..errors import UserError
 from ..files import print_in_utf8
 from . import (
@@ -65,7 +66,8 @@ def main(arguments: list[str] | None = None) -> int:
             args = _parse(sys.argv[1:] if arguments is None else arguments)
             if args.command == "prepare":
                 dependencies.require("fairseq")  # it is run last, in another process
-            SUBCOMMANDS[args.command].run(args)
+            with kill_as_interrupt():
+                SUBCOMMANDS[args.command].run(args)
         finally:
             _flush_output()
     except UserError as error:

@@ -1,11 +1,13 @@
 """Run a recipe by its name, or list the recipes."""
 
 import argparse
+import sys
 
 from ..errors import UserError
 from . import dependencies
 
 _HELP_OPTIONS = {"-h", "--help"}
+_INTERRUPTED = 130
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -21,8 +23,8 @@ def run(args: argparse.Namespace) -> None:
 
 
 def run_recipe(name: str, arguments: list[str]) -> None:
-    """Hand this process over to the recipe of this name, with these arguments."""
-    from ..workflows.launching import become_recipe, find_recipes
+    """Run the recipe of this name with these arguments, and exit with its status."""
+    from ..workflows.launching import find_recipes, run_script
 
     recipes = find_recipes()
     script = recipes.get(name.removesuffix(".sh"))
@@ -30,7 +32,10 @@ def run_recipe(name: str, arguments: list[str]) -> None:
         raise UserError(f"There is no recipe '{name}'. Give one of these first: {', '.join(recipes)}.")
     if _HELP_OPTIONS.isdisjoint(arguments):
         dependencies.require_all()  # a recipe may otherwise meet a missing one after hours of training
-    become_recipe(script, arguments)
+    try:
+        sys.exit(run_script(script, arguments))
+    except KeyboardInterrupt:  # the command that the recipe was running has said so
+        sys.exit(_INTERRUPTED)
 
 
 def _list_recipes() -> None:

@@ -6,6 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+from ..compat.processes import running
 from ..errors import UserError
 from ..storage.prepared_folder import DICTIONARY
 from .workers import usable_cores
@@ -38,7 +39,7 @@ def _run_preprocess(arguments: list[str], folder: Path) -> None:
     print("+ fairseq-preprocess", shlex.join(arguments), file=sys.stderr, flush=True)
     command = [sys.executable, "-m", "fairseq_cli.preprocess", *arguments]
     last_line = ""
-    with subprocess.Popen(
+    with running(
         command, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, errors="replace"
     ) as process:
         assert process.stdout is not None

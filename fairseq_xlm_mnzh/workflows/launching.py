@@ -1,5 +1,6 @@
 """Finds the shell recipes, and starts them with the commands of this installation on their PATH."""
 
+import ctypes
 import os
 import shutil
 import signal
@@ -7,12 +8,14 @@ import site
 import subprocess
 import sys
 import sysconfig
+from functools import partial
 from pathlib import Path
-from typing import NoReturn
 
+from ..compat.processes import running
 from ..errors import UserError
 
 _PACKAGE = Path(__file__).parents[1]
+_PR_SET_PDEATHSIG = 1  # the option of prctl that names the signal which a process gets when its parent dies
 
 
 def find_recipes() -> dict[str, Path]:
@@ -32,14 +35,13 @@ def summary(script: Path) -> str:
     return shown.stdout.partition("\n")[0]
 
 
-def become_recipe(script: Path, arguments: list[str]) -> NoReturn:
-    """Replace this process with a recipe, so that its streams, signals and exit status are the recipe's own."""
-    bash = _bash()
-    # Python ignores these signals, and the recipe's commands would inherit that.
-    for name in ("SIGPIPE", "SIGXFSZ"):
-        if hasattr(signal, name):
-            signal.signal(getattr(signal, name), signal.SIG_DFL)
-    os.execve(bash, [bash, str(script), *arguments], _environment())
+def run_script(script: Path, arguments: list[str]) -> int:
+    """Run a recipe to its end, and return its exit status. If this process is stopped, so are all of the recipe's."""
+    # Nothing can catch SIGKILL, but Linux can then end bash, so that it begins no further stage.
+    tie = partial(ctypes.CDLL(None).prctl, _PR_SET_PDEATHSIG, signal.SIGTERM) if sys.platform == "linux" else None
+    with running([_bash(), str(script), *arguments], env=_environment(), close_fds=False, preexec_fn=tie) as bash:
+        status = bash.wait()
+    return status if status >= 0 else 128 - status
 
 
 def _bash() -> str:

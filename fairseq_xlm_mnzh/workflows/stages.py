@@ -21,7 +21,8 @@ def own(out: str, *names: str) -> None:
     """
     with owning(Path(out)):
         check(out, *names)
-        signal.signal(signal.SIGINT, signal.SIG_IGN)
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):  # the lock outlasts those that are being stopped
+            signal.signal(number, signal.SIG_IGN)
         with suppress(BrokenPipeError):
             while True:  # this sleeps once the pipe is full
                 os.write(sys.stdout.fileno(), b"owned\n" * 1000)

@@ -1,14 +1,19 @@
-"""mnzh recipe and mnzh train, which hand their process over to a recipe."""
+"""mnzh recipe and mnzh train, which run a recipe and stop it."""
 
 import os
+import shutil
 import signal
 import subprocess
 import sys
+import time
+from contextlib import suppress
 from pathlib import Path
 
+import psutil
 import pytest
 
-from running import COLD, REPOSITORY, refusal, run
+from fairseq_xlm_mnzh.files import owning
+from running import COLD, MICRO, REPOSITORY, refusal, run
 
 MNZH = Path(sys.executable).with_name("mnzh")
 
@@ -69,3 +74,75 @@ def test_ctrl_c_ends_the_recipe_and_frees_its_folder(corpus, tmp_path):
     assert recipe.returncode in (130, -signal.SIGINT)
     assert not (tmp_path / "data/finished").exists()
     assert "no such file" in refusal("mnzh", "train", "--langs", "mn,zh", "--train", "absent.tsv", "--out", tmp_path)
+
+
+def descendants_once_running(process, word):
+    """Wait until a descendant of the process has this word in its command, and return them all."""
+    while process.poll() is None:
+        with suppress(psutil.NoSuchProcess):
+            tree = psutil.Process(process.pid).children(recursive=True)
+            if any(word in " ".join(child.cmdline()) for child in tree):
+                return tree
+        time.sleep(0.05)
+    raise AssertionError(f"{word} never ran")
+
+
+def survivors(tree):
+    """Kill the processes that still run, and return them."""
+    alive = []
+    for process in tree:
+        with suppress(psutil.NoSuchProcess):
+            if process.status() != psutil.STATUS_ZOMBIE:
+                alive.append(process.cmdline())
+                process.kill()
+    return alive
+
+
+@pytest.mark.parametrize(
+    ("words", "child", "number"),
+    [
+        (["recipe", "pretrain_translate", "--mt-args", " ".join(MICRO)], "fairseq-train", signal.SIGTERM),
+        (["train"], "fairseq_cli.preprocess", signal.SIGHUP),
+        (["prepare"], "fairseq_cli.preprocess", signal.SIGTERM),
+    ],
+)
+def test_kill_stops_all_that_a_command_has_started(corpus, tmp_path, words, child, number):
+    command = list(map(str, [MNZH, *words, "--langs", "mn,zh", *corpus.options, "--out", tmp_path / "run"]))
+    with subprocess.Popen(
+        command,
+        env=COLD,
+        stderr=subprocess.PIPE,
+        text=True,
+        preexec_fn=lambda: signal.signal(number, signal.SIG_DFL),  # nohup ignores one of them
+    ) as process:
+        tree = descendants_once_running(process, child)
+        process.send_signal(number)
+        assert process.wait(30) == -number
+        assert survivors(tree) == []
+        assert "Traceback" not in process.stderr.read()
+    assert not list(tmp_path.rglob(".*mnzh-lock")) + list(tmp_path.rglob(".mnzh-swap"))
+    with owning(tmp_path / "run"):
+        assert not (tmp_path / "run/tlm/finished").exists()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux tells a process that its parent has died")
+def test_a_recipe_begins_nothing_more_after_sigkill(corpus, tmp_path):
+    command = list(map(str, [MNZH, "train", "--langs", "mn,zh", *corpus.options, "--out", tmp_path]))
+    with subprocess.Popen(command, env=COLD) as process:
+        tree = descendants_once_running(process, "mnzh prepare")
+        process.kill()
+    time.sleep(1)
+    assert not [words for words in survivors(tree) if Path(words[0]).name == "bash"]
+
+
+def test_a_clone_that_asks_for_crlf_has_the_same_scripts_and_models(tmp_path):
+    origin, clone = tmp_path / "origin", tmp_path / "clone"
+    for folder in ("recipes", "preprocess", "fairseq_xlm_mnzh/inference/conversion"):
+        shutil.copytree(REPOSITORY / folder, origin / folder, ignore=shutil.ignore_patterns("__pycache__"))
+    shutil.copy(REPOSITORY / ".gitattributes", origin)
+    files = [path.relative_to(origin) for path in origin.rglob("*") if path.is_file()]
+    for words in (["init"], ["add", "."], ["-c", "user.name=a", "-c", "user.email=a@example.org", "commit", "-m", "a"]):
+        run("git", *words, cwd=origin)
+    run("git", "clone", "--config", "core.autocrlf=true", origin, clone)
+    assert [file for file in files if (clone / file).read_bytes() != (origin / file).read_bytes()] == []
+    assert "usage: recipes/best.sh" in run(clone / "recipes/best.sh", "--help").stdout
