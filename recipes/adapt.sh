@@ -16,7 +16,8 @@ usage: $(typed best) --start-from MODEL --train FILE... --minutes 120 --out DIR 
   --notes FILE        Markdown for the card, such as credits. The starting model's notes follow it
 
 The model brings its languages, shape, vocabulary, segmenters and glossary, and nothing is pretrained. So --langs can be
-left out, and --arch, --vocabulary, --segmenter and the options for language models are refused. --mt-args overrides the plan.
+left out, and --arch, --vocabulary, --segmenter, --mono and the options for language models are refused.
+--mt-args overrides the plan.
 END
 }
 
@@ -41,6 +42,7 @@ for word in "$@"; do
     esac
     case ${word%%=*} in
     --arch | --vocabulary | --segmenter | --aligned-encoder) die "The model of --start-from brings its own. Leave out ${word%%=*}." ;;
+    --mono) die "Adapting trains on pairs alone. Leave out --mono." ;;
     --lm-updates | --lm-args | --tlm-args) die "Adapting trains no language model. Leave out ${word%%=*}." ;;
     esac
     previous=$word

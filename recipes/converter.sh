@@ -44,7 +44,7 @@ for direction in ${chosen:-$all_directions}; do
     valid="from,to=$root/pairs/$direction.valid.tsv"
     data_options=(--train "from,to=$root/pairs/$direction.train.tsv" --valid "$valid" --test "$valid"
         --slot-share 0 --keep duplicate untranslated proportion)
-    workflow check "$out" data mt model
+    workflow check "$out" data mt exported model
     prepare_data
     train_stage mt xlm_translation none --encoder-layers 3 --dropout 0 --label-smoothing 0.02 --max-tokens 1200 \
         --optimizer xlm_muon --lr 6e-3 --lr-scheduler xlm_linear --warmup-updates $((updates / 40)) --weight-decay 0.05 \

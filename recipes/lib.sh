@@ -51,9 +51,14 @@ typed() {
 source "$(dirname "${BASH_SOURCE[0]}")/training.sh"
 
 # to_array NAME TEXT
-# Split TEXT at spaces and line ends. read fails at the text's end, having set the array.
+# Split TEXT into words at spaces and line ends. Quotes and backslashes hold as in a shell, but nothing is expanded.
 to_array() {
-    read -r -d '' -a "$1" <<<"$2" || true
+    local word split=()
+    LC_ALL=C xargs true <<<"$2" &>/dev/null ||
+        die "A quotation mark is not closed in: $2"$'\n'"Close it on the same line, or put a backslash before it."
+    # printf writes its format even for no words, so it is given a first one, which is then dropped.
+    while IFS= read -r -d '' word; do split+=("$word"); done < <(LC_ALL=C xargs printf '%s\0' <<<"first $2")
+    eval "$1"'=("${split[@]:1}")'
 }
 
 # Print a command as it could be typed.

@@ -32,6 +32,7 @@ shared_usage() {
   --tlm-args "..."    those that only TLM takes, such as --pair-weight
   --mt-args "..."     more options for fairseq-train when training a translator
 
+Quotes hold within those three, as in --mt-args "--adam-betas '(0.9, 0.98)'".
 Run it again to go on after an interruption. Finished stages are skipped.
 END
 }
@@ -66,7 +67,7 @@ read_options() {
 # set_option NAME VALUE
 set_option() {
     local name=$1 value=$2 value_words
-    to_array value_words "$value"
+    if [[ $name == *-args ]]; then to_array value_words "$value"; fi
     case $name in
     devices)
         [[ $value =~ ^[1-9][0-9]*$ ]] || die "--devices takes a number from 1 up, not '$value'."

@@ -39,6 +39,7 @@ train_once() {
     shift 2
     for word in "$@"; do
         if [[ $previous == --distributed-world-size ]]; then processes=$word; fi
+        if [[ $word == --distributed-world-size=* ]]; then processes=${word#*=}; fi
         previous=$word
     done
     if [[ $processes != 1 && (" $* " == *" --cpu "* || $(inference_device) == cpu) ]]; then

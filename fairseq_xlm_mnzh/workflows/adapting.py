@@ -5,7 +5,6 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-from ..files import replacing_folder
 from ..inference.evaluation import scores_on_test
 from ..inference.loading import load_checkpoint, load_folder
 from ..storage.checkpoints import ModelRecord
@@ -25,6 +24,7 @@ from .planning.plan import (
     VALIDATION_SHARE,
     Plan,
     planner_parser,
+    write_plan,
 )
 from .planning.speed import SHAPES, Machine, Shape, measure_machine
 from .planning.task import Task, measure_task
@@ -190,17 +190,13 @@ def main() -> None:
     scores = scores_on_test(model, data, device)
     plan = make_plan(adaptation, task, machine, args.seconds - (time.monotonic() - started))
 
-    files = {
-        "summary.txt": f"{plan.summary}.",
-        **{f"{stage}.options": " ".join(map(str, options)) for stage, options in plan.stages.items()},
+    notes = {
         "origin.txt": _origin(adaptation, start, data),
         "untrained.txt": _untrained_warning(adaptation),
         BEFORE: json.dumps([{**row, "origin": short_name(row["origin"])} for row in scores], indent=2),
         TRAINED: json.dumps(["-".join(direction) for direction in adaptation.directions]),
     }
-    with replacing_folder(args.out) as folder:
-        for name, content in files.items():
-            (folder / name).write_text(f"{content}\n", encoding="utf-8")
+    write_plan(plan, args.out, notes)
 
 
 if __name__ == "__main__":

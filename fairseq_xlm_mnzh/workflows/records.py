@@ -47,11 +47,12 @@ def begin(folder: Path, description: str, remake: bool = False) -> bool:
         if not remake:
             raise UserError(
                 f"{folder} was made from other options or inputs: {difference} (see {folder / FINISHED}). "
-                "Choose another --out, or delete that folder to make it again."
+                "Choose another output folder, or delete that folder to make it again."
             )
         (folder / FINISHED).unlink()
     if description.startswith("train "):
         _begin_training(folder, description)
+    write(folder / STARTED, description)  # by this, a later run knows that what it finds here is not the user's
     return True
 
 
@@ -110,7 +111,6 @@ def _begin_training(folder: Path, description: str) -> None:
             (folder / name).unlink(missing_ok=True)
     for name in (EXPORTED, "model.pt", "checkpoint_average.pt"):
         (folder / name).unlink(missing_ok=True)
-    write(started, description)
 
 
 def _finished_difference(folder: Path, description: str) -> str:

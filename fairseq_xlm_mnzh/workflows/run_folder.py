@@ -10,22 +10,11 @@ from ..files import RECORD, check_ours, is_litter, owning
 from ..files.paths import SWAP
 from .records import FINISHED, STARTED, is_record
 
-# What an unfinished stage may have left, by the name under which it lies. Any other name is for training.
-_SCORING = r"generate-test\.txt|(source|reference|translation|score)\.txt"
-_TRAINING = rf"train\.log|batch-halvings|checkpoint\w*\.pt|model\.pt|figures\.json|eval\.log|{_SCORING}"
-_LEFT_BEHIND = {
-    "plan": r"(summary|origin|untrained)\.txt|\w+\.options|(before|trained)\.json",
-    "tuned": r"penalties\.txt",
-    "test": _SCORING,
-    "test-back": _SCORING,
-    "states": r"states\.json|(space|table)\.safetensors|\w+\.(states|sizes)",
-    "back": r"finished|generate-mono\.txt|translation\.txt(\.rows)?|subwords\.\w+"
-    r"|dict\..+\.txt|preprocess\.log|train\..+",
-    "text": r"(train|valid|test)\.(txt|label|tsv)",
-    "vectors": r"(source|target)\.vec|report\.json",
-    "words": r"(fitted|held-out)\.jsonl",
-    "corpus": r".+\.whl|(messages|names)\.tsv",
-}
+# Earlier releases did not mark every stage that they began. These are the files of those that are costly to redo.
+_TRAINING = r"train\.log|batch-halvings|checkpoint\w*\.pt|model\.pt"
+_STATES = r"states\.json|(space|table)\.safetensors|\w+\.(states|sizes)"
+_BACK = r"generate-mono\.txt|translation\.txt(\.rows)?|subwords\.\w+|dict\..+\.txt|preprocess\.log|train\..+"
+_UNMARKED = {"states": _STATES, "back": _BACK, "back-chinese": _BACK}
 # These patterns near the start of a file show that it is our table, plot or model folder.
 _SIGNATURES = {
     "results.md": rb"\A\| (Method +\| +(Accuracy on|Cosine)|Trained on +\| +Memory|\S+ +\| +BLEU +\| +chrF)",
@@ -39,13 +28,13 @@ _SIGNATURE_BYTES = 2000
 def check_run_folder(out: Path, names: Iterable[str]) -> None:
     """Raise a UserError unless each of these entries of `out` is absent, or is a recipe's of any release."""
     if os.path.lexists(out) and not out.is_dir():
-        raise UserError(f"{out} is not a folder. Give --out the name of a folder.")
+        raise UserError(f"{out} is not a folder. Give the name of a folder to write.")
     for name in names:
         path = next(_users_files(out, name), None)
         if path is not None:
             raise UserError(
                 f"{path} is not a file that a recipe wrote, and this one needs the name {out / name}. "
-                "Move it, or choose another --out."
+                "Move it, or choose another output folder."
             )
 
 
@@ -65,20 +54,11 @@ def _users_files(out: Path, name: str) -> Iterator[Path]:
             check_ours(path)
     elif name in ("data", "data-translated"):
         yield from _users_files_in_data(path)
-    elif _may_have_begun(out, name):
-        yield from _users_files_in_stage(path, familiar=_LEFT_BEHIND.get(name, _TRAINING))
+    elif _has_records(out):
+        yield from _users_files_in_stage(path, familiar=_UNMARKED.get(name, _TRAINING))
     else:
         # Familiar names prove nothing here, since fairseq writes them for the user's own commands too.
         yield from _users_files_in_stage(path, familiar="")
-
-
-def _may_have_begun(out: Path, name: str) -> bool:
-    """Return whether a recipe can have reached this stage. Only words/ and corpus/ come before any record."""
-    if name == "words":
-        return True
-    if name == "corpus":
-        return (out / "corpus/wheels").is_dir()
-    return _has_records(out)
 
 
 def _users_files_in_data(folder: Path) -> Iterator[Path]:
@@ -95,11 +75,11 @@ def _users_files_in_data(folder: Path) -> Iterator[Path]:
 
 
 def _users_files_in_stage(folder: Path, familiar: str) -> Iterator[Path]:
-    """Yield the files whose names do not match the pattern `familiar`, unless the folder has a record.
+    """Yield the files whose names do not match the pattern `familiar`, unless the folder holds a record.
 
-    Once it has one, a user may add files to it, since a stage replaces only its own.
+    A recipe checked it before it wrote one. A user may then add files to it, since a stage replaces only its own.
     """
-    if _is_stage(folder):
+    if any(_is_stage(inner) for inner in folder.glob("**/")):
         return
     has_log = (folder / "train.log").exists()
     for entry in _entries(folder):

@@ -9,7 +9,7 @@ import time
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ...files import replacing_folder
+from ...files import replacing_entries
 from ...models.config import SIZES
 from ...storage.prepared_folder import PreparedFolder
 from ..command import run_as_command
@@ -184,12 +184,14 @@ def planner_parser(description: str | None) -> argparse.ArgumentParser:
     return parser
 
 
-def write_plan(plan: Plan, out: Path) -> None:
-    """Write the folder that a recipe reads a plan from."""
-    with replacing_folder(out) as folder:
-        (folder / "summary.txt").write_text(f"{plan.summary}.\n", encoding="utf-8")
-        for name, options in plan.stages.items():
-            (folder / f"{name}.options").write_text(" ".join(map(str, options)) + "\n", encoding="utf-8")
+def write_plan(plan: Plan, out: Path, notes: dict[str, str] | None = None) -> None:
+    """Write the folder that a recipe reads a plan from. `notes` holds the text of further files, by their names."""
+    files = {f"{stage}.options": " ".join(map(str, options)) for stage, options in plan.stages.items()}
+    files |= {"summary.txt": f"{plan.summary}.", **(notes or {})}
+    stale = [path.name for path in out.glob("*.options") if path.name not in files]
+    with replacing_entries(out, [*stale, *files]) as folder:
+        for name, content in files.items():
+            (folder / name).write_text(f"{content}\n", encoding="utf-8")
 
 
 def main() -> None:

@@ -138,3 +138,29 @@ def test_a_failing_stage_ends_the_grid_and_is_not_marked_finished(tmp_path):
     assert "no memory" in refusal("bash", "-c", recipe, RECIPES / "init_grid.sh", *options, "--out", tmp_path / "run")
     assert [path.parent.name for path in tmp_path.glob("run/**/finished")] == ["data"]
     assert not (tmp_path / "run/cells").exists()
+
+
+def test_quotes_hold_in_options_that_are_passed_on():
+    recipe = script('read_options "summary" "$@"; printf "[%s]" "${mt_options[@]}" "${lm_options[@]}" "$summary"')
+    recipe += ["--langs", "mn,zh", "--train", "a.tsv", "--out", "run", "--summary", "It's mine", "--tlm-args", ""]
+    given = """--adam-betas '(0.9, 0.98)'\n --tm="х it's.tsv" a\\ b '' * $HOME $(id)"""
+    shown = run(*recipe, "--mt-args", given, "--lm-args=--help").stdout
+    assert shown == "[--adam-betas][(0.9, 0.98)][--tm=х it's.tsv][a b][][*][$HOME][$(id)][--help][It's mine]"
+    assert "quotation mark is not closed in: --tm it's" in refusal(*recipe, "--mt-args", "--tm it's")
+
+
+@pytest.mark.parametrize("stage", ["back-chinese/mn-zh", "corpora", "pairs", "taught/mn-everyday", "bare", "plan"])
+def test_any_stage_that_was_stopped_is_resumed(tmp_path, stage):
+    work = 'work() { echo half >>"$1/any name.tsv"; [[ -z ${FAULT-} ]]; }'
+    recipe = script(f'{work}; out=run; claim {stage.partition("/")[0]}; stage run/{stage} "" work run/{stage}')
+    assert run(*recipe, cwd=tmp_path, env={**ENVIRONMENT, "FAULT": "late"}, check=False).returncode
+    run(*recipe, cwd=tmp_path)
+    assert (tmp_path / "run" / stage / "any name.tsv").read_text() == "half\nhalf\n"
+
+
+def test_the_general_recipe_goes_on_from_the_chinese_back_translations_of_release_2(tmp_path):
+    records.write(tmp_path / "run/second/finished", "train")
+    write(tmp_path / "run/back-chinese/mn-zh/translation.txt.rows")
+    check_run_folder(tmp_path / "run", ["back-chinese"])
+    mine = write(tmp_path / "run/corpora/news.tsv")
+    assert refusal(RECIPES / "general.sh", tmp_path / "run/corpora", tmp_path / "run").startswith(f"{mine} is not")
