@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..errors import UserError
-from ..files import output_file
+from ..files import check_unnamed_output, output_file
 from ..formats.documents.choosing import FORMATS, extension_of
 from ..text.languages import is_chinese, is_mongolian, parse_languages
 from . import options
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from ..pairing.finding import Documents, Found
 
 _LEAST_PAIRED_SHARE = 0.3  # of either language's sentences
+_PAGE_OPENING = r"<!doctype html>.*script-src 'sha256-.*<title>Review of "  # as pairing/review.html has it
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -104,6 +105,8 @@ def _review_path(args: argparse.Namespace) -> Path:
     review = args.review or args.out.with_suffix(".review.html")
     if review.resolve() == args.out.resolve():
         raise UserError("--review and --out are the same file. Give each its own.")
+    if args.review is None:
+        check_unnamed_output(review, _PAGE_OPENING, "--review")
     return review
 
 

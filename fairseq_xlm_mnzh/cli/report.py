@@ -1,9 +1,10 @@
 """Write one HTML page about a recipe's run, finished or not."""
 
 import argparse
+import re
 from pathlib import Path
 
-from ..errors import UserError
+from ..files import check_unnamed_output
 from . import options
 
 
@@ -15,10 +16,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     """Write the page. Without --out, it replaces only an earlier report."""
-    from ..workflows.report.page import is_report, write_report
+    from ..workflows.report.page import OPENING, write_report
 
     out = args.out or args.run / "report.html"
-    if args.out is None and out.is_file() and not is_report(out):
-        raise UserError(f"{out} is not a page that we wrote, and it would be lost. Move it, or give --out.")
+    if args.out is None:
+        check_unnamed_output(out, re.escape(OPENING), "--out")
     write_report(args.run, out)
     options.announce(f"wrote {out}", out)

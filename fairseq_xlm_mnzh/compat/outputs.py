@@ -57,10 +57,7 @@ def _write_results_whole(generate: Any) -> None:
         inputs = [*utils.split_paths(cfg.path), cfg.lm_path, cfg.glossary, cfg.tm]
         if results.is_symlink() or not results.resolve().is_relative_to(Path(cfg.data).resolve()):
             inputs.append(cfg.data)  # earlier results may lie within the data folder, and are no input
-        try:
-            with output_file(results, inputs) as temporary, temporary.open("w", buffering=1, encoding="utf-8") as file:
-                return generate._main(convert_namespace_to_omegaconf(cfg), file)
-        except UserError as error:
-            raise UserError(str(error).replace("another --out", "another --results-path")) from None
+        with output_file(results, inputs) as temporary, temporary.open("w", buffering=1, encoding="utf-8") as file:
+            return generate._main(convert_namespace_to_omegaconf(cfg), file)
 
     generate.main = main_with_safe_results

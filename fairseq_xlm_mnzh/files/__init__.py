@@ -8,6 +8,7 @@ an output. A command enters one of these blocks before its work, and does the wo
     output_entries   some entries of a folder whose other entries are left alone, such as prepare's bin/ and text/
     owning           only the lock, for a command that writes bit by bit, such as training
 
+A file whose name the command chooses, such as a page beside --out, goes through `check_unnamed_output` first.
 Within `owning`, `check_ours` and `record_as_ours` apply the same rule by hand, and the `replacing_` functions swap
 safely with no lock and no check. Nothing heavy is imported here.
 """
@@ -16,7 +17,7 @@ import io
 import sys
 
 from .inputs import Inputs, refuse_printing_into
-from .outputs import output_entries, output_file, output_folder, owning, restore_after_kill
+from .outputs import check_unnamed_output, output_entries, output_file, output_folder, owning, restore_after_kill
 from .record import RECORD, check_ours, is_litter, record_as_ours
 from .replacing import replacing_entries, replacing_file, replacing_folder
 
@@ -24,6 +25,7 @@ __all__ = [
     "RECORD",
     "Inputs",
     "check_ours",
+    "check_unnamed_output",
     "is_litter",
     "output_entries",
     "output_file",

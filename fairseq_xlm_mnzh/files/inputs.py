@@ -24,7 +24,7 @@ def refuse_if_input(path: Path, status: os.stat_result, inputs: Inputs) -> None:
     if not stat.S_ISREG(status.st_mode) and not stat.S_ISFIFO(status.st_mode):
         return  # a terminal, or /dev/null, can be read and written at once
     if name := _input_with(status, inputs):
-        raise UserError(f"{path} would overwrite an input of this command ({name}). Choose another --out.")
+        raise UserError(f"{path} would overwrite an input of this command ({name}). Choose another output.")
 
 
 def refuse_printing_into(inputs: Inputs) -> None:

@@ -2,6 +2,7 @@
 
 import errno
 import os
+import re
 import shutil
 import stat
 import tempfile
@@ -17,6 +18,7 @@ from .record import RECORD, Inspection, Recognise, Record
 from .replacing import Swap, replacing_entries, replacing_file, replacing_folder
 
 _NO_SPACE = {errno.ENOSPC, errno.EDQUOT, errno.EFBIG}
+_OPENING_LENGTH = 1000  # characters
 
 
 @contextmanager
@@ -71,6 +73,20 @@ def output_file(path: Path, inputs: Inputs = (), parents: bool = False) -> Itera
                 yield path
         else:  # a device or an inherited pipe, which has no folder of its own for a lock
             yield path
+
+
+def check_unnamed_output(path: Path, opening: str, option: str) -> None:
+    """Refuse to replace a file whose name the user did not give, unless it starts as ours do.
+
+    `opening` is a pattern for that start, and `option` is the one that names the file.
+    """
+    if not os.path.lexists(path):
+        return
+    if path.is_file():
+        with path.open(encoding="utf-8", errors="replace") as file:
+            if re.match(opening, file.read(_OPENING_LENGTH), re.DOTALL):
+                return
+    raise UserError(f"{path} is not a file that we wrote, and it would be lost. Move it, or give {option}.")
 
 
 @contextmanager
@@ -144,19 +160,19 @@ def _status(path: Path) -> os.stat_result | None:
     except FileNotFoundError:
         return None
     except OSError as error:
-        raise UserError(f"{path} cannot be written ({error.strerror}). Choose another --out.") from None
+        raise UserError(f"{path} cannot be written ({error.strerror}). Choose another output.") from None
 
 
 def _refuse_unwritable_file(path: Path, status: os.stat_result | None, parents: bool) -> None:
     if status is None:
         if descriptor_named(path) is not None:
-            raise UserError(f"{path} is not open. Choose another --out.")
+            raise UserError(f"{path} is not open. Choose another output.")
         if not parents and not real(path).parent.is_dir():
             raise UserError(f"{path} cannot be written: there is no folder {real(path).parent}. Make it first.")
     elif stat.S_ISDIR(status.st_mode):
-        raise UserError(f"{path} is a folder. Give --out the name of a file.")
+        raise UserError(f"{path} is a folder. Give the name of a file.")
     elif not os.access(path, os.W_OK):
-        raise UserError(f"{path} is read-only. Change its permissions, or choose another --out.")
+        raise UserError(f"{path} is read-only. Change its permissions, or choose another output.")
 
 
 def _refuse_unwritable_folder(path: Path) -> None:
@@ -166,7 +182,7 @@ def _refuse_unwritable_folder(path: Path) -> None:
     if not stat.S_ISDIR(status.st_mode):
         raise UserError(f"{path} is not a folder. Give --out the name of a folder.")
     if not os.access(path, os.W_OK):
-        raise UserError(f"{path} is read-only. Change its permissions, or choose another --out.")
+        raise UserError(f"{path} is read-only. Change its permissions, or choose another output.")
 
 
 @contextmanager
@@ -191,5 +207,5 @@ def _reporting_full_disk(path: Path) -> Iterator[None]:
         if error.errno not in _NO_SPACE:
             raise
         raise UserError(
-            f"{path} could not be written ({error.strerror}). Free some space, or choose another --out."
+            f"{path} could not be written ({error.strerror}). Free some space, or choose another output."
         ) from None

@@ -22,8 +22,8 @@ _FONT = Path(__file__).parents[2] / "inference/server/page/NotoSansMongolian.wof
 _COLUMNS = ("source", "reference", "translation")
 _SAMPLES = 10
 _SILENT_SECONDS = 1800  # a live run writes to its log more often
-# Every report begins so. A later template must keep these lines, or `is_report` must know both.
-_OPENING = """<!doctype html>
+# Every report begins so. A later template must keep these lines, by which mnzh report knows its own page.
+OPENING = """<!doctype html>
 <html lang="en">
 <head>
 <meta charset="utf-8">
@@ -41,12 +41,6 @@ def write_report(run: Path, out: Path) -> None:
     samples = [path.with_name(f"{name}.txt") for path in scores for name in _COLUMNS]
     with output_file(out, [*logs, *scores, *samples, corpus]) as target:
         target.write_text(_page(run, corpus, logs, scores), encoding="utf-8", errors="replace")
-
-
-def is_report(path: Path) -> bool:
-    """Return whether a file is a page that `write_report` wrote, in this release or the first."""
-    with path.open(encoding="utf-8", errors="replace") as file:
-        return file.read(len(_OPENING)) == _OPENING
 
 
 def _corpus_report(run: Path) -> Path | None:

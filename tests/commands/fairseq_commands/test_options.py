@@ -163,7 +163,7 @@ def test_results_replace_neither_an_input_nor_good_results_by_bad(corpus, weak, 
     results = tmp_path / "generate-test.txt"
     shutil.copy(weak, results)
     command = ["fairseq-generate", corpus.bin, "-s", "mn", "--beam", 1, "--results-path", tmp_path]
-    assert "Choose another --results-path" in refusal(*command, "--path", results)
+    assert "would overwrite an input" in refusal(*command, "--path", results)
     assert "missing.tsv" in refusal(*command, "--path", weak, "--glossary", tmp_path / "missing.tsv")
     assert results.read_bytes() == weak.read_bytes()
     run(*command, "--path", weak)

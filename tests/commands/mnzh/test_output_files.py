@@ -162,7 +162,7 @@ def test_report_replaces_its_own_page_but_not_a_users(here):
     assert main(["report", "run"]) == 0
     assert "second-stage" in page.read_text()
     page.write_text("<p>mine</p>")
-    assert "is not a page that we wrote" in refusal("mnzh", "report", "run", cwd=here)
+    assert "is not a file that we wrote" in refusal("mnzh", "report", "run", cwd=here)
     assert page.read_text() == "<p>mine</p>"
 
 
@@ -223,3 +223,17 @@ def test_ctrl_c_leaves_the_earlier_translation_and_nothing_else(here):
 
 def heed_ctrl_c():
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # a shell makes its background jobs ignore it
+
+
+def test_pair_replaces_its_own_page_and_no_other_that_was_not_named(tmp_path):
+    (tmp_path / "mn.txt").write_text("Би 1998 онд төрсөн.\n")
+    (tmp_path / "zh.txt").write_text("我生于1998年。\n")
+    command = ["mnzh", "pair", "mn=mn.txt", "zh=zh.txt", "--scorer", "none", "--least-score", 0, "--out", "pairs.tsv"]
+    page, mine = tmp_path / "pairs.review.html", "<!doctype html><title>Review of my pairs</title>"
+    page.write_text(mine)
+    assert "pairs.review.html is not a file that we wrote" in refusal(*command, cwd=tmp_path)
+    assert page.read_text() == mine and not (tmp_path / "pairs.tsv").exists()
+    assert "--out" not in refusal(*command, "--review", "mn.txt", cwd=tmp_path)
+    run(*command, "--review", page, cwd=tmp_path)
+    run(*command, cwd=tmp_path)
+    assert "1998" in page.read_text()
