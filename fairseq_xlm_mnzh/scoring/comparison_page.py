@@ -1,12 +1,12 @@
 """Writes a page that sets two systems' translations side by side, with the largest differences first."""
 
-import difflib
 import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import jinja2
+from rapidfuzz.distance import Indel
 
 from ..text.scripts import HAN_LETTERS, TRADITIONAL, main_script
 from .scorer import Scorer
@@ -78,5 +78,6 @@ def _is_vertical(text: str) -> bool:
 def _stretches(text: str, other: str) -> list[tuple[str, bool]]:
     """Cut a text into stretches of words or Chinese characters, each marked if the other text lacks it."""
     units = _UNIT.findall(text)
-    changes = difflib.SequenceMatcher(None, units, _UNIT.findall(other), autojunk=False).get_opcodes()
-    return [("".join(units[start:end]), kind != "equal") for kind, start, end, _, _ in changes if start < end]
+    changes = Indel.opcodes(units, _UNIT.findall(other))
+    stretches = [("".join(units[own.src_start : own.src_end]), own.tag != "equal") for own in changes]
+    return [stretch for stretch in stretches if stretch[0]]

@@ -10,11 +10,10 @@ from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 
-from ...files import replacing_folder
 from ...formats.plain_text import read_lines
 from ..command import run_as_command
 
-_CLOSING_STOP = re.compile(r"\s*[.!?。！？]+$")
+_STOPS = ".!?。！？"
 _WORD = re.compile(r"\w+")
 _INNER_WORD = re.compile(r"(?<=[\w,] )\w+")
 
@@ -27,7 +26,8 @@ def names_in(sentences: Iterable[str]) -> set[str]:
 
 def bare(sentence: str, names: set[str]) -> str:
     """Return a sentence without its closing stop, and without its opening capital unless that is a name's."""
-    sentence = _CLOSING_STOP.sub("", sentence)
+    if sentence.endswith(tuple(_STOPS)):
+        sentence = sentence.rstrip(_STOPS).rstrip()
     first = _WORD.match(sentence)
     if first and first[0].istitle() and not sentence[0].isascii() and first[0] not in names:
         return sentence[0].lower() + sentence[1:]
@@ -42,12 +42,11 @@ def main() -> None:
     args = parser.parse_args()
     corpora = {path: [line.split("\t") for line in read_lines(path)] for path in args.pairs}
     names = names_in(row[0] for rows in corpora.values() for row in rows)
-    with replacing_folder(args.out) as folder:
-        for path, rows in corpora.items():
-            written = folder / path.parent.name / path.name
-            written.parent.mkdir(exist_ok=True)
-            lines = ["\t".join(bare(side, names) for side in row) for row in rows]
-            written.write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")
+    for path, rows in corpora.items():
+        written = args.out / path.parent.name / path.name
+        written.parent.mkdir(parents=True, exist_ok=True)
+        lines = ["\t".join(bare(side, names) for side in row) for row in rows]
+        written.write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")
 
 
 if __name__ == "__main__":

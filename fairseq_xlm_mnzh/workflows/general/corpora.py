@@ -10,7 +10,6 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from ...compat.allocator import keep_freed_memory
-from ...files import replacing_folder
 from ...formats.plain_text import read_lines
 from ...text.conversion.chinese import in_characters_of
 from ...text.sentences import split_sentences
@@ -28,8 +27,9 @@ _LEAST_WORD_LIKENESS = 0.4
 _NUMBERING = re.compile(
     r"^(第[一二三四五六七八九十百千零]+[条章节编]\s*|[（(][一二三四五六七八九十]+[）)]|[一二三四五六七八九十]+、)"
 )
-_FOREIGN_ASIDE = re.compile(r"[（(][^（）()]*[A-Za-z]{2}[^（）()]*[）)]|[（(](\w{1,6}：)?[\W_]*[）)]")
-_ASIDE = re.compile(r"\s*[（(].*[）)]")
+# Brackets that hold Latin letters, or that hold nothing but marks after any label.
+_FOREIGN_ASIDE = re.compile(r"[（(](?:(?=[^（）()]*?[A-Za-z]{2})[^（）()]*|(?:\w{1,6}：)?[\W_]{0,40})[）)]")
+_ASIDE = re.compile(r"(?<!\s)\s*[（(].{0,200}[）)]")
 _CODE = re.compile(r"[{}<>%&_\\|=]")
 
 
@@ -78,7 +78,7 @@ def write_corpora(corpora: Path, out: Path, matcher: WordMatcher) -> None:
     """Write the chosen rows of each corpus under the same name, and print how many each has lost."""
 
     def write(name: str, lines: Sequence[str], read: int) -> None:
-        (out / name).parent.mkdir(exist_ok=True)
+        (out / name).parent.mkdir(parents=True, exist_ok=True)
         (out / name).write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")
         print(f"{name}: {len(lines):,} of {read:,} rows are kept")
 
@@ -117,8 +117,7 @@ def main() -> None:
     parser.add_argument("--out", type=Path, required=True)
     args = parser.parse_args()
     keep_freed_memory()
-    with replacing_folder(args.out) as folder:
-        write_corpora(args.corpora, folder, WordMatcher(args.encoder))
+    write_corpora(args.corpora, args.out, WordMatcher(args.encoder))
 
 
 if __name__ == "__main__":

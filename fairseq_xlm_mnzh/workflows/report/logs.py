@@ -12,7 +12,7 @@ Figures = dict[str, float]
 Curves = dict[str, dict[int, float]]  # each figure's values, by update
 
 _LINE = re.compile(r"(\d{4}-\d\d-\d\d \d\d:\d\d:\d\d) \| (\w+) \| ([\w.]+) \| (.*)")
-_FIGURE = re.compile(r"([\w-]+)[ =](-?[\d.]+(?:e[+-]?\d+)?)(?:,| \||$)")
+_FIGURE = re.compile(r"(?<![\w-])([\w-]+)[ =](-?[\d.]+(?:e[+-]?\d+)?)(?:,| \||$)")
 _ERROR = re.compile(r"(?:\[rank\d+\]: )?(?:error|[\w.]*(?:Error|Exception)): .*|fairseq-train ended with status \d+")
 _NUMBER = re.compile(r"[\d.]+")
 _MOST_WARNINGS = 10
