@@ -1,7 +1,7 @@
 """Turn raw text into the folder that fairseq's commands train on."""
 
 import argparse
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,6 +13,7 @@ from . import options
 if TYPE_CHECKING:
     from ..corpus.other_scripts import Conversion
     from ..corpus.unlike import PairFilter
+    from ..inference.conversion.converter import Converter
 
 _SCRIPTS = {"traditional": TRADITIONAL, "cyrillic": CYRILLIC}
 _LISTS = {
@@ -43,7 +44,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     for flag, (metavar, text) in _LISTS.items():
         parser.add_argument(flag, nargs="+", action="extend", metavar=metavar, help=text)
     options.add_encoding(parser)
-    parser.add_argument("--script", choices=_SCRIPTS, help="convert all Mongolian that is not in this script")
+    parser.add_argument(
+        "--script", choices=_SCRIPTS, help="convert all Mongolian into it (default: that of --vocabulary, if any)"
+    )
     parser.add_argument("--labels", metavar="EXTENSION", help="of files of labels beside the pairs (default: label)")
     parser.add_argument(
         "--keep", nargs="+", action="extend", choices=OPTIONAL_REASONS, help="drop no row for these reasons"
@@ -83,7 +86,8 @@ def run(args: argparse.Namespace) -> None:
 
     given = options.given_fields(PrepareOptions, args)
     languages = parse_languages(args.langs)
-    conversion = _conversion(_SCRIPTS[args.script], languages) if args.script else None
+    script = _SCRIPTS[args.script] if args.script else _borrowed_script(args.vocabulary, languages)
+    conversion = _conversion(script, languages) if script else None
     report = prepare(PrepareOptions(languages=languages, **given), conversion, _pair_filter(args, languages))
     print(format_report(report))
     if args.extend_vocabulary:
@@ -113,15 +117,33 @@ def _pair_filter(args: argparse.Namespace, languages: list[str]) -> "PairFilter 
     return PairFilter(partial(row_scores, embedder), least)
 
 
+def _borrowed_script(vocabulary: str | None, languages: list[str]) -> str | None:
+    """Return the one Mongolian script of --vocabulary. A model that learned the other too would write either."""
+    from ..corpus.other_scripts import LANGUAGE
+    from ..corpus.public_vocabulary import is_public_model
+    from ..storage.locations import open_text_files
+
+    if vocabulary is None or is_public_model(vocabulary) or LANGUAGE not in languages:
+        return None
+    settings = open_text_files(vocabulary).settings.get(LANGUAGE)
+    scripts = set(settings.scripts if settings else ()) & set(_SCRIPTS.values())
+    return scripts.pop() if len(scripts) == 1 else None
+
+
 def _conversion(script: str, languages: list[str]) -> "Conversion":
     from ..corpus.other_scripts import LANGUAGE, Conversion
-    from ..inference.conversion.converter import Converter
-    from ..inference.scripts import SCRIPT_CODES
 
     if LANGUAGE not in languages:
         raise UserError(
             f"--script converts the language {LANGUAGE}, which --langs lacks. "
             f"Call Mongolian {LANGUAGE}, or convert the files first with mnzh convert."
         )
-    converter = Converter()
-    return Conversion(script, lambda texts: converter.convert(texts, SCRIPT_CODES[script]))
+
+    @cache
+    def converter() -> "Converter":  # it imports torch, which text in one script can do without
+        from ..inference.conversion.converter import Converter
+
+        return Converter()
+
+    code = "mn_Mong" if script == TRADITIONAL else "mn_Cyrl"
+    return Conversion(script, lambda texts: converter().convert(texts, code) if texts else [])

@@ -7,12 +7,13 @@ from pathlib import Path
 
 import numpy as np
 
+from ..errors import UserError
 from ..progress import shown
 from ..storage.text_files import TextSettings, segmenter_name, words_name
 from ..text.languages import is_chinese
 from ..text.normalising.rules import LATEST_RULES
 from ..text.pipeline import Language
-from ..text.scripts import TRADITIONAL
+from ..text.scripts import CYRILLIC, TRADITIONAL
 from ..text.tokenising.public_subwords import JointSubwords
 from ..text.tokenising.segmenters import load_segmenter
 from ..text.tokenising.subwords import Subwords
@@ -53,9 +54,18 @@ def observed_settings(code: str, spools: Sequence[Spool], segmenter: SegmenterCh
     lines = sum((spool.surveys[code].scripts for spool in having), Counter[str]())
     conventions = sum((spool.surveys[code].conventions for spool in having), Counter[str]())
     common = [script for script, count in lines.most_common() if count >= LEAST_SCRIPT_SHARE * lines.total()]
+    own = [script for script in common if is_own_script(code, script)]
+    if {CYRILLIC, TRADITIONAL} <= set(own):
+        rarer = max((CYRILLIC, TRADITIONAL), key=own.index)
+        origin = max(having, key=lambda spool: spool.surveys[code].scripts[rarer]).source.name
+        raise UserError(
+            f"The training text of {code} is mostly not in {rarer} script, but {lines[rarer]:,} lines are, above all "
+            f"in {origin}. A model would write either by chance. Give --script cyrillic or --script traditional to "
+            "convert, or make them two languages, as in --langs mn_Mong,mn_Cyrl,zh."
+        )
     return TextSettings(
         source_view=lines[TRADITIONAL] > 0 and is_own_script(code, TRADITIONAL),
-        scripts=[script for script in common if is_own_script(code, script)] or common,
+        scripts=own or common,
         suffixes=max(conventions, key=conventions.__getitem__, default="nnbsp"),
         segmenter=segmenter.kind,
         segmenter_hash=segmenter.fingerprint,

@@ -98,7 +98,7 @@ def _about_corpus(corpus: Mapping[str, Any], languages: Mapping[str, Any]) -> It
 
 def _about_language(code: str, facts: Mapping[str, Any]) -> Iterator[str]:
     if {TRADITIONAL, CYRILLIC} <= set(facts["scripts"]):
-        yield f"{code} mixes two scripts, so nothing chooses the output's. Give --script, or mn_Mong and mn_Cyrl."
+        yield f"{code} has two scripts in this vocabulary, so a model may write either. Keep to that of --vocabulary."
     if facts["byte_share"] > _MOST_BYTE_SHARE:
         yield f"{facts['byte_share']:.0%} of the {code} subwords are single bytes. Raise --vocab-size."
     if facts["long_share"] > _MOST_LONG_SHARE:

@@ -121,3 +121,10 @@ def test_a_file_with_both_scripts_gives_each_row_and_its_label_to_its_language(t
         assert sorted(labels) == sorted(zh for _, zh in own)
         assert folder.labels(corpus, "test") == folder.references([corpus], "test", "zh")
     assert (tmp_path / "dropped.tsv").read_text() == f"{HEADER_LINE}stray.tsv\t2\twrong-script\t{ROWS[0][0]}\tbook\n"
+
+
+def test_two_scripts_under_one_code_are_refused_by_their_file(tmp_path):
+    rows = [(f"ном {number}", f"书 {number}") for number in range(30)]
+    files = toy.write_pairs(tmp_path / "a.tsv", toy.sentences(100, seed=0)), toy.write_pairs(tmp_path / "b.tsv", rows)
+    message = refusal("mnzh", "prepare", "--langs", "mn,zh", "--train", *files, "--out", tmp_path / "data")
+    assert "30 lines are, above all in" in message and "b.tsv" in message and "--script cyrillic" in message

@@ -102,6 +102,7 @@ def test_a_finished_run_is_skipped_and_other_options_are_refused(adapted, tmp_pa
     assert "is not a model" in refusal(*adapted.command, "--start-from", OLD / "checkpoint_last.pt")
     assert "has the languages mn,zh" in refusal(*adapted.command, "--langs", "zh,mn")
     assert "Leave out --arch" in refusal(*adapted.command, "--arch", "transformer_xl_tiny")
+    assert "Leave out --mono" in refusal(*adapted.command, "--mono", "zh=zh.txt")
 
 
 def test_the_extended_folder_keeps_what_the_model_knew_and_adds_the_new_text(adapted):
@@ -190,9 +191,11 @@ def test_what_contradicts_the_vocabulary_is_refused(tmp_path, options, message):
         prepare(PrepareOptions(out=tmp_path / "data", **(usual | options)))
 
 
-def test_another_script_is_added_with_its_settings_and_a_warning(adapted, tmp_path):
-    options = ["--langs", "mn,zh", *adapted.files, "--vocabulary", "shipped", "--extend-vocabulary"]
-    assert "mn mixes two scripts" in run("mnzh", "prepare", *options, "--out", tmp_path).stdout
+def test_another_script_is_converted_unless_it_is_asked_for(adapted, tmp_path):
+    options = ["--langs", "mn,zh", *adapted.files, "--vocabulary", "shipped", "--extend-vocabulary", "--out", tmp_path]
+    assert "rows converted from traditional" in run("mnzh", "prepare", *options).stdout
+    assert open_text_files(tmp_path / "bin").settings["mn"].scripts == ["Cyrillic"]
+    assert "mn has two scripts" in run("mnzh", "prepare", *options, "--script", "traditional").stdout
     text = open_text_files(tmp_path / "bin")
     assert text.settings["mn"].scripts == ["Cyrillic", *open_text_files(adapted.start).settings["mn"].scripts]
     assert text.settings["mn"].source_view
