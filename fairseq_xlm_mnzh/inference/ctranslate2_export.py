@@ -19,15 +19,22 @@ _BARRED = -1e4  # finite in fp16
 def write_ctranslate2(model: Model, folder: Path) -> None:
     """Write a CTranslate2 model for each of the model's directions, into subfolders of `folder` such as mn-zh."""
     encoder, decoder = model.stacks
-    if encoder.shape.is_relative or decoder.shape.is_relative or encoder.shape.norm_eps != decoder.shape.norm_eps:
+    if model.record.aligned_encoder is not None:
+        raise UserError("CTranslate2 cannot run a model that reads through a public encoder. Drop --ctranslate2.")
+    if encoder.shape.is_relative or decoder.shape.is_relative:
         raise UserError(
-            "CTranslate2 has no Transformer-XL attention, and one --norm-eps for both stacks. "
-            "Train with --positions absolute, or drop --ctranslate2."
+            "CTranslate2 has no Transformer-XL attention. "
+            "Drop --ctranslate2, or train a new model with --positions absolute."
+        )
+    if encoder.shape.norm_eps != decoder.shape.norm_eps:
+        raise UserError(
+            "CTranslate2 has one epsilon for the norms of both stacks. "
+            f"Drop --ctranslate2, or train a new model with --norm-eps {encoder.shape.norm_eps:g}."
         )
     try:
         from ctranslate2 import specs
     except ImportError:
-        raise UserError("--ctranslate2 needs that package. Run: pip install 'fairseq_xlm_mnzh[ctranslate2]'") from None
+        raise UserError("--ctranslate2 needs that package. Run: pip install ctranslate2") from None
     subwords = model.text.pipeline.subwords
     written = subwords.pieces[: subwords.own_count]
     allowed = allowed_by_language(model.text)

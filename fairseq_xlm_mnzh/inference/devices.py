@@ -1,5 +1,7 @@
 """The device that a user names for translating."""
 
+from contextlib import suppress
+
 import torch
 
 from ..errors import UserError
@@ -7,9 +9,10 @@ from ..errors import UserError
 
 def usable_device(name: str) -> torch.device:
     """Return the device of this name, once it has shown that it can hold a number and give it back."""
-    try:
-        probe = torch.zeros(1, device=name)
-        probe.item()
-    except (RuntimeError, AssertionError, ImportError):  # which one depends on the device and on torch's build
-        raise UserError(f"torch cannot use the device '{name}' here. Give cpu, or cuda where there is a GPU.") from None
-    return probe.device
+    # Other devices lack operations that we use, such as the 64-bit numbers of the search on Apple's mps.
+    if str(name).partition(":")[0] in ("cpu", "cuda"):
+        with suppress(RuntimeError, AssertionError, ImportError):  # which one depends on torch's build
+            probe = torch.zeros(1, device=name)
+            probe.item()
+            return probe.device
+    raise UserError(f"mnzh cannot use the device '{name}' here. Give cpu, or cuda or cuda:N for one of NVIDIA's GPUs.")

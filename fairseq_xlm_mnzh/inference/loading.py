@@ -107,7 +107,10 @@ def locate_checkpoint(path: Path, data: str | Path | None = None) -> tuple[Path,
     if data is not None:
         return chosen_checkpoint(path), Path(data)
     if chosen_checkpoint(path).is_file():
-        raise UserError(f"{chosen_checkpoint(path)} is a checkpoint. Give the bin folder of its training too (--data).")
+        raise UserError(
+            f"{chosen_checkpoint(path)} is a checkpoint. Give the bin folder of its training too (--data) or, "
+            "where there is no such option, the model folder that mnzh export makes of the two."
+        )
     raise UserError(f"{path} holds no checkpoint. Give a recipe's run folder, or a checkpoint with --data.")
 
 

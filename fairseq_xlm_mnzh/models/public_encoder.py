@@ -55,7 +55,7 @@ def import_encoder(stack: Stack, name: str, folder: PreparedFolder) -> None:
         )
     model, loading = load_public("AutoModelForMaskedLM", name, output_loading_info=True)
     if lacking := sorted(key for key in loading["missing_keys"] if not key.startswith(("lm_head", "cls."))):
-        raise UserError(f"{name} lacks weights, such as {lacking[0]}. Download it again.")
+        raise UserError(f"{name} lacks weights, such as {lacking[0]}. Give a model that has all of its layers.")
     theirs = {plain_name(key): value.float() for key, value in model.state_dict().items()}
     unknown = vocabulary.rows[subwords.pieces[UNK]]
     rows = [

@@ -24,7 +24,9 @@ class Int8Linear(nn.Module):
     def __init__(self, weight: Tensor, bias: Tensor) -> None:
         super().__init__()
         if not weight.is_cpu or weight.dtype != torch.float32:
-            raise UserError("int8 runs on the CPU alone. Give --cpu and no --fp16, or drop --int8.")
+            raise UserError(
+                "int8 runs on the CPU alone. Drop --int8, or give mnzh --device cpu, or fairseq --cpu and no --fp16."
+            )
         scales = (weight.abs().amax(dim=1) / 127).clamp(min=1e-10)
         try:
             with _quantised_engine() as engine, warnings.catch_warnings():

@@ -230,7 +230,7 @@ class XlmTask(FairseqTask):
         if length < 0:
             raise UserError("--mem-len must be 0 or more.")
         if length > 0 and not all(stack.shape.is_relative for stack in model.record.stacks.values()):
-            raise UserError("Memory needs relative positions. Give --mem-len 0, or drop --positions absolute.")
+            raise UserError("Memory needs relative positions. Give --mem-len 0, or train a new model that has them.")
         model.memory_length = length
 
     def optimizer_step(self, optimizer: Any, model: Network, update_num: int) -> None:

@@ -46,6 +46,11 @@ def test_it_translates_words_that_no_pair_has_and_is_not_trained_again(aligned):
     assert "\n+ " not in "\n" + run(*aligned.command).stderr
 
 
+def test_ctranslate2_is_refused_with_no_advice_to_train_again(aligned, tmp_path):
+    message = refusal("mnzh", "export", aligned.out, "--ctranslate2", "--out", tmp_path / "model")
+    assert "Drop --ctranslate2" in message and "--positions" not in message
+
+
 def test_numbers_terms_and_confidence_work(aligned, tmp_path):
     glossary = toy.write_pairs(tmp_path / "terms.tsv", [("хөх", "青色")])
     translator = Translator.load(aligned.model, glossary=glossary)
@@ -121,7 +126,7 @@ def test_only_the_very_encoder_is_taken_from_a_folder_or_the_hub(aligned, tmp_pa
     moved = shutil.copytree(aligned.encoder, tmp_path / "moved")
     assert Translator.load(aligned.model, encoder=moved).translate(SOURCES[0])
     (moved / "config.json").write_text((moved / "config.json").read_text() + "\n")
-    with pytest.raises(UserError, match=r"config\.json is not the file .* checksum"):
+    with pytest.raises(UserError, match=r"config\.json fails the checksum"):
         Translator.load(aligned.model, encoder=moved)
 
     manifest = shutil.copytree(aligned.model, tmp_path / "model") / "model.json"
@@ -129,7 +134,7 @@ def test_only_the_very_encoder_is_taken_from_a_folder_or_the_hub(aligned, tmp_pa
     content["model"]["aligned_encoder"] |= {"name": "hf:made-up/encoder", "revision": "0" * 40}
     manifest.write_text(json.dumps(content))
     offline = ["env", "HF_HUB_OFFLINE=1", "mnzh", "translate", "--model", manifest.parent]
-    assert "Connect for one download" in refusal(*offline, stdin=SOURCES[0])
+    assert "Unset HF_HUB_OFFLINE" in refusal(*offline, stdin=SOURCES[0])
 
 
 @pytest.mark.parametrize(
