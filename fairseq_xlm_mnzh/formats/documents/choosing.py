@@ -46,7 +46,7 @@ _REFUSED_TEXT = {
     (".tex", ".ipynb", ".svg"): "Export its text as XLIFF",
     (".tmx", ".json", ".jsonl", ".yaml", ".yml", ".resx", ".ts"): "Convert it to XLIFF or PO",
 }
-_REGARDLESS = " To read it line by line regardless, give --format text."
+REGARDLESS = " To read it line by line regardless, give --format text."
 _PROLOGUE = re.compile(r"\s+|<\?xml[^>]*>|<!--.*?-->|#[^\n]*\n", re.DOTALL)  # what may stand before a sign
 _SIGNS = {
     "html": r"(?i)<(?:!DOCTYPE html|html)\b",
@@ -76,7 +76,7 @@ def format_of(path: Path, name: str | None = None) -> str:
         if extension in extensions:
             raise UserError(
                 f"{name} is a {extension[1:].upper()} file, which cannot be written back whole. {remedy}."
-                + _REGARDLESS * (extensions in _REFUSED_TEXT)
+                + REGARDLESS * (extensions in _REFUSED_TEXT)
             )
     if (named := format_by_name(path)) not in (None, TEXT):
         return str(named)
@@ -95,7 +95,7 @@ def format_of(path: Path, name: str | None = None) -> str:
         raise UserError(f"{name} is RTF, which cannot be written back whole. Save it as docx.")
     if found is None and (extension == ".xml" or start.startswith("<?xml")):
         raise UserError(
-            f"{name} is XML, but neither XLIFF nor a test set with <seg> elements. Export it as XLIFF.{_REGARDLESS}"
+            f"{name} is XML, but neither XLIFF nor a test set with <seg> elements. Export it as XLIFF.{REGARDLESS}"
         )
     return found or TEXT
 

@@ -21,7 +21,7 @@ _BREAKS, _FORMULAS = ("tab", "ptab", "br", "cr"), ("fldSimple", "oMath", "oMathP
 _OBJECTS = ("sym", "object", *_FORMULAS, *_CONTAINERS)  # a container is one only where it is nested too deeply
 _CHARACTERS = {"noBreakHyphen": "\u2011", "softHyphen": "", "lastRenderedPageBreak": "", "rPr": ""}
 _TYPED_FIELD = re.compile(r"\s*(?:HYPERLINK|FORMTEXT)\b", re.IGNORECASE)  # a person, and not Word, wrote its text
-# LibreOffice leaves these blank in a run that is marked as traditional script.
+# With some fonts, LibreOffice leaves these blank in a run that is marked as traditional script.
 _DIGITS = re.compile("([0-9]+(?:[-.,:/][0-9]+)*)")
 
 _Atom = Run | Item | Mark

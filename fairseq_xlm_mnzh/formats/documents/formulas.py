@@ -186,8 +186,8 @@ class Dependencies:
         start = choices[0][0] if choices and len(choices[0]) == 1 else ""
         if "!" in start:
             return self._references(start.partition("!")[0] + "!A:XFD", spread)
-        is_on_own_sheet = re.fullmatch(r"\$?[A-Z]{1,3}[$0-9:A-Z]*", start)
-        is_on_own_sheet = is_on_own_sheet and not any("!" in one for own in choices for one in own)
+        opens_with_cell = re.fullmatch(r"\$?[A-Z]{1,3}[$0-9:A-Z]*", start)
+        is_on_own_sheet = opens_with_cell and not any("!" in one for own in choices for one in own)
         return [Area(spread.sheet if is_on_own_sheet else None)]
 
     def _values(self, term: _Term) -> list[str]:
@@ -247,7 +247,7 @@ def covered(cells: Sequence[tuple[int, int]], areas: Iterable[Area]) -> set[tupl
     edges = [(edge, step, area) for area in areas for edge, step in ((area.left, 1), (area.right + 1, -1))]
     edges.sort(key=lambda edge: -edge[0])
     steps = np.zeros(len(rows) + 1, dtype=np.int32)  # how many more areas cover each row than the one above
-    found = set()
+    found: set[tuple[int, int]] = set()
     for column in sorted(rows_of):
         while edges and edges[-1][0] <= column:
             _, step, area = edges.pop()

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from turbohtml import TokenType
 
 from ...text.languages import subtags
+from ...text.scripts import MENKSOFT_LETTERS
 from ..limits import UNLIMITED, Allowance
 from .document import Passage, Reason, Target
 from .html_tokens import INLINE, INLINE_CODE, MASK, READINGS, Token, masked, tokens_of, value_places
@@ -20,6 +21,7 @@ _WORDED_ATTRIBUTES = ("alt", "title", "placeholder", "label", "aria-label", "ari
 _WORDED_METADATA = ("description", "keywords", "og:title", "og:description", "twitter:title", "twitter:description")
 _SPACES = " \t\r\n\f"
 _COLLAPSED = re.compile(f"[{_SPACES}]+")
+_WORD = re.compile(f"[\\w{MENKSOFT_LETTERS}]")
 _TEXT_OR_CODE = re.compile(f"(?P<code>{MASK}+)|[^{MASK}]+")
 _PRINTS_A_VALUE = re.compile(r"\{\{|<[?%]=|<\?php\s+(?:echo|print)\b")
 _MENU_SEPARATOR = re.compile(r"\s*[|/>›»→·•]\s*")
@@ -117,7 +119,7 @@ class Html(TextDocument):
             runs = [list(own) for is_link_tag, own in by_link if not is_link_tag]
         for own in runs:
             parts = [part for _, its_parts in own for part in its_parts]
-            if any(isinstance(part, str) and part.strip() for part in parts):
+            if any(isinstance(part, str) and _WORD.search(part) for part in parts):
                 start, end = own[0][0].start, own[-1][0].end
                 typed = self.text[start:end]  # the file's indentation stays, though it shows as one space
                 first = start + len(typed) - len(typed.lstrip(_SPACES))

@@ -100,7 +100,8 @@ def masked(text: str) -> str:
 
 def tokens_of(text: str) -> list[Token]:
     """Return the tokens of a masked page. A tag that the page breaks off in is in none."""
-    starts, tokens = line_starts(text), []
+    starts = line_starts(text)
+    tokens: list[Token] = []
     for found in turbohtml.tokenize(text, capture_source=True):
         start, name = starts[found.line - 1] + found.col, found.tag or ""
         is_empty = found.self_closing or name in _VOID

@@ -57,7 +57,7 @@ class Markdown(TextDocument):
         self._position = 0  # all before this has been read
         tokens = _parsed(text, self._environment)
         self._anchors = _anchors(tokens)
-        for holder, token in zip([None, *tokens], tokens, strict=False):
+        for holder, token in zip(tokens[-1:] + tokens, tokens, strict=False):
             if token.type == "inline":
                 self._add_paragraph(token.content, token.map[0], holder.type)
             elif token.type == "container_any_open" and (title := _CONTAINER_TITLE.match(token.info)):

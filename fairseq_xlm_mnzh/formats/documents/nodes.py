@@ -116,9 +116,9 @@ def as_source(nodes: Iterable[Node], escape: Callable[[str], str] = str, source:
     return "".join(parts)
 
 
-def are_alike(first: Iterable[Node], second: Iterable[Node]) -> bool:
+def are_alike(first: Sequence[Node], second: Sequence[Node]) -> bool:
     """Return whether two lists of nodes have the same text, with the same items and spans in the same places."""
-    return list(_flattened(first)) == list(_flattened(second))
+    return plain_text(first) == plain_text(second) and list(_flattened(first)) == list(_flattened(second))
 
 
 def _flattened(nodes: Iterable[Node]) -> Iterator[Any]:

@@ -18,7 +18,8 @@ _NATIVE = re.compile(f"[{NATIVE_LETTERS}]")
 _SPACED = regex.compile(r"[\p{L}\p{N}--\p{Han}]", regex.VERSION1)
 # What an exponent, an index or a struck number belongs to: a number, a Latin symbol, or the unit in м².
 _BASE = regex.compile(
-    r"((?:(?<!\w)[-−+])?\p{Sc}?[A-Za-z0-9]++(?:[.,][0-9]++|\s[0-9]{3}(?![0-9]))*+[%\p{Sc}]?|(?<!\p{L})[ксдм]?м\Z)"
+    r"((?:(?<!\w)[-−+])?\p{Sc}?[A-Za-z0-9]++(?:[.,][0-9]++|\s[0-9]{3}(?![0-9]))*+(?:[%\p{Sc}]| ?[ксдм]?м\Z)?"
+    r"|(?<!\p{Cyrillic})[ксдм]?м\Z)"
 )
 
 

@@ -79,7 +79,8 @@ class Xliff(Document):
         """Yield the nodes within an element. Those from an <sm translate="no"/> to its <em/> are one object."""
         keeps_lines = _keeps_lines(element)
         kept: list[Any] = []
-        for own in [element.text or "", *(part for child in element for part in (child, child.tail or ""))]:
+        within: list[Any] = [element.text or "", *(part for child in element for part in (child, child.tail or ""))]
+        for own in within:
             name = "" if isinstance(own, str) else local_name(own)
             if name == "sm" and own.get("translate") == "no":
                 self._protected.add(own.get("id"))

@@ -132,4 +132,6 @@ def test_libreoffice_shows_a_bound_control_translated_and_digits_in_traditional_
     (shown,) = through_libreoffice("pdf", written(tmp_path, "b.docx", result))
     text = program("pdftotext", shown, "-")
     assert "one" in text and "нэг" not in text and "2026" in text
-    assert sum(document.notes.values()) == 1
+    assert sum(document.notes.values()) == 1 and "dataBinding" not in part(result, "word/document.xml")
+    marked = [one.text for one in docx.Document(io.BytesIO(result)).paragraphs[1].runs if "mn-Mong" in one._r.xml]
+    assert marked == ["ᠣᠨ ", " ᠰᠠᠷ᠎ᠠ"]

@@ -21,7 +21,7 @@ def result(tmp_path, source, **options):
         ("<p><a href=a>нэг</a> | <a href=b>хоёр</a> | гурав", ["нэг", "хоёр", "| гурав"]),
         ("<p><a href=a>нэг</a><a href=b>хоёр</a>", ["нэг", "хоёр"]),
         ("<p>нэг <a href=a>хоёр</a> <a href=b>гурав</a>.", ["нэг <g1>хоёр</g1> <g2>гурав</g2>."]),
-        ("нэг 10<sup>6</sup>, H<sub>2</sub>O, 20м<sup>2</sup>", ["нэг <x1/>, <x2/>, <x3/>"]),
+        ("нэг 10<sup>6</sup>, H<sub>2</sub>O, 20 м<sup>2</sup>", ["нэг <x1/>, <x2/>, <x3/>"]),
         ("нэг <del>500</del><ins>400</ins> хоёр<sup>1</sup>", ["нэг <x1/> хоёр<g2></g2>"]),
         ('нэг <b>10</b><span style="vertical-align: super">6</span>', ["нэг <x1/>"]),
         ("<del>нэг</del><ins>хоёр</ins>", ["<g1>нэг</g1> <g2>хоёр</g2>"]),

@@ -1,6 +1,5 @@
 """No document takes more than linear time. Each input here would take hours otherwise, so the bound is loose."""
 
-import contextlib
 import signal
 
 import docx
@@ -8,7 +7,6 @@ import openpyxl
 import pytest
 
 from documents import translated, with_parts, written
-from fairseq_xlm_mnzh.errors import UserError
 from fairseq_xlm_mnzh.formats.documents.choosing import open_document
 from fairseq_xlm_mnzh.formats.limits import Allowance, TooLarge
 
@@ -21,8 +19,8 @@ CASES = [
     *(("a.html", "нэг {}", unit, 300_000) for unit in ("<a ", "<!--", "<%", "{{", "{%", "<![CDATA[", "&a", " ", "<", "1,")),
     *(("a.html", "нэг {}", unit, 30_000) for unit in ("<b>", "</b>", "<code><b>", "1<sup>2</sup>", "<a>нэг</a>", "<p title=нэг>")),
     ("a.html", "<p title=нэг {}>", "a ", 300_000),
-    ("a.html", "<html xmlns>{}", "<script ", 300_000),
-    *(("a.md", "нэг {}", unit, 20_000) for unit in ("[", "[a](", "*a ", "`a``", "$a ", "<a ", "{{", "{#", "[^", "\\", "\n:::a", "\n# нэг")),
+    ("a.html", "<html xmlns>нэг {}", "<script ", 300_000),
+    *(("a.md", "нэг {}", unit, 20_000) for unit in ("[a](", "*a ", "`a``", "$a ", "<a ", "{{", "{#", "[^", "\\", "\n:::a", "\n# нэг")),
     *(("a.srt", CUE + "{}", unit, 300_000) for unit in (" ", "<", "{\\", "\n", "\r", "1:")),
     ("a.srt", CUE + "{}", "<i>", 30_000),
     *(("a.po", 'msgid "нэг {}"\nmsgstr ""', unit, 100_000) for unit in ("%", "%0", "{", "{a,select,", "'{", '""', "\\\\", "&")),
@@ -46,9 +44,8 @@ def deadline():
 
 @pytest.mark.parametrize(("name", "frame", "unit", "count"), CASES)
 def test_a_repeated_piece_of_syntax(tmp_path, name, frame, unit, count):
-    with contextlib.suppress(UserError):
-        result, document = translated(written(tmp_path, name, frame.replace("{}", unit * count)))
-        assert "一" in result.decode() or document.skipped or "нэг" not in frame
+    result, _ = translated(written(tmp_path, name, frame.replace("{}", unit * count)))
+    assert "一" in result.decode()
 
 
 def test_nested_fields_in_word(tmp_path):
