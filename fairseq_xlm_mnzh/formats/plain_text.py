@@ -36,7 +36,9 @@ _OTHER_FILES = {
     b"BZh91AY": "packed with bzip2. Unpack it",
     b"\xde\x12\x04\x95": "a compiled catalogue. Turn it into PO with msgunfmt",
 }
-_LIKELY_WORD = re.compile(f".*[a-z{HAN_LETTERS}{TRADITIONAL_LETTERS}].*|(?=.*[аеёиоөуүыэюя])[а-яёөү]+", re.IGNORECASE)
+_LIKELY_WORD = re.compile(
+    f"(?=.*[a-z{HAN_LETTERS}{TRADITIONAL_LETTERS}]).*|(?=.*[аеёиоөуүыэюя])[а-яёөү]+", re.IGNORECASE
+)
 # Bytes that form no character are read as this, which no decoder gives otherwise, so that their line can be named.
 _UNDECODED = "\udc80"
 _MARKING = "fairseq_xlm_mnzh.mark"  # the name of the codecs' error handler that does so
@@ -65,22 +67,30 @@ def read_lines(path: str | Path, encoding: str | None = None, cuts: bool = False
     return TextFile(file, encoding).lines(cuts)
 
 
+def misread_word(content: bytes) -> str:
+    """Return the first word of a few characters of GB18030 that are valid UTF-8 too, but spell nothing there, or "".
+
+    医院, for one, reads as ҽԺ.
+    """
+    try:
+        text, _ = content.decode(), content.decode("gb2312")
+    except UnicodeDecodeError:
+        return ""
+    words = [word for word in re.findall(r"[^\W\d_]+", text) if not word.isascii()]
+    return words[0] if words and not any(map(_LIKELY_WORD.fullmatch, words)) else ""
+
+
 def refuse_misread_chinese(path: str | Path, encoding: str | None, name: str) -> None:
-    """Refuse a few characters of GB18030 that are valid UTF-8 too, where they spell nothing: 医院 reads as ҽԺ."""
+    """Refuse a file or standard input that has a `misread_word`, unless the user has named its encoding."""
     head = b""
     if not encoding and Path(path).is_file():
         head = next(byte_chunks(Path(path)), b"")
     elif not encoding and str(path) == STANDARD_INPUT and not sys.stdin.isatty():
         head = getattr(sys.stdin.buffer, "peek", bytes)()
-    try:
-        text, _ = head.decode(), head.decode("gb2312")
-    except UnicodeDecodeError:
-        return
-    words = [word for word in re.findall(r"[^\W\d_]+", text) if not word.isascii()]
-    if words and not any(map(_LIKELY_WORD.fullmatch, words)):
-        line = 1 + text.count("\n", 0, text.index(words[0]))
+    if word := misread_word(head):
+        line = 1 + head.count(b"\n", 0, head.index(word.encode()))
         raise UserError(
-            f"{name}, line {line}: {words[0][:20]} is neither Mongolian nor Chinese. If the text is garbled, name its "
+            f"{name}, line {line}: {word[:20]} is neither Mongolian nor Chinese. If the text is garbled, name its "
             "encoding with --encoding, such as gb18030. If it is right, give --encoding utf-8."
         )
 
