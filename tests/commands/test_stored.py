@@ -3,15 +3,16 @@
 import json
 import shutil
 
+import numpy as np
 import pytest
 
 from fairseq_xlm_mnzh import Translator
 from fairseq_xlm_mnzh.storage import checkpoints, model_folder
 from fairseq_xlm_mnzh.storage import prepared_folder as prepared
-from running import PLUGIN, logged, output_lines, run, translate_command
+from running import ENVIRONMENT, PLUGIN, logged, output_lines, run, translate_command
 from store import STORED, TERM, TRAINING, UPDATES
 
-each_version = pytest.mark.parametrize("stored", sorted(STORED.iterdir()), ids=lambda path: path.name)
+each_version = pytest.mark.parametrize("stored", sorted(STORED.glob("version-*")), ids=lambda path: path.name)
 
 
 def recorded(stored, name):
@@ -19,10 +20,10 @@ def recorded(stored, name):
 
 
 def test_every_version_of_every_format_is_stored():
-    for module, pattern in ((prepared, "*/bin/manifest.json"), (model_folder, "*/model/model.json")):
+    for module, pattern in ((prepared, "version-*/bin/manifest.json"), (model_folder, "version-*/model/model.json")):
         found = {json.loads(path.read_bytes())["version"] for path in STORED.glob(pattern)}
         assert found == set(range(1, module.FORMAT_VERSION + 1))
-    states = (checkpoints.read_checkpoint(path).state for path in STORED.glob("*/checkpoint_last.pt"))
+    states = (checkpoints.read_checkpoint(path).state for path in STORED.glob("version-*/checkpoint_last.pt"))
     found = {state["task_state"][checkpoints.RECORD_KEY]["version"] for state in states}
     assert found == set(range(1, checkpoints.FORMAT_VERSION + 1))
 
@@ -62,3 +63,45 @@ def test_documents_and_labels_are_still_beside_their_rows(stored):
     (corpus,) = folder.parallel("test", "mn", "zh")
     assert folder.document_starts([corpus], "test").tolist() == [True, False, False, False] * 5
     assert folder.labels(corpus, "test") == [str(len(line) % 2) for line in folder.references([corpus], "test", "zh")]
+
+
+each_aligned = pytest.mark.parametrize("stored", sorted(STORED.glob("aligned-*")), ids=lambda path: path.name)
+
+
+@each_aligned
+@pytest.mark.parametrize("name", ["model", "checkpoint_last.pt"])
+def test_aligned_models_translate_as_they_did(stored, name):
+    data = None if name == "model" else stored / "bin"
+    translator = Translator.load(stored / name, data=data, encoder=stored / "encoder")
+    found = translator.translate_in_detail((stored / "sources.txt").read_text().splitlines())
+    expected = recorded(stored, "model")
+    if data:  # the folder has the best checkpoint, which need not be the last
+        assert sum(one.text == own["text"] for one, own in zip(found, expected, strict=True)) >= 0.9 * len(found)
+        return
+    assert [one.text for one in found] == [one["text"] for one in expected]
+    assert [one.score for one in found] == pytest.approx([one["candidates"][0]["score"] for one in expected], abs=1e-3)
+
+
+@each_aligned
+def test_the_encoder_gives_the_states_that_were_stored(stored, tmp_path):
+    options = ["--encoder", stored / "encoder", "--layers", 1, "--width", 64, "--out", tmp_path / "store"]
+    run("mnzh", "states", stored / "bin", *options)
+    sizes = sorted((stored / "store").glob("*.sizes"))
+    compared = [path for path in sizes if (tmp_path / "store" / path.name).exists()]
+    assert len(compared) >= 3
+    for path in compared:
+        assert (tmp_path / "store" / path.name).read_bytes() == path.read_bytes()
+        old, new = (
+            np.fromfile(folder / f"{path.stem}.states", np.int8) for folder in (path.parent, tmp_path / "store")
+        )
+        # The sign of each principal axis is the linear algebra library's own choice.
+        assert np.abs(np.abs(old.astype(int)) - np.abs(new.astype(int))).mean() < 1
+
+
+@each_aligned
+def test_training_goes_on_from_a_stored_store(stored, tmp_path):
+    store, moved = shutil.copytree(stored / "store", tmp_path / "store"), {"MNZH_ENCODER": str(stored / "encoder")}
+    command = ["fairseq-train", stored / "bin", *PLUGIN, "--task", "xlm_translation", "--aligned-states", store]
+    command += ["--finetune-from-model", stored / "checkpoint_last.pt", "--lr", "1e-5", "--max-update", 2]
+    done = run(*command, "--log-format", "json", "--save-dir", tmp_path / "mt", env=ENVIRONMENT | moved)
+    assert logged(done.stdout)[-1]["chrf"] > 80
