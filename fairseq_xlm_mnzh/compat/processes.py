@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     import psutil
 
-_KILLS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
 _PATIENCE = 5  # the seconds that processes get to tidy up
 
 
@@ -25,28 +24,32 @@ def kill_as_interrupt() -> Iterator[None]:
 
     A signal that is ignored, as under nohup, stays so. A second one ends the process at once.
     """
-    caught = [number for number in _KILLS if signal.getsignal(number) == signal.SIG_DFL]
-    owner, received = os.getpid(), []
+    owner, was_killed = os.getpid(), False
 
     def restore() -> None:
         for number in caught:
             signal.signal(number, signal.SIG_DFL)
 
     def interrupt(number: int, frame: object) -> None:
+        nonlocal was_killed
         restore()
         if os.getpid() != owner:  # a forked worker has nothing of its own to tidy
             signal.raise_signal(number)
-        received.append(number)
+        was_killed = True
         raise _Killed
 
+    handlers = {signal.SIGTERM: interrupt}
+    if hasattr(signal, "SIGHUP"):  # the server has a handler of its own, for SIGTERM alone
+        handlers[signal.SIGHUP] = lambda number, frame: signal.raise_signal(signal.SIGTERM)
+    caught = [number for number in handlers if signal.getsignal(number) == signal.SIG_DFL]
     for number in caught:
-        signal.signal(number, interrupt)
+        signal.signal(number, handlers[number])
     try:
         yield
     finally:
         restore()
-        if received:
-            signal.raise_signal(received[0])
+        if was_killed:
+            signal.raise_signal(signal.SIGTERM)
 
 
 @contextmanager

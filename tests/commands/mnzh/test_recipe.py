@@ -117,7 +117,7 @@ def test_kill_stops_all_that_a_command_has_started(corpus, tmp_path, words, chil
     ) as process:
         tree = descendants_once_running(process, child)
         process.send_signal(number)
-        assert process.wait(30) == -number
+        assert process.wait(30) == -signal.SIGTERM
         assert survivors(tree) == []
         assert "Traceback" not in process.stderr.read()
     assert not list(tmp_path.rglob(".*mnzh-lock")) + list(tmp_path.rglob(".mnzh-swap"))
