@@ -10,9 +10,8 @@ from pathlib import Path
 from typing import Any
 from zipfile import ZipFile
 
-import polib
-
 from ..files import replacing_file
+from ..formats.po_syntax import entries_of
 
 Pair = tuple[str, str]
 
@@ -49,9 +48,12 @@ def catalogue_pairs(wheel: ZipFile) -> Iterator[Pair]:
             yield from ((text, chinese[key]) for key, text in mongolian.items() if key in chinese)
 
 
-def _messages(wheel: ZipFile, name: str) -> dict[tuple[str, str], str]:
-    entries = polib.pofile(wheel.read(name).decode()).translated_entries()
-    return {(entry.msgctxt, entry.msgid): entry.msgstr or entry.msgstr_plural[0] for entry in entries}
+def _messages(wheel: ZipFile, name: str) -> dict[tuple[str | None, str], str]:
+    return {
+        (entry.fields.get("msgctxt"), entry.fields["msgid"]): entry.translations[0]
+        for entry in entries_of(wheel.read(name).decode(), name)
+        if "msgid" in entry.fields and not entry.is_header and "fuzzy" not in entry.flags and all(entry.translations)
+    }
 
 
 def cldr_pairs(wheel: ZipFile) -> Iterator[Pair]:
