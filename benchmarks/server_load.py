@@ -13,6 +13,7 @@ import zipfile
 from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from select import select
 
@@ -34,6 +35,7 @@ def upload(name: str, content: bytes, route: str = "/translate_file?target=zh") 
     return route, head.encode() + content + b"\r\n--b--\r\n"
 
 
+@cache
 def docx_with(body: str, padding: int = 0) -> bytes:
     """Return a docx with some XML in its body, and a part of `padding` bytes that does not pack, as a picture."""
     empty, packed = io.BytesIO(), io.BytesIO()
@@ -55,20 +57,26 @@ def paragraphs(count: int, text: Callable[[], str]) -> str:
     return "".join(f"<w:p><w:r><w:t>{text()}</w:t></w:r></w:p>" for _ in range(count))
 
 
+@cache
 def largest_docx(padding: int) -> bytes:
     return docx_with(paragraphs(LIMITS.max_passages, lambda: words(100)), padding)
+
+
+def texts(route: str, text: str) -> Request:
+    return route, json.dumps({"q": text}).encode()
 
 
 CASES: dict[str, Callable[[], Request]] = {
     "largest-docx": lambda: upload("a.docx", largest_docx(LIMITS.file_bytes - 1_500_000)),
     "many-docx": lambda: upload("a.docx", largest_docx(0)),
     "converted-docx": lambda: upload("a.docx", largest_docx(0), "/convert_file?target=mn-Mong"),
-    "too-many-paragraphs": lambda: upload("a.docx", docx_with(paragraphs(250_000, lambda: "ном"))),
+    "too-many-paragraphs": lambda: upload("a.docx", docx_with(paragraphs(1, lambda: "ном") * 250_000)),
     "empty-paragraphs": lambda: upload("a.docx", docx_with("<w:p/>" * 15_000_000)),
     "markdown": lambda: upload("a.md", b"**a** " * (LIMITS.file_bytes // 6)),
     "comments": lambda: upload("a.txt", b"<!-- a -->\n" * (LIMITS.file_bytes // 11)),
-    "texts": lambda: ("/translate?target=zh", json.dumps({"q": words(LIMITS.max_characters)}).encode()),
-    "conversions": lambda: ("/convert?target=mn-Mong", json.dumps({"q": words(LIMITS.max_characters)}).encode()),
+    "texts": lambda: texts("/translate?target=zh", words(LIMITS.max_characters)),
+    "short-lines": lambda: texts("/translate?target=zh", "1\n" * (LIMITS.max_characters // 2)),
+    "conversions": lambda: texts("/convert?target=mn-Mong", words(LIMITS.max_characters)),
 }
 
 
@@ -105,12 +113,14 @@ class Watcher(threading.Thread):
         return waited
 
 
-def load(address: str, server: psutil.Process, request: Request, seconds: float) -> str:
-    watcher, (route, body), clients = Watcher(address, server), request, []
-    headers = {"Content-Type": "multipart/form-data; boundary=b" if "file" in route else "application/json"}
+def load(address: str, server: psutil.Process, case: Callable[[], Request], seconds: float) -> str:
+    watcher, clients = Watcher(address, server), []
     at_start = watcher.total(lambda process: process.memory_info().rss)
+    case()  # Making a file would hold up the watcher.
     watcher.start()
     for _ in range(CLIENTS):
+        route, body = case()
+        headers = {"Content-Type": "multipart/form-data; boundary=b" if "file" in route else "application/json"}
         clients.append(http.client.HTTPConnection(address.removeprefix("http://")))
         clients[-1].request("POST", route, body, headers)
     time.sleep(seconds)
@@ -141,7 +151,7 @@ def main() -> None:
             try:
                 assert server.stdout is not None
                 address = server.stdout.readline().split()[-1]
-                print(f"{name}: {load(address, psutil.Process(server.pid), CASES[name](), args.seconds)}", flush=True)
+                print(f"{name}: {load(address, psutil.Process(server.pid), CASES[name], args.seconds)}", flush=True)
             finally:
                 server.terminate()
 

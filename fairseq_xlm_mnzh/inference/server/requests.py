@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 from urllib.parse import parse_qsl
@@ -11,6 +12,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.types import Message
 
+from ...formats.plain_text import misread_word
 from ...text.languages import subtags
 from ...text.normalising.suffixes import CONVENTIONS
 
@@ -22,6 +24,8 @@ _MOST_SILENT_SECONDS = 60
 _LIBRETRANSLATE_CODES = {"zt": "zh-Hant"}
 # Java's clients call a form Latin-1 by default, whatever its escapes hold.
 _READ_AS_UTF_8 = (b"utf-8", b"utf8", b"us-ascii", b"iso-8859-1")
+_LONGEST_MISREAD = 100  # characters; a longer text in GBK is hardly ever valid UTF-8
+_MONGOLIAN_LETTERS = re.compile("[а-яёөү]+", re.IGNORECASE)
 _NOT_UTF_8 = "The request is not in UTF-8. Encode its text as UTF-8."
 _NOT_JSON = 'The body is not a JSON object. Send one such as {"q": "…", "target": "zh"}.'
 
@@ -64,7 +68,10 @@ async def parameters(request: Request) -> dict[str, Any]:
         fields = await asyncio.to_thread(_json_fields, body)
     else:
         fields = await asyncio.to_thread(_form_fields, body)
-    return _by_name([*_query_fields(request), *fields])
+    given = _by_name([*_query_fields(request), *fields])
+    if b"json" not in kind and b"charset" not in options:
+        _refuse_misread(given.get("q"))
+    return given
 
 
 async def upload(request: Request) -> dict[str, Any]:
@@ -84,6 +91,14 @@ def _decoded(content: bytes) -> str:
         return content.decode("utf-8-sig")
     except UnicodeDecodeError:
         raise HTTPException(400, _NOT_UTF_8) from None
+
+
+def _refuse_misread(text: Any) -> None:
+    """Refuse a few characters of GBK that are valid UTF-8 too. One such as кг may be real, though."""
+    if isinstance(text, str) and len(text) < _LONGEST_MISREAD:
+        word = misread_word(text.encode(errors="replace"))
+        if word and not _MONGOLIAN_LETTERS.fullmatch(word):
+            raise HTTPException(400, f"{_NOT_UTF_8} If it is, add ;charset=utf-8 to its Content-Type.")
 
 
 def _query_fields(request: Request) -> Fields:

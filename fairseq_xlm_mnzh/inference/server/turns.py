@@ -21,7 +21,7 @@ from ..translator import Translator
 
 _TURN_SECONDS = 0.3
 _FIRST_SUBWORDS, _FEWEST_SUBWORDS, _MOST_SUBWORDS = 150, 40, 4000  # in a turn; its size follows the machine's speed
-_MOST_JOBS = 64  # in a turn
+_STRETCH = 2  # A turn may grow so many times as large to give more requests a first sentence.
 _MOST_LINES, _MOST_CHARACTERS = 50, 2000  # of a request, which are converted together
 # Requests that come close together share a turn: it waits for a pause in them, but only so many times.
 _PAUSE_SECONDS, _MOST_PAUSES = 0.004, 12
@@ -135,8 +135,8 @@ class Batcher:
             await self._pause_in_arrivals()
             # New requests go first, and then those that have waited longest for a turn.
             unanswered = [job for job in self._jobs if not job.answer.done()]
-            jobs = sorted(unanswered, key=lambda job: job.is_started)[:_MOST_JOBS]
-            await asyncio.wrap_future(self._thread.submit(self._turn, jobs))
+            in_order = sorted(unanswered, key=lambda job: job.is_started)
+            jobs = await asyncio.wrap_future(self._thread.submit(self._turn, in_order))
             for job in (job for job in jobs if not job.answer.done()):
                 if job.failure:
                     job.answer.set_exception(job.failure)
@@ -154,28 +154,31 @@ class Batcher:
             if len(self._jobs) == before:
                 return
 
-    def _turn(self, jobs: list[_Job]) -> None:
+    def _turn(self, jobs: list[_Job]) -> list[_Job]:
+        """Translate a sentence of each job in rotation until the batch is full. Return the jobs that took part."""
         start = time.monotonic()
-        taken: dict[_Job, list[Sentence]] = {job: [] for job in jobs}
-        subwords, going, deadline = 0, jobs, start + _TURN_SECONDS
-        while going := [job for job in going if job.has_sentence()]:
-            for job in going:
-                taken[job].append(job.take())
-                subwords += len(taken[job][-1].prepared.ids)
-            if subwords >= self._subwords or time.monotonic() > deadline:
-                for job in going:  # What needs no model can still go along.
-                    while time.monotonic() < deadline and job.has_sentence() and job.peek().is_kept:
-                        taken[job].append(job.take())
-                break
+        taken: dict[_Job, list[Sentence]] = {}
+        subwords, going = 0, deque(jobs)
+        while going and time.monotonic() < start + _TURN_SECONDS:
+            job = going.popleft()
+            has_room = subwords < self._subwords * (1 if job in taken else _STRETCH)
+            if not has_room and job not in taken:
+                continue
+            own = taken.setdefault(job, [])
+            if job.has_sentence() and (has_room or job.peek().is_kept):  # What needs no model can always go along.
+                own.append(job.take())
+                subwords += len(own[-1].prepared.ids)
+                going.append(job)
         # A job that goes on from an earlier turn, or into a later one, needs its own document memory.
         has_memory = self._translator.has_memory and self._search.get("memory", True)
-        alone = [job for job in jobs if has_memory and (job.is_started or job.has_sentence())]
+        alone = [job for job in taken if has_memory and (job.is_started or job.has_sentence())]
         self._translate({job: own for job, own in taken.items() if job not in alone}, DocumentMemory())
         for job in alone:
             self._translate({job: taken[job]}, job.memory)
         if subwords >= self._subwords:
             fitting = subwords * _TURN_SECONDS / max(time.monotonic() - start, 1e-3)
             self._subwords = round(min(max((self._subwords + fitting) / 2, _FEWEST_SUBWORDS), _MOST_SUBWORDS))
+        return list(taken)
 
     def _translate(self, taken: dict[_Job, list[Sentence]], memory: DocumentMemory) -> None:
         for job, own in taken.items():

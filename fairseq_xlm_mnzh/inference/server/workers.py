@@ -7,6 +7,7 @@ import asyncio
 import multiprocessing
 import signal
 import tempfile
+import threading
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from multiprocessing.connection import Connection
@@ -15,6 +16,7 @@ from typing import Any
 
 import psutil
 import torch
+from tqdm import tqdm
 
 from ..lines import Translation
 from .refusals import Refusal
@@ -102,6 +104,7 @@ def _work(connection: Connection) -> None:
     """Finish documents until the server goes away."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches every process, and the server acts on it.
     torch.set_num_threads(1)
+    tqdm.set_lock(threading.RLock())  # Its own is a semaphore of the system's, which a killed process would leak.
     answer: object = psutil.Process().memory_info().rss
     with suppress(EOFError, ConnectionError):
         while True:

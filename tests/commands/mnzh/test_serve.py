@@ -218,12 +218,18 @@ def test_a_huge_header_is_refused_and_a_whole_text_fits_in_the_query(address):
             "/convert",
             MULTIPART,
         ),
+        ("q=医院".encode("gbk"), "/translate", FORM),  # which is valid UTF-8 too
         ("q=医院".encode("gbk"), "/translate", {"Content-Type": "application/x-www-form-urlencoded; charset=GBK"}),
     ],
 )
 def test_text_that_is_not_utf_8_is_refused(address, content, path, headers):
     status, text = post(address, content, path, **headers)
     assert status == 400 and "UTF-8" in text
+
+
+def test_short_text_that_could_be_gbk_too_is_taken(address):
+    assert post(address, "q=кг".encode(), **FORM)[0] == 200
+    assert post(address, "q=é".encode(), **{"Content-Type": f"{FORM['Content-Type']};charset=utf-8"})[0] == 200
 
 
 def test_no_repeated_field_is_dropped(corpus, address):

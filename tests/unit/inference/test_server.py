@@ -55,6 +55,25 @@ def test_a_request_that_fails_fails_alone(shipped, monkeypatch, stage):
     assert [first.text, last.text] == expected and isinstance(failure, KeyError | RuntimeError)
 
 
+def test_a_turn_stays_small_however_many_requests_wait(shipped, monkeypatch):
+    sizes, search = [], shipped.translate_sentences
+
+    def measured_search(sentences, *others):
+        sizes.append(sum(len(sentence.prepared.ids) for sentence in sentences))
+        return search(sentences, *others)
+
+    async def first_answer(thread):
+        batcher = Batcher(shipped, thread)
+        work = [asyncio.create_task(batcher.translate(["明天天气怎么样" * 3], Choice("zh", "mn"))) for _ in range(100)]
+        done, _ = await asyncio.wait([*work, asyncio.create_task(batcher.run())], return_when=asyncio.FIRST_COMPLETED)
+        return done
+
+    monkeypatch.setattr(shipped, "translate_sentences", measured_search)
+    with ThreadPoolExecutor(1) as thread:
+        assert len(asyncio.run(first_answer(thread))) < 64
+    assert 0 < sizes[0] < 500
+
+
 def test_a_document_that_takes_too_much_memory_is_refused_and_its_process_ends():
     content = "<p>山</p>".encode() * 2_000_000
     upload = Upload("a.html", content, Choice(None, None), False, False, Allowance(), {}, [])

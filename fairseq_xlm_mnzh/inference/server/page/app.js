@@ -28,17 +28,22 @@ function say(kind, detail) {
   byId("message").replaceChildren(...failureNodes(message));
 }
 
+// Replacing the options would disturb a list that the user has open.
+function setOptions(select, options) {
+  if (select.innerHTML !== options.map((option) => option.outerHTML).join("")) select.replaceChildren(...options);
+}
+
 function showChoices() {
   if (!languages.sources.length) return;
   const options = (codes, isSource) => codes.map((code) => new Option(languages.name(code, words, isSource), code));
   const isAuto = !languages.sources.includes(kept.source);
   const auto = isAuto && input.value.trim() ? words.detected(languages.name(from(), words, true)) : words.detect;
-  source.replaceChildren(new Option(auto, AUTO), ...options(languages.sources, true));
+  setOptions(source, [new Option(auto, AUTO), ...options(languages.sources, true)]);
   source.value = isAuto ? AUTO : kept.source;
   const [targets, conversions] = [languages.targets(from()), languages.conversions(from())];
   const group = Object.assign(document.createElement("optgroup"), { label: words.onlyConvert });
   group.append(...options(conversions));
-  target.replaceChildren(...options(targets), ...(conversions.length ? [group] : []));
+  setOptions(target, [...options(targets), ...(conversions.length ? [group] : [])]);
   target.value = [...targets, ...conversions].includes(kept.targets[from()]) ? kept.targets[from()] : targets[0];
   byId("swap").disabled = !languages.find(target.value)?.targets.includes(from());
   byId("columns").hidden = !languages.traditionalTarget();

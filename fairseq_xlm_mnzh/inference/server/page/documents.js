@@ -59,7 +59,7 @@ function show(entry) {
     again.addEventListener("click", () => enqueue(entry));
     const reason = element("div", "", "fault");
     reason.append(...failureNodes({ kind: { unreachable: "notSent", tooLong: "too_large" }[kind] ?? kind, detail }));
-    item.replaceChildren(element("strong", file.name), reason, again);
+    item.replaceChildren(element("strong", file.name), reason, ...(["format", "too_large", "tooLong"].includes(kind) ? [] : [again]));
   } else {
     item.replaceChildren(element("strong", file.name), element("p", words[state]));
   }
