@@ -6,8 +6,8 @@ from pathlib import Path
 
 from gensim.models import Word2Vec
 
-from fairseq_xlm_mnzh.embeddings.align import ADVERSARIAL, SELF_LEARNING, AlignOptions, align
-from fairseq_xlm_mnzh.embeddings.vectors import Vectors
+from fairseq_xlm_mnzh.muse.align import ADVERSARIAL, SELF_LEARNING, AlignOptions, align
+from fairseq_xlm_mnzh.muse.vectors import Vectors
 
 WIDTH, LEAST_COUNT, TESTED = 64, 5, 500
 

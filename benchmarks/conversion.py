@@ -16,7 +16,7 @@ from fairseq_xlm_mnzh.text.menksoft.reading import from_menksoft
 from fairseq_xlm_mnzh.text.menksoft.writing import to_menksoft
 from fairseq_xlm_mnzh.text.normalising.keys import text_key
 from fairseq_xlm_mnzh.text.normalising.normalize import normalize
-from fairseq_xlm_mnzh.workflows.converter.pairs import IRREGULAR, explained, read_headwords, read_table
+from fairseq_xlm_mnzh.training.converter.pairs import IRREGULAR, explained, read_headwords, read_table
 
 DEVELOPMENT_ONE_IN = 5  # the rules for endings were tuned on this share of the word forms
 

@@ -25,7 +25,7 @@ train_for() {
 with_back_translation() {
     train_for $((seconds / 2)) first "${aligned[@]}" --final-lr-share 0.5
     local start=$SECONDS
-    run "$PYTHON" -m fairseq_xlm_mnzh.workflows.back_translating "$data" --model "$out/first/checkpoint_last.pt" \
+    run "$PYTHON" -m fairseq_xlm_mnzh.training.back_translating "$data" --model "$out/first/checkpoint_last.pt" \
         --states "$store" --from mn --to zh --share 0.5 --out "$out/back/zh-mn/translation.txt"
     binarise_back_translations zh mn "$out/back/zh-mn"
     run mnzh states "$data" --model "$out/first/checkpoint_last.pt" --back-translations "$out/back" --out "$store"

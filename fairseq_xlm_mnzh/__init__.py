@@ -3,7 +3,6 @@
 A .pth file imports this module whenever Python starts, so it must import nothing heavy.
 """
 
-from . import old_names
 from .compat import hook
 
 __version__ = "0.1.0"
@@ -16,7 +15,6 @@ if TYPE_CHECKING:
     from .inference.translator import Translator
 
 hook.install()
-old_names.install()
 
 
 def __getattr__(name: str) -> object:

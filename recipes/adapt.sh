@@ -25,7 +25,7 @@ END
 source "$(dirname "${BASH_SOURCE[0]}")/aligned_stages.sh"
 
 step() {
-    "$PYTHON" -m fairseq_xlm_mnzh.workflows.adapting_steps "$@"
+    "$PYTHON" -m fairseq_xlm_mnzh.training.adapting_steps "$@"
 }
 
 # Find the model before the other options are read, since they are checked against its languages.
@@ -65,7 +65,7 @@ fi
 plan_and_score() {
     local seconds
     seconds=$(seconds_left)
-    run "$PYTHON" -m fairseq_xlm_mnzh.workflows.adapting "$data" "$@" --out "$out/plan" --seconds "$seconds"
+    run "$PYTHON" -m fairseq_xlm_mnzh.training.adapting "$data" "$@" --out "$out/plan" --seconds "$seconds"
 }
 
 claim plan states mt tuned model results.md

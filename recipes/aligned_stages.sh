@@ -27,7 +27,7 @@ back_translate_states() {
     local checkpoint=$out/$1/checkpoint_last.pt source=$2 target=$3 folder=$out/$back/$2-$3
     shift 3
     find_device
-    run "$PYTHON" -m fairseq_xlm_mnzh.workflows.back_translating "$data" --model "$checkpoint" --device "$device" \
+    run "$PYTHON" -m fairseq_xlm_mnzh.training.back_translating "$data" --model "$checkpoint" --device "$device" \
         --states "$out/states/store" --from "$target" --to "$source" "$@" --out "$folder/translation.txt"
     binarise_back_translations "$source" "$target" "$folder"
 }

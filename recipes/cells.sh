@@ -47,6 +47,6 @@ run_cell() {
 write_cells_table() {
     local direction all=()
     while read -r direction; do all+=("$direction"); done < <(directions)
-    run "$PYTHON" -m fairseq_xlm_mnzh.workflows.experiments.grid_table "$out" \
+    run "$PYTHON" -m fairseq_xlm_mnzh.training.experiments.grid_table "$out" \
         --cells "$1" --baselines "$2" --directions "${all[@]}"
 }

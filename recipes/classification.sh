@@ -98,7 +98,7 @@ prepare_data
 inputs=$(made_from data)
 for language in "$known" "$tested"; do
     stage "$out/text/$language" "$inputs" \
-        run "$PYTHON" -m fairseq_xlm_mnzh.workflows.experiments.labelled_text \
+        run "$PYTHON" -m fairseq_xlm_mnzh.training.experiments.labelled_text \
         "$data" "$language" "$out/text/$language"
 done
 rows=()

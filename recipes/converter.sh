@@ -34,7 +34,7 @@ text=("$corpora"/{mongolian/{commonvoice,everyday}.txt,massive/train.tsv,prose/f
 own_folder "$root" pairs
 export MNZH_OWNED_FOLDER=$root
 inputs=$(checksums --train "${words[@]}" "${text[@]}")
-stage "$root/pairs" "$inputs" run "$PYTHON" -m fairseq_xlm_mnzh.workflows.converter.pairs \
+stage "$root/pairs" "$inputs" run "$PYTHON" -m fairseq_xlm_mnzh.training.converter.pairs \
     --words "${words[@]}" --text "${text[@]}" --out "$root/pairs"
 
 # To the toolkit, each word is a sentence of characters, in languages that it has no rules for.

@@ -29,7 +29,7 @@ build_corpus() {
     # The wheels are only read, so the Python that they ask for does not matter.
     run "$PYTHON" -m pip download --quiet --no-deps --only-binary :all: --ignore-requires-python --require-hashes \
         --requirement "$RECIPES/demo-wheels.txt" --dest "$corpus/wheels"
-    run "$PYTHON" -m fairseq_xlm_mnzh.workflows.demo_corpus "$corpus/wheels" "$corpus"
+    run "$PYTHON" -m fairseq_xlm_mnzh.training.demo_corpus "$corpus/wheels" "$corpus"
 }
 
 own_folder "$2" corpus data tlm mt test

@@ -23,5 +23,5 @@ choose_corpora() {
     local inputs
     inputs=$(checksums --train "$1"/{massive/train.tsv,{prose,software,lexicon}/*.tsv,chinese/*.txt})
     stage "$out/corpora" "$inputs" \
-        run "$PYTHON" -m fairseq_xlm_mnzh.workflows.general.corpora "$1" --encoder "$labse" --out "$out/corpora"
+        run "$PYTHON" -m fairseq_xlm_mnzh.training.general.corpora "$1" --encoder "$labse" --out "$out/corpora"
 }

@@ -86,9 +86,9 @@ quietly() {
 }
 
 # workflow COMMAND ARGUMENT...
-# Run one of the commands of fairseq_xlm_mnzh/workflows/stages.py.
+# Run one of the commands of fairseq_xlm_mnzh/training/stages.py.
 workflow() {
-    "$PYTHON" -m fairseq_xlm_mnzh.workflows.stages "$@"
+    "$PYTHON" -m fairseq_xlm_mnzh.training.stages "$@"
 }
 
 # own_folder OUT NAME...
@@ -98,7 +98,7 @@ own_folder() {
     if [[ ${MNZH_OWNED_FOLDER-} == "$1" ]]; then # by the recipe that runs this one
         workflow check "$@"
     else
-        exec 8< <(exec "$PYTHON" -m fairseq_xlm_mnzh.workflows.stages own "$@")
+        exec 8< <(exec "$PYTHON" -m fairseq_xlm_mnzh.training.stages own "$@")
         read -r _ <&8 || exit 1
     fi
 }

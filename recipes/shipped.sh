@@ -41,7 +41,7 @@ teach() {
     local folder inputs
     folder=$out/taught/$1-$(basename "$2" .txt)
     inputs=$(checksums --mono "$1=$2")
-    stage "$folder" "$inputs" run "$PYTHON" -m fairseq_xlm_mnzh.workflows.general.teaching "$2" --from "$1" \
+    stage "$folder" "$inputs" run "$PYTHON" -m fairseq_xlm_mnzh.training.general.teaching "$2" --from "$1" \
         --device "$device" --out "$folder/translated-by-general.tsv"
 }
 
@@ -70,7 +70,7 @@ best+=(--mt-args "--dropout 0.15 --max-tokens 1500" --test "$corpora/massive/tes
 # Commands have no capital and no stop, and sentences have both. The model must end by knowing all its text in one form.
 closed=("${sentences[@]}" "$out"/taught/mn-localised/*.tsv "${strings[@]}" "$written/held-out/valid.tsv")
 inputs=$(checksums --train "${closed[@]}")
-stage "$out/bare" "$inputs" run "$PYTHON" -m fairseq_xlm_mnzh.workflows.general.bare_form "${closed[@]}" --out "$out/bare"
+stage "$out/bare" "$inputs" run "$PYTHON" -m fairseq_xlm_mnzh.training.general.bare_form "${closed[@]}" --out "$out/bare"
 "${best[@]}" --start-from "$out/first/model" --minutes 19 --out "$out/last" --mt-args "--lr 1e-3 --corpus-weights valid:0.4" \
     --train "$out"/bare/{model-written,mn-*,zh-*,software}/*.tsv "${commands_and_words[@]}" \
     --valid "$corpora/massive/valid.tsv" "$out/bare/held-out/valid.tsv" --notes "$credits" "$@"

@@ -149,7 +149,7 @@ prepare_data() {
 make_plan() {
     local seconds
     seconds=$(seconds_left)
-    run "$PYTHON" -m "fairseq_xlm_mnzh.workflows.planning.$planner" "$data" "$@" --out "$out/plan" --seconds "$seconds"
+    run "$PYTHON" -m "fairseq_xlm_mnzh.training.planning.$planner" "$data" "$@" --out "$out/plan" --seconds "$seconds"
 }
 
 # is_planned STAGE

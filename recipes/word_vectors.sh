@@ -34,7 +34,7 @@ figure() {
 claim words mlm tlm vectors results.md
 inputs=$(checksums "$words")
 stage "$out/words" "$inputs" \
-    run "$PYTHON" -m fairseq_xlm_mnzh.workflows.experiments.split_words "$words" "$out/words" "${languages[@]}"
+    run "$PYTHON" -m fairseq_xlm_mnzh.training.experiments.split_words "$words" "$out/words" "${languages[@]}"
 prepare_data
 rows=()
 for method in $methods; do

@@ -43,7 +43,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     """Align the vectors, and print the report as JSON."""
-    from ..embeddings.align import AlignOptions, align
+    from ..muse.align import AlignOptions, align
 
     _warn_of_idle_options(args)
     given = options.given_fields(AlignOptions, args)

@@ -24,7 +24,7 @@ def run(args: argparse.Namespace) -> None:
 
 def run_recipe(name: str, arguments: list[str]) -> None:
     """Run the recipe of this name with these arguments, and exit with its status."""
-    from ..workflows.launching import find_recipes, run_script
+    from ..training.launching import find_recipes, run_script
 
     recipes = find_recipes()
     script = recipes.get(name.removesuffix(".sh"))
@@ -39,7 +39,7 @@ def run_recipe(name: str, arguments: list[str]) -> None:
 
 
 def _list_recipes() -> None:
-    from ..workflows.launching import find_recipes, summary
+    from ..training.launching import find_recipes, summary
 
     recipes = find_recipes()
     width = max(map(len, recipes))

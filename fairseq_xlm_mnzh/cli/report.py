@@ -16,7 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     """Write the page. Without --out, it replaces only an earlier report."""
-    from ..workflows.report.page import OPENING, write_report
+    from ..training.report.page import OPENING, write_report
 
     out = args.out or args.run / "report.html"
     if args.out is None:

@@ -7,9 +7,12 @@ import numpy as np
 
 from ..errors import UserError
 from .cleaning import DUPLICATE, HELD_OUT, HELD_OUT_BEFORE
-from .holding_out import HELD_OUT_SHARE as HELD_OUT_SHARE  # release 1 had these two here
-from .holding_out import MOST_HELD_OUT as MOST_HELD_OUT
-from .holding_out import hold_out, rows_with
+from .holding_out import (
+    HELD_OUT_SHARE,  # release 1 had these two here
+    MOST_HELD_OUT,
+    hold_out,
+    rows_with,
+)
 from .split_history import HELD, TRAINED, TRAINED_WITHIN, SplitHistory
 from .spool import DROPPED, TEST, TRAIN, VALID, Spool
 

@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from ..embeddings.vectors import SOURCE_FILE, TARGET_FILE, Vectors, read_vectors, unit
 from ..errors import UserError
 from ..modules.stack import Stack
+from ..muse.vectors import SOURCE_FILE, TARGET_FILE, Vectors, read_vectors, unit
 from ..storage.prepared_folder import PreparedFolder
 from ..text.tokenising.subwords import FIRST_TEXT_ID, join_pieces
 

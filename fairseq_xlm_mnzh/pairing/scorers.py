@@ -8,9 +8,9 @@ import numpy as np
 import torch
 from torch.nn import functional
 
-from ..embeddings.word_states import fastest_type
 from ..inference.conversion.converter import Converter
 from ..modules.public_reader import PublicReader
+from ..muse.word_states import fastest_type
 from ..progress import counter
 from ..storage.encoder_files import EncoderRecord
 from ..text.conversion.chinese import in_characters_of

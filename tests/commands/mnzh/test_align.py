@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import toy
-from fairseq_xlm_mnzh.embeddings.vectors import Vectors, read_vectors, unit
+from fairseq_xlm_mnzh.muse.vectors import Vectors, read_vectors, unit
 from fairseq_xlm_mnzh.storage.prepared_folder import PreparedFolder
 from running import run, started
 

@@ -22,7 +22,7 @@ CHECKSUMS = {name: hashlib.sha256(content).hexdigest() for name, content in FILE
 FETCH = f"""
 from fairseq_xlm_mnzh.compat.processes import kill_as_interrupt
 from fairseq_xlm_mnzh.storage.encoder_files import EncoderRecord, encoder_folder
-from fairseq_xlm_mnzh.workflows.command import run_as_command
+from fairseq_xlm_mnzh.training.command import run_as_command
 with kill_as_interrupt():
     run_as_command(lambda: print(encoder_folder(EncoderRecord("hf:a/b", "{REVISION}", {CHECKSUMS}, 12e6, 1, 1))))
 """

@@ -15,12 +15,12 @@ import pytest
 
 import toy
 from fairseq_xlm_mnzh.cli.main import main
-from fairseq_xlm_mnzh.embeddings.align import AlignOptions, align
-from fairseq_xlm_mnzh.embeddings.vectors import Vectors
 from fairseq_xlm_mnzh.errors import UserError
 from fairseq_xlm_mnzh.files import RECORD, output_entries, output_folder, owning
+from fairseq_xlm_mnzh.muse.align import AlignOptions, align
+from fairseq_xlm_mnzh.muse.vectors import Vectors
 from fairseq_xlm_mnzh.storage.checkpoints import read_checkpoint, replace_record
-from fairseq_xlm_mnzh.workflows.report.page import write_report
+from fairseq_xlm_mnzh.training.report.page import write_report
 from running import COLD, REPOSITORY, refusal, run
 
 STORED = REPOSITORY / "tests/stored/version-1"

@@ -7,8 +7,8 @@ import torch
 
 import toy
 from fairseq_xlm_mnzh import Translator
-from fairseq_xlm_mnzh.workflows.planning.plan import Task, make_plan
-from fairseq_xlm_mnzh.workflows.planning.speed import Machine
+from fairseq_xlm_mnzh.training.planning.plan import Task, make_plan
+from fairseq_xlm_mnzh.training.planning.speed import Machine
 from gpu import HAS_REAL_GPU, SUPPORT, any_gpu, simulated
 from running import MICRO, REPOSITORY, refusal, run
 
@@ -99,6 +99,6 @@ def test_the_recipe_halves_its_batch_when_the_plan_guessed_wrong(corpus, tmp_pat
 
 
 def test_more_devices_than_there_are_get_one_message(corpus, tmp_path):
-    command = ["python", "-m", "fairseq_xlm_mnzh.workflows.planning.plan", corpus.bin, "--seconds", 600]
+    command = ["python", "-m", "fairseq_xlm_mnzh.training.planning.plan", corpus.bin, "--seconds", 600]
     command += ["--out", tmp_path / "plan"]
     assert "more than this machine's 1 GPUs" in refusal(*command, "--devices", 2, env=simulated())

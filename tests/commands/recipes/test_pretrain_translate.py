@@ -83,7 +83,7 @@ def test_the_demo_corpus_joins_catalogues_and_names_and_runs_none_of_their_code(
         for code, name in (("mn", "Япон"), ("zh", "日本")):
             names = {"territories": {"JP": name}, "languages": {}, "scripts": {}, "currency_names": {}}
             wheel.writestr(f"babel/locale-data/{code}.dat", pickle.dumps({**names, "rule": Planted()}))
-    output = run(sys.executable, "-m", "fairseq_xlm_mnzh.workflows.demo_corpus", tmp_path, tmp_path).stdout
+    output = run(sys.executable, "-m", "fairseq_xlm_mnzh.training.demo_corpus", tmp_path, tmp_path).stdout
     assert (tmp_path / "messages.tsv").read_text() == "Хадгал\t保存\nФайл нээх\t打开文件\n"
     assert (tmp_path / "names.tsv").read_text() == "Япон\t日本\n"
     assert "1 untranslated" in output

@@ -7,8 +7,8 @@ import pytest
 
 import toy
 from fairseq_xlm_mnzh.errors import UserError
-from fairseq_xlm_mnzh.workflows import fingerprints, records
-from fairseq_xlm_mnzh.workflows.run_folder import check_run_folder
+from fairseq_xlm_mnzh.training import fingerprints, records
+from fairseq_xlm_mnzh.training.run_folder import check_run_folder
 from running import ENVIRONMENT, REPOSITORY, refusal, run
 from store import STORED
 

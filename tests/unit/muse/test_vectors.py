@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import toy
-from fairseq_xlm_mnzh.embeddings.vectors import Vectors, read_vectors
 from fairseq_xlm_mnzh.errors import UserError
+from fairseq_xlm_mnzh.muse.vectors import Vectors, read_vectors
 from running import refusal
 
 

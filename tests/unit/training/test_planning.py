@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fairseq_xlm_mnzh.workflows.planning.plan import LEAST_TRAINING_SECONDS, make_plan
-from fairseq_xlm_mnzh.workflows.planning.speed import SHAPES, Machine, fit_costs
-from fairseq_xlm_mnzh.workflows.planning.task import Task
+from fairseq_xlm_mnzh.training.planning.plan import LEAST_TRAINING_SECONDS, make_plan
+from fairseq_xlm_mnzh.training.planning.speed import SHAPES, Machine, fit_costs
+from fairseq_xlm_mnzh.training.planning.task import Task
 
 LAPTOP, GPUS = Machine(6e10, 5e-3, 1, []), Machine(5e13, 3e-3, 8, ["--fp16"])
 SMALL_CORPUS = Task(2, 4000, train=240_000, in_domain=240_000, valid=40_000, test=30_000, monolingual=0)

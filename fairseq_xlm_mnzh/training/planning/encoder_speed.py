@@ -7,8 +7,8 @@ import numpy as np
 import torch
 
 from ...compat.allocator import keep_freed_memory
-from ...embeddings.word_states import fastest_type
 from ...modules.aligned_encoder import WordReader
+from ...muse.word_states import fastest_type
 from ...storage.encoder_files import EncoderRecord
 from ...storage.prepared_folder import PreparedFolder
 from ...storage.token_files import TokenStore

@@ -3,7 +3,7 @@
 import random
 from collections import Counter
 
-from fairseq_xlm_mnzh.workflows.converter.pairs import explained, weighted_pairs, write_pairs
+from fairseq_xlm_mnzh.training.converter.pairs import explained, weighted_pairs, write_pairs
 
 HEADWORDS = [("ажил", "ajil"), ("унших", "uNsihu"), ("сур", "sur"), ("сүр", "sür")]
 

@@ -17,5 +17,5 @@ def test_stops_and_opening_capitals_go_and_those_of_names_stay(tmp_path):
     pairs = tmp_path / "mine/pairs.tsv"
     pairs.parent.mkdir()
     pairs.write_text("\n".join(ROWS), encoding="utf-8")
-    run(sys.executable, "-m", "fairseq_xlm_mnzh.workflows.general.bare_form", pairs, "--out", tmp_path / "bare")
+    run(sys.executable, "-m", "fairseq_xlm_mnzh.training.general.bare_form", pairs, "--out", tmp_path / "bare")
     assert (tmp_path / "bare/mine/pairs.tsv").read_text(encoding="utf-8").splitlines() == list(ROWS.values())

@@ -6,10 +6,10 @@ import pytest
 
 from fairseq_xlm_mnzh.storage.locations import SHIPPED
 from fairseq_xlm_mnzh.storage.starting_model import read_record
-from fairseq_xlm_mnzh.workflows.adapting import Adaptation, make_plan
-from fairseq_xlm_mnzh.workflows.adapting_steps import comparison_rows
-from fairseq_xlm_mnzh.workflows.planning.speed import Machine
-from fairseq_xlm_mnzh.workflows.planning.task import Task
+from fairseq_xlm_mnzh.training.adapting import Adaptation, make_plan
+from fairseq_xlm_mnzh.training.adapting_steps import comparison_rows
+from fairseq_xlm_mnzh.training.planning.speed import Machine
+from fairseq_xlm_mnzh.training.planning.task import Task
 
 RECORD = read_record(SHIPPED)
 BOTH = Adaptation(RECORD, RECORD.directions, has_documents=False)

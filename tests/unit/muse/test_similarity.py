@@ -3,8 +3,8 @@
 import pytest
 
 import toy
-from fairseq_xlm_mnzh.embeddings.similarity import read_ratings
 from fairseq_xlm_mnzh.errors import UserError
+from fairseq_xlm_mnzh.muse.similarity import read_ratings
 
 
 @pytest.mark.parametrize("row", ["{}\t{}\t{}", "{} {}  {}", "{};{};{}", '"{}","{}","{}"'])

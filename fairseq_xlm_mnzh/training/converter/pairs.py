@@ -1,4 +1,4 @@
-"""Writes the converter's training pairs: python -m fairseq_xlm_mnzh.workflows.converter.pairs.
+"""Writes the converter's training pairs: python -m fairseq_xlm_mnzh.training.converter.pairs.
 
 Each Cyrillic word of the text is explained as a form of some headword. Those pairs come as often as the word's
 frequency suggests, so that where a spelling has several readings the model learns the commonest.

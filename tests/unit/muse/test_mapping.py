@@ -3,12 +3,12 @@
 import numpy as np
 import torch
 
-from fairseq_xlm_mnzh.embeddings.mapping import nearest
-from fairseq_xlm_mnzh.embeddings.vectors import unit
+from fairseq_xlm_mnzh.muse.mapping import nearest
+from fairseq_xlm_mnzh.muse.vectors import unit
 
 
 def test_csls_equals_its_formula(monkeypatch):
-    monkeypatch.setattr("fairseq_xlm_mnzh.embeddings.mapping._BLOCK_SCORES", 100)
+    monkeypatch.setattr("fairseq_xlm_mnzh.muse.mapping._BLOCK_SCORES", 100)
     x, y = (unit(np.random.default_rng(rows).normal(size=(rows, 4)) + 0.5) for rows in (30, 40))
 
     def crowding(vector, others):

@@ -7,8 +7,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from ...embeddings.word_states import fastest_type
 from ...modules.public_reader import PublicReader
+from ...muse.word_states import fastest_type
 from ...progress import shown
 from ...storage.encoder_files import describe_encoder
 from ...text.tokenising.segmenters import shared_jieba

@@ -1,6 +1,6 @@
 """What the report reads from a stage's log."""
 
-from fairseq_xlm_mnzh.workflows.report.logs import read_log
+from fairseq_xlm_mnzh.training.report.logs import read_log
 
 LOG = """2026-01-01 10:00:00 | INFO | train_inner | epoch 001: loss=5, num_updates=50
 2026-01-01 10:02:00 | WARNING | fairseq_xlm_mnzh | mn-zh has collapsed: 90% are copies

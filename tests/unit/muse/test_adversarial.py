@@ -2,9 +2,9 @@
 
 import torch
 
-from fairseq_xlm_mnzh.embeddings.adversarial import adversarial_mapping
-from fairseq_xlm_mnzh.embeddings.mapping import procrustes
-from fairseq_xlm_mnzh.embeddings.vectors import Vectors
+from fairseq_xlm_mnzh.muse.adversarial import adversarial_mapping
+from fairseq_xlm_mnzh.muse.mapping import procrustes
+from fairseq_xlm_mnzh.muse.vectors import Vectors
 
 
 def test_the_discriminator_alone_mends_a_rough_map():

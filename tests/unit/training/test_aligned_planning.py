@@ -2,9 +2,9 @@
 
 import pytest
 
-from fairseq_xlm_mnzh.workflows.planning.aligned import STATES_SHARE, Text, make_plan
-from fairseq_xlm_mnzh.workflows.planning.encoder_speed import EncoderSpeed
-from fairseq_xlm_mnzh.workflows.planning.speed import Machine
+from fairseq_xlm_mnzh.training.planning.aligned import STATES_SHARE, Text, make_plan
+from fairseq_xlm_mnzh.training.planning.encoder_speed import EncoderSpeed
+from fairseq_xlm_mnzh.training.planning.speed import Machine
 
 TEXT = Text(2, 30_000, pairs=900_000, monolingual=1_500_000, written=1, valid=9000, test=9000, can_back_translate=True)
 CPU, GPU = Machine(1e11, 0.01, 1, []), Machine(5e13, 1e-3, 1, [], free_bytes=24 << 30)

@@ -3,9 +3,9 @@
 import pytest
 
 from fairseq_xlm_mnzh.errors import UserError
-from fairseq_xlm_mnzh.workflows import records
+from fairseq_xlm_mnzh.training import records
 
-STEP = "-m fairseq_xlm_mnzh.workflows.experiments.split_words"
+STEP = "-m fairseq_xlm_mnzh.training.experiments.split_words"
 
 
 @pytest.mark.parametrize(

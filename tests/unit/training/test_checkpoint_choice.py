@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from fairseq_xlm_mnzh.workflows.checkpoint_choice import AVERAGE, BEST, better_checkpoint, logged_score
+from fairseq_xlm_mnzh.training.checkpoint_choice import AVERAGE, BEST, better_checkpoint, logged_score
 
 
 @pytest.mark.parametrize(
