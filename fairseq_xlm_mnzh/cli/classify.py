@@ -3,8 +3,8 @@
 import argparse
 from pathlib import Path
 
-from ..files import refuse_printing_into
 from ..formats.plain_text import display_name, read_lines
+from ..storage.outputs import refuse_printing_into
 from . import options
 
 

@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..errors import UserError
-from ..files import RECORD, refuse_printing_into
 from ..formats.plain_text import STANDARD_INPUT, display_name, read_lines
+from ..storage.output_record import RECORD
+from ..storage.outputs import refuse_printing_into
 from ..text.languages import parse_languages
 from ..text.normalising.suffixes import CONVENTIONS
 
@@ -123,7 +124,7 @@ def least_score(args: argparse.Namespace, default: float) -> float:
 
 def load_translator(args: argparse.Namespace) -> "Translator":
     """Open the model or the ensemble that the options of `add_translator` name."""
-    from ..compat.allocator import freeze_imports, keep_few_kernels, keep_freed_memory
+    from ..allocator import freeze_imports, keep_few_kernels, keep_freed_memory
     from ..inference.translator import Translator
 
     choices = {

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..errors import UserError
-from ..files import check_unnamed_output, output_file
 from ..formats.documents.choosing import FORMATS, extension_of
+from ..storage.outputs import check_unnamed_output, output_file
 from ..text.languages import is_chinese, is_mongolian, parse_languages
 from . import options
 
@@ -37,7 +37,7 @@ def run(args: argparse.Namespace) -> None:
     languages, paths = zip(*_sides(args.sides), strict=True)
     review = _review_path(args)
 
-    from ..compat.allocator import keep_freed_memory
+    from ..allocator import keep_freed_memory
     from ..formats.sources import ReadingOptions, parallel_source
     from ..inference.devices import usable_device
     from ..pairing.choosing import NO_MODEL, is_encoder, open_embedder

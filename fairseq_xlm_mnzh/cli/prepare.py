@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from ..corpus.cleaning import LEAST_SCORE, MOST_RATIO, OPTIONAL_REASONS
 from ..errors import UserError
 from ..text.scripts import CYRILLIC, TRADITIONAL
-from . import options
+from . import dependencies, options
 
 if TYPE_CHECKING:
     from ..corpus.other_scripts import Conversion
@@ -80,6 +80,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     """Prepare the folder, and print the report."""
+    dependencies.require("fairseq")  # it is run last, in another process
+
     from ..corpus.prepare import PrepareOptions, prepare
     from ..corpus.report import format_report
     from ..text.languages import parse_languages

@@ -4,7 +4,7 @@ import argparse
 import re
 from pathlib import Path
 
-from ..files import check_unnamed_output
+from ..storage.outputs import check_unnamed_output
 from . import options
 
 

@@ -78,8 +78,8 @@ def _write_page(
     references: list[list[str]],
     sources: list[str] | None,
 ) -> None:
-    from ..files import output_file
     from ..scoring.comparison_page import System, comparison_page
+    from ..storage.outputs import output_file
 
     first, second = (
         System(display_name(name), own) for name, own in zip((args.hyp, args.baseline), systems, strict=True)

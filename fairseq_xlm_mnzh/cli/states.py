@@ -27,7 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     """Fill the store, and say what it holds."""
-    from ..compat.allocator import keep_freed_memory
+    from ..allocator import keep_freed_memory
     from ..inference.devices import usable_device
     from ..muse.word_states import StatesOptions, fill_store, space_of_model
     from ..storage.encoder_files import describe_encoder

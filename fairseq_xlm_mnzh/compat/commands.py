@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from fairseq.binarizer import VocabularyDatasetBinarizer
 
-from . import exits, optimising, outputs, plugin, resuming, runtime
+from . import exit_hooks, optimising, outputs, plugin, resuming, runtime
 
 
 @functools.cache
@@ -23,7 +23,7 @@ def apply(read_lines: Callable[[str], Iterator[str]]) -> None:
     _encode_lines_at_once()
     _read_interactive_lines_whole(read_lines)
     if plugin.is_in_command():
-        exits.take_over_process()
+        exit_hooks.take_over_process()
 
 
 def _encode_lines_at_once() -> None:

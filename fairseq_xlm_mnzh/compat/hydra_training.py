@@ -25,7 +25,7 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from ..errors import UserError
-from . import copying, exits, plugin
+from . import copying, exit_hooks, plugin
 
 _MODEL = "transformer_xl"
 _NAMING_FLAGS = {
@@ -91,7 +91,7 @@ def _run_and_report(func: Callable[[], Any]) -> Any:
     try:
         return func()
     except (HydraException, OmegaConfBaseException) as error:
-        sys.exit(f"error: {exits.message_of(error)}")
+        sys.exit(f"error: {exit_hooks.setting_message(error)}")
 
 
 def _name_in(section: Any) -> Any:

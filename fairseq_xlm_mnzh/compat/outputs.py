@@ -11,7 +11,7 @@ from fairseq import checkpoint_utils, utils
 from fairseq.dataclass.utils import convert_namespace_to_omegaconf
 
 from ..errors import UserError
-from ..files import output_file
+from ..storage.outputs import output_file
 from . import plugin
 
 

@@ -10,7 +10,7 @@ from fairseq import options, utils
 from fairseq.tasks import TASK_REGISTRY
 
 from ..errors import UserError
-from . import exits, option_checks, plugin
+from . import exit_hooks, option_checks, plugin
 
 ModifyParser = Callable[[argparse.ArgumentParser], None]
 
@@ -39,7 +39,7 @@ def apply() -> None:
             plugin.register()
             parser.set_defaults(task=name, user_dir=plugin.PLUGIN)  # the processes of other devices need it too
             if input_args is None:  # whatever parses sys.argv is a command, even if it is a user's script
-                exits.take_over_process()
+                exit_hooks.take_over_process()
         task = TASK_REGISTRY.get(name)
         if suppress_defaults or not hasattr(task, "set_command_defaults"):
             return parse(parser, input_args, parse_known, suppress_defaults, modify_parser)

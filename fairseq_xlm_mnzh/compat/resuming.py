@@ -16,7 +16,8 @@ from fairseq import checkpoint_utils, file_io
 from fairseq.trainer import Trainer
 
 from ..errors import UserError
-from ..files import owning, replacing_file
+from ..storage.atomic_writes import replacing_file
+from ..storage.outputs import owning
 
 logger = logging.getLogger(__name__)
 

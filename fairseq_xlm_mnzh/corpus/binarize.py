@@ -6,8 +6,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-from ..compat.processes import running
 from ..errors import UserError
+from ..processes import running
 from ..storage.prepared_folder import DICTIONARY
 from .workers import usable_cores
 

@@ -11,14 +11,15 @@ from typing import NamedTuple
 import numpy as np
 
 from ..errors import UserError
-from ..files import output_entries
 from ..formats.both_scripts import sources_by_script
 from ..formats.glossaries import glossary_source
 from ..formats.labelled import labelled_sources
 from ..formats.sources import ReadingOptions, Source, monolingual_source, parallel_source
+from ..storage.checksums import file_sha256
 from ..storage.locations import open_text_files
+from ..storage.outputs import output_entries
 from ..storage.prepared_folder import GLOSSARY, HISTORY, LABELLED, SECOND, SOURCE_COUNTS, TEXT, Manifest, PreparedFolder
-from ..storage.text_files import COUNTS, TextFiles, TextSettings, checksum, words_name
+from ..storage.text_files import COUNTS, TextFiles, TextSettings, words_name
 from ..text.habits import Habits
 from ..text.normalising.rules import LATEST_RULES
 from ..text.pipeline import TextPipeline
@@ -28,7 +29,6 @@ from .cleaning import Cleaner
 from .dropped import write_dropped
 from .learning import learn_language, learn_subwords
 from .other_scripts import Conversion, respell_menksoft
-from .outputs import OUTPUTS, written_by_prepare
 from .public_vocabulary import PublicVocabulary, is_public_model
 from .report import Report, build_report
 from .segmenter_choice import SegmenterChoice, choose_segmenters
@@ -37,6 +37,8 @@ from .splitting import assign_splits, drop_duplicates
 from .spool import TEST, TRAIN, VALID, Spool
 from .unlike import PairFilter
 from .writing import FolderWriter
+
+OUTPUTS = ["text", "dropped.tsv", "report.json", "bin"]  # the entries of --out
 
 
 @dataclass(frozen=True)
@@ -80,7 +82,7 @@ def prepare(
     lender = _vocabulary_lender(options)
     # The folder of --vocabulary may be the one that is replaced: all that it lends is copied first.
     inputs = [path for given in sources for path in given.source.paths]
-    with output_entries(options.out, OUTPUTS, inputs, written_by_prepare) as scratch:
+    with output_entries(options.out, OUTPUTS, inputs) as scratch:
         (bin_folder := scratch / "bin").mkdir()
         history = SplitHistory.of_folder(lender) if isinstance(lender, PreparedFolder) else SplitHistory()
         rules = lender.rules_version if isinstance(lender, TextFiles) else LATEST_RULES
@@ -104,7 +106,7 @@ def prepare(
         writer.finish()
         settings = {code: own.with_habits(_habits(code, writer, borrowed, options)) for code, own in settings.items()}
         vouched = [COUNTS, SOURCE_COUNTS, HISTORY, *map(words_name, options.languages)]
-        checksums = {name: checksum(bin_folder / name) for name in vouched if (bin_folder / name).exists()}
+        checksums = {name: file_sha256(bin_folder / name) for name in vouched if (bin_folder / name).exists()}
         fingerprint = writer.pipeline.subwords.fingerprint
         Manifest(options.languages, fingerprint, settings, writer.corpora, checksums).save(bin_folder)
 

@@ -11,10 +11,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..errors import UserError
-from ..files import Inputs, output_file
 from ..formats.plain_text import STANDARD_INPUT, display_name, read_lines
 from ..formats.sources import ReadingOptions, monolingual_source
 from ..progress import shown
+from ..storage.outputs import Inputs, output_file
 from ..text.normalising.keys import text_key
 from ..text.normalising.normalize import normalize
 from ..text.normalising.suffixes import FINAL_VOWEL, NNBSP

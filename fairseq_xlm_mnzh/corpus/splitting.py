@@ -8,8 +8,7 @@ import numpy as np
 from ..errors import UserError
 from .cleaning import DUPLICATE, HELD_OUT, HELD_OUT_BEFORE
 from .holding_out import (
-    HELD_OUT_SHARE,  # release 1 had these two here
-    MOST_HELD_OUT,
+    HELD_OUT_SHARE,
     hold_out,
     rows_with,
 )

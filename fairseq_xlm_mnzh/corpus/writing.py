@@ -23,7 +23,6 @@ from ..text.tokenising.public_subwords import JointSubwords
 from ..text.tokenising.subwords import FAIRSEQ_SYMBOLS, FIRST_TEXT_ID
 from .binarize import binarize
 from .cleaning import DUPLICATE, HELD_OUT, HELD_OUT_BEFORE
-from .dropped import write_dropped  # release 1 had it here
 from .spool import REASONS, TRAIN, Spool
 from .workers import in_chunks
 

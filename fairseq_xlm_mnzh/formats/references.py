@@ -20,11 +20,6 @@ class _ScoredFile(NamedTuple):
     lines_by_id: dict[str, int]  # the line of each sentence, in the file's order; empty if the file has no ids
 
 
-def read_versions(path: str, encoding: str | None = None) -> list[list[str]]:
-    """Return the versions in a file, each as a list of sentences. The path "-" is standard input."""
-    return _read(path, encoding).versions
-
-
 def read_matched_versions(paths: Sequence[str], encoding: str | None = None) -> dict[str, list[list[str]]]:
     """Return the versions in each file, by its path.
 

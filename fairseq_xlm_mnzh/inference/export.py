@@ -1,16 +1,14 @@
 """Writing a model folder from a checkpoint and its data folder."""
 
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 from .. import __version__
-from ..files import output_folder
 from ..formats.glossaries import read_glossary_rows
 from ..formats.plain_text import read_lines
-from ..storage.earlier_export import exported_files
 from ..storage.model_folder import CARD, CTRANSLATE2, WEIGHTS, Manifest, glossary_name, write_manifest
+from ..storage.outputs import output_folder
 from ..storage.prepared_folder import PreparedFolder
 from ..storage.text_files import IMPORTED
 from ..storage.training_history import glossary_text, public_name, short_name
@@ -45,7 +43,6 @@ def export(options: ExportOptions) -> None:
     data = PreparedFolder(data_path)
     notes = "\n".join(read_lines(options.notes)) if options.notes else ""
     model = replace(load_checkpoint(checkpoint, data), summary=options.summary)
-    at_hand = model.glossaries
     if options.glossary:
         model = replace(model, glossaries=[read_glossary_rows(options.glossary, data.languages)])
     facts: dict[str, Any] = {
@@ -54,8 +51,7 @@ def export(options: ExportOptions) -> None:
         **training_facts(model.stages, data),
     }
     inputs = [options.checkpoint, options.data, options.notes, options.glossary]
-    recognise = partial(exported_files, glossaries=at_hand + model.glossaries, notes=notes)
-    with output_folder(options.out, inputs, recognise) as scratch:
+    with output_folder(options.out, inputs) as scratch:
         _write_model(model, scratch, options.int8)
         stored = load_folder(scratch)  # so that the scores are those of the stored weights
         if options.ctranslate2:

@@ -11,11 +11,11 @@ from enum import Enum, auto
 from pathlib import Path
 from typing import IO, Any
 
-from ..files import Inputs, output_file, refuse_printing_into
 from ..formats.documents.choosing import open_document
 from ..formats.documents.document import Document
 from ..formats.plain_text import STANDARD_INPUT, display_name, read_lines, refuse_misread_chinese
 from ..progress import shown
+from ..storage.outputs import Inputs, output_file, refuse_printing_into
 from .buffers import groups
 from .conversion.converter import Converter
 from .documents import DocumentReport, description

@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, overload
 
 from ..errors import UserError
-from ..files import output_file
 from ..formats.documents.choosing import check_output_name, format_of, open_document
 from ..formats.memories import MemoryFiles
 from ..progress import shown
 from ..search.beams import Hypothesis, SearchOptions
 from ..search.fast import FastSearch
 from ..storage.locations import GENERAL_NAME, SHIPPED_NAME
+from ..storage.outputs import output_file
 from . import path as sentence_path
 from .buffers import buffers
 from .confidence import Judge, Judgement, unjudged

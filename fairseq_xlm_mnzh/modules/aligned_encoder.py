@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from ..compat.allocator import release_freed_memory
+from ..allocator import release_freed_memory
 from ..storage.encoder_files import EncoderRecord
 from ..storage.shape import DropoutRates, StackShape
 from ..text.pipeline import TextPipeline

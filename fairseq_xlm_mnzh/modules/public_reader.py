@@ -11,7 +11,7 @@ import torch
 from safetensors import SafetensorError, safe_open
 from torch import Tensor
 
-from ..compat.allocator import release_freed_memory
+from ..allocator import release_freed_memory
 from ..errors import UserError
 from ..storage.encoder_files import TOKENIZER, WEIGHTS, EncoderRecord, encoder_folder, read_config
 from ..storage.shape import DropoutRates

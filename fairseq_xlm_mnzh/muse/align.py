@@ -12,7 +12,7 @@ import torch
 from torch import Tensor
 
 from ..errors import UserError
-from ..files import output_entries
+from ..storage.outputs import output_entries
 from ..storage.prepared_folder import PreparedFolder
 from ..text.tokenising.subwords import FIRST_TEXT_ID, SPACE_MARK
 from .adversarial import adversarial_mapping, first_mappings
@@ -30,7 +30,6 @@ CONCAT, MODEL = "concat", "model"
 REPORT = "report.json"
 _OUTPUTS = [REPORT, TARGET_FILE, SOURCE_FILE]
 _FEWEST_IDENTICAL = 5  # with fewer words that both languages spell alike, self-learning does not start from them
-_MOST_HEADER_BYTES = 100
 _MOST_SEED = 2**32 - 1  # numpy's limit, which gensim meets
 
 
@@ -66,7 +65,7 @@ def align(options: AlignOptions) -> dict[str, Any]:
     method = _method(options)
     _check(options, method)
     inputs = [options.source, options.target, options.dictionary, options.evaluate, options.similarity, options.model]
-    with output_entries(options.out, _OUTPUTS, inputs, _written_by_release_1) as scratch:
+    with output_entries(options.out, _OUTPUTS, inputs) as scratch:
         source, target, report = _aligned(options, method)
         source.write(scratch / SOURCE_FILE)
         target.write(scratch / TARGET_FILE)
@@ -80,20 +79,6 @@ def _method(options: AlignOptions) -> str:
     if options.model:
         return MODEL
     return PROCRUSTES if options.dictionary else SELF_LEARNING
-
-
-def _written_by_release_1(folder: Path) -> list[str]:
-    """List the files of an alignment by release 1: its report, and the vector files that have the sizes in that."""
-    sizes = _reported_sizes(folder)
-    if sizes is None:
-        return []
-    names = [REPORT]
-    for name, size in sizes.items():
-        if (folder / name).is_file():
-            with (folder / name).open("rb") as file:
-                if file.readline(_MOST_HEADER_BYTES).startswith(f"{size} ".encode()):
-                    names.append(name)
-    return names
 
 
 def _reported_sizes(folder: Path) -> dict[str, int] | None:

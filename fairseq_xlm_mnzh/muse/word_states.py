@@ -13,7 +13,6 @@ from torch import Tensor
 from torch.nn import functional
 
 from ..errors import UserError
-from ..files import is_litter, owning
 from ..modules.aligned_encoder import Space, WordReader
 from ..modules.devices import gpu_half_type
 from ..modules.processor import cpu_has_bf16
@@ -21,6 +20,8 @@ from ..progress import counter, shown
 from ..storage import state_store
 from ..storage.checkpoints import read_checkpoint
 from ..storage.encoder_files import EncoderRecord
+from ..storage.output_record import is_litter
+from ..storage.outputs import owning
 from ..storage.prepared_folder import TEXT, PreparedFolder
 from ..storage.starting_model import find_starting_model, start_from_folder
 from ..storage.state_store import MANIFEST, SPACE, TABLE, Manifest, Part, StateStore

@@ -7,8 +7,8 @@ from typing import Any
 import torch
 
 from ..errors import UserError
-from ..files import Inputs, output_file
 from .checkpoints import RECORD_KEY, Checkpoint, averaged_task_state, read_checkpoint
+from .outputs import Inputs, output_file
 
 DEFAULT_COUNT = 5
 _NUMBERED = re.compile(r"checkpoint(\d+|_\d+_\d+)\.pt")

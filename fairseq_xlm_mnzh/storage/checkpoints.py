@@ -10,7 +10,7 @@ from typing import Any
 import torch
 
 from ..errors import UserError
-from ..files import replacing_file
+from .atomic_writes import replacing_file
 from .encoder_files import EncoderRecord
 from .prepared_folder import PreparedFolder
 from .shape import StackShape

@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from ..errors import UserError
-from ..files import restore_after_kill
 from . import prepared_folder
 from .model_description import MANIFEST, model_text_files
+from .outputs import restore_after_kill
 from .text_files import TextFiles
 
 SHIPPED_NAME, GENERAL_NAME = "shipped", "general"

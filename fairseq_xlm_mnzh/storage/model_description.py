@@ -7,8 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import UserError
-from ..files import restore_after_kill
-from . import model_folder_version_1
+from .outputs import restore_after_kill
 from .text_files import IMPORTED, SUBWORDS, TextFiles, TextSettings, TrainingSize
 
 FORMAT = "fairseq_xlm_mnzh model"
@@ -47,8 +46,6 @@ def model_text_files(folder: Path) -> TextFiles:
     text = TextFiles(folder, settings, vocabulary_hash, checksums, sizes)
     text.verify(SUBWORDS)
     text.verify(IMPORTED)
-    if not checksums:
-        model_folder_version_1.check_text_files(text)
     return text
 
 

@@ -10,20 +10,10 @@ from torch import Tensor
 from ..errors import UserError
 from ..formats.glossaries import read_glossary_rows
 from ..formats.plain_text import read_lines
-from . import model_folder_version_1
 from .checkpoints import RECORD_KEY, ModelRecord
+from .checksums import file_sha256
 from .model_description import FORMAT, FORMAT_VERSION, MANIFEST, reading_description, training_sizes
-from .text_files import (
-    COUNTS,
-    IMPORTED,
-    SUBWORDS,
-    TextFiles,
-    TextSettings,
-    TrainingSize,
-    checksum,
-    segmenter_name,
-    words_name,
-)
+from .text_files import COUNTS, IMPORTED, SUBWORDS, TextFiles, TextSettings, TrainingSize, segmenter_name, words_name
 from .training_history import Glossaries, glossary_rows
 from .weights import read_weights
 
@@ -75,7 +65,7 @@ def write_manifest(folder: Path, manifest: Manifest, facts: dict[str, Any]) -> N
         "glossaries": manifest.glossary_languages,
         "confidence": manifest.calibrations,
         **facts,
-        "checksums": {name: checksum(path) for name, path in files.items() if name != MANIFEST},
+        "checksums": {name: file_sha256(path) for name, path in files.items() if name != MANIFEST},
     }
     text = json.dumps(content, indent=2, ensure_ascii=False) + "\n"
     (folder / MANIFEST).write_text(text, encoding="utf-8", errors="replace")  # a file's name may be no valid text
@@ -98,29 +88,20 @@ def read_manifest(folder: Path) -> Manifest:
     return manifest
 
 
-def _glossaries(text: TextFiles, manifest: Manifest) -> Glossaries:
-    """An unedited glossary is taken cell for cell, which is exact and quick. An edited one is read as --glossary is."""
-    paths = [text.file(name) for name in manifest.glossary_files]
-    signs = None
-    if not manifest.checksums:
-        signs = model_folder_version_1.EditSigns(text.path / MANIFEST, text.path / CARD, paths)
-    glossaries = []
-    for path, languages in zip(paths, manifest.glossary_languages, strict=True):
-        rows = None
-        if signs is not None:
-            rows = model_folder_version_1.rows_as_exported(path, languages)
-            if rows and not signs.are_all_entries(path, rows, languages):
-                rows = None
-        elif checksum(path) == manifest.checksums.get(path.name):
-            rows = glossary_rows(path.read_bytes().decode())
-        glossaries.append(_edited_glossary(path, languages) if rows is None else (languages, rows))
-    return glossaries
-
-
-def _edited_glossary(path: Path, languages: list[str]) -> tuple[list[str], list[list[str]]]:
+def _read_glossary(path: Path, languages: list[str], checksum: str | None) -> tuple[list[str], list[list[str]]]:
+    """Take an unedited glossary cell for cell, which is exact and quick, and read an edited one as --glossary is."""
+    if file_sha256(path) == checksum:
+        return languages, glossary_rows(path.read_bytes().decode())
     if not any(line.strip() for line in read_lines(path)):
         return languages, []
-    return read_glossary_rows(str(path), languages)
+    try:
+        return read_glossary_rows(str(path), languages)
+    except UserError:
+        # Version 1 has no checksum to show that a glossary is unedited, and its terms may be in no known script.
+        rows = glossary_rows(path.read_bytes().decode(errors="replace"))
+        if checksum is None and rows and all(len(row) == len(languages) for row in rows):
+            return languages, rows
+        raise
 
 
 @dataclass(frozen=True)
@@ -140,12 +121,12 @@ def read_model_folder(folder: Path) -> ModelFolder:
     for name in manifest.needed_files:
         if not (folder / name).is_file():
             raise UserError(f"{folder / name} is missing. {TextFiles.remedy}.")
-        if manifest.checksums and checksum(folder / name) != manifest.checksums[name]:
+        if manifest.checksums and file_sha256(folder / name) != manifest.checksums[name]:
             raise UserError(f"{folder / name} {_DAMAGED}: it fails its checksum. {TextFiles.remedy}.")
     text = TextFiles(folder, manifest.settings, record.stacks["decoder"].vocabulary_hash, sizes=manifest.sizes)
     weights = read_weights(folder / WEIGHTS)
-    if not manifest.checksums:
-        model_folder_version_1.check_text_files(text)
-        if model_folder_version_1.has_zeroed_weights(weights):
-            raise text.damaged(WEIGHTS, "is damaged: a part of it is all zeros")
-    return ModelFolder(manifest, text, weights, _glossaries(text, manifest))
+    glossaries = [
+        _read_glossary(text.file(name), languages, manifest.checksums.get(name))
+        for name, languages in zip(manifest.glossary_files, manifest.glossary_languages, strict=True)
+    ]
+    return ModelFolder(manifest, text, weights, glossaries)

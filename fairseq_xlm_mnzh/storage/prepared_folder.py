@@ -10,8 +10,8 @@ from typing import Literal
 import numpy as np
 
 from ..errors import UserError
-from ..files import restore_after_kill
 from ..text.tokenising.subwords import FAIRSEQ_SYMBOLS
+from .outputs import restore_after_kill
 from .text_files import COUNTS, TextFiles, TextSettings, TrainingSize
 
 FORMAT = "fairseq_xlm_mnzh data"

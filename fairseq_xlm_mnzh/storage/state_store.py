@@ -17,7 +17,7 @@ from safetensors import SafetensorError
 from safetensors.numpy import load_file, save
 
 from ..errors import UserError
-from ..files import replacing_file
+from .atomic_writes import replacing_file
 from .encoder_files import EncoderRecord
 from .prepared_folder import PreparedFolder
 from .token_files import open_tokens

@@ -1,7 +1,6 @@
 """Reads the files from which the text pipeline is built. A prepared folder and a model folder hold the same ones."""
 
 import functools
-import hashlib
 import shutil
 import zipfile
 from collections.abc import Callable, Mapping
@@ -21,6 +20,7 @@ from ..text.tokenising.public_subwords import JointSubwords, PublicPieces
 from ..text.tokenising.segmenters import Segmenter, load_segmenter
 from ..text.tokenising.subwords import Subwords
 from ..text.tokenising.word_list import Words
+from .checksums import file_sha256
 
 SUBWORDS = "subwords.model"
 IMPORTED = "imported.json"
@@ -63,11 +63,6 @@ def words_name(language: str) -> str:
 def segmenter_name(language: str) -> str:
     """Return the file name of a segmenter's dictionary or model."""
     return f"segmenter.{language}"
-
-
-def checksum(path: Path) -> str:
-    """Return the SHA-256 of a file, in hexadecimal."""
-    return hashlib.sha256(path.read_bytes()).hexdigest()
 
 
 class TextFiles:
@@ -144,7 +139,7 @@ class TextFiles:
     def _segmenter(self, language: str) -> Segmenter | None:
         settings, name = self.settings[language], segmenter_name(language)
         expected = settings.segmenter_hash
-        if expected and checksum(self.file(name)) != expected:
+        if expected and file_sha256(self.file(name)) != expected:
             raise self.damaged(name, "is not the one that the folder was prepared with")
         return load_segmenter(settings.segmenter, self.path / name)
 
@@ -175,7 +170,7 @@ class TextFiles:
 
     def verify(self, name: str) -> None:
         """Refuse a file that differs from its checksum, if it has one."""
-        if name in self._checksums and checksum(self.file(name)) != self._checksums[name]:
+        if name in self._checksums and file_sha256(self.file(name)) != self._checksums[name]:
             raise self.damaged(name, "is not the one that the folder was made with")
 
     def file(self, name: str) -> Path:

@@ -16,7 +16,7 @@ from fairseq.dataclass import FairseqDataclass
 from fairseq.tasks import FairseqTask
 from omegaconf import II, MISSING
 
-from ..compat.allocator import freeze_imports, keep_freed_memory
+from ..allocator import freeze_imports, keep_freed_memory
 from ..compat.plugin import is_in_command
 from ..criterions.cross_entropy import GroupedCrossEntropy
 from ..data.batches import BatchLimits, BatchSource, Split, source_probabilities

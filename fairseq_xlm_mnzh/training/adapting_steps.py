@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import UserError
-from ..files import replacing_file
+from ..storage.atomic_writes import replacing_file
 from ..storage.locations import PACKAGED, find_model, is_model_folder, named_path, open_text_files, packaged_name
 from ..storage.model_description import reading_description
 from .command import run_as_command

@@ -13,8 +13,7 @@ import numpy as np
 import torch
 from torch.nn.utils.rnn import pad_sequence
 
-from ..compat.allocator import keep_freed_memory
-from ..files import replacing_file
+from ..allocator import keep_freed_memory
 from ..inference.devices import usable_device
 from ..inference.engine import allowed_by_language
 from ..inference.loading import load_checkpoint
@@ -23,6 +22,7 @@ from ..modules.rows import padded
 from ..progress import counter
 from ..search.beams import SearchOptions
 from ..search.fast import FastSearch
+from ..storage.atomic_writes import replacing_file
 from ..storage.prepared_folder import PreparedFolder
 from ..storage.state_store import StateStore
 from ..storage.token_files import TokenStore

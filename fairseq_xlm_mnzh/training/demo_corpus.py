@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any
 from zipfile import ZipFile
 
-from ..files import replacing_file
 from ..formats.po_syntax import entries_of
+from ..storage.atomic_writes import replacing_file
 
 Pair = tuple[str, str]
 

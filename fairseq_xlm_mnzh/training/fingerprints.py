@@ -7,7 +7,7 @@ import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from ..files import is_litter
+from ..storage.output_record import is_litter
 
 # Only these options name folders. Any other value that is also a folder's name is so by chance.
 _FOLDER_OPTIONS = {

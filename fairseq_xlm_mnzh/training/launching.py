@@ -11,8 +11,8 @@ import sysconfig
 from functools import partial
 from pathlib import Path
 
-from ..compat.processes import running
 from ..errors import UserError
+from ..processes import running
 
 _PACKAGE = Path(__file__).parents[1]
 _PR_SET_PDEATHSIG = 1  # the option of prctl that names the signal which a process gets when its parent dies

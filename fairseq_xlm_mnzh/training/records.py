@@ -11,7 +11,7 @@ import sys
 from pathlib import Path
 
 from ..errors import UserError
-from ..files import replacing_file
+from ..storage.atomic_writes import replacing_file
 
 STARTED, FINISHED = "started", "finished"
 EXPORTED = "exported"  # in a translator's stage: the description of its model folder

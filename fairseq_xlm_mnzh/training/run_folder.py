@@ -6,8 +6,9 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from ..errors import UserError
-from ..files import RECORD, check_ours, is_litter, owning
-from ..files.paths import SWAP
+from ..storage.atomic_writes import SWAP
+from ..storage.output_record import RECORD, check_ours, is_litter
+from ..storage.outputs import owning
 from .records import FINISHED, STARTED, is_record
 
 # Earlier releases did not mark every stage that they began. These are the files of those that are costly to redo.
@@ -65,13 +66,13 @@ def _users_files_in_data(folder: Path) -> Iterator[Path]:
     """A user's corpus may lie here too, since preparing leaves all but its own outputs alone."""
     if _is_stage(folder):
         return
-    from ..corpus.outputs import OUTPUTS, written_by_prepare
+    from ..corpus.prepare import OUTPUTS
 
     for entry in _entries(folder):
         if entry.name in (STARTED, FINISHED):
             yield entry
     with owning(folder):
-        check_ours(folder, OUTPUTS, written_by_prepare)
+        check_ours(folder, OUTPUTS)
 
 
 def _users_files_in_stage(folder: Path, familiar: str) -> Iterator[Path]:

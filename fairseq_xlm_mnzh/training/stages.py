@@ -8,7 +8,8 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
-from ..files import owning, replacing_file
+from ..storage.atomic_writes import replacing_file
+from ..storage.outputs import owning
 from . import checkpoint_choice, fingerprints, records
 from .command import run_as_command
 from .run_folder import check_run_folder

@@ -1,5 +1,6 @@
 """Parts of TMX and XLIFF files as translation tools write them, and reading them back."""
 
+from fairseq_xlm_mnzh.formats.references import read_matched_versions
 from fairseq_xlm_mnzh.formats.sources import ReadingOptions, parallel_source
 
 ONE, TWO, THREE = ["нэг", "一"], ["хоёр", "二"], ["гурав", "三"]
@@ -25,3 +26,8 @@ def xliff(*files):
 def tmx(*units):
     variants = ("".join(f'<tuv xml:lang="{tag}"><seg>{text}</seg></tuv>' for tag, text in one) for one in units)
     return "<tmx><body>" + "".join(f"<tu>{one}</tu>" for one in variants) + "</body></tmx>"
+
+
+def versions_in(path):
+    """Return each whole translation that a file for scoring holds."""
+    return read_matched_versions([path])[path]

@@ -6,7 +6,8 @@ import traceback
 import pytest
 
 from fairseq_xlm_mnzh.errors import UserError
-from fairseq_xlm_mnzh.files import RECORD, output_entries, output_folder
+from fairseq_xlm_mnzh.storage.output_record import RECORD
+from fairseq_xlm_mnzh.storage.outputs import output_entries, output_folder
 
 NAMES = ["text", "report.json", "bin"]
 PATHS = ["text/train.txt", "report.json", "bin/a.bin", "bin/pairs/b.bin"]

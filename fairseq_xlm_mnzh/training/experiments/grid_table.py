@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from ...files import replacing_file
 from ...scoring.scorer import BOOTSTRAP_SAMPLES, Scorer
+from ...storage.atomic_writes import replacing_file
 from ..fingerprints import checksum
 from ..tables import markdown_table
 

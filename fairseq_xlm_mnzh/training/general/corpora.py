@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from ...compat.allocator import keep_freed_memory
+from ...allocator import keep_freed_memory
 from ...formats.plain_text import read_lines
 from ...text.conversion.chinese import in_characters_of
 from ...text.sentences import split_sentences

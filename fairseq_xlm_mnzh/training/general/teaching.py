@@ -3,11 +3,11 @@
 import argparse
 from pathlib import Path
 
-from ...compat.allocator import keep_freed_memory
-from ...files import replacing_file
+from ...allocator import keep_freed_memory
 from ...formats.plain_text import read_lines
 from ...inference.translator import Translator
 from ...progress import shown
+from ...storage.atomic_writes import replacing_file
 from ...storage.locations import GENERAL_NAME
 from ..command import run_as_command
 

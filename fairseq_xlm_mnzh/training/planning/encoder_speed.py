@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from ...compat.allocator import keep_freed_memory
+from ...allocator import keep_freed_memory
 from ...modules.aligned_encoder import WordReader
 from ...muse.word_states import fastest_type
 from ...storage.encoder_files import EncoderRecord

@@ -9,8 +9,8 @@ import time
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ...files import replacing_entries
 from ...models.config import SIZES
+from ...storage.atomic_writes import replacing_entries
 from ...storage.prepared_folder import PreparedFolder
 from ..command import run_as_command
 from .budget import choose_shape, make_budget

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import torch
 
-from ...compat.allocator import keep_freed_memory
+from ...allocator import keep_freed_memory
 from ...errors import UserError
 from ...models.config import SIZES
 from ...modules.devices import gpu_half_type

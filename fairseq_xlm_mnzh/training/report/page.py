@@ -12,7 +12,7 @@ import jinja2
 from ...corpus.cleaning import DESCRIPTIONS
 from ...corpus.report import format_report
 from ...errors import UserError
-from ...files import output_file
+from ...storage.outputs import output_file
 from ...storage.prepared_folder import SPLITS
 from ...text.scripts import TRADITIONAL, has_script, main_script
 from .charts import SIGNALS, progress_charts, validation_charts

@@ -20,7 +20,7 @@ DROPPED_AT = 11 * 2**20  # the client writes blocks of 10 MiB
 FILES = {"config.json": b"{}", "tokenizer.json": b"[]", WEIGHTS: bytes(range(256)) * 48_000}
 CHECKSUMS = {name: hashlib.sha256(content).hexdigest() for name, content in FILES.items()}
 FETCH = f"""
-from fairseq_xlm_mnzh.compat.processes import kill_as_interrupt
+from fairseq_xlm_mnzh.processes import kill_as_interrupt
 from fairseq_xlm_mnzh.storage.encoder_files import EncoderRecord, encoder_folder
 from fairseq_xlm_mnzh.training.command import run_as_command
 with kill_as_interrupt():

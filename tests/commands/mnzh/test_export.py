@@ -13,12 +13,12 @@ import torch
 import toy
 from fairseq_xlm_mnzh import Translator
 from fairseq_xlm_mnzh.cli.main import main
-from fairseq_xlm_mnzh.files import RECORD, owning
 from fairseq_xlm_mnzh.inference import evaluation
 from fairseq_xlm_mnzh.inference import export as exporting
 from fairseq_xlm_mnzh.inference.loading import load_folder
 from fairseq_xlm_mnzh.storage import model_folder
 from fairseq_xlm_mnzh.storage.checkpoints import read_checkpoint
+from fairseq_xlm_mnzh.storage.outputs import owning
 from running import started
 from store import STORED, TERM, TRAINING
 
@@ -45,12 +45,6 @@ def is_mapped(path):
     return str(path) in Path("/proc/self/maps").read_text()
 
 
-def date_as_exported(folder):
-    """Give all files one time, long ago. A checkout gives them times of its own."""
-    for path in folder.iterdir():
-        os.utime(path, (1e9, 1e9))
-
-
 @pytest.fixture(scope="module")
 def new_folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("new") / "model"
@@ -58,13 +52,14 @@ def new_folder(tmp_path_factory):
     return folder
 
 
-@pytest.fixture(params=["version 1", "new", "new, copied without its hidden record"])
-def folder(request, new_folder, tmp_path):
-    folder = shutil.copytree(OLD / "model" if request.param == "version 1" else new_folder, tmp_path / "model")
-    if "without" in request.param:
-        (folder / RECORD).unlink()
-    date_as_exported(folder)
-    return folder
+@pytest.fixture
+def folder(new_folder, tmp_path):
+    return shutil.copytree(new_folder, tmp_path / "model")
+
+
+@pytest.fixture(params=["version 1", "new"])
+def either_version(request, new_folder, tmp_path):
+    return shutil.copytree(OLD / "model" if request.param == "version 1" else new_folder, tmp_path / "model")
 
 
 @pytest.fixture
@@ -129,20 +124,21 @@ def test_an_out_that_is_in_use_or_holds_an_input_is_refused(new_folder, tmp_path
     ],
     ids=["plain", "quoted", "swapped", "header", "spreadsheet", "commas", "utf-16", "gb18030"],
 )
-def test_an_edited_glossary_is_read_as_the_option_is(folder, content):
+def test_an_edited_glossary_is_read_as_the_option_is(either_version, content):
+    folder = either_version
     (folder / "glossary-1.tsv").write_bytes(content)
     (folder / "README.md").write_text("Ours.")
     assert load_folder(folder).glossaries == [(["mn", "zh"], [[MN, ZH]])]
 
 
 @pytest.mark.parametrize("content", ["", "\n \n", "\ufeff"])
-def test_an_emptied_glossary_has_no_entries(folder, content):
+def test_an_emptied_glossary_has_no_entries(either_version, content):
+    folder = either_version
     (folder / "glossary-1.tsv").write_text(content)
     (found,) = Translator.load(folder).translate_in_detail([TERM[0]])
     assert found.terms == []
 
 
-@pytest.mark.parametrize("version", [1, 2])
 @pytest.mark.parametrize(
     "rows",
     [
@@ -153,16 +149,18 @@ def test_an_emptied_glossary_has_no_entries(folder, content):
     ],
     ids=["all in marks", "stray marks", "no script", "like a header"],
 )
-def test_an_unedited_glossary_gives_exactly_what_was_exported(version, rows, tmp_path, monkeypatch):
+def test_an_unedited_glossary_gives_exactly_what_was_exported(rows, tmp_path, monkeypatch):
     monkeypatch.setattr(exporting, "read_glossary_rows", lambda *_: (["mn", "zh"], rows))
     monkeypatch.setattr(model_folder, "read_glossary_rows", None)  # it is also the slower way
     folder = tmp_path / "model"
     assert export(folder, "--glossary", "any.tsv") == 0
-    if version == 1:
-        manifest = json.loads((folder / "model.json").read_bytes())
-        del manifest["checksums"]
-        (folder / "model.json").write_text(json.dumps(manifest | {"version": 1}))
     assert load_folder(folder).glossaries == [(["mn", "zh"], rows)]
+
+
+def test_a_glossary_of_version_1_opens_though_no_script_tells_its_columns(tmp_path):
+    folder = shutil.copytree(OLD / "model", tmp_path / "model")
+    (folder / "glossary-1.tsv").write_text("API\tAPI\n")
+    assert load_folder(folder).glossaries == [(["mn", "zh"], [["API", "API"]])]
 
 
 @pytest.mark.parametrize("command", ["tune", "export"])

@@ -16,10 +16,12 @@ import pytest
 import toy
 from fairseq_xlm_mnzh.cli.main import main
 from fairseq_xlm_mnzh.errors import UserError
-from fairseq_xlm_mnzh.files import RECORD, output_entries, output_folder, owning
 from fairseq_xlm_mnzh.muse.align import AlignOptions, align
 from fairseq_xlm_mnzh.muse.vectors import Vectors
+from fairseq_xlm_mnzh.storage.atomic_writes import replacing_folder
 from fairseq_xlm_mnzh.storage.checkpoints import read_checkpoint, replace_record
+from fairseq_xlm_mnzh.storage.output_record import RECORD
+from fairseq_xlm_mnzh.storage.outputs import output_entries, owning
 from fairseq_xlm_mnzh.training.report.page import write_report
 from running import COLD, REPOSITORY, refusal, run
 
@@ -132,10 +134,9 @@ def test_a_full_disk_leaves_the_earlier_average(here):
     assert snapshot(here) == before
 
 
-def test_align_replaces_its_own_files_of_either_release_and_no_others(here):
+def test_align_replaces_its_own_files_and_no_others(here):
     options = AlignOptions(Path(), source=Path("a.vec"), target=Path("b.vec"), dictionary="words.txt", refinements=0)
     align(replace(options, max_words=25))
-    Path(RECORD).unlink()  # as release 1 left the folder
     run(*ALIGN, "--out", ".", cwd=here)
     assert Path("source.vec").read_text().startswith("30 4\n")
 
@@ -145,7 +146,7 @@ def test_align_replaces_its_own_files_of_either_release_and_no_others(here):
     with pytest.raises(UserError, match=r"target\.vec has been changed"):
         align(options)
     Path(RECORD).unlink()
-    with pytest.raises(UserError, match=r"target\.vec is not a file that we wrote"):
+    with pytest.raises(UserError, match=r"is not a file that we wrote.* target\.vec"):
         align(options)
 
 
@@ -170,7 +171,7 @@ def test_a_model_is_found_after_a_kill_in_the_middle_of_its_replacement(here):
     if not (child := os.fork()):
         rename = Path.rename
         Path.rename = lambda path, target: (rename(path, target), os._exit(0))
-        with output_folder(Path("model"), recognise=lambda folder: [path.name for path in folder.iterdir()]):
+        with replacing_folder(Path("model")):
             pass
     os.waitpid(child, 0)
     assert not Path("model").exists()

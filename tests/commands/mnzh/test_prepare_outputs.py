@@ -7,11 +7,10 @@ import shutil
 import pytest
 
 import toy
-from fairseq_xlm_mnzh.corpus.dropped import HEADER_LINE, from_cell
-from fairseq_xlm_mnzh.files import owning
+from fairseq_xlm_mnzh.corpus.dropped import from_cell
+from fairseq_xlm_mnzh.storage.outputs import owning
 from fairseq_xlm_mnzh.storage.prepared_folder import PreparedFolder
 from running import refusal, run
-from store import STORED
 
 ROWS = [row[:2] for row in toy.sentences(60, seed=0)]
 
@@ -29,17 +28,8 @@ def test_a_failed_run_leaves_the_prepared_folder_as_it_was(corpus, tmp_path):
     assert {path: path.read_bytes() for path in out.rglob("*") if path.is_file()} == before
 
 
-def test_other_peoples_folders_are_not_replaced(corpus, tmp_path):
-    (tmp_path / "bin").mkdir()
-    mine = toy.write_lines(tmp_path / "bin/tool", ["mine"])
-    message = refusal("mnzh", "prepare", "--langs", "mn,zh", *corpus.options, "--out", tmp_path)
-    assert message.startswith(f"{mine} is not a file that we wrote")
-    assert mine.read_text() == "mine\n"
-
-
 @pytest.mark.parametrize("name", ["text/mine.txt", "bin/tool", "dropped.tsv", "report.json"])
 def test_a_users_file_is_refused_before_the_work(command, tmp_path, name):
-    (tmp_path / ".partial").mkdir()  # release 1 took this for a sign that the rest was its own
     (tmp_path / name).parent.mkdir(exist_ok=True)
     (tmp_path / name).write_text("mine")
     result = run(*command, "--out", tmp_path, check=False)
@@ -47,21 +37,17 @@ def test_a_users_file_is_refused_before_the_work(command, tmp_path, name):
     assert (tmp_path / name).read_text() == "mine"
 
 
-def test_an_output_of_release_1_is_replaced_from_within_unless_a_user_added_to_it(command, tmp_path):
-    shutil.copytree(STORED / "version-1/bin", tmp_path / "bin")
-    (tmp_path / "text/pairs-1").mkdir(parents=True)
-    (tmp_path / "text/pairs-1/train.mn.source").write_text("▁ᠪᠠᠷ\n")
-    (tmp_path / "dropped.tsv").write_text(HEADER_LINE)
-    (tmp_path / "report.json").write_text(json.dumps({"corpora": []}, indent=2))
-    mine = toy.write_pairs(tmp_path / "text/mine.tsv", ROWS)
-    assert "text/mine.tsv is not a file that we wrote" in refusal(*command, "--out", tmp_path)
-    assert "with this command's input" in refusal(*command, mine, "--out", tmp_path)
-    mine.unlink()
-    with owning(tmp_path):
-        assert "already in use" in refusal(*command, "--out", tmp_path)
-    run(*command, "--out", ".", cwd=tmp_path)
-    assert sum(PreparedFolder(tmp_path / "bin").manifest.corpora[0].sizes.values()) == len(ROWS)
-    assert (tmp_path / "a.tsv").read_text().count("\n") == len(ROWS)
+def test_an_output_is_replaced_from_within_unless_a_user_added_to_it(corpus, command, tmp_path):
+    out = shutil.copytree(corpus.root, tmp_path / "out", ignore=shutil.ignore_patterns("*.pt"))
+    mine = toy.write_pairs(out / "text/mine.tsv", ROWS)
+    assert "text/mine.tsv is not a file that we wrote" in refusal(*command, "--out", out)
+    assert "with this command's input" in refusal(*command, mine, "--out", out)
+    kept = mine.rename(out / "mine.tsv")
+    with owning(out):
+        assert "already in use" in refusal(*command, "--out", out)
+    run(*command, "--out", ".", cwd=out)
+    assert sum(PreparedFolder(out / "bin").manifest.corpora[0].sizes.values()) == len(ROWS)
+    assert kept.read_text().count("\n") == len(ROWS)
 
 
 def test_dropped_rows_stay_text_in_a_spreadsheet_and_can_be_recovered(tmp_path):

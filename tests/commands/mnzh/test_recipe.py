@@ -12,7 +12,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from fairseq_xlm_mnzh.files import owning
+from fairseq_xlm_mnzh.storage.outputs import owning
 from running import COLD, MICRO, REPOSITORY, refusal, run
 
 MNZH = Path(sys.executable).with_name("mnzh")

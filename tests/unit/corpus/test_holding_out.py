@@ -10,8 +10,8 @@ import toy
 from fairseq_xlm_mnzh.corpus import holding_out, split_history
 from fairseq_xlm_mnzh.corpus.prepare import PrepareOptions, prepare
 from fairseq_xlm_mnzh.errors import UserError
+from fairseq_xlm_mnzh.storage.checksums import file_sha256
 from fairseq_xlm_mnzh.storage.prepared_folder import SPLITS, PreparedFolder
-from fairseq_xlm_mnzh.storage.text_files import checksum
 from store import STORED
 
 ROWS = [row[:2] for row in toy.sentences(1600, seed=4)]
@@ -169,7 +169,7 @@ def test_a_history_of_other_keys_is_rebuilt_and_damaged_tokens_are_named(tmp_pat
         patch.setattr(split_history, "key_version", lambda rules: "earlier")
         split_history.SplitHistory().save(folder)
     manifest = json.loads((folder / "manifest.json").read_text())
-    manifest["checksums"] = {"history.npz": checksum(folder / "history.npz")}
+    manifest["checksums"] = {"history.npz": file_sha256(folder / "history.npz")}
     (folder / "manifest.json").write_text(json.dumps(manifest))
     rebuilt = split_history.SplitHistory.of_folder(PreparedFolder(folder)).held_out_rows("text", ["mn", "zh"], 2)
     assert rebuilt.tolist() == expected.tolist()

@@ -13,8 +13,8 @@ from corpus_files import (
     write,
     xliff_1,
 )
+from exchange_files import versions_in
 from fairseq_xlm_mnzh.errors import UserError
-from fairseq_xlm_mnzh.formats.references import read_versions
 
 
 def test_a_ccmt_test_set_is_joined_and_gives_all_its_references(tmp_path):
@@ -27,7 +27,7 @@ def test_a_ccmt_test_set_is_joined_and_gives_all_its_references(tmp_path):
     source, entries = read(f"zh={tmp_path / 'ref.xml'},mn={tmp_path / 'src.xml'}")
     assert [(entry.document, entry.texts) for entry in entries] == [("news", pair) for pair in PAIRS]
     assert source.notes == {"references after the first, not read": 1}
-    assert read_versions(str(tmp_path / "ref.xml")) == [list(chinese), list("一二三四五")]
+    assert versions_in(str(tmp_path / "ref.xml")) == [list(chinese), list("一二三四五")]
 
 
 @pytest.mark.parametrize("convert", [po, xliff_1])

@@ -2,9 +2,9 @@
 
 import pytest
 
-from exchange_files import ONE, THREE, TWO, read
+from exchange_files import ONE, THREE, TWO, read, versions_in
 from fairseq_xlm_mnzh.errors import UserError
-from fairseq_xlm_mnzh.formats.references import read_matched_versions, read_versions
+from fairseq_xlm_mnzh.formats.references import read_matched_versions
 
 
 def segs(**texts):
@@ -21,7 +21,7 @@ def test_segments_are_paired_by_id(saved):
     sides = f'<ref lang="zh">{reference}</ref><supplemental>{segs(s2="注")}</supplemental><src lang="mn">{source}</src>'
     assert read(saved(wmt(sides))) == ([ONE, ["хоёр", ""], THREE], {"supplemental segments, not read": 1})
     with pytest.raises(UserError, match="line 5: this sentence lacks translation 1"):
-        read_versions(saved(wmt(sides)))
+        versions_in(saved(wmt(sides)))
     first = saved(f'<srcset><doc docid="d">{source}</doc></srcset>', "src")
     second = saved(f'<refset><doc docid="d">{segs(s3="三", s1="一", s4="四")}</doc></refset>', "ref")
     rows, notes = read(f"mn={first},zh={second}")
@@ -33,8 +33,8 @@ def test_each_translator_keeps_to_one_reference(saved):
         references = "".join(f'<ref lang="zh" translator="{who}">{segs(s1=text)}</ref>' for who, text in translations)
         return f'<src lang="mn">{segs(s1="нэг")}</src>{references}'
 
-    assert read_versions(saved(wmt(document("A甲", "B乙"), document("B丁", "A丙")))) == [["甲", "丙"], ["乙", "丁"]]
-    assert read_versions(saved(wmt(document("A甲"), document("B乙")))) == [["甲", "乙"]]
+    assert versions_in(saved(wmt(document("A甲", "B乙"), document("B丁", "A丙")))) == [["甲", "丙"], ["乙", "丁"]]
+    assert versions_in(saved(wmt(document("A甲"), document("B乙")))) == [["甲", "乙"]]
 
 
 def test_documents_and_segments_without_distinct_ids_go_by_place(saved):
@@ -55,4 +55,4 @@ def test_comments_and_sections_that_never_close(tmp_path):
     sections, digits = "<![CDATA[" * 100_000, "&#" + "1" * 5000 + ";"
     content = f"<refset><!-- <seg>零</seg> -->{'<!--' * 200_000}<seg>{digits}一{sections}</seg></refset>"
     (tmp_path / "a.xml").write_text(content, encoding="utf-8")
-    assert read_versions(str(tmp_path / "a.xml")) == [[f"{digits}一{sections}"]]
+    assert versions_in(str(tmp_path / "a.xml")) == [[f"{digits}一{sections}"]]

@@ -1,15 +1,13 @@
 """A damaged model folder is refused by the name of its damaged file."""
 
-import json
 import shutil
 
-import numpy as np
 import pytest
 
 from fairseq_xlm_mnzh import Translator
 from fairseq_xlm_mnzh.errors import UserError
 from fairseq_xlm_mnzh.inference.loading import SHIPPED
-from store import STORED
+from store import STORED, TERM
 
 
 def second_half_zeroed(content):
@@ -44,19 +42,4 @@ def test_another_models_file_is_refused_by_name(model_folder, folder, name, tmp_
     folder = shutil.copytree(folder or model_folder, tmp_path / "model")
     shutil.copyfile(SHIPPED / name, folder / name)
     with pytest.raises(UserError, match=f"{name} .*Copy"):
-        Translator.load(folder)
-
-
-def test_a_real_folder_of_version_1_opens_unless_it_is_zeroed_or_has_other_counts_of_the_same_size(tmp_path):
-    folder = shutil.copytree(SHIPPED, tmp_path / "model")
-    manifest = json.loads((folder / "model.json").read_bytes())
-    del manifest["checksums"]
-    (folder / "model.json").write_text(json.dumps(manifest | {"version": 1}))
-    assert "天气" in Translator.load(folder).translate("маргааш цаг агаар ямар байх вэ")
-
-    (folder / "weights.safetensors").write_bytes(second_half_zeroed((SHIPPED / "weights.safetensors").read_bytes()))
-    with pytest.raises(UserError, match=r"weights\.safetensors is damaged"):
-        Translator.load(folder)
-    np.save(folder / "counts.npy", np.roll(np.load(SHIPPED / "counts.npy"), 500, axis=1))
-    with pytest.raises(UserError, match=r"counts\.npy belongs to another model"):
-        Translator.load(folder)
+        Translator.load(folder).translate(TERM[0])

@@ -9,12 +9,12 @@ from lxml import etree
 from markdown_it import MarkdownIt
 
 from documents import reversed_words, translated, written
+from exchange_files import versions_in
 from fairseq_xlm_mnzh.errors import UserError
 from fairseq_xlm_mnzh.formats.documents.choosing import format_of
 from fairseq_xlm_mnzh.formats.documents.document import Target
 from fairseq_xlm_mnzh.formats.documents.nodes import Item, Role, Span
 from fairseq_xlm_mnzh.formats.documents.tagging import Tagged
-from fairseq_xlm_mnzh.formats.references import read_versions
 
 # In each sample, a word that must be translated is in capitals, and one that must stay is in lower case.
 SAMPLES = {
@@ -166,7 +166,7 @@ def test_a_test_set_becomes_a_submission_that_can_be_scored(tmp_path, source, ta
     result, _ = translated(written(tmp_path, "a.xml", source))
     (submission,) = etree.fromstring(result).iter(tag)
     assert "mnzh" in submission.attrib.values()
-    assert read_versions(str(written(tmp_path, "out.xml", result.decode()))) == [["一 & *<&", "二"]]
+    assert versions_in(str(written(tmp_path, "out.xml", result.decode()))) == [["一 & *<&", "二"]]
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ import os
 import signal
 from pathlib import Path
 
-from fairseq_xlm_mnzh.files import output_file, output_folder, owning
+from fairseq_xlm_mnzh.storage.outputs import output_file, output_folder, owning
 from output_folders import as_entries, contents, in_fork, refused, write
 
 

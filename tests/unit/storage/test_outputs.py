@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from fairseq_xlm_mnzh.errors import UserError
-from fairseq_xlm_mnzh.files import output_file, output_folder, owning
+from fairseq_xlm_mnzh.storage.outputs import output_file, output_folder, owning
 from output_folders import as_entries, contents, either_kind, fill, refused, whole, write
 
 

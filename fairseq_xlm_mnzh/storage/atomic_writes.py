@@ -1,6 +1,10 @@
-"""Puts new outputs in the place of old ones, so that one or the other survives any accident whole."""
+"""Replaces files and folders atomically, so that the old or the new one survives any accident whole.
+
+Nothing here locks or checks an output. Commands do both through the module `outputs`.
+"""
 
 import glob
+import hashlib
 import json
 import os
 import secrets
@@ -11,9 +15,50 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from ..errors import UserError
-from .paths import PARTIAL, SWAP, beside, existing_folder, files_under, real
 
+# The endings of our working files.
+LOCK = ".mnzh-lock"
+SWAP = ".mnzh-swap"  # a folder in which new entries are written, and exchanged for the old
+PARTIAL = ".mnzh-partial"  # a file that is still being written
+
+_MOST_NAME_BYTES = 200  # file systems allow 255, and our endings need the rest
 _TOKEN_BYTES = 4
+
+
+def real(path: Path | str) -> Path:
+    """Return the absolute path with every symlink followed. Unlike Path.resolve, this raises no error at a loop."""
+    return Path(os.path.realpath(path))
+
+
+def beside(path: Path, ending: str) -> Path:
+    """Return the path of the hidden working file with this `ending` that belongs to `path`, in the same folder."""
+    name = path.name
+    if len(os.fsencode(name)) > _MOST_NAME_BYTES:
+        name = hashlib.sha256(os.fsencode(name)).hexdigest()
+    return path.parent / f".{name}{ending}"
+
+
+def files_under(path: Path) -> Iterator[Path]:
+    """Yield everything at or under `path` but folders, in order. Symlinks are listed, not followed."""
+    if path.is_dir() and not path.is_symlink():
+        for entry in sorted(path.iterdir()):
+            yield from files_under(entry)
+    elif os.path.lexists(path):
+        yield path
+
+
+@contextmanager
+def existing_folder(folder: Path) -> Iterator[None]:
+    """Make a folder and its parents. If the block fails, remove those that were made and are still empty."""
+    missing = [path for path in (folder, *folder.parents) if not os.path.lexists(path)]
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        yield
+    except BaseException:
+        for path in missing:
+            with suppress(OSError):
+                path.rmdir()
+        raise
 
 
 @contextmanager
@@ -42,7 +87,7 @@ def _remove_partial_files(path: Path) -> None:
 
 @contextmanager
 def replacing_folder(path: Path) -> Iterator[Path]:
-    """Yield a scratch folder, which takes the place of `path` if the block succeeds. Nothing is locked or checked."""
+    """Yield a scratch folder, which takes the place of `path` if the block succeeds."""
     path = real(path)
     with Swap.of_folder(path).replacing([path.name]) as new:
         scratch = new / path.name
@@ -55,7 +100,7 @@ def replacing_entries(folder: Path, names: Sequence[str]) -> Iterator[Path]:
     """Yield a scratch folder, whose entries `names` replace those in `folder` if the block succeeds.
 
     The last name is removed first and arrives last, so its presence means that all are complete. A name that the
-    block does not write is only removed. Nothing is locked or checked.
+    block does not write is only removed.
     """
     with Swap.of_entries(folder).replacing(names) as new:
         yield new
@@ -138,15 +183,15 @@ class Swap:
         for name in json.loads(self.order.read_text(encoding="utf-8")):
             if not os.path.lexists(source / name):
                 continue
-            place = self.home / name
+            target = self.home / name
             with suppress(OSError):
-                place.rmdir()  # a script that is run again may have made an empty folder there
-            if os.path.lexists(place):
+                target.rmdir()  # a script that is run again may have made an empty folder there
+            if os.path.lexists(target):
                 raise UserError(
-                    f"An interrupted command left {source / name}, which belongs at {place}, but something else is "
+                    f"An interrupted command left {source / name}, which belongs at {target}, but something else is "
                     "there. Move or delete one of the two."
                 )
-            (source / name).rename(place)
+            (source / name).rename(target)
 
 
 def _flush(file: Path) -> None:

@@ -9,8 +9,8 @@ import sys
 
 import pytest
 
-from fairseq_xlm_mnzh import files
-from fairseq_xlm_mnzh.files import output_file, output_folder, owning
+from fairseq_xlm_mnzh.storage.output_record import check_ours
+from fairseq_xlm_mnzh.storage.outputs import output_file, output_folder, owning, restore_after_kill
 from output_folders import PATHS, as_entries, contents, either_kind, in_fork, refused, whole, write
 
 CHANGES = {"os.rename", "os.remove", "os.rmdir", "os.mkdir"}  # audit events, which come just before the call
@@ -63,7 +63,7 @@ def interrupt_every_step(root, output, is_kill):
         assert contents(out) in (whole("old"), whole("new"))
         assert list(out.parent.iterdir()) == [out]
         outcomes.append(contents(out)["report.json"])
-        files.check_ours(out)
+        check_ours(out)
     assert [text for text, _ in itertools.groupby(outcomes)] == ["old", "new"]
 
 
@@ -90,7 +90,7 @@ def kill_with_nothing_in_place(output, out):
 def test_a_reader_or_a_failing_writer_gets_the_old_outputs_back(tmp_path, output):
     out = tmp_path / "out"
     kill_with_nothing_in_place(output, out)
-    files.restore_after_kill(out if output is output_folder else out / "bin")
+    restore_after_kill(out if output is output_folder else out / "bin")
     assert contents(out) == whole("old")
     kill_with_nothing_in_place(output, out)
     with pytest.raises(ZeroDivisionError), output(out):

@@ -3,7 +3,7 @@
 import pytest
 
 import toy
-from fairseq_xlm_mnzh.files import replacing_entries, replacing_file
+from fairseq_xlm_mnzh.storage.atomic_writes import replacing_entries, replacing_file
 
 
 def test_a_failed_write_leaves_the_old_file_or_folder(tmp_path):

@@ -3,7 +3,7 @@
 import itertools
 from pathlib import Path
 
-from fairseq_xlm_mnzh.files import output_file
+from fairseq_xlm_mnzh.storage.outputs import output_file
 from output_folders import either_kind, fill, refused, write
 
 

@@ -6,9 +6,9 @@ import stat
 
 import pytest
 
-from fairseq_xlm_mnzh import files
-from fairseq_xlm_mnzh.files import RECORD, output_entries, output_folder
-from output_folders import PATHS, as_entries, contents, either_kind, fill, refused, whole, write
+from fairseq_xlm_mnzh.storage.output_record import RECORD
+from fairseq_xlm_mnzh.storage.outputs import output_entries
+from output_folders import as_entries, contents, either_kind, fill, refused, whole, write
 
 
 @either_kind
@@ -21,7 +21,7 @@ def test_an_added_or_edited_file_is_refused_before_the_work(tmp_path, output, pa
     times = (tmp_path / "out/bin/a.bin").stat()
     file.write_text("own")
     os.utime(file, ns=(times.st_atime_ns, times.st_mtime_ns))  # neither its size nor its time gives it away
-    assert refused(output(tmp_path / "out", recognise=lambda _: [*PATHS, path])).startswith(f"{file} {fault}")
+    assert refused(output(tmp_path / "out")).startswith(f"{file} {fault}")
     assert contents(tmp_path / "out") == whole("old") | {path: "own"}
 
 
@@ -41,12 +41,13 @@ def test_a_copy_with_litter_and_a_missing_file_is_ours_and_keeps_its_modes(tmp_p
 
 
 @either_kind
-def test_outputs_with_no_record_need_the_callers_word(tmp_path, output):
-    out = tmp_path / "out"
-    fill(out, "old")
-    assert "is not a file that we wrote" in refused(output(out))
-    assert refused(output(out, recognise=lambda _: PATHS[1:])).startswith(f"{out / PATHS[0]} is not")
-    write(output, out, "new", recognise=lambda _: PATHS)
+def test_an_output_with_no_record_is_refused_with_all_that_must_move(tmp_path, output):
+    fill(out := tmp_path / "out", "old")
+    message = refused(output(out))
+    assert "is not a file that we wrote" in message
+    for number, path in enumerate(message.partition("all that would be replaced: ")[2].split(", ")):
+        shutil.move(path, tmp_path / f"kept-{number}")
+    write(output, out, "new")
     assert contents(out) == whole("new")
 
 
@@ -72,11 +73,3 @@ def test_other_entries_stay_and_stay_ours(tmp_path):
         with output_entries(tmp_path, ["vectors"]) as scratch:
             (scratch / "vectors").write_text(text)
     assert contents(tmp_path) == whole("new") | {"mine.txt": "mine", "vectors": "new"}
-
-
-def test_a_change_of_our_own_can_be_recorded(tmp_path):
-    write(output_folder, tmp_path / "out", "old")
-    (tmp_path / "out/finished").write_text("yes")
-    files.record_as_ours(tmp_path / "out", ["finished"])
-    write(output_folder, tmp_path / "out", "new")
-    assert contents(tmp_path / "out") == whole("new")
