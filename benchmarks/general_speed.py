@@ -11,8 +11,8 @@ import torch
 import transformers
 
 from fairseq_xlm_mnzh import Translator
+from fairseq_xlm_mnzh.aligned.encoder_files import encoder_folder
 from fairseq_xlm_mnzh.allocator import keep_freed_memory
-from fairseq_xlm_mnzh.storage.encoder_files import encoder_folder
 from measuring import measure, read_pairs
 
 BATCH = 32

@@ -27,10 +27,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     """Fill the store, and say what it holds."""
+    from ..aligned.encoder_files import describe_encoder
+    from ..aligned.filling import StatesOptions, fill_store, space_of_model
     from ..allocator import keep_freed_memory
     from ..inference.devices import usable_device
-    from ..muse.word_states import StatesOptions, fill_store, space_of_model
-    from ..storage.encoder_files import describe_encoder
     from ..storage.prepared_folder import PreparedFolder
 
     if not (0 < args.pair_share <= 1 and 0 < args.mono_share <= 1):

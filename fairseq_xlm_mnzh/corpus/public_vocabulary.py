@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import UserError
-from ..storage.encoder_files import CONFIG, hub_folder
 from ..text.scripts import LATIN, TRADITIONAL, has_script, main_script
 from ..text.tokenising.public_subwords import HUB_PREFIX, PublicPieces, as_public_piece
 from ..text.tokenising.subwords import CONNECTOR, CONNECTOR_MARK, SPACE_MARK, is_symbol, words_of
@@ -19,7 +18,7 @@ _BERT_SYMBOLS = {"[CLS]": "<s>", "[PAD]": "<pad>", "[SEP]": "</s>", "[UNK]": "<u
 
 def is_public_model(name: str) -> bool:
     """Tell whether a name is hf:NAME, or a folder that `transformers` wrote."""
-    return name.startswith(HUB_PREFIX) or Path(name, CONFIG).is_file()
+    return name.startswith(HUB_PREFIX) or Path(name, "config.json").is_file()
 
 
 def load_public(kind: str, name: str, **options: Any) -> Any:
@@ -31,11 +30,11 @@ def load_public(kind: str, name: str, **options: Any) -> Any:
     transformers.logging.set_verbosity_error()
     repository = name.removeprefix(HUB_PREFIX)
     if not Path(repository).is_dir():
-        from ..storage.downloads import answers
+        from ..storage.downloads import answers, hub_folder
 
-        hub_folder(name, [CONFIG])
+        hub_folder(name, ["config.json"])
         # transformers would wait minutes for a blocked hub, even where it has the files.
-        options["local_files_only"] = not answers(repository, CONFIG)
+        options["local_files_only"] = not answers(repository, "config.json")
     try:
         loader = getattr(transformers, kind)
         return loader.from_pretrained(repository, trust_remote_code=False, **options)

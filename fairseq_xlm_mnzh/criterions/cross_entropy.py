@@ -12,8 +12,8 @@ from torch import Tensor
 from ..data.batches import Batch
 from ..errors import UserError
 from ..models.config import option
+from ..modules.kernels.packing import chosen_rows
 from ..modules.output import Objective
-from ..modules.packing import chosen_rows
 from ..text.tokenising.subwords import PAD
 from . import meters
 

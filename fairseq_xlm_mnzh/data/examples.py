@@ -5,7 +5,7 @@ import random
 import numpy as np
 import torch
 
-from ..modules.rows import joined_within, padded
+from ..modules.tensors import joined_within, padded
 from ..text.tokenising.subwords import PAD
 from .batches import Batch, Part
 from .code_switching import CodeSwitcher

@@ -10,11 +10,10 @@ import numpy as np
 import torch
 
 from ..errors import UserError
-from ..modules.rows import padded, shortened
+from ..modules.tensors import padded, shortened
 from ..storage.token_files import TokenList, TokenStore
 from ..text.tokenising.subwords import EOS
 from .batches import Batch, BatchLimits, BatchSource, Part
-from .masking import Masker
 
 logger = logging.getLogger(__name__)
 
@@ -167,29 +166,3 @@ class TranslationPairs(SortedByLength):
         for change in self.changes:
             pair = change(*pair, rng)
         return [shortened(np.array([*side, EOS]), self.most_tokens) for side in pair]
-
-
-class JoinedPairs(SortedByLength):
-    """Batches for the translation language model (TLM), in which a row is a sentence joined to its translation.
-
-    The two come in either order, and each counts its positions from 0. The `masker` hides tokens of both.
-    """
-
-    def __init__(self, name: str, sides: tuple[Side, Side], most_tokens: int, training: bool, masker: Masker) -> None:
-        super().__init__(name, sides, most_tokens, training)
-        self.masker = masker
-
-    def _row_lengths(self, sizes: np.ndarray) -> np.ndarray:
-        return sizes.sum(axis=0)
-
-    def build(self, plan: np.ndarray, rng: np.random.Generator, part: Part) -> Batch:
-        tokens, languages, positions = [], [], []
-        firsts, seconds = (self._read(side, plan) for side in self.sides)
-        for pair in zip(firsts, seconds, strict=True):
-            order = rng.permutation(2)
-            tokens.append(np.concatenate([pair[half] for half in order]))
-            languages.append(np.concatenate([np.full(len(pair[half]), self.sides[half].language) for half in order]))
-            positions.append(np.concatenate([np.arange(len(pair[half])) for half in order]))
-        return self.masker.batch(
-            padded(tokens), rng, part, languages=padded(languages, 0), positions=padded(positions, 0)
-        )

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from ..modules.rows import padded
+from ..modules.tensors import padded
 from ..storage.token_files import TokenStore
 from ..text.tokenising.subwords import PAD
 from .batches import Batch, BatchLimits, BatchSource, Part, divide_rounding_up

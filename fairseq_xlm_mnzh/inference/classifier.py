@@ -9,8 +9,8 @@ import numpy as np
 from ..errors import UserError
 from ..modules.building import load_part
 from ..modules.classifier import ClassifierHead
-from ..modules.rows import joined_within, padded
 from ..modules.stack import Stack
+from ..modules.tensors import joined_within, padded
 from ..storage.checkpoints import CLASSIFIER, read_checkpoint
 from ..storage.prepared_folder import PreparedFolder
 from ..storage.shape import DropoutRates

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import cache, partial
 from typing import NamedTuple
 
+from ..aligned.words import without_values
 from ..text.direction import Direction
 from ..text.form.codes import BLOCK_ELEMENTS, closed_elements, take_codes
 from ..text.form.edges import take_edges
@@ -13,7 +14,6 @@ from ..text.languages import is_chinese
 from ..text.normalising.normalize import trim
 from ..text.sentences import Clause, split_clauses, split_sentences, split_to_fit
 from ..text.tokenising.subwords import FIRST_TEXT_ID, SLOT_COUNT
-from ..text.tokenising.whole_words import without_values
 from .sentence import Segment, Sentence, on_one_line, prepare, remembered_translation
 
 _BLOCK_TAG = (

@@ -8,9 +8,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..modules.devices import sent
-from ..modules.encoder_decoder import EncoderDecoder, trimmed
-from ..modules.rows import padded, shortened
+from ..modules.encoder_decoder import EncoderDecoder
+from ..modules.tensors import padded, sent, shortened, trimmed
 from ..search.allowed_subwords import allowed_subwords
 from ..search.document_order import Memories, translate_documents
 from ..storage.text_files import TextFiles

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..modules.rows import shortened
+from ..modules.tensors import shortened
 from ..text.tokenising.subwords import EOS
 from . import path
 from .engine import Engine

@@ -9,12 +9,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..modules.devices import sent
 from ..modules.encoder_decoder import NO_MEMORY, EncoderDecoder
-from ..modules.linear import multiply
-from ..modules.output import log_softmax_over
-from ..modules.rows import padded
+from ..modules.kernels.operations import log_softmax_over, multiply
 from ..modules.stack import Stack
+from ..modules.tensors import padded, sent
 from ..search.beams import Hypothesis, SearchOptions
 from ..search.fast import FastSearch
 from ..search.slot_rule import LATE_SLOT_PENALTY

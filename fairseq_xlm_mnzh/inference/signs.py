@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..modules.rows import shortened
+from ..aligned.words import without_values
+from ..modules.tensors import shortened
 from ..search.beams import Hypothesis
 from ..text.direction import Direction
 from ..text.languages import is_chinese
 from ..text.protecting.slots import Slotted
 from ..text.tokenising.subwords import EOS, SLOT_COUNT
-from ..text.tokenising.whole_words import without_values
 from ..text.tokenising.word_list import tokens
 from .engine import Engine
 from .searches import ForcedDecoding

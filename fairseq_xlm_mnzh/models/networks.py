@@ -9,9 +9,9 @@ from fairseq.data import Dictionary
 from fairseq.models import BaseFairseqModel, FairseqEncoder, FairseqIncrementalDecoder
 from torch import Tensor
 
+from ..aligned.coverage import SourceWords
 from ..modules.building import translator_stacks
 from ..modules.classifier import ClassifierHead
-from ..modules.coverage import SourceWords
 from ..modules.encoder_decoder import EncoderDecoder, PairMemory
 from ..modules.memory import Memory, StreamMemories
 from ..modules.output import Rivals

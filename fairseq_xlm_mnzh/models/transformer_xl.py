@@ -10,6 +10,8 @@ from fairseq.dataclass.utils import merge_with_parent
 from fairseq.models import BaseFairseqModel, register_model, register_model_architecture
 from omegaconf import OmegaConf
 
+from ..aligned.start import start_in_space
+from ..aligned.store import StateStore
 from ..corpus.public_vocabulary import is_public_model
 from ..errors import UserError
 from ..modules.building import attach_reader, load_part
@@ -26,14 +28,10 @@ from ..storage.checkpoints import (
 from ..storage.prepared_folder import PreparedFolder
 from ..storage.shape import StackShape
 from ..storage.starting_model import StartingModel
-from ..storage.state_store import StateStore
 from ..storage.training_history import PUBLIC_MODEL, WORD_VECTORS, History, public_name, short_name
-from .aligned_embeddings import initialise_embeddings
-from .aligned_start import start_in_space
 from .config import SIZES, TransformerXLConfig, check_same_shape, dropout_rates, stack_shape
+from .initialising import import_encoder, initialise_embeddings, initialise_stack, public_shape
 from .networks import NETWORKS, Network, TranslationModel
-from .pretrained import initialise_stack
-from .public_encoder import import_encoder, public_shape
 
 logger = logging.getLogger(__name__)
 

@@ -6,10 +6,12 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from ..errors import UserError
 from ..storage.shape import StackShape
 
 TOKEN_TABLE = "embeddings.word_embeddings.weight"
 
+_ARCHITECTURES = ("bert", "xlm-roberta")
 # Our name for each module, and its name in transformers.
 _LAYER_PARTS = {
     "self_attention.query": "attention.self.query",
@@ -19,6 +21,14 @@ _LAYER_PARTS = {
     "contract": "output.dense",
     "feed_forward_norm": "output.LayerNorm",
 }
+
+
+def check_architecture(config: dict[str, Any], name: str) -> None:
+    """Refuse a model that our layers cannot compute, given the content of its config.json."""
+    kind = config["model_type"]
+    design = config.get("hidden_act"), config.get("position_embedding_type", "absolute")
+    if kind not in _ARCHITECTURES or design != ("gelu", "absolute"):
+        raise UserError(f"{name} is a {kind} model. Give one with the architecture of BERT or XLM-R.")
 
 
 def bert_shape(config: Mapping[str, Any], layers: int, vocabulary_size: int, language_count: int) -> StackShape:

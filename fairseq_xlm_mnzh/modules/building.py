@@ -5,11 +5,11 @@ from pathlib import Path
 
 from torch import Tensor, nn
 
+from ..aligned.network import AlignedEncoder, WordReader
 from ..errors import UserError
 from ..storage.checkpoints import ModelRecord
 from ..storage.shape import DropoutRates
 from ..text.pipeline import TextPipeline
-from .aligned_encoder import AlignedEncoder, WordReader
 from .encoder_decoder import EncoderDecoder
 from .stack import Stack
 

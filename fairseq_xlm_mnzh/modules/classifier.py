@@ -4,8 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from ..text.tokenising.subwords import BOS, EOS, PAD
-from .dropout import Dropout
-from .linear import linear
+from .kernels.operations import Dropout, linear
 from .stack import Stack
 
 

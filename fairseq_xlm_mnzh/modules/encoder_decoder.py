@@ -5,10 +5,10 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from ..text.tokenising.subwords import PAD
-from .aligned_encoder import AlignedEncoder
+from ..aligned.network import AlignedEncoder
 from .memory import Memory
 from .stack import Stack
+from .tensors import trimmed
 
 
 class PairMemory(NamedTuple):
@@ -126,27 +126,3 @@ def document_steps(starts: Tensor) -> list[Tensor]:
     firsts = torch.cat([starts.new_zeros(1, dtype=torch.long), starts[1:].nonzero()[:, 0] + 1])
     lengths, order = firsts.diff(append=firsts.new_tensor([len(starts)])).sort(descending=True, stable=True)
     return [firsts[order[lengths > step]] + step for step in range(int(lengths[0]))]
-
-
-def trimmed(tokens: Tensor) -> Tensor:
-    """Return a batch of tokens without the columns that are all padding."""
-    return tokens[:, : int((tokens != PAD).sum(dim=1).max())]
-
-
-def read_pairs(
-    stacks: tuple[Stack, Stack],
-    tokens: tuple[Tensor, Tensor],
-    languages: tuple[int, int],
-    memory: PairMemory,
-    length: int,
-    wanted: Tensor | None = None,
-) -> tuple[Tensor, PairMemory]:
-    """Call `EncoderDecoder.read` with the arguments of release 1."""
-    return EncoderDecoder(*stacks).read(*tokens, languages, memory=memory, memory_length=length, wanted=wanted)
-
-
-def read_documents(
-    stacks: tuple[Stack, Stack], tokens: tuple[Tensor, Tensor], languages: tuple[int, int], starts: Tensor, length: int
-) -> Tensor:
-    """Call `EncoderDecoder.read_documents` with the arguments of release 1."""
-    return EncoderDecoder(*stacks).read_documents(*tokens, languages, starts=starts, memory_length=length)

@@ -8,11 +8,9 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from ..storage.shape import DropoutRates, StackShape
-from .attention import Attention, KeysValues, RelativeAttention
-from .dropout import Dropout
-from .geometry import Distances
-from .linear import linear
-from .packing import Packing
+from .attention import Attention, Distances, KeysValues, RelativeAttention
+from .kernels.operations import Dropout, linear
+from .kernels.packing import Packing
 
 
 class Source(NamedTuple):

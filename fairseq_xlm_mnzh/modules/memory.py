@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor
 
-from .devices import may_have
+from .tensors import may_have
 
 
 class Memory(NamedTuple):

@@ -7,8 +7,8 @@ import torch
 from torch import Tensor
 
 from ..text.tokenising.subwords import UNK
-from .devices import sent
-from .linear import multiply, weight_gradient
+from .kernels.operations import log_softmax_over, multiply, weight_gradient
+from .tensors import sent
 
 _CPU_BLOCK_LOGITS, _FEWEST_BLOCK_ROWS = 1 << 20, 256  # to stay in the cache, and still make efficient products
 GPU_BLOCK_LOGITS = 1 << 26  # large enough that a batch has few blocks, and so few kernels
@@ -63,11 +63,6 @@ def output_losses(states: Tensor, table: Tensor, bias: Tensor, target: Tensor, o
     wants_gradients = torch.is_grad_enabled() and states.requires_grad
     with torch.autocast(device, enabled=False):
         return Losses(*_InBlocks.apply(states, table, bias, target, objective, product_type, wants_gradients))
-
-
-def log_softmax_over(logits: Tensor) -> Tensor:
-    """Return the log-probabilities of `logits` [N, vocabulary]. A CPU writes them in place, which spares its cache."""
-    return torch.log_softmax(logits, dim=1, out=logits) if logits.is_cpu else logits.log_softmax(dim=1)
 
 
 def _cross_entropy(log_probs: Tensor, target: Tensor, objective: Objective) -> Losses:

@@ -16,9 +16,8 @@ from torch import Tensor
 
 from ..errors import UserError
 from ..models.config import option
-from ..modules.devices import gpu_half_type
-from ..modules.linear import MATRICES, TABLES
-from ..modules.processor import cpu_has_bf16
+from ..modules.kernels.operations import MATRICES, TABLES
+from ..modules.kernels.precision import cpu_has_bf16, gpu_half_type
 from .adam import step_group
 
 _MOMENTUM = 0.95

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import torch
 
+from ..aligned.encoder_files import CONFIG, describe_encoder, encoder_folder, read_config
 from ..errors import UserError
 from ..formats.glossaries import read_glossary
 from ..inference.translator import Translator
-from ..storage.encoder_files import CONFIG, describe_encoder, encoder_folder, read_config
 from ..storage.locations import GENERAL_NAME, PACKAGED, named_path
 from ..storage.model_folder import read_model_folder
 from ..text.languages import is_chinese, is_mongolian

@@ -8,11 +8,11 @@ import numpy as np
 import torch
 from torch.nn import functional
 
+from ..aligned.filling import fastest_type
+from ..aligned.reader import PublicReader
 from ..inference.conversion.converter import Converter
-from ..modules.public_reader import PublicReader
-from ..muse.word_states import fastest_type
 from ..progress import counter
-from ..storage.encoder_files import EncoderRecord
+from ..storage.checkpoints import EncoderRecord
 from ..text.conversion.chinese import in_characters_of
 from ..text.normalising.normalize import normalize
 from ..text.scripts import TRADITIONAL, has_script, weighted_length

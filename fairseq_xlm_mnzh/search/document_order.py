@@ -6,8 +6,9 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from ..modules.encoder_decoder import NO_MEMORY, EncoderDecoder, PairMemory, document_steps, trimmed
+from ..modules.encoder_decoder import NO_MEMORY, EncoderDecoder, PairMemory, document_steps
 from ..modules.stack import Stack
+from ..modules.tensors import trimmed
 from ..text.tokenising.subwords import PAD
 
 Memories = dict[Stack, PairMemory]  # each model's, by its encoder

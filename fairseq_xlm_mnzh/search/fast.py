@@ -7,13 +7,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from ..aligned.network import AlignedEncoder
 from ..errors import UserError
-from ..modules.aligned_encoder import AlignedEncoder
-from ..modules.devices import sent
 from ..modules.encoder_decoder import PairMemory
-from ..modules.int8 import in_int8
-from ..modules.output import log_softmax_over
+from ..modules.kernels.int8 import in_int8
+from ..modules.kernels.operations import log_softmax_over
 from ..modules.stack import Stack
+from ..modules.tensors import sent
 from ..text.tokenising.subwords import EOS, FIRST_TEXT_ID, PAD
 from .beams import Beams, Hypothesis, SearchOptions
 from .document_order import Memories

@@ -10,7 +10,7 @@ from collections import Counter
 import numpy as np
 from torch import Tensor
 
-from ..modules.devices import sent
+from ..modules.tensors import sent
 from ..text.tokenising.subwords import BYTE_PIECES, FIRST_TEXT_ID, PAD
 
 _LONG_RUN, _PHRASE = 4, 6  # subwords

@@ -12,16 +12,15 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ..modules.attention import RelativeAttention
-from ..modules.coverage import SourceWords
-from ..modules.devices import sent
-from ..modules.geometry import hiding, sinusoids
-from ..modules.int8 import Int8Linear
+from ..aligned.coverage import SourceWords
+from ..modules.attention import RelativeAttention, hiding, sinusoids
+from ..modules.kernels.int8 import Int8Linear
+from ..modules.kernels.operations import FixedLinear
+from ..modules.kernels.packing import Packing
 from ..modules.layer import Layer
-from ..modules.linear import FixedLinear
 from ..modules.memory import Memory
-from ..modules.packing import Packing
 from ..modules.stack import Encoded, Stack
+from ..modules.tensors import sent
 from .kv_cache import KeyValueCache, widened
 
 _FIRST_CAPACITY = 24  # steps; it doubles when they run out

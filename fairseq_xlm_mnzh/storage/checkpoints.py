@@ -11,7 +11,6 @@ import torch
 
 from ..errors import UserError
 from .atomic_writes import replacing_file
-from .encoder_files import EncoderRecord
 from .prepared_folder import PreparedFolder
 from .shape import StackShape
 from .training_history import History, Stage, joined_averages
@@ -29,6 +28,22 @@ class StackRecord:
 
     shape: StackShape
     vocabulary_hash: str
+
+
+@dataclass(frozen=True)
+class EncoderRecord:
+    """Says which public encoder a model reads its sources with. Its weights are never stored with ours."""
+
+    name: str  # hf:NAME, or a folder
+    revision: str  # its commit on the hub, or "" for a folder
+    checksums: dict[str, str]  # the SHA-256 of each of its files
+    size: int  # of those files, in bytes
+    layers: int  # how many of its first layers are run
+    width: int
+
+    def gives_same_states(self, other: "EncoderRecord") -> bool:
+        """Tell whether two records are of the same files and layers, wherever those were found."""
+        return (self.checksums, self.layers) == (other.checksums, other.layers)
 
 
 @dataclass(frozen=True)

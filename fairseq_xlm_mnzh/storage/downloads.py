@@ -12,8 +12,17 @@ from huggingface_hub import constants, errors
 
 from ..errors import UserError
 from ..progress import DownloadBar
+from ..text.tokenising.public_subwords import HUB_PREFIX
 
 _NOT_FOUND = (errors.RepositoryNotFoundError, errors.RevisionNotFoundError, errors.RemoteEntryNotFoundError)
+
+
+def hub_folder(name: str, files: Sequence[str], revision: str = "main") -> Path:
+    """Return the folder of these files of hf:NAME. The network is used only for those that the hub's cache lacks."""
+
+    repository, listed = name.removeprefix(HUB_PREFIX), ", ".join(files)
+    notice, other_way = f"Downloading {listed} of {repository}", f"give a folder of its files in place of {name}"
+    return cached(repository, revision, files) or download(repository, revision, files, notice, other_way)
 
 
 def cached(repository: str, revision: str, files: Sequence[str]) -> Path | None:

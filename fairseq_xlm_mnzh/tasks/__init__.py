@@ -6,9 +6,18 @@ from ..compat import commands, failed_updates, half_precision
 from ..formats.plain_text import read_lines
 from ..optim import linear_schedule, muon
 from ..optim.mixed_precision import MixedPrecisionOptimizer
-from . import causal_lm, classification, masked_lm, translation, unsupervised
+from . import xlm_classification, xlm_clm, xlm_mlm, xlm_tlm, xlm_translation, xlm_unmt
 
-__all__ = ["causal_lm", "classification", "linear_schedule", "masked_lm", "muon", "translation", "unsupervised"]
+__all__ = [
+    "linear_schedule",
+    "muon",
+    "xlm_classification",
+    "xlm_clm",
+    "xlm_mlm",
+    "xlm_tlm",
+    "xlm_translation",
+    "xlm_unmt",
+]
 
 commands.apply(partial(read_lines, cuts=True))
 half_precision.apply(MixedPrecisionOptimizer)

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Optional
 
+from ..aligned.batches import StatePairs
+from ..aligned.noise import WordNoise
+from ..aligned.store import StateStore
 from ..data.pairs import TranslationPairs
-from ..data.state_pairs import StatePairs
-from ..data.word_noise import WordNoise
 from ..errors import UserError
 from ..models.config import option
 from ..storage.prepared_folder import PreparedFolder
-from ..storage.state_store import StateStore
 
 # These options change a source's subwords, whereas the store has the states of the words as they were.
 _FOR_SUBWORDS = ("subword_sampling", "code_switch", "mem_len", "all_subwords")

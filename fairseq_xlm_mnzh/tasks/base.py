@@ -16,6 +16,7 @@ from fairseq.dataclass import FairseqDataclass
 from fairseq.tasks import FairseqTask
 from omegaconf import II, MISSING
 
+from ..aligned.store import StateStore
 from ..allocator import freeze_imports, keep_freed_memory
 from ..compat.plugin import is_in_command
 from ..criterions.cross_entropy import GroupedCrossEntropy
@@ -25,13 +26,12 @@ from ..errors import UserError
 from ..models.config import option
 from ..models.networks import Network
 from ..models.transformer_xl import ModelRequest
-from ..modules.processor import cpu_has_bf16
+from ..modules.kernels.precision import cpu_has_bf16
 from ..modules.stack import Stack
 from ..optim import adam
 from ..storage.checkpoints import Checkpoint, ModelRecord, read_checkpoint, stored_history
 from ..storage.prepared_folder import DICTIONARY, SPLITS, Corpus, PreparedFolder, View
 from ..storage.starting_model import StartingModel
-from ..storage.state_store import StateStore
 from ..storage.token_files import TokenStore
 from ..storage.training_history import Glossaries, History, joined_starts, newest_first
 from ..text.languages import parse_languages

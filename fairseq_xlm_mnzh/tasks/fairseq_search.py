@@ -13,8 +13,7 @@ from ..inference.engine import SearchBatch
 from ..inference.path import Output, Sentence
 from ..models.generator import SentenceLimitedBeamSearch
 from ..models.hypotheses import FairseqHypothesis, certain, realigned, respelled
-from ..modules.devices import sent
-from ..modules.rows import shortened
+from ..modules.tensors import sent, shortened
 from ..text.tokenising.subwords import EOS, PAD
 
 

@@ -2,20 +2,28 @@
 
 import logging
 from argparse import Namespace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import torch
+from torch import Tensor
+
+from ..aligned.store import StateStore
+from ..errors import UserError
 from ..models.config import DEFAULT_ARCHITECTURE, SIZES, shape_options
-from ..models.starting import fitted_to_folder
-from ..storage.checkpoints import read_checkpoint
+from ..storage.checkpoints import StackRecord, read_checkpoint
 from ..storage.prepared_folder import PreparedFolder
 from ..storage.starting_model import StartingModel, find_starting_model, read_record, start_from_folder
-from ..storage.state_store import StateStore
+from ..text.tokenising.subwords import fingerprint_of
 from .stage_log import history_to_continue
 
 logger = logging.getLogger(__name__)
 
 _LAST_CHECKPOINT = "checkpoint_last.pt"
+
+_TOKEN_TABLE, _OUTPUT_BIAS = ".embeddings.tokens.weight", ".output_bias"
+_NEW_PIECE_HANDICAP = 2.0  # in nats: until a new piece is trained, the decoder is to prefer its old spelling
 
 
 def resumed_path(cfg: Any) -> str | None:
@@ -57,3 +65,51 @@ def read_starting_model(name: str, folder: PreparedFolder, store: StateStore | N
         checkpoint = read_checkpoint(path, mapped=False)
         start = StartingModel(path, checkpoint.record, checkpoint.weights, history_to_continue(checkpoint, folder))
     return fitted_to_folder(start, folder, store)
+
+
+def fitted_to_folder(start: StartingModel, folder: PreparedFolder, store: StateStore | None = None) -> StartingModel:
+    """Return the model with a row for each piece that the folder's vocabulary adds. Refuse an unrelated vocabulary."""
+    record, subwords = start.record, folder.pipeline.subwords
+    first = next(iter(record.stacks.values()))
+    old_size = first.shape.vocabulary_size
+    if first.vocabulary_hash != subwords.fingerprint:
+        if folder.pipeline.has_public_subwords or first.vocabulary_hash != fingerprint_of(subwords.pieces[:old_size]):
+            raise UserError(
+                f"{start.path} has a different vocabulary from {folder.path}. Prepare the text again, and give "
+                "--vocabulary the model's folder or the bin folder that it was trained on."
+            )
+        logger.info(f"{len(subwords.pieces) - old_size:,} new pieces start from the old pieces that spelled them")
+        stacks = {
+            role: StackRecord(replace(stack.shape, vocabulary_size=len(subwords.pieces)), subwords.fingerprint)
+            for role, stack in record.stacks.items()
+        }
+        weights = with_new_pieces(start.weights, subwords.earlier_spellings(old_size))
+        if store is not None and record.aligned_encoder is not None:
+            _place_in_space(weights, torch.from_numpy(store.table()), old_size)
+        start = replace(start, record=replace(record, stacks=stacks), weights=weights)
+    start.record.check_text(str(start.path), subwords.fingerprint, folder.languages, str(folder.path))
+    return start
+
+
+def _place_in_space(weights: dict[str, Tensor], means: Tensor, old_size: int) -> None:
+    """Start each new piece at its mean state, as an aligned translator's own pieces were. Its spelling says less."""
+    rows = old_size + means[old_size:].any(dim=1).nonzero()[:, 0]
+    for name, table in weights.items():
+        if name.endswith(_TOKEN_TABLE) and table.size(1) == means.size(1):
+            table[rows] = means[rows] * table[:old_size].norm(dim=1).median()
+
+
+def with_new_pieces(weights: dict[str, Tensor], spellings: list[list[int]]) -> dict[str, Tensor]:
+    """Lengthen each token table and output bias by a row for each spelling, which lists ids of old pieces.
+
+    A new row is the mean of those pieces' rows. The output layer is tied to the table, so the new piece's logit is the
+    mean of theirs, less the handicap, and it is never the decoder's first choice.
+    """
+    extended = dict(weights)
+    for name, old_rows in weights.items():
+        if name.endswith((_TOKEN_TABLE, _OUTPUT_BIAS)):
+            new_rows = torch.stack([old_rows[spelling].mean(dim=0) for spelling in spellings])
+            if name.endswith(_OUTPUT_BIAS):
+                new_rows -= _NEW_PIECE_HANDICAP
+            extended[name] = torch.cat([old_rows, new_rows])
+    return extended

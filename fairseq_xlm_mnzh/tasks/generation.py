@@ -12,6 +12,7 @@ import torch
 from fairseq import checkpoint_utils, search, utils
 from torch import Tensor
 
+from ..aligned.network import AlignedEncoder
 from ..data.batches import Batch, Split
 from ..data.document_batches import DocumentPairs
 from ..data.pairs import Side, TranslationPairs
@@ -23,9 +24,8 @@ from ..models.fusion import TargetLanguageModel
 from ..models.generator import FastGenerator, RepeatBlocker, SentenceLimitedBeamSearch
 from ..models.hypotheses import FairseqHypothesis
 from ..models.networks import Network
-from ..modules.aligned_encoder import AlignedEncoder
 from ..modules.output import Rivals
-from ..modules.rows import padded, shortened
+from ..modules.tensors import padded, shortened
 from ..search.beams import MAX_LEN_A, MAX_LEN_B
 from ..storage.checkpoints import TRANSLATOR, read_checkpoint
 from ..storage.token_files import TokenList

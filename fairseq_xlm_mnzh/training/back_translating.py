@@ -13,23 +13,22 @@ import numpy as np
 import torch
 from torch.nn.utils.rnn import pad_sequence
 
+from ..aligned.store import StateStore
+from ..aligned.words import WholeWords
 from ..allocator import keep_freed_memory
 from ..inference.devices import usable_device
 from ..inference.engine import allowed_by_language
 from ..inference.loading import load_checkpoint
-from ..modules.devices import sent
-from ..modules.rows import padded
+from ..modules.tensors import padded, sent
 from ..progress import counter
 from ..search.beams import SearchOptions
 from ..search.fast import FastSearch
 from ..storage.atomic_writes import replacing_file
 from ..storage.prepared_folder import PreparedFolder
-from ..storage.state_store import StateStore
 from ..storage.token_files import TokenStore
 from ..text.protecting.finding import find_protected
 from ..text.protecting.slots import fill_slots
 from ..text.tokenising.subwords import FIRST_SLOT, SLOT_COUNT
-from ..text.tokenising.whole_words import WholeWords
 from .command import run_as_command
 
 _BLOCK_SENTENCES = 4096  # that are sorted by length, and saved together

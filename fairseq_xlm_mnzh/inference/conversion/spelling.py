@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...modules.rows import padded
+from ...modules.tensors import padded
 from ...search.beams import SearchOptions
 from ...search.fast import FastSearch
 from ...text.conversion.letters import joined, spaced

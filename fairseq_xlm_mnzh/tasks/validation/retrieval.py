@@ -6,8 +6,8 @@ import numpy as np
 import torch
 
 from ...data.pairs import Side
-from ...modules.rows import padded, shortened
 from ...modules.stack import Stack
+from ...modules.tensors import padded, shortened
 from ...scoring.retrieval import count_retrieved
 from ...text.tokenising.subwords import PAD
 

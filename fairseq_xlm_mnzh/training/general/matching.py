@@ -7,10 +7,10 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from ...modules.public_reader import PublicReader
-from ...muse.word_states import fastest_type
+from ...aligned.encoder_files import describe_encoder
+from ...aligned.filling import fastest_type
+from ...aligned.reader import PublicReader
 from ...progress import shown
-from ...storage.encoder_files import describe_encoder
 from ...text.tokenising.segmenters import shared_jieba
 
 Pair = tuple[str, str]  # Mongolian and Chinese

@@ -8,8 +8,8 @@ import itertools
 import time
 from typing import NamedTuple
 
+from ...aligned.encoder_files import describe_encoder
 from ...errors import UserError
-from ...storage.encoder_files import describe_encoder
 from ...storage.prepared_folder import Corpus, PreparedFolder
 from ...storage.token_files import TokenStore
 from ..command import run_as_command

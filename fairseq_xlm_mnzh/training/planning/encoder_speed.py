@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
+from ...aligned.filling import fastest_type
+from ...aligned.network import WordReader
 from ...allocator import keep_freed_memory
-from ...modules.aligned_encoder import WordReader
-from ...muse.word_states import fastest_type
-from ...storage.encoder_files import EncoderRecord
+from ...storage.checkpoints import EncoderRecord
 from ...storage.prepared_folder import PreparedFolder
 from ...storage.token_files import TokenStore
 

@@ -10,10 +10,9 @@ import torch
 from ...allocator import keep_freed_memory
 from ...errors import UserError
 from ...models.config import SIZES
-from ...modules.devices import gpu_half_type
 from ...modules.encoder_decoder import EncoderDecoder
+from ...modules.kernels.precision import cpu_has_bf16, gpu_half_type
 from ...modules.output import Objective
-from ...modules.processor import cpu_has_bf16
 from ...modules.stack import Stack
 from ...optim.muon import Muon
 from ...storage.shape import DropoutRates, StackShape

@@ -7,12 +7,12 @@ from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processor
 
 import toy
 from fairseq_xlm_mnzh import Translator
+from fairseq_xlm_mnzh.aligned.encoder_files import describe_encoder
+from fairseq_xlm_mnzh.aligned.reader import PublicReader
 from fairseq_xlm_mnzh.corpus.public_vocabulary import load_public
 from fairseq_xlm_mnzh.errors import UserError
-from fairseq_xlm_mnzh.modules.public_reader import PublicReader
-from fairseq_xlm_mnzh.modules.rows import padded
+from fairseq_xlm_mnzh.modules.tensors import padded
 from fairseq_xlm_mnzh.storage.checkpoints import read_checkpoint
-from fairseq_xlm_mnzh.storage.encoder_files import describe_encoder
 from fairseq_xlm_mnzh.storage.prepared_folder import PreparedFolder
 from fairseq_xlm_mnzh.text.normalising.normalize import normalize
 from fairseq_xlm_mnzh.text.tokenising.subwords import EOS, PAD

@@ -6,9 +6,10 @@ import pytest
 
 from batching import COMMON, batches, masker
 from fairseq_xlm_mnzh.data.batches import BatchLimits, Split
-from fairseq_xlm_mnzh.data.pairs import JoinedPairs, Side, TranslationPairs
+from fairseq_xlm_mnzh.data.pairs import Side, TranslationPairs
 from fairseq_xlm_mnzh.data.streams import CausalStream, MaskedStream
 from fairseq_xlm_mnzh.storage.token_files import TokenList
+from fairseq_xlm_mnzh.tasks.xlm_tlm import JoinedPairs
 from fairseq_xlm_mnzh.text.tokenising.subwords import EOS, PAD
 
 

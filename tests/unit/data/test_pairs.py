@@ -8,8 +8,9 @@ import torch
 
 from batching import batches, masker, numbered_sentences, unmasked
 from fairseq_xlm_mnzh.data.batches import BatchLimits
-from fairseq_xlm_mnzh.data.pairs import JoinedPairs, Side, TranslationPairs
+from fairseq_xlm_mnzh.data.pairs import Side, TranslationPairs
 from fairseq_xlm_mnzh.storage.token_files import TokenList
+from fairseq_xlm_mnzh.tasks.xlm_tlm import JoinedPairs
 from fairseq_xlm_mnzh.text.tokenising.subwords import EOS, PAD
 
 

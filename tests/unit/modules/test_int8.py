@@ -6,7 +6,7 @@ import pytest
 import torch
 
 from fairseq_xlm_mnzh.errors import UserError
-from fairseq_xlm_mnzh.modules.int8 import Int8Linear
+from fairseq_xlm_mnzh.modules.kernels.int8 import Int8Linear
 
 WEIGHT, BIAS, INPUT = (torch.randn(size, generator=torch.Generator().manual_seed(0)) for size in ((8, 32), 8, (3, 32)))
 

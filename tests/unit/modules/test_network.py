@@ -6,13 +6,12 @@ import pytest
 import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 
-from fairseq_xlm_mnzh.modules.attention import RelativeAttention
-from fairseq_xlm_mnzh.modules.dropout import Dropout
+from fairseq_xlm_mnzh.modules.attention import RelativeAttention, relative_distances, self_attention_bias
 from fairseq_xlm_mnzh.modules.encoder_decoder import EncoderDecoder, PairMemory
-from fairseq_xlm_mnzh.modules.geometry import relative_distances, self_attention_bias
+from fairseq_xlm_mnzh.modules.kernels.operations import Dropout
+from fairseq_xlm_mnzh.modules.kernels.packing import Packing
 from fairseq_xlm_mnzh.modules.memory import Memory, StreamMemories
 from fairseq_xlm_mnzh.modules.output import Objective, output_losses
-from fairseq_xlm_mnzh.modules.packing import Packing
 from fairseq_xlm_mnzh.modules.stack import DecodingCache, Encoded, Stack
 from fairseq_xlm_mnzh.storage.shape import DropoutRates, StackShape
 from fairseq_xlm_mnzh.text.tokenising.subwords import PAD
@@ -85,7 +84,7 @@ def naive_attention(attention, states, positions, past, causal):
 @pytest.mark.parametrize("block", [None, 2, 4, 5])
 def test_attention_and_its_gradients_equal_a_double_loop(causal, past, positions, block, monkeypatch):
     if block:
-        monkeypatch.setattr("fairseq_xlm_mnzh.modules.blocked_attention.BLOCK_QUERIES", block)
+        monkeypatch.setattr("fairseq_xlm_mnzh.modules.kernels.blocked_attention.BLOCK_QUERIES", block)
         monkeypatch.setattr("fairseq_xlm_mnzh.modules.attention.BLOCK_QUERIES", block)
     attention = shaken(RelativeAttention(WIDTH, HEADS, 0.0))
     states = torch.randn(2, past + 6, WIDTH)

@@ -3,7 +3,7 @@
 import pytest
 import torch
 
-from fairseq_xlm_mnzh.modules.linear import linear
+from fairseq_xlm_mnzh.modules.kernels.operations import linear
 from fairseq_xlm_mnzh.optim.muon import Muon
 
 

@@ -3,39 +3,22 @@
 import hashlib
 import json
 import os
-from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from ..errors import UserError
+from ..modules.bert_weights import check_architecture
 from ..progress import shown
+from ..storage.checkpoints import EncoderRecord
 from ..text.tokenising.public_subwords import HUB_PREFIX
 
 CONFIG, TOKENIZER, WEIGHTS = "config.json", "tokenizer.json", "model.safetensors"
 FOLDER_VARIABLE = "MNZH_ENCODER"  # names a folder to use in place of the hub
 
 _FILES = (CONFIG, TOKENIZER, WEIGHTS)
-_ARCHITECTURES = ("bert", "xlm-roberta")
 _HASHED_BYTES = 1 << 20  # at a time
 _WRONG = "fails the checksum of the file that this model was trained with"
-
-
-@dataclass(frozen=True)
-class EncoderRecord:
-    """Says which public encoder a model reads its sources with. Its weights are never stored with ours."""
-
-    name: str  # hf:NAME, or a folder
-    revision: str  # its commit on the hub, or "" for a folder
-    checksums: dict[str, str]  # the SHA-256 of each of its files
-    size: int  # of those files, in bytes
-    layers: int  # how many of its first layers are run
-    width: int
-
-    def gives_same_states(self, other: "EncoderRecord") -> bool:
-        """Tell whether two records are of the same files and layers, wherever those were found."""
-        return (self.checksums, self.layers) == (other.checksums, other.layers)
 
 
 def describe_encoder(name: str, layers: int | None) -> EncoderRecord:
@@ -43,6 +26,8 @@ def describe_encoder(name: str, layers: int | None) -> EncoderRecord:
 
     By default three quarters of the layers are used, since the last ones mix a sentence's words too much.
     """
+    from ..storage.downloads import hub_folder
+
     folder = Path(name.removeprefix(HUB_PREFIX))
     revision = ""
     if name.startswith(HUB_PREFIX) and not folder.is_dir():
@@ -74,25 +59,6 @@ def read_config(folder: Path, name: str) -> dict[str, Any]:
     return config
 
 
-def check_architecture(config: dict[str, Any], name: str) -> None:
-    """Refuse a model that our layers cannot compute, given the content of its config.json."""
-    kind = config["model_type"]
-    design = config.get("hidden_act"), config.get("position_embedding_type", "absolute")
-    if kind not in _ARCHITECTURES or design != ("gelu", "absolute"):
-        raise UserError(f"{name} is a {kind} model. Give one with the architecture of BERT or XLM-R.")
-
-
-def hub_folder(name: str, files: Sequence[str], revision: str = "main") -> Path:
-    """Return the folder of these files of hf:NAME. The network is used only for those that the hub's cache lacks."""
-    from . import downloads
-
-    repository, listed = name.removeprefix(HUB_PREFIX), ", ".join(files)
-    notice, other_way = f"Downloading {listed} of {repository}", f"give a folder of its files in place of {name}"
-    return downloads.cached(repository, revision, files) or downloads.download(
-        repository, revision, files, notice, other_way
-    )
-
-
 def encoder_folder(record: EncoderRecord, given: str | Path | None = None) -> Path:
     """Return a folder with exactly the files that a record pins: the `given` one, or else the record's own."""
     if given:
@@ -112,7 +78,7 @@ def encoder_folder(record: EncoderRecord, given: str | Path | None = None) -> Pa
 
 def _from_hub(record: EncoderRecord) -> Path:
     """Return the folder in the hub's cache, after downloading the files that are missing there or damaged."""
-    from . import downloads
+    from ..storage import downloads
 
     repository = record.name.removeprefix(HUB_PREFIX)
     other_way = f"set {FOLDER_VARIABLE} to a folder with {_wanted_files(record)}"

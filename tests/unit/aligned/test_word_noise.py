@@ -6,11 +6,10 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fairseq_xlm_mnzh.data.meaning_noise import MeaningNoise
-from fairseq_xlm_mnzh.data.word_noise import WordNoise
+from fairseq_xlm_mnzh.aligned.noise import MeaningNoise, WordNoise
+from fairseq_xlm_mnzh.aligned.word_order import imitating_order
+from fairseq_xlm_mnzh.aligned.words import MARK_TAG, WholeWords, Word
 from fairseq_xlm_mnzh.text.tokenising.subwords import BYTE_PIECES, FIRST_SLOT, FIRST_TEXT_ID
-from fairseq_xlm_mnzh.text.tokenising.whole_words import MARK_TAG, WholeWords, Word
-from fairseq_xlm_mnzh.text.word_order import imitating_order
 
 CUT = WholeWords(["<x>"] * FIRST_TEXT_ID + list(BYTE_PIECES))
 PARTS = [

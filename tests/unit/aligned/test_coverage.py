@@ -3,7 +3,7 @@
 import torch
 from torch.nn import functional
 
-from fairseq_xlm_mnzh.modules.coverage import ENDING_PENALTY, SourceWords
+from fairseq_xlm_mnzh.aligned.coverage import ENDING_PENALTY, SourceWords
 from fairseq_xlm_mnzh.text.tokenising.subwords import EOS
 
 TABLE = torch.randn(40, 256, generator=torch.Generator().manual_seed(0))

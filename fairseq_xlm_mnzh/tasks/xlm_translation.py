@@ -13,6 +13,7 @@ import numpy as np
 from fairseq.tasks import register_task
 from torch import Tensor
 
+from ..aligned.store import StateStore
 from ..criterions import meters
 from ..data.back_translations import tagged_pairs
 from ..data.batches import Batch, BatchSource, Split
@@ -24,7 +25,6 @@ from ..errors import UserError
 from ..models.config import option
 from ..search.beams import MAX_LEN_A, MAX_LEN_B
 from ..storage.prepared_folder import Corpus
-from ..storage.state_store import StateStore
 from ..storage.training_history import BACK_TRANSLATED, PAIRS
 from .aligned import AlignedOptions, StateBatches, refuse_without_states
 from .directions import GeneratingConfig

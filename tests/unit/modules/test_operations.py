@@ -3,7 +3,7 @@
 import pytest
 import torch
 
-from fairseq_xlm_mnzh.modules import linear, packing
+from fairseq_xlm_mnzh.modules.kernels import operations, packing
 from fairseq_xlm_mnzh.modules.output import Objective
 from fairseq_xlm_mnzh.modules.stack import Encoded, Stack
 from fairseq_xlm_mnzh.storage.shape import DropoutRates, StackShape
@@ -16,7 +16,7 @@ def choose_onednn(monkeypatch):
     torch.manual_seed(0)
 
     def choose(is_preferred):
-        for module in (linear, packing):
+        for module in (operations, packing):
             monkeypatch.setattr(module, "cpu_prefers_onednn", lambda: is_preferred)
 
     return choose
@@ -26,24 +26,24 @@ def choose_onednn(monkeypatch):
 @pytest.mark.parametrize(("rows", "inputs", "outputs"), [(3, 8, 24), (50, 8, 24), (50, 24, 8)])
 def test_a_layer_and_its_gradients_equal_a_product_in_doubles(choose_onednn, onednn, rows, inputs, outputs):
     choose_onednn(onednn)
-    layer, x = linear.Linear(inputs, outputs), torch.randn(rows, inputs, requires_grad=True)
+    layer, x = operations.Linear(inputs, outputs), torch.randn(rows, inputs, requires_grad=True)
     found, expected = layer(x), (x.double() @ layer.weight.double().T + layer.bias).float()
     torch.testing.assert_close(found, expected)
     wanted = (x, layer.weight, layer.bias)
     torch.testing.assert_close(*(torch.autograd.grad(result.sin().sum(), wanted) for result in (found, expected)))
     with torch.inference_mode():
-        torch.testing.assert_close(linear.FixedLinear(layer.weight, layer.bias)(x), expected)
+        torch.testing.assert_close(operations.FixedLinear(layer.weight, layer.bias)(x), expected)
 
 
 @pytest.mark.parametrize("is_amd", [False, True])
 @pytest.mark.parametrize("rows", [0, 1, 50])
 def test_a_large_fixed_layer_equals_a_product_in_doubles(choose_onednn, monkeypatch, is_amd, rows):
     choose_onednn(False)
-    monkeypatch.setattr(linear, "cpu_is_amd_with_onednn", lambda: is_amd)
-    layer, x = linear.Linear(64, 4096), torch.randn(rows, 64)
+    monkeypatch.setattr(operations, "cpu_is_amd_with_onednn", lambda: is_amd)
+    layer, x = operations.Linear(64, 4096), torch.randn(rows, 64)
     with torch.inference_mode():
         expected = (x.double() @ layer.weight.double().T + layer.bias).float()
-        torch.testing.assert_close(linear.FixedLinear(layer.weight, layer.bias)(x), expected)
+        torch.testing.assert_close(operations.FixedLinear(layer.weight, layer.bias)(x), expected)
 
 
 @pytest.mark.parametrize("share_wanted", [0.3, 1.0])

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from ..text.tokenising.subwords import PAD
+from ...text.tokenising.subwords import PAD
 
 MOST_BYTES = 2 << 30
 

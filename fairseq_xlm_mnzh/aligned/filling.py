@@ -13,21 +13,19 @@ from torch import Tensor
 from torch.nn import functional
 
 from ..errors import UserError
-from ..modules.aligned_encoder import Space, WordReader
-from ..modules.devices import gpu_half_type
-from ..modules.processor import cpu_has_bf16
+from ..modules.kernels.precision import cpu_has_bf16, gpu_half_type
 from ..progress import counter, shown
-from ..storage import state_store
-from ..storage.checkpoints import read_checkpoint
-from ..storage.encoder_files import EncoderRecord
+from ..storage.checkpoints import EncoderRecord, read_checkpoint
 from ..storage.output_record import is_litter
 from ..storage.outputs import owning
 from ..storage.prepared_folder import TEXT, PreparedFolder
 from ..storage.starting_model import find_starting_model, start_from_folder
-from ..storage.state_store import MANIFEST, SPACE, TABLE, Manifest, Part, StateStore
 from ..storage.token_files import TokenStore
 from ..text.tokenising.subwords import FIRST_TEXT_ID
-from ..text.tokenising.whole_words import Word
+from . import store as state_store
+from .network import Space, WordReader
+from .store import MANIFEST, SPACE, TABLE, Manifest, Part, StateStore
+from .words import Word
 
 _BLOCK_SENTENCES = {"cpu": 512, "cuda": 4096}
 _SPACE_WORDS = 25_000  # of each language, from which the space is estimated

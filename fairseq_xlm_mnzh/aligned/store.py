@@ -17,10 +17,10 @@ from safetensors import SafetensorError
 from safetensors.numpy import load_file, save
 
 from ..errors import UserError
-from .atomic_writes import replacing_file
-from .encoder_files import EncoderRecord
-from .prepared_folder import PreparedFolder
-from .token_files import open_tokens
+from ..storage.atomic_writes import replacing_file
+from ..storage.checkpoints import EncoderRecord
+from ..storage.prepared_folder import PreparedFolder
+from ..storage.token_files import open_tokens
 
 FORMAT, FORMAT_VERSION = "fairseq_xlm_mnzh states", 1
 MANIFEST, SPACE, TABLE = "states.json", "space.safetensors", "table.safetensors"

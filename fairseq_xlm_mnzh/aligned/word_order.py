@@ -7,8 +7,8 @@ jieba's parts of speech and no parser, so they are often wrong. As noise, they n
 import random
 from collections.abc import Sequence
 
-from .languages import is_chinese, is_mongolian
-from .tokenising.whole_words import MARK_TAG, Word
+from ..text.languages import is_chinese, is_mongolian
+from .words import MARK_TAG, Word
 
 _CLAUSE_MARKS = frozenset("，。！？；：,.!?;:“”")
 _CONJUNCTIONS = frozenset(("并", "并且", "而", "而且", "但", "但是", "然后", "所以"))

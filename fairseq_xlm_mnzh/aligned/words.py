@@ -11,10 +11,10 @@ from typing import NamedTuple
 
 import regex
 
-from ..languages import is_chinese
-from ..protecting.finding import find_protected
-from .segmenters import shared_jieba
-from .subwords import BYTE_PIECES, FIRST_SLOT, FIRST_TEXT_ID, MASK, UNK, join_pieces
+from ..text.languages import is_chinese
+from ..text.protecting.finding import find_protected
+from ..text.tokenising.segmenters import shared_jieba
+from ..text.tokenising.subwords import BYTE_PIECES, FIRST_SLOT, FIRST_TEXT_ID, MASK, UNK, join_pieces
 
 PLAIN = UNK  # the symbol of a word that is only text. No text encodes to it.
 LITERAL_TAG, MARK_TAG = "literal", "mark"

@@ -1,4 +1,8 @@
-"""Turning sentences of token ids into the rows of a batch."""
+"""Pads sentences into batches, and moves batches to a device.
+
+A GPU works through a queue. Asking it for a value makes the host wait until that queue is empty, and each small
+kernel costs the host more time than the GPU. So on a GPU the code reads no values, and prefers few large operations.
+"""
 
 from collections.abc import Sequence
 
@@ -26,3 +30,18 @@ def padded(rows: Sequence[np.ndarray], filler: int = PAD) -> Tensor:
     for index, row in enumerate(rows):
         table[index, : len(row)] = row
     return torch.from_numpy(table)
+
+
+def trimmed(tokens: Tensor) -> Tensor:
+    """Return a batch of tokens without the columns that are all padding."""
+    return tokens[:, : int((tokens != PAD).sum(dim=1).max())]
+
+
+def sent(values: np.ndarray | Tensor, device: torch.device) -> Tensor:
+    """Put the host's values on a device, without waiting for the work in its queue."""
+    return torch.as_tensor(values).to(device, non_blocking=device.type != "cpu")
+
+
+def may_have(mask: Tensor) -> bool:
+    """Tell whether a mask may hold a true value. A GPU is not asked, so there the answer is always yes."""
+    return not mask.is_cpu or bool(mask.any())

@@ -1,21 +1,40 @@
-"""Linear layers, and the one place that chooses how a large matrix product is taken.
+"""Faster versions of torch's linear layer, dropout and log-softmax.
 
-Weights are [outputs, inputs], as in torch. Inputs are rows, [N, inputs].
+A matrix product is chosen by the CPU's features, never by timing, so that results stay repeatable. Weights are
+[outputs, inputs], as in torch, and inputs are rows, [N, inputs].
 """
 
+import functools
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
-
-from .processor import cpu_is_amd_with_onednn, cpu_prefers_onednn
 
 MATRICES = "matrices"  # the group of weights that Muon steps
 TABLES = "tables"  # the group of token tables, which may have a rate of their own
 ROW_MULTIPLE = 32  # oneDNN compiles a kernel for each new number of rows, which takes as long as running it
 _FEWEST_ONEDNN_ROWS = 16  # with fewer, calling it costs more than it saves
 _LARGE_WEIGHT = 130_000  # numbers; from here, a weight in oneDNN's layout pays with any number of rows
+
+_LEVELS = 1 << 16
+
+
+@functools.cache
+def _features() -> dict[str, object]:
+    return dict(getattr(torch.cpu, "get_capabilities", dict)())  # older releases of torch do not list them
+
+
+def cpu_is_amd_with_onednn() -> bool:
+    """Tell whether the CPU is AMD's, which MKL is not tuned for, and torch has oneDNN to use in its place."""
+    is_amd = _features().get("sse4a")  # no other maker has this extension
+    return bool(is_amd and torch.backends.mkldnn.is_available())
+
+
+def cpu_prefers_onednn() -> bool:
+    """Tell whether oneDNN multiplies in fp32 faster than torch's default, MKL, which uses AVX-512 on Intel alone."""
+    return cpu_is_amd_with_onednn() and bool(_features().get("avx512_f"))
 
 
 def _suits_onednn(x: Tensor) -> bool:
@@ -132,3 +151,28 @@ class FixedLinear:
         if self._blocked is not None and (self._always_blocked or len(x) >= _FEWEST_ONEDNN_ROWS):
             return _with_onednn(x, self._blocked, self._bias)
         return torch.addmm(self._bias, x, self._transposed)
+
+
+class Dropout(nn.Dropout):
+    """Dropout whose mask is cheap to draw on a CPU.
+
+    There torch draws a slow random number for each element, on one thread. Here one fast number serves four elements.
+    """
+
+    def forward(self, x: Tensor, residual: Tensor | None = None) -> Tensor:
+        """Drop elements of `x`, and add any `residual`, which saves a pass over the states."""
+        dropped_levels = round(self.p * _LEVELS)
+        if self.training and x.device.type == "cpu" and 0 < dropped_levels < _LEVELS:
+            seed = int(torch.randint(1 << 62, ()))  # so that torch's seed, and its saved state, still decide
+            levels = np.random.SFC64(seed).random_raw((x.numel() + 3) // 4).view(np.uint16)[: x.numel()]
+            scales = (levels >= dropped_levels).view(np.uint8).astype(np.float32)
+            scales *= _LEVELS / (_LEVELS - dropped_levels)
+            mask = torch.from_numpy(scales).view(x.shape).to(x.dtype)
+            return x * mask if residual is None else torch.addcmul(residual, x, mask)
+        x = super().forward(x)
+        return x if residual is None else residual + x
+
+
+def log_softmax_over(logits: Tensor) -> Tensor:
+    """Return the log-probabilities of `logits` [N, vocabulary]. A CPU writes them in place, which spares its cache."""
+    return torch.log_softmax(logits, dim=1, out=logits) if logits.is_cpu else logits.log_softmax(dim=1)

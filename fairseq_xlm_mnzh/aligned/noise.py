@@ -6,17 +6,22 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import torch
 
 from ..corpus.slot_examples import COMMON_SLOTS
 from ..text.tokenising.subwords import FIRST_SLOT, MASK, SLOT_COUNT
-from ..text.tokenising.whole_words import MARK_TAG, PLAIN, Word, is_slot
-from ..text.word_order import imitating_order
+from .word_order import imitating_order
+from .words import LITERAL_TAG, MARK_TAG, PLAIN, Word, is_slot
 
 _LITERAL_SLOT_CHANCE = 0.9  # that a pair's literals get slots; --translate-literals needs the others
 _CHANCE_OF_FIRST_SLOTS = 0.8  # that a sentence's slots are numbered from 0, as they are when translating
 _TERM_TAGS = ("", "n", "nr", "ns", "nt", "nz", "vn")  # the parts of speech that a glossary's terms mostly have
 
 Link = tuple[int, int]  # the places of a source's word and of the target's word that stands for it
+
+_NEIGHBOURS = 8
+_LEAST_MOVE = 0.3  # of the way to a neighbour
+_BLOCK_ROWS = 512
 
 
 def literal_links(source: Sequence[Word], target: Sequence[Word], rng: random.Random) -> list[Link]:
@@ -85,3 +90,39 @@ class WordNoise:
         lengths = generator.uniform(*self.blur, size=(len(states), 1)).astype(np.float32)
         noisy = states + generator.standard_normal(states.shape, np.float32) * (lengths * states.shape[1] ** -0.5)
         return noisy / np.maximum(np.linalg.norm(noisy, axis=1, keepdims=True), 1e-6)
+
+
+class MeaningNoise:
+    """Changes the states of the words that are one subword each.
+
+    Args:
+        table: The mean state of each subword, at unit length.
+        context: Each state goes a random share of the way to its mean, up to this.
+        swap: The chance that it then moves towards one of the nearest other means, of either language.
+    """
+
+    def __init__(self, table: np.ndarray, context: float, swap: float) -> None:
+        self._table, self._context, self._swap = table, context, swap
+        if swap:
+            rows = torch.from_numpy(table)
+            nearest = [(block @ rows.T).topk(1 + _NEIGHBOURS).indices for block in rows.split(_BLOCK_ROWS)]
+            self._neighbours = torch.cat(nearest)[:, 1:].numpy()  # the nearest is the row itself
+
+    def __call__(self, states: np.ndarray, words: Sequence[Word], ids: Sequence[int], rng: random.Random) -> np.ndarray:
+        """Return the changed `states` [words, width] of a sentence that has these `words` and `ids`."""
+        places = [
+            place
+            for place, word in enumerate(words)
+            if word.end - word.start == 1 and word.tag not in (MARK_TAG, LITERAL_TAG)
+        ]
+        tokens = [ids[words[place].start] for place in places]
+        generator = np.random.Generator(np.random.SFC64(rng.getrandbits(62)))
+        changed, means = states[places], self._table[tokens]
+        changed += generator.uniform(0, self._context, (len(places), 1)) * (means - changed)
+        if self._swap:
+            others = self._table[self._neighbours[tokens, generator.integers(_NEIGHBOURS, size=len(places))]]
+            moves = generator.uniform(_LEAST_MOVE, 1, len(places)) * (generator.random(len(places)) < self._swap)
+            changed += (moves * (changed * means).sum(axis=1))[:, None] * (others - means)
+        states = states.copy()
+        states[places] = changed / np.maximum(np.linalg.norm(changed, axis=1, keepdims=True), 1e-6)
+        return states

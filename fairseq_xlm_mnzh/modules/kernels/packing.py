@@ -9,9 +9,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from .devices import sent
-from .linear import ROW_MULTIPLE
-from .processor import cpu_prefers_onednn
+from ..tensors import sent
+from .operations import ROW_MULTIPLE, cpu_prefers_onednn
 
 
 class Packing:

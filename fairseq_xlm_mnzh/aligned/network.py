@@ -11,15 +11,15 @@ from torch import Tensor
 from torch.nn import functional
 
 from ..allocator import release_freed_memory
-from ..storage.encoder_files import EncoderRecord
+from ..modules.kernels.state_cache import FrozenStates
+from ..modules.stack import Stack, StackOutput
+from ..modules.tensors import sent
+from ..storage.checkpoints import EncoderRecord
 from ..storage.shape import DropoutRates, StackShape
 from ..text.pipeline import TextPipeline
 from ..text.tokenising.subwords import EOS, PAD
-from ..text.tokenising.whole_words import PLAIN, WholeWords, Word
-from .devices import sent
-from .frozen import FrozenStates
-from .public_reader import PublicReader
-from .stack import Stack, StackOutput
+from .reader import PublicReader
+from .words import PLAIN, WholeWords, Word
 
 
 class Space(NamedTuple):

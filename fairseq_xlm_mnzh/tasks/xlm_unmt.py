@@ -13,16 +13,15 @@ import numpy as np
 from fairseq.tasks import register_task
 from torch import Tensor
 
+from ..aligned.noise import MeaningNoise, WordNoise
 from ..data.batches import Batch, BatchSource, MixedSplit
-from ..data.meaning_noise import MeaningNoise
 from ..data.noise import Noise, Slotting
 from ..data.pairs import Change, Side, TranslationPairs
 from ..data.schedules import Schedule
-from ..data.word_noise import WordNoise
 from ..data.words import WordCutter
 from ..errors import UserError
 from ..models.config import option
-from ..modules.rows import padded, shortened
+from ..modules.tensors import padded, shortened
 from ..scoring.collapse import is_copy, is_in_wrong_script
 from ..search.beams import SearchOptions
 from ..search.fast import FastSearch
@@ -32,8 +31,8 @@ from ..storage.token_files import TokenStore
 from ..text.tokenising.subwords import EOS, FIRST_TEXT_ID
 from .aligned import flag, noise_range, refuse_without_states
 from .switching import SwitchingOptions, build_switchers
-from .translation import TranslationConfig, XlmTranslationTask
 from .validation.text_scores import ValidationScores
+from .xlm_translation import TranslationConfig, XlmTranslationTask
 
 logger = logging.getLogger(__name__)
 

@@ -13,14 +13,14 @@ from torch import Tensor
 
 from ..allocator import release_freed_memory
 from ..errors import UserError
-from ..storage.encoder_files import TOKENIZER, WEIGHTS, EncoderRecord, encoder_folder, read_config
+from ..modules.bert_weights import TOKEN_TABLE, bert_shape, body_weights, plain_name
+from ..modules.stack import Stack
+from ..modules.tensors import padded, sent
+from ..storage.checkpoints import EncoderRecord
 from ..storage.shape import DropoutRates
 from ..text.tokenising.public_subwords import HUB_PREFIX
 from ..text.tokenising.subwords import PAD, UNK
-from .bert_weights import TOKEN_TABLE, bert_shape, body_weights, plain_name
-from .devices import sent
-from .rows import padded
-from .stack import Stack
+from .encoder_files import TOKENIZER, WEIGHTS, encoder_folder, read_config
 
 _CPU_BATCH_TOKENS, _GPU_BATCH_TOKENS = 1024, 16384
 _TYPES = {"F32": torch.float32, "F16": torch.float16, "BF16": torch.bfloat16}

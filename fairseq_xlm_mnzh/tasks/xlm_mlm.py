@@ -1,6 +1,5 @@
-"""Defines --task xlm_mlm and --task xlm_tlm, which train a model to predict hidden tokens."""
+"""Defines --task xlm_mlm, the masked language model (MLM). `Masker` in data/masking.py chooses and hides the tokens."""
 
-import itertools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,13 +9,11 @@ from fairseq.tasks import register_task
 
 from ..data.batches import BatchSource
 from ..data.masking import Masker, MaskingRates
-from ..data.pairs import JoinedPairs
 from ..data.streams import MaskedStream
 from ..data.words import WordCutter
 from ..errors import UserError
 from ..models.config import option
 from ..storage.checkpoints import MASKED_LM
-from ..storage.training_history import PAIRS
 from .language_model import LanguageModelConfig, LanguageModelTask
 from .switching import SwitchingOptions, build_switchers
 
@@ -72,38 +69,3 @@ class XlmMaskedTask(LanguageModelTask):
             if stream.name in switchers:
                 stream.switching = WordCutter(self.folder.pipeline.subwords.pieces), switchers[stream.name]
         return streams
-
-
-@dataclass
-class TranslationLanguageModelConfig(MaskedConfig):
-    """The options of xlm_tlm."""
-
-    pair_weight: float = option(1.0, "multiplies the chance that a batch holds pairs, not monolingual text")
-
-
-@register_task("xlm_tlm", dataclass=TranslationLanguageModelConfig)
-class XlmTranslationLanguageModelTask(XlmMaskedTask):
-    """Trains a masked language model on monolingual text, and on sentences joined to their translations (TLM)."""
-
-    def __init__(self, cfg: TranslationLanguageModelConfig) -> None:
-        super().__init__(cfg)
-        pairs = itertools.combinations(self.languages, 2)
-        self.pairs = {"-".join(pair): pair for pair in pairs if self.folder.parallel("train", *pair)}
-        if not self.pairs:
-            raise UserError(f"{cfg.data} has no training pairs. Prepare it with --train, or use --task xlm_mlm.")
-        if cfg.pair_weight <= 0:
-            raise UserError("--pair-weight must be above 0. For no pairs at all, use --task xlm_mlm.")
-
-    def sources(self, split: str, training: bool) -> Sequence[BatchSource]:
-        """Return the monolingual streams, and the joined sentences of each pair of languages."""
-        sources = list(super().sources(split, training))
-        for name, pair in self.pairs.items():
-            corpora = self.folder.parallel(split, *pair)
-            if not corpora:
-                continue
-            joined_pairs = JoinedPairs(name, self.sides(split, pair), self.most_tokens, training, self.masker)
-            joined_pairs.weight = self.cfg.pair_weight
-            sources.append(joined_pairs)
-            if training:
-                self.stage_log.note_corpora(PAIRS, corpora, split, pair)
-        return sources

@@ -6,15 +6,14 @@ import random
 import numpy as np
 import torch
 
+from ..data.batches import Batch, Part
+from ..data.pairs import SortedByLength, TranslationPairs, rows_and_seeds
 from ..errors import UserError
-from ..modules.rows import padded
-from ..storage.state_store import SentenceStates
+from ..modules.tensors import padded
 from ..text.tokenising.subwords import BACK_TRANSLATED, EOS, MASK, SPACE_MARK
-from ..text.tokenising.whole_words import WholeWords, Word
-from .batches import Batch, Part
-from .meaning_noise import MeaningNoise
-from .pairs import SortedByLength, TranslationPairs, rows_and_seeds
-from .word_noise import WordNoise, literal_links, slot_symbols, term_links
+from .noise import MeaningNoise, WordNoise, literal_links, slot_symbols, term_links
+from .store import SentenceStates
+from .words import WholeWords, Word
 
 logger = logging.getLogger(__name__)
 

@@ -4,12 +4,12 @@ import numpy as np
 import torch
 from torch import nn
 
-from ..modules.aligned_encoder import AlignedEncoder
 from ..modules.encoder_decoder import EncoderDecoder
 from ..modules.layer import Layer
 from ..storage.prepared_folder import PreparedFolder
-from ..storage.state_store import StateStore
 from ..text.tokenising.subwords import EOS
+from .network import AlignedEncoder
+from .store import StateStore
 
 _PRIOR_WEIGHT = 0.5  # of a subword's log-frequency, in its starting bias
 _QUIET_GAIN = 0.1  # of each block's output, so that at first the states pass through the layers unchanged

@@ -1,0 +1,13 @@
+"""Says in which floating-point types a device computes fast."""
+
+import torch
+
+
+def gpu_half_type() -> torch.dtype:
+    """Return bfloat16 if the current GPU has instructions for it, and otherwise float16."""
+    return torch.bfloat16 if torch.cuda.is_bf16_supported(including_emulation=False) else torch.float16
+
+
+def cpu_has_bf16() -> bool:
+    """Tell whether the CPU has instructions for bfloat16. Without them, torch emulates it far more slowly than fp32."""
+    return getattr(torch.cpu, "_is_avx512_bf16_supported", bool)()

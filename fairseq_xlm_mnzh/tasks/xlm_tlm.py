@@ -1,0 +1,82 @@
+"""Defines --task xlm_tlm, the translation language model (TLM) of Lample and Conneau (2019).
+
+TLM is MLM on a sentence joined to its translation, so that a hidden word can be guessed from the other language.
+`JoinedPairs.build` joins each pair, and `Masker` in data/masking.py chooses and hides the tokens.
+"""
+
+import itertools
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from fairseq.tasks import register_task
+
+from ..data.batches import Batch, BatchSource, Part
+from ..data.masking import Masker
+from ..data.pairs import Side, SortedByLength
+from ..errors import UserError
+from ..models.config import option
+from ..modules.tensors import padded
+from ..storage.training_history import PAIRS
+from .xlm_mlm import MaskedConfig, XlmMaskedTask
+
+
+class JoinedPairs(SortedByLength):
+    """Batches for the translation language model (TLM), in which a row is a sentence joined to its translation.
+
+    The two come in either order, and each counts its positions from 0. The `masker` hides tokens of both.
+    """
+
+    def __init__(self, name: str, sides: tuple[Side, Side], most_tokens: int, training: bool, masker: Masker) -> None:
+        super().__init__(name, sides, most_tokens, training)
+        self.masker = masker
+
+    def _row_lengths(self, sizes: np.ndarray) -> np.ndarray:
+        return sizes.sum(axis=0)
+
+    def build(self, plan: np.ndarray, rng: np.random.Generator, part: Part) -> Batch:
+        tokens, languages, positions = [], [], []
+        firsts, seconds = (self._read(side, plan) for side in self.sides)
+        for pair in zip(firsts, seconds, strict=True):
+            order = rng.permutation(2)
+            tokens.append(np.concatenate([pair[half] for half in order]))
+            languages.append(np.concatenate([np.full(len(pair[half]), self.sides[half].language) for half in order]))
+            positions.append(np.concatenate([np.arange(len(pair[half])) for half in order]))
+        return self.masker.batch(
+            padded(tokens), rng, part, languages=padded(languages, 0), positions=padded(positions, 0)
+        )
+
+
+@dataclass
+class TranslationLanguageModelConfig(MaskedConfig):
+    """The options of xlm_tlm."""
+
+    pair_weight: float = option(1.0, "multiplies the chance that a batch holds pairs, not monolingual text")
+
+
+@register_task("xlm_tlm", dataclass=TranslationLanguageModelConfig)
+class XlmTranslationLanguageModelTask(XlmMaskedTask):
+    """Trains a masked language model on monolingual text, and on sentences joined to their translations (TLM)."""
+
+    def __init__(self, cfg: TranslationLanguageModelConfig) -> None:
+        super().__init__(cfg)
+        pairs = itertools.combinations(self.languages, 2)
+        self.pairs = {"-".join(pair): pair for pair in pairs if self.folder.parallel("train", *pair)}
+        if not self.pairs:
+            raise UserError(f"{cfg.data} has no training pairs. Prepare it with --train, or use --task xlm_mlm.")
+        if cfg.pair_weight <= 0:
+            raise UserError("--pair-weight must be above 0. For no pairs at all, use --task xlm_mlm.")
+
+    def sources(self, split: str, training: bool) -> Sequence[BatchSource]:
+        """Return the monolingual streams, and the joined sentences of each pair of languages."""
+        sources = list(super().sources(split, training))
+        for name, pair in self.pairs.items():
+            corpora = self.folder.parallel(split, *pair)
+            if not corpora:
+                continue
+            joined_pairs = JoinedPairs(name, self.sides(split, pair), self.most_tokens, training, self.masker)
+            joined_pairs.weight = self.cfg.pair_weight
+            sources.append(joined_pairs)
+            if training:
+                self.stage_log.note_corpora(PAIRS, corpora, split, pair)
+        return sources
