@@ -4,7 +4,7 @@ import argparse
 import random
 from pathlib import Path
 
-from fairseq_xlm_mnzh.corpus.cleaning import identity
+from fairseq_xlm_mnzh.corpus.cleaning import sentence_hash
 from fairseq_xlm_mnzh.text.normalising.keys import text_key
 from fairseq_xlm_mnzh.text.normalising.normalize import normalize
 
@@ -12,7 +12,7 @@ LANGUAGES = ("mn", "zh")
 
 
 def sentences(row: list[str]) -> set[int]:
-    return {identity(text_key(normalize(text, code), code)) for text, code in zip(row, LANGUAGES, strict=True)}
+    return {sentence_hash(text_key(normalize(text, code), code)) for text, code in zip(row, LANGUAGES, strict=True)}
 
 
 def main() -> None:

@@ -17,7 +17,7 @@ import numpy as np
 import torch
 
 from fairseq_xlm_mnzh.corpus.cleaning import LEAST_SCORE
-from fairseq_xlm_mnzh.corpus.slips import find_slips
+from fairseq_xlm_mnzh.corpus.misalignment import find_misalignments
 from fairseq_xlm_mnzh.pairing.choosing import open_embedder
 from fairseq_xlm_mnzh.pairing.filtering import row_scores
 from fairseq_xlm_mnzh.pairing.finding import LEAST_ALIGNED, LEAST_MINED, Pair, aligned_pairs, mined_pairs
@@ -137,10 +137,10 @@ def slipping(corpus: Path, seed: int) -> None:
     first, second = (np.array(list(map(len, side))) for side in read_pairs(corpus).values())
     rng, errors = random.Random(seed), []
     for row in (rng.randrange(len(first) - 200) for _ in range(100)):
-        slips = find_slips(first[:-1], np.delete(second, row))
+        slips = find_misalignments(first[:-1], np.delete(second, row))
         errors.append(abs(slips[0].start - row) if slips else len(first))
     print(
-        f"slips: {len(find_slips(first, second))} in the file as it is; of 100 made at random rows, "
+        f"slips: {len(find_misalignments(first, second))} in the file as it is; of 100 made at random rows, "
         f"{sum(error <= 20 for error in errors)} are named within 20 rows, with a median error of {np.median(errors):g}"
     )
 

@@ -15,19 +15,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     """Print each line normalised, or its key, and then count the repairs on standard error."""
-    from ..corpus.report import survey_lines
-    from ..corpus.survey import Survey
+    from ..corpus.report import stats_lines
+    from ..corpus.text_stats import TextStats
     from ..text.normalising.keys import text_key
     from ..text.normalising.suffixes import in_convention
 
     options.check_one_language(args.lang)
-    survey = Survey(args.lang)
+    stats = TextStats(args.lang)
 
     def convert(line: str) -> str:
-        line_number = survey.scripts.total() + 1  # the survey has counted each earlier line under one script
-        text, _ = survey.normalized(line, line_number)
+        line_number = stats.scripts.total() + 1  # each earlier line was counted under one script
+        text, _ = stats.normalized(line, line_number)
         return text_key(text, args.lang) if args.key else in_convention(text, args.suffixes)
 
     options.filter_lines(args, convert)
-    for line in survey_lines(args.lang, survey.summary()):
+    for line in stats_lines(args.lang, stats.summary()):
         print(line, file=sys.stderr)

@@ -11,8 +11,8 @@ from ..text.scripts import CYRILLIC, TRADITIONAL
 from . import dependencies, options
 
 if TYPE_CHECKING:
-    from ..corpus.other_scripts import Conversion
-    from ..corpus.unlike import PairFilter
+    from ..corpus.pair_filter import PairFilter
+    from ..corpus.script_conversion import Conversion
     from ..inference.conversion.converter import Converter
 
 _SCRIPTS = {"traditional": TRADITIONAL, "cyrillic": CYRILLIC}
@@ -88,7 +88,7 @@ def run(args: argparse.Namespace) -> None:
 
     given = options.given_fields(PrepareOptions, args)
     languages = parse_languages(args.langs)
-    script = _SCRIPTS[args.script] if args.script else _borrowed_script(args.vocabulary, languages)
+    script = _SCRIPTS[args.script] if args.script else _script_of_vocabulary(args.vocabulary, languages)
     conversion = _conversion(script, languages) if script else None
     report = prepare(PrepareOptions(languages=languages, **given), conversion, _pair_filter(args, languages))
     print(format_report(report))
@@ -107,7 +107,7 @@ def _pair_filter(args: argparse.Namespace, languages: list[str]) -> "PairFilter 
             raise UserError("--least-score and --device are for scoring pairs. Give --scorer labse, or leave them out.")
         return None
 
-    from ..corpus.unlike import PairFilter, sides_to_score
+    from ..corpus.pair_filter import PairFilter, sides_to_score
     from ..inference.devices import usable_device
     from ..pairing.choosing import open_embedder
     from ..pairing.filtering import row_scores
@@ -119,10 +119,10 @@ def _pair_filter(args: argparse.Namespace, languages: list[str]) -> "PairFilter 
     return PairFilter(partial(row_scores, embedder), least)
 
 
-def _borrowed_script(vocabulary: str | None, languages: list[str]) -> str | None:
+def _script_of_vocabulary(vocabulary: str | None, languages: list[str]) -> str | None:
     """Return the one Mongolian script of --vocabulary. A model that learned the other too would write either."""
-    from ..corpus.other_scripts import LANGUAGE
     from ..corpus.public_vocabulary import is_public_model
+    from ..corpus.script_conversion import LANGUAGE
     from ..storage.locations import open_text_files
 
     if vocabulary is None or is_public_model(vocabulary) or LANGUAGE not in languages:
@@ -133,7 +133,7 @@ def _borrowed_script(vocabulary: str | None, languages: list[str]) -> str | None
 
 
 def _conversion(script: str, languages: list[str]) -> "Conversion":
-    from ..corpus.other_scripts import LANGUAGE, Conversion
+    from ..corpus.script_conversion import LANGUAGE, Conversion
 
     if LANGUAGE not in languages:
         raise UserError(

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from .spool import Spool
+from .staged_corpus import StagedCorpus
 
 HEADER_LINE = "file\tline\treason\ttext\n"
 MARK = "'"  # a spreadsheet takes a cell that starts with this for text
@@ -32,12 +32,12 @@ def from_cell(cell: str) -> str:
     return re.sub(r"\\([\\tnr])", lambda escape: _UNESCAPED[escape[1]], cell.removeprefix(MARK))
 
 
-def write_dropped(path: Path, spools: Sequence[Spool]) -> None:
+def write_dropped(path: Path, corpora: Sequence[StagedCorpus]) -> None:
     """Write a line for each dropped row, with its file, its line and the reason."""
     with path.open("w", encoding="utf-8", errors="backslashreplace", newline="\n") as file:
         file.write(HEADER_LINE)
-        for spool in spools:
-            is_dropped = spool.reasons > 0
-            for row, texts in zip(np.flatnonzero(is_dropped).tolist(), spool.originals(is_dropped), strict=True):
-                place = [as_cell(spool.origin(row)), str(spool.line_numbers[row]), spool.reason(row)]
-                file.write("\t".join([*place, *map(as_cell, texts)]) + "\n")
+        for corpus in corpora:
+            is_dropped = corpus.reasons > 0
+            for row, texts in zip(np.flatnonzero(is_dropped).tolist(), corpus.originals(is_dropped), strict=True):
+                origin = [as_cell(corpus.origin(row)), str(corpus.line_numbers[row]), corpus.reason(row)]
+                file.write("\t".join([*origin, *map(as_cell, texts)]) + "\n")

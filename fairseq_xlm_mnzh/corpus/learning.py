@@ -22,24 +22,24 @@ from . import vocabulary
 from .cleaning import is_own_script
 from .public_vocabulary import PublicVocabulary
 from .segmenter_choice import SegmenterChoice
-from .spool import TRAIN, Spool
+from .staged_corpus import TRAIN, StagedCorpus
 
 VOCABULARY_SENTENCES = 300_000  # of each language; more costs time and memory, and changes few pieces
 LEAST_SCRIPT_SHARE = 0.02  # of a language's lines; a model learns nothing of a rarer script
 
 
-def training_spools(spools: Sequence[Spool], language: str) -> list[Spool]:
-    """Return the spools that hold training text in a language."""
-    return [spool for spool in spools if language in spool.languages and spool.size(TRAIN)]
+def training_corpora(corpora: Sequence[StagedCorpus], language: str) -> list[StagedCorpus]:
+    """Return the corpora that hold training text in a language."""
+    return [corpus for corpus in corpora if language in corpus.languages and corpus.size(TRAIN)]
 
 
 def learn_language(
-    code: str, spools: Sequence[Spool], segmenter: SegmenterChoice, bin_folder: Path
+    code: str, corpora: Sequence[StagedCorpus], segmenter: SegmenterChoice, bin_folder: Path
 ) -> tuple[Language, TextSettings]:
     """Work out a language's settings, and write the files that go with them."""
-    segmenter = segmenter.for_size(sum(spool.size(TRAIN) for spool in training_spools(spools, code)))
-    settings = observed_settings(code, spools, segmenter)
-    words = count_words(code, spools)
+    segmenter = segmenter.for_size(sum(corpus.size(TRAIN) for corpus in training_corpora(corpora, code)))
+    settings = observed_settings(code, corpora, segmenter)
+    words = count_words(code, corpora)
     (bin_folder / words_name(code)).write_bytes(words.to_json())
     segmenter_path = bin_folder / segmenter_name(code)
     if segmenter.content:
@@ -48,16 +48,16 @@ def learn_language(
     return language, settings
 
 
-def observed_settings(code: str, spools: Sequence[Spool], segmenter: SegmenterChoice) -> TextSettings:
+def observed_settings(code: str, corpora: Sequence[StagedCorpus], segmenter: SegmenterChoice) -> TextSettings:
     """Return the settings that suit the scripts and the suffix convention of a language's training text."""
-    having = training_spools(spools, code)
-    lines = sum((spool.surveys[code].scripts for spool in having), Counter[str]())
-    conventions = sum((spool.surveys[code].conventions for spool in having), Counter[str]())
+    having = training_corpora(corpora, code)
+    lines = sum((corpus.stats[code].scripts for corpus in having), Counter[str]())
+    conventions = sum((corpus.stats[code].conventions for corpus in having), Counter[str]())
     common = [script for script, count in lines.most_common() if count >= LEAST_SCRIPT_SHARE * lines.total()]
     own = [script for script in common if is_own_script(code, script)]
     if {CYRILLIC, TRADITIONAL} <= set(own):
         rarer = max((CYRILLIC, TRADITIONAL), key=own.index)
-        origin = max(having, key=lambda spool: spool.surveys[code].scripts[rarer]).source.name
+        origin = max(having, key=lambda corpus: corpus.stats[code].scripts[rarer]).source.name
         raise UserError(
             f"The training text of {code} is mostly not in {rarer} script, but {lines[rarer]:,} lines are, above all "
             f"in {origin}. A model would write either by chance. Give --script cyrillic or --script traditional to "
@@ -69,30 +69,30 @@ def observed_settings(code: str, spools: Sequence[Spool], segmenter: SegmenterCh
         suffixes=max(conventions, key=conventions.__getitem__, default="nnbsp"),
         segmenter=segmenter.kind,
         segmenter_hash=segmenter.fingerprint,
-        rules_version=_rules_version(code, spools),
+        rules_version=_rules_version(code, corpora),
     )
 
 
-def _rules_version(code: str, spools: Sequence[Spool]) -> int:
-    """Return the version of the text rules by which the spools were normalised."""
-    return next((spool.surveys[code].rules for spool in spools if code in spool.languages), LATEST_RULES)
+def _rules_version(code: str, corpora: Sequence[StagedCorpus]) -> int:
+    """Return the version of the text rules by which the corpora were normalised."""
+    return next((corpus.stats[code].rules for corpus in corpora if code in corpus.languages), LATEST_RULES)
 
 
-def count_words(code: str, spools: Sequence[Spool]) -> Words:
+def count_words(code: str, corpora: Sequence[StagedCorpus]) -> Words:
     """Return the word list of a language's training text. That of Chinese is empty."""
-    rules = _rules_version(code, spools)
+    rules = _rules_version(code, corpora)
     if is_chinese(code):
         return Words({}, rules)
     spellings: Counter[str] = Counter()
-    for spool in training_spools(spools, code):
-        label = f"counting words in {spool.source.name} ({code})"
-        for text in shown(spool.sentences(code, spool.splits == TRAIN), label, spool.size(TRAIN)):
+    for corpus in training_corpora(corpora, code):
+        label = f"counting words in {corpus.source.name} ({code})"
+        for text in shown(corpus.sentences(code, corpus.splits == TRAIN), label, corpus.size(TRAIN)):
             spellings.update(spellings_in(text, rules))
     return Words.from_spellings(spellings, rules)
 
 
 def learn_subwords(
-    spools: Sequence[Spool],
+    corpora: Sequence[StagedCorpus],
     languages: dict[str, Language],
     size: int | None,
     alpha: float,
@@ -102,7 +102,7 @@ def learn_subwords(
     """Learn the vocabulary from a sample of the training text.
 
     Args:
-        spools: The corpora, split already.
+        corpora: The corpora, split already.
         languages: The text handling of each language, by its code.
         size: The most pieces, or None for as many as suit the text.
         alpha: A language weighs as its share of the sentences to this power.
@@ -110,13 +110,13 @@ def learn_subwords(
         published: A public model's vocabulary, whose useful pieces are added for its encoder.
     """
     rng = np.random.default_rng(seed)
-    sizes = {code: sum(spool.size(TRAIN) for spool in training_spools(spools, code)) for code in languages}
+    sizes = {code: sum(corpus.size(TRAIN) for corpus in training_corpora(corpora, code)) for code in languages}
     shares = {code: min(1.0, VOCABULARY_SENTENCES / size) for code, size in sizes.items()}
     characters = 0.0
 
     def sample(code: str) -> Iterator[str]:
-        for spool in training_spools(spools, code):
-            yield from spool.sentences(code, spool.sample(shares[code], rng))
+        for corpus in training_corpora(corpora, code):
+            yield from corpus.sentences(code, corpus.sample(shares[code], rng))
 
     def units(code: str) -> Iterator[list[str]]:
         nonlocal characters

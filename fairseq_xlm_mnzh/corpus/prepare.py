@@ -24,19 +24,19 @@ from ..text.habits import Habits
 from ..text.normalising.rules import LATEST_RULES
 from ..text.pipeline import TextPipeline
 from . import cleaning, slot_examples, vocabulary
-from .borrowing import BorrowedText, borrow, borrow_and_extend
 from .cleaning import Cleaner
 from .dropped import write_dropped
+from .extending import extend_text_files
+from .folder_writer import FolderWriter
 from .learning import learn_language, learn_subwords
-from .other_scripts import Conversion, respell_menksoft
+from .pair_filter import PairFilter
 from .public_vocabulary import PublicVocabulary, is_public_model
 from .report import Report, build_report
+from .script_conversion import Conversion, respell_menksoft
 from .segmenter_choice import SegmenterChoice, choose_segmenters
 from .split_history import SplitHistory
 from .splitting import assign_splits, drop_duplicates
-from .spool import TEST, TRAIN, VALID, Spool
-from .unlike import PairFilter
-from .writing import FolderWriter
+from .staged_corpus import TEST, TRAIN, VALID, StagedCorpus
 
 OUTPUTS = ["text", "dropped.tsv", "report.json", "bin"]  # the entries of --out
 
@@ -79,68 +79,55 @@ def prepare(
             conversion.apply(given.source)
     _check_sources(options, sources)
     segmenters = choose_segmenters(options.segmenter, options.languages, options.encoding)
-    lender = _vocabulary_lender(options)
-    # The folder of --vocabulary may be the one that is replaced: all that it lends is copied first.
+    base = _base_vocabulary(options)
+    is_public = options.vocabulary is not None and base is None
+    public = PublicVocabulary(str(options.vocabulary)) if is_public else None
+    # The folder of --vocabulary may be the one that is replaced, since all that is needed of it is copied first.
     inputs = [path for given in sources for path in given.source.paths]
     with output_entries(options.out, OUTPUTS, inputs) as scratch:
         (bin_folder := scratch / "bin").mkdir()
-        history = SplitHistory.of_folder(lender) if isinstance(lender, PreparedFolder) else SplitHistory()
-        rules = lender.rules_version if isinstance(lender, TextFiles) else LATEST_RULES
-        everything = _clean_and_split(sources, options, scratch, history, rules, pair_filter)
-        for code in options.languages:
-            earlier = lender.pipeline.languages[code] if isinstance(lender, TextFiles) else None
-            respell_menksoft(everything, code, rules, earlier)
-        history.followed_by(SplitHistory.of_corpora(_corpora(everything))).save(bin_folder, rules)
-        del history  # it is large, and learning the vocabulary needs the memory
-        borrowed = None
-        if isinstance(lender, TextFiles):
-            borrowed = _borrowed_text(lender, everything, options, bin_folder)
-            settings = borrowed.settings
-            writer = FolderWriter(scratch, borrowed.pipeline, borrowed)
+        corpora = _clean_and_split(sources, options, scratch, base, pair_filter)
+        if base is None:
+            pipeline, settings = _learned_text(corpora, segmenters, public, options, bin_folder)
         else:
-            pipeline, settings = _learned_text(everything, segmenters, lender, options, bin_folder)
-            writer = FolderWriter(scratch, pipeline)
-        for spool in everything:
-            writer.add(spool)
-        _add_slot_examples(writer, [spool for spool in everything if spool.kind == TEXT], options)
+            base.copy_text_files(bin_folder)
+            pipeline, settings = base.pipeline, dict(base.settings)
+            if options.extend_vocabulary:
+                pipeline, settings = extend_text_files(base, corpora, bin_folder, options.vocab_size, options.seed)
+
+        writer = FolderWriter(scratch, pipeline, base)
+        for corpus in corpora:
+            writer.add(corpus)
+        _add_slot_examples(writer, [corpus for corpus in corpora if corpus.kind == TEXT], options)
         writer.finish()
-        settings = {code: own.with_habits(_habits(code, writer, borrowed, options)) for code, own in settings.items()}
+        settings = {code: own.with_habits(_habits(code, writer, base, options)) for code, own in settings.items()}
         vouched = [COUNTS, SOURCE_COUNTS, HISTORY, *map(words_name, options.languages)]
         checksums = {name: file_sha256(bin_folder / name) for name in vouched if (bin_folder / name).exists()}
-        fingerprint = writer.pipeline.subwords.fingerprint
-        Manifest(options.languages, fingerprint, settings, writer.corpora, checksums).save(bin_folder)
+        Manifest(options.languages, pipeline.subwords.fingerprint, settings, writer.stored, checksums).save(bin_folder)
 
-        write_dropped(scratch / "dropped.tsv", everything)
-        report = build_report(everything, writer.lengths, bin_folder)
-        if borrowed is not None:
-            report["borrowed_vocabulary"] = borrowed.summary()
+        write_dropped(scratch / "dropped.tsv", corpora)
+        report = build_report(corpora, writer.lengths, bin_folder, base)
         (scratch / "report.json").write_text(json.dumps(report, indent=2) + "\n", encoding="utf-8")
     return report
 
 
-def _habits(code: str, writer: FolderWriter, borrowed: BorrowedText | None, options: PrepareOptions) -> Habits:
+def _habits(code: str, writer: FolderWriter, base: TextFiles | None, options: PrepareOptions) -> Habits:
     """Return a language's habits. A model that goes on from another keeps what that one learned of slots and lengths.
 
-    With an unchanged vocabulary, the lender's checkpoints work with the new folder too, and must translate as before.
+    With an unchanged vocabulary, the checkpoints of `base` work with the new folder too, and must translate as before.
     """
     own = writer.habits(code, slots=options.slot_share > 0)
-    if borrowed is None:
+    if base is None:
         return own or Habits()
-    earlier = borrowed.lender.habits(code)
+    earlier = base.habits(code)
     if own is None:
         return earlier
     longest, slots = max(own.long_subwords, earlier.long_subwords), own.slots or earlier.slots
     return replace(own if options.extend_vocabulary else earlier, long_subwords=longest, slots=slots)
 
 
-def _borrowed_text(lender: TextFiles, spools: list[Spool], options: PrepareOptions, bin_folder: Path) -> BorrowedText:
-    if options.extend_vocabulary:
-        return borrow_and_extend(lender, spools, bin_folder, options.vocab_size, options.seed)
-    return borrow(lender, bin_folder)
-
-
 def _learned_text(
-    spools: list[Spool],
+    corpora: list[StagedCorpus],
     segmenters: dict[str, SegmenterChoice],
     public: PublicVocabulary | None,
     options: PrepareOptions,
@@ -148,20 +135,22 @@ def _learned_text(
 ) -> tuple[TextPipeline, dict[str, TextSettings]]:
     languages, settings = {}, {}
     for code in options.languages:
-        languages[code], settings[code] = learn_language(code, spools, segmenters[code], bin_folder)
+        languages[code], settings[code] = learn_language(code, corpora, segmenters[code], bin_folder)
     print("learning the vocabulary", file=sys.stderr, flush=True)
-    subwords = learn_subwords(spools, languages, options.vocab_size, options.alpha, options.seed, public)
+    subwords = learn_subwords(corpora, languages, options.vocab_size, options.alpha, options.seed, public)
     return TextPipeline(subwords, languages), settings
 
 
-class _Given(NamedTuple):
+class _NamedSource(NamedTuple):
+    """A source, with its name in the prepared folder, the split for which it was given, and its kind of corpus."""
+
     name: str
     source: Source
     split: int
     kind: str
 
 
-def _sources(options: PrepareOptions) -> list[_Given]:
+def _sources(options: PrepareOptions) -> list[_NamedSource]:
     kinds = [
         ("pairs", options.train, parallel_source, TRAIN),
         ("valid", options.valid, parallel_source, VALID),
@@ -171,7 +160,7 @@ def _sources(options: PrepareOptions) -> list[_Given]:
     ]
     reading = ReadingOptions(options.languages, options.encoding, options.labels)
     given = [
-        _Given(f"{name}-{number}", source, split, GLOSSARY if name == GLOSSARY else TEXT)
+        _NamedSource(f"{name}-{number}", source, split, GLOSSARY if name == GLOSSARY else TEXT)
         for name, arguments, find, split in kinds
         for number, source in enumerate(sources_by_script(arguments, find, reading), 1)
     ]
@@ -179,35 +168,35 @@ def _sources(options: PrepareOptions) -> list[_Given]:
     labelled_files = [(split, argument) for split, arguments in labelled.items() for argument in arguments]
     for number, (split, argument) in enumerate(labelled_files, 1):
         first, *others = labelled_sources(argument, reading)
-        given.append(_Given(f"{LABELLED}-{number}", first, split, LABELLED))
-        given += [_Given(f"{LABELLED}-{number}-second", second, split, SECOND) for second in others]
+        given.append(_NamedSource(f"{LABELLED}-{number}", first, split, LABELLED))
+        given += [_NamedSource(f"{LABELLED}-{number}-second", second, split, SECOND) for second in others]
     return given
 
 
-def _vocabulary_lender(options: PrepareOptions) -> TextFiles | PublicVocabulary | None:
-    """Open what --vocabulary names, and refuse the options that contradict it."""
+def _base_vocabulary(options: PrepareOptions) -> TextFiles | None:
+    """Open the folder or model of ours that --vocabulary names, if any, and refuse the options that contradict it."""
     if options.vocabulary is None or is_public_model(options.vocabulary):
         if options.extend_vocabulary:
             raise UserError(
                 "--extend-vocabulary adds to the vocabulary of one of our models or bin folders. "
                 "Name that with --vocabulary, or leave the option out."
             )
-        return None if options.vocabulary is None else PublicVocabulary(options.vocabulary)
-    lender = open_text_files(options.vocabulary)
-    if options.languages != lender.languages:
+        return None
+    base = open_text_files(options.vocabulary)
+    if options.languages != base.languages:
         raise UserError(
             f"--vocabulary {options.vocabulary} brings its own languages, in their order. "
-            f"Give --langs {','.join(lender.languages)}."
+            f"Give --langs {','.join(base.languages)}."
         )
     if options.segmenter:
         raise UserError(f"--vocabulary {options.vocabulary} brings its own segmenters. Give no --segmenter.")
-    _check_extension(options, lender)
-    return lender
+    _check_extension(options, base)
+    return base
 
 
-def _check_extension(options: PrepareOptions, lender: TextFiles) -> None:
-    name, size = options.vocabulary, len(lender.pipeline.subwords.pieces)
-    if options.extend_vocabulary and lender.pipeline.has_public_subwords:
+def _check_extension(options: PrepareOptions, base: TextFiles) -> None:
+    name, size = options.vocabulary, len(base.pipeline.subwords.pieces)
+    if options.extend_vocabulary and base.pipeline.has_public_subwords:
         raise UserError(
             f"--vocabulary {name} ends with a public model's subwords, whose ids new pieces would move. "
             "Leave out --extend-vocabulary: a character without a piece is written as bytes."
@@ -232,11 +221,13 @@ def _check_numbers(options: PrepareOptions) -> None:
         raise UserError("--seed must not be negative, and --max-ratio must be above 1.")
 
 
-def _check_sources(options: PrepareOptions, sources: list[_Given]) -> None:
+def _check_sources(options: PrepareOptions, sources: list[_NamedSource]) -> None:
     training = [given.source for given in sources if given.split == TRAIN and given.kind == TEXT]
     # Labelled text can do with an earlier folder's vocabulary, and no other text.
-    borrows = options.labelled_train and options.vocabulary is not None and not is_public_model(options.vocabulary)
-    if borrows:
+    has_vocabulary = (
+        options.labelled_train and options.vocabulary is not None and not is_public_model(options.vocabulary)
+    )
+    if has_vocabulary:
         return
     for language in options.languages:
         if not any(language in source.languages for source in training):
@@ -247,75 +238,79 @@ def _check_sources(options: PrepareOptions, sources: list[_Given]) -> None:
 
 
 def _clean_and_split(
-    sources: list[_Given],
+    sources: list[_NamedSource],
     options: PrepareOptions,
     scratch: Path,
-    history: SplitHistory,
-    rules: int,
+    base: TextFiles | None,
     pair_filter: PairFilter | None,
-) -> list[Spool]:
+) -> list[StagedCorpus]:
+    """Read and clean the sources, assign each row its split, and write the history of that in bin/."""
+    history = SplitHistory.of_folder(base) if isinstance(base, PreparedFolder) else SplitHistory()
+    rules = base.rules_version if base else LATEST_RULES
     cleaner = Cleaner(options.keep, options.max_ratio, rules)
     # A term may be an abbreviation, or a name that stays in Latin letters.
     lenient = replace(cleaner, keep=cleaning.OPTIONAL_REASONS)
-    everything: list[Spool] = []
+    everything: list[StagedCorpus] = []
     # A file with both Mongolian scripts comes as several sources, of which one with a usable row is enough.
     for _, parts in itertools.groupby(sources, lambda given: (given.source.paths, given.split, given.kind)):
         own = [
-            Spool(name, source, split, scratch, cleaner if kind == TEXT else lenient, kind, may_be_empty=True)
+            StagedCorpus(name, source, split, scratch, cleaner if kind == TEXT else lenient, kind)
             for name, source, split, kind in parts
         ]
-        if not any(spool.has_usable_rows for spool in own):
+        if not any(corpus.has_usable_rows for corpus in own):
             raise own[0].unusable()
         everything += own
     _check_usable_text(everything, options)
-    spools = [spool for spool in everything if spool.kind == TEXT]
-    glossaries = [spool for spool in everything if spool.kind == GLOSSARY]
-    labelled = [sentences for sentences in _corpora(everything) if sentences[0].kind == LABELLED]
+    corpora = [corpus for corpus in everything if corpus.kind == TEXT]
+    glossaries = [corpus for corpus in everything if corpus.kind == GLOSSARY]
+    labelled = [sentences for sentences in _datasets(everything) if sentences[0].kind == LABELLED]
     if cleaning.DUPLICATE not in options.keep:
-        drop_duplicates(spools + glossaries)
+        drop_duplicates(corpora + glossaries)
     if pair_filter is not None:
-        for spool in spools:
-            pair_filter.apply(spool)
+        for corpus in corpora:
+            pair_filter.apply(corpus)
         _check_usable_text(everything, options, "or lower --least-score")
-    if cleaning.HELD_OUT_BEFORE in options.keep:
-        history = history.without_held_out()
-    assign_splits(spools, options.seed, glossaries, labelled, history)
+    heeded = history.without_held_out() if cleaning.HELD_OUT_BEFORE in options.keep else history
+    assign_splits(corpora, options.seed, glossaries, labelled, heeded)
+    for code in options.languages:
+        respell_menksoft(everything, code, rules, base.pipeline.languages[code] if base else None)
+    history.followed_by(SplitHistory.of_datasets(_datasets(everything))).save(scratch / "bin", rules)
     return everything
 
 
-def _check_usable_text(spools: list[Spool], options: PrepareOptions, remedy: str = "") -> None:
+def _check_usable_text(corpora: list[StagedCorpus], options: PrepareOptions, remedy: str = "") -> None:
     for language in options.languages:
-        having = [s for s in spools if s.given_split == TRAIN and s.kind == TEXT and language in s.languages]
-        if having and not any(spool.has_usable_rows for spool in having):
+        having = [s for s in corpora if s.given_split == TRAIN and s.kind == TEXT and language in s.languages]
+        if having and not any(corpus.has_usable_rows for corpus in having):
             raise UserError(
                 f"No training row in {language} is usable. Check {having[0].source.name}, "
                 f"{remedy or f'or take {language} out of --langs'}."
             )
 
 
-def _corpora(spools: list[Spool]) -> list[list[Spool]]:
-    """Return each spool alone, or with the one that holds the second sentences of its examples."""
-    corpora: list[list[Spool]] = []
-    for spool in spools:
-        if spool.kind == SECOND:
-            corpora[-1].append(spool)
+def _datasets(corpora: list[StagedCorpus]) -> list[list[StagedCorpus]]:
+    """Return each corpus alone, or with the one that holds the second sentences of its examples."""
+    datasets: list[list[StagedCorpus]] = []
+    for corpus in corpora:
+        if corpus.kind == SECOND:
+            datasets[-1].append(corpus)
         else:
-            corpora.append([spool])
-    return corpora
+            datasets.append([corpus])
+    return datasets
 
 
-def _add_slot_examples(writer: FolderWriter, spools: list[Spool], options: PrepareOptions) -> None:
+def _add_slot_examples(writer: FolderWriter, corpora: list[StagedCorpus], options: PrepareOptions) -> None:
     rng = np.random.default_rng(options.seed)
     for number, codes in enumerate(itertools.combinations(options.languages, 2), 1):
-        having = [spool for spool in spools if set(codes) <= set(spool.languages) and spool.size(TRAIN)]
-        total = sum(spool.size(TRAIN) for spool in having)
+        having = [corpus for corpus in corpora if set(codes) <= set(corpus.languages) and corpus.size(TRAIN)]
+        total = sum(corpus.size(TRAIN) for corpus in having)
         if not (most := int(options.slot_share * total)):
             continue
         print(f"making examples of slots ({', '.join(codes)})", file=sys.stderr, flush=True)
         pairs: list[tuple[str, str]] = []
-        for spool in having:
-            chosen = spool.sample(slot_examples.MOST_PAIRS / total, rng)
-            pairs += zip(spool.sentences(codes[0], chosen), spool.sentences(codes[1], chosen), strict=True)
+        for corpus in having:
+            chosen = corpus.sample(slot_examples.MOST_PAIRS / total, rng)
+            pairs += zip(corpus.sentences(codes[0], chosen), corpus.sentences(codes[1], chosen), strict=True)
         languages = writer.pipeline.languages
         if examples := slot_examples.slot_examples(pairs, (languages[codes[0]], languages[codes[1]]), most, rng):
             writer.add_slot_examples(f"slots-{number}", codes, examples)

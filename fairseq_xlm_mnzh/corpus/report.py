@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 
 from ..storage.prepared_folder import SLOTS, TEXT, PreparedFolder
+from ..storage.text_files import TextFiles
 from ..text.tokenising.subwords import BYTE_PIECES, FIRST_TEXT_ID
 from ..text.tokenising.word_list import Words, tokens
 from . import cleaning
-from .risks import LONGEST_USUAL, warnings_for
-from .slips import Slip
-from .spool import TRAIN, VALID, Spool
-from .unlike import score_lines
+from .misalignment import Misalignment
+from .pair_filter import score_lines
+from .report_warnings import LONGEST_USUAL, warnings_for
+from .staged_corpus import TRAIN, VALID, StagedCorpus
 
 Report = dict[str, Any]
 Lengths = Mapping[tuple[str, str, str], np.ndarray]  # in subwords, by corpus, split and language
@@ -23,13 +24,14 @@ _RARE = 5  # a subword that occurs fewer times is hardly learned
 _FEWEST_CORRELATED = 200  # with fewer pairs, the correlation of their lengths says little
 
 
-def build_report(spools: Sequence[Spool], lengths: Lengths, bin_folder: Path) -> Report:
+def build_report(corpora: Sequence[StagedCorpus], lengths: Lengths, bin_folder: Path, base: TextFiles | None) -> Report:
     """Return the content of report.json.
 
     Args:
-        spools: The corpora, cleaned and split.
+        corpora: The corpora, cleaned and split.
         lengths: The lengths of their sentences, as `FolderWriter` found them.
         bin_folder: The finished folder.
+        base: The folder whose vocabulary was used again, if any.
     """
     folder = PreparedFolder(bin_folder)
     subwords = folder.pipeline.subwords
@@ -38,15 +40,15 @@ def build_report(spools: Sequence[Spool], lengths: Lengths, bin_folder: Path) ->
 
     languages = {}
     for code, own_counts in zip(folder.languages, counts, strict=True):
-        having = [spool for spool in spools if code in spool.languages]
+        having = [corpus for corpus in corpora if code in corpus.languages]
         if any(map(_has_training_text, having)):
             languages[code] = _language(code, having, folder, lengths, own_counts)
     shared_subwords = {}
     for (i, first), (j, second) in itertools.combinations(enumerate(folder.languages), 2):
         shared_subwords[f"{first}-{second}"] = _shared(learned_counts[i], learned_counts[j])
 
-    report = {
-        "corpora": [_corpus(spool, folder, lengths) for spool in spools],
+    report: Report = {
+        "corpora": [_corpus(corpus, folder, lengths) for corpus in corpora],
         "slot_examples": sum(corpus.sizes["train"] for corpus in folder.manifest.corpora if corpus.kind == SLOTS),
         "vocabulary_size": counts.shape[1],
         "imported_subwords": len(subwords.pieces) - counts.shape[1],
@@ -54,36 +56,42 @@ def build_report(spools: Sequence[Spool], lengths: Lengths, bin_folder: Path) ->
         "languages": languages,
         "shared_subwords": shared_subwords,
     }
-    return {**report, "warnings": warnings_for(report)}
+    report["warnings"] = warnings_for(report)
+    if base is not None:
+        kept = len(base.pipeline.subwords.pieces)
+        characters = sum(len(piece) == 1 for piece in subwords.pieces[kept:])
+        added = {"added_characters": characters, "added_subwords": len(subwords.pieces) - kept - characters}
+        report["borrowed_vocabulary"] = {"kept": kept, **added}
+    return report
 
 
-def _has_training_text(spool: Spool) -> bool:
-    return spool.kind == TEXT and spool.size(TRAIN) > 0
+def _has_training_text(corpus: StagedCorpus) -> bool:
+    return corpus.kind == TEXT and corpus.size(TRAIN) > 0
 
 
-def _corpus(spool: Spool, folder: PreparedFolder, lengths: Lengths) -> Report:
-    (corpus,) = (corpus for corpus in folder.manifest.corpora if corpus.name == spool.name)
+def _corpus(corpus: StagedCorpus, folder: PreparedFolder, lengths: Lengths) -> Report:
+    (stored,) = (entry for entry in folder.manifest.corpora if entry.name == corpus.name)
     return {
-        "name": corpus.name,
-        "origin": corpus.origin,
-        "kind": corpus.kind,
-        "languages": corpus.languages,
-        "sizes": corpus.sizes,
-        "documents": len(np.unique(spool.documents[spool.splits >= TRAIN])) if spool.has_documents else 0,
-        "dropped": spool.dropped_counts(),
-        "kept_despite": dict(spool.kept_faults),
-        "trained_on_before": spool.trained_on_before,
-        "notes": dict(spool.source.notes),
-        "length_correlation": _correlation([lengths.get((spool.name, "train", code)) for code in spool.languages]),
-        "slips": [_slip(spool, slip) for slip in spool.slips],
-        "pair_scores": spool.pair_scores,
-        "sides": {code: survey.summary() for code, survey in spool.surveys.items()},
+        "name": stored.name,
+        "origin": stored.origin,
+        "kind": stored.kind,
+        "languages": stored.languages,
+        "sizes": stored.sizes,
+        "documents": len(np.unique(corpus.documents[corpus.splits >= TRAIN])) if corpus.has_documents else 0,
+        "dropped": corpus.dropped_counts(),
+        "kept_despite": dict(corpus.kept_faults),
+        "trained_on_before": corpus.trained_on_before,
+        "notes": dict(corpus.source.notes),
+        "length_correlation": _correlation([lengths.get((corpus.name, "train", code)) for code in corpus.languages]),
+        "slips": [_misalignment(corpus, found) for found in corpus.misalignments],
+        "pair_scores": corpus.pair_scores,
+        "sides": {code: stats.summary() for code, stats in corpus.stats.items()},
     }
 
 
-def _slip(spool: Spool, slip: Slip) -> Report:
-    first, last = spool.line_numbers[[slip.start, slip.end - 1]].tolist()
-    return {"file": spool.origin(slip.start), "first_line": first, "last_line": last, "offset": slip.offset}
+def _misalignment(corpus: StagedCorpus, found: Misalignment) -> Report:
+    first, last = corpus.line_numbers[[found.start, found.end - 1]].tolist()
+    return {"file": corpus.origin(found.start), "first_line": first, "last_line": last, "offset": found.offset}
 
 
 def _correlation(lengths: list[np.ndarray | None]) -> float | None:
@@ -95,10 +103,12 @@ def _correlation(lengths: list[np.ndarray | None]) -> float | None:
     return round(float(np.corrcoef(np.log1p(np.array(lengths[:2])))[0, 1]), 2)
 
 
-def _language(code: str, spools: list[Spool], folder: PreparedFolder, lengths: Lengths, counts: np.ndarray) -> Report:
-    """Describe one language's training text, given the spools that have it and its count of each piece."""
+def _language(
+    code: str, corpora: list[StagedCorpus], folder: PreparedFolder, lengths: Lengths, counts: np.ndarray
+) -> Report:
+    """Describe one language's training text, given the corpora that have it and its count of each piece."""
     sentence_lengths = np.concatenate(
-        [lengths[spool.name, "train", code] for spool in spools if _has_training_text(spool)]
+        [lengths[corpus.name, "train", code] for corpus in corpora if _has_training_text(corpus)]
     )
     settings = folder.manifest.text[code]
     byte_counts = counts[FIRST_TEXT_ID : FIRST_TEXT_ID + len(BYTE_PIECES)]
@@ -110,15 +120,15 @@ def _language(code: str, spools: list[Spool], folder: PreparedFolder, lengths: L
         "subwords_per_sentence": round(float(sentence_lengths.mean()), 2),
         "long_share": round(float((sentence_lengths >= LONGEST_USUAL).mean()), 4),
         "byte_share": round(byte_counts.sum() / counts.sum(), 4),
-        "unknown_word_share": _unknown_word_share(code, spools, folder.pipeline.languages[code].words),
+        "unknown_word_share": _unknown_word_share(code, corpora, folder.pipeline.languages[code].words),
     }
 
 
-def _unknown_word_share(code: str, spools: list[Spool], words: Words) -> float | None:
+def _unknown_word_share(code: str, corpora: list[StagedCorpus], words: Words) -> float | None:
     """Return the share of the validation words that training never has, or None if either has no words."""
     keys = []
-    for spool in spools:
-        for sentence in spool.sentences(code, spool.splits == VALID):
+    for corpus in corpora:
+        for sentence in corpus.sentences(code, corpus.splits == VALID):
             keys += [token.key for token in tokens(sentence) if _is_word(token.key)]
     if not keys or len(words) == 0:
         return None
@@ -160,15 +170,15 @@ def _corpus_lines(corpus: Report) -> list[str]:
     groups = {"dropped": corpus["dropped"], "kept, though": corpus["kept_despite"], "noted": corpus["notes"]}
     details = _listed(groups)
     for code, side in corpus["sides"].items():
-        details += survey_lines(code, side)
+        details += stats_lines(code, side)
     if corpus.get("pair_scores"):
         details += score_lines(corpus["pair_scores"])
     heading = f"{corpus['origin']} ({', '.join(corpus['languages'])}): {sizes}{documents}"
     return [heading, *(f"  {line}" for line in details)]
 
 
-def survey_lines(language: str, summary: Report) -> list[str]:
-    """Return the lines of text that describe one language's `Survey.summary`."""
+def stats_lines(language: str, summary: Report) -> list[str]:
+    """Return the lines of text that describe one language's `TextStats.summary`."""
     doubts = {}
     for doubt, found in summary["left_as_found"].items():
         numbers = ", ".join(map(str, found["lines"][:_SHOWN_LINES]))

@@ -72,7 +72,7 @@ def _letter_runs(units: Sequence[str]) -> Iterator[Example]:
     text = "".join(units)
     boundaries = _boundaries(units)
     for run in LETTER_RUN.finditer(text):
-        inner = sorted(place for place in boundaries if run.start() < place < run.end())
+        inner = sorted(cut for cut in boundaries if run.start() < cut < run.end())
         edges = [run.start(), *inner, run.end()]
         yield tuple(text[start:end] for start, end in itertools.pairwise(edges))
 

@@ -12,14 +12,14 @@ import numpy as np
 from ..text.pipeline import Language
 from ..text.protecting.slots import Slotted, literal_spans
 from ..text.tokenising.subwords import SLOT_COUNT
-from .word_links import Link, find_word_links
+from .word_links import WordLink, find_word_links
 
 MOST_PAIRS = 50_000  # looking at more would only cost time
 # A sentence to be translated numbers its slots from 0, so most examples do too.
 _FROM_ZERO_CHANCE = 0.6
 COMMON_SLOTS = 8  # the others draw their numbers from this many, so that each of those is seen often enough
 FURTHER_LINK_CHANCE = 0.3  # that a word gets a slot in a pair that has one already
-_LITERAL_WEIGHT = 2.0  # on the scale of `Link.weight`
+_LITERAL_WEIGHT = 2.0  # on the scale of `WordLink.weight`
 
 
 def slot_examples(
@@ -45,7 +45,9 @@ def slot_examples(
     return [_slotted(pair, links, rng) for pair, links in examples]
 
 
-def _chosen_links(literal_links: list[Link], word_links: list[Link], rng: np.random.Generator) -> list[Link]:
+def _chosen_links(
+    literal_links: list[WordLink], word_links: list[WordLink], rng: np.random.Generator
+) -> list[WordLink]:
     """Choose what gets a slot: every shared literal or, if there is none, the weightiest word, and others by chance."""
     links = list(literal_links)
     for link in sorted(word_links, key=lambda link: -link.weight):
@@ -56,7 +58,7 @@ def _chosen_links(literal_links: list[Link], word_links: list[Link], rng: np.ran
     return links
 
 
-def _literal_links(pair: tuple[str, str], languages: tuple[Language, Language]) -> list[Link]:
+def _literal_links(pair: tuple[str, str], languages: tuple[Language, Language]) -> list[WordLink]:
     """Link the literals and foreign names that both sides have.
 
     If one repeats, nothing shows which goes with which, so none is linked. Placeholders such as %s keep their order.
@@ -67,18 +69,18 @@ def _literal_links(pair: tuple[str, str], languages: tuple[Language, Language]) 
         partner = next((other for other in waiting if other.value == span.value), None)
         if partner is not None:
             waiting.remove(partner)
-            links.append(Link((span, partner), _LITERAL_WEIGHT))
+            links.append(WordLink((span, partner), _LITERAL_WEIGHT))
     counts = Counter(link.sides[0].value for link in links)
     if any(count > 1 and not value.startswith("%") for value, count in counts.items()):
         return []
     return links
 
 
-def _overlap(one: Link, other: Link) -> bool:
+def _overlap(one: WordLink, other: WordLink) -> bool:
     return any(a.start < b.end and b.start < a.end for a, b in zip(one.sides, other.sides, strict=True))
 
 
-def _slotted(pair: tuple[str, str], links: list[Link], rng: np.random.Generator) -> tuple[Slotted, Slotted]:
+def _slotted(pair: tuple[str, str], links: list[WordLink], rng: np.random.Generator) -> tuple[Slotted, Slotted]:
     """Give each link a random slot, and put that in place of its two sides."""
     choices = len(links) if rng.random() < _FROM_ZERO_CHANCE else max(len(links), COMMON_SLOTS)
     slots = rng.permutation(choices).tolist()[: len(links)]

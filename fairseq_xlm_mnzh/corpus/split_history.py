@@ -13,48 +13,44 @@ import numpy as np
 
 from ..progress import shown
 from ..storage.prepared_folder import HISTORY, SLOTS, SPLITS, Corpus, PreparedFolder
+from ..storage.token_files import open_tokens
 from ..text.normalising.keys import key_version, text_key
 from ..text.normalising.normalize import normalize
 from ..text.normalising.rules import LATEST_RULES
-from ..text.tokenising.subwords import EOS
 from . import cleaning
-from .spool import TRAIN, Spool
+from .staged_corpus import TRAIN, StagedCorpus
 from .workers import in_chunks
 
 # The kinds of sentence that a history knows: whole training rows, sentences within those, and held-out rows.
 TRAINED, TRAINED_WITHIN, HELD = "trained", "within", "held"
 _ROWS, _KEY_VERSION = "rows", "key version"
 _NONE = np.empty(0, np.int64)
-_TOKENS_AT_ONCE = 1 << 20
 
 
-class _Side(NamedTuple):
+class _SideHashes(NamedTuple):
     language: str
-    identities: np.ndarray
+    hashes: np.ndarray
     inner: np.ndarray  # those of the sentences of lines that hold several
 
 
 class SplitHistory:
-    """The identities of sentences by their use, and those of held-out rows by their split. It holds no text."""
+    """The hashes of sentences by their use, and those of held-out rows by their split. It holds no text."""
 
     def __init__(self, arrays: dict[str, np.ndarray] | None = None) -> None:
         self._arrays = arrays or {}  # each is sorted
 
-    def __bool__(self) -> bool:
-        return bool(self._arrays)
-
     @classmethod
-    def of_corpora(cls, corpora: Iterable[Sequence[Spool]]) -> "SplitHistory":
-        """Return the history of corpora that are split. Each is one spool, or one for each sentence of its examples."""
+    def of_datasets(cls, datasets: Iterable[Sequence[StagedCorpus]]) -> "SplitHistory":
+        """Return the history of split data sets. Each is one corpus, or one for each sentence of its examples."""
         found: dict[str, list[np.ndarray]] = defaultdict(list)
-        for spools, split in itertools.product(corpora, range(len(SPLITS))):
+        for corpora, split in itertools.product(datasets, range(len(SPLITS))):
             sides = []
-            for spool in spools:
-                chosen = spool.splits == split
-                for language in sorted(spool.languages):
-                    rows, inner = spool.inner[language].T
-                    sides.append(_Side(language, spool.identities[language][chosen], inner[chosen[rows]]))
-            _collect(found, spools[0].kind, split, sides)
+            for corpus in corpora:
+                chosen = corpus.splits == split
+                for language in sorted(corpus.languages):
+                    rows, inner = corpus.inner[language].T
+                    sides.append(_SideHashes(language, corpus.hashes[language][chosen], inner[chosen[rows]]))
+            _collect(found, corpora[0].kind, split, sides)
         return cls._sorted(found)
 
     @classmethod
@@ -86,7 +82,7 @@ class SplitHistory:
 
     @classmethod
     def _sorted(cls, found: dict[str, list[np.ndarray]]) -> "SplitHistory":
-        """A held-out row counts as often as it occurs, and a sentence once."""
+        """Make a history of collected hashes. A held-out row counts as often as it occurs, and a sentence once."""
         arrays = {}
         for name, parts in found.items():
             values = np.sort(np.concatenate(parts))
@@ -114,19 +110,19 @@ class SplitHistory:
         arrays: dict[str, Any] = {**self._arrays, _KEY_VERSION: np.array(key_version(rules))}
         np.savez(folder / HISTORY, **arrays)
 
-    def has(self, language: str, identities: np.ndarray, *uses: str) -> np.ndarray:
+    def has(self, language: str, hashes: np.ndarray, *uses: str) -> np.ndarray:
         """Return whether each of the sentences had one of these uses."""
-        found = np.zeros(len(identities), dtype=bool)
+        found = np.zeros(len(hashes), dtype=bool)
         tables = [table for use in uses if len(table := self._arrays.get(f"{use} {language}", _NONE))]
         if tables:
-            order = np.argsort(identities)  # searching in order is many times faster
-            wanted = identities[order]
+            order = np.argsort(hashes)  # searching in order is many times faster
+            wanted = hashes[order]
             for known in tables:
                 found[order[known.take(known.searchsorted(wanted), mode="clip") == wanted]] = True
         return found
 
     def held_out_rows(self, kind: str, languages: Iterable[str], split: int) -> np.ndarray:
-        """Return the sorted identities of the rows that a split held, with their repeats."""
+        """Return the sorted hashes of the rows that a split held, with their repeats."""
         return self._arrays.get(_rows_name(kind, languages, split), _NONE)
 
 
@@ -139,8 +135,8 @@ def scrambled(numbers: np.ndarray) -> np.ndarray:
     return mixed.view(np.int64)
 
 
-def row_identities(sides: Sequence[np.ndarray]) -> np.ndarray:
-    """Return one identity for each row, from those of its sentences."""
+def row_hashes(sides: Sequence[np.ndarray]) -> np.ndarray:
+    """Return one hash for each row, from those of its sentences."""
     return functools.reduce(lambda earlier, side: scrambled(earlier) ^ side, sides)
 
 
@@ -148,20 +144,20 @@ def _rows_name(kind: str, languages: Iterable[str], split: int) -> str:
     return f"{_ROWS} {kind} {','.join(sorted(set(languages)))} {SPLITS[split]}"
 
 
-def _collect(found: dict[str, list[np.ndarray]], kind: str, split: int, sides: list[_Side]) -> None:
+def _collect(found: dict[str, list[np.ndarray]], kind: str, split: int, sides: list[_SideHashes]) -> None:
     for side in sides:
         if split == TRAIN:
-            found[f"{TRAINED} {side.language}"].append(side.identities)
+            found[f"{TRAINED} {side.language}"].append(side.hashes)
             found[f"{TRAINED_WITHIN} {side.language}"].append(side.inner)
         else:
-            found[f"{HELD} {side.language}"].append(side.identities)
+            found[f"{HELD} {side.language}"].append(side.hashes)
     if split != TRAIN:
         name = _rows_name(kind, (side.language for side in sides), split)
-        found[name].append(row_identities([side.identities for side in sides]))
+        found[name].append(row_hashes([side.hashes for side in sides]))
 
 
-def _read_side(folder: PreparedFolder, corpus: Corpus, split: str, language: str) -> _Side:
-    """Held-out sentences are stored as text, and training sentences only as tokens."""
+def _read_side(folder: PreparedFolder, corpus: Corpus, split: str, language: str) -> _SideHashes:
+    """Hash one side of a stored split. Held-out sentences are stored as text, and training ones only as tokens."""
     rows: Iterable[Any]  # of token ids, or of text
     if split == SPLITS[TRAIN]:
         rows = _token_rows(folder, corpus, split, language)
@@ -172,34 +168,22 @@ def _read_side(folder: PreparedFolder, corpus: Corpus, split: str, language: str
         texts = (row if isinstance(row, str) else folder.pipeline.decode(row) for row in chunk)
         rules = folder.rules_version
         keys = [text_key(normalize(text, language, rules), language, rules) for text in texts]
-        return list(map(cleaning.identity, keys)), [found for key in keys for found in cleaning.inner_identities(key)]
+        return list(map(cleaning.sentence_hash, keys)), [found for key in keys for found in cleaning.inner_hashes(key)]
 
-    identities, inner = array("q"), array("q")
+    hashes, inner = array("q"), array("q")
     label = f"reading {folder.path / corpus.name} ({language})"
     rows = shown(rows, label, corpus.sizes[split])
     for _, (own, within) in in_chunks(identify, rows):
-        identities.extend(own)
+        hashes.extend(own)
         inner.extend(within)
-    return _Side(language, np.array(identities, np.int64), np.array(inner, np.int64))
+    return _SideHashes(language, np.array(hashes, np.int64), np.array(inner, np.int64))
 
 
 def _token_rows(folder: PreparedFolder, corpus: Corpus, split: str, language: str) -> Iterator[list[int]]:
-    """Each sentence of a .bin file. fairseq's own reader would import torch."""
+    """Yield the token ids of each sentence, without its EOS."""
     (path,) = folder.token_files([corpus], split, language, "target")
-    damaged = folder.damaged(str(path.relative_to(folder.path)), "is cut short or damaged")
-    vocabulary_size = len(folder.pipeline.subwords.pieces)
-    dtype = np.uint16 if vocabulary_size < 65_500 else np.uint32  # as fairseq chooses
-    row: list[int] = []
-    count = 0
-    with path.open("rb") as file:
-        while tokens := np.fromfile(file, dtype, _TOKENS_AT_ONCE).tolist():
-            if max(tokens) >= vocabulary_size:
-                raise damaged
-            for token in tokens:
-                if token == EOS:
-                    yield row
-                    row, count = [], count + 1
-                else:
-                    row.append(token)
-    if count != corpus.sizes[split]:
-        raise damaged
+    tokens, sizes = open_tokens(path)
+    if len(sizes) != corpus.sizes[split] or tokens.max() >= len(folder.pipeline.subwords.pieces):
+        raise folder.damaged(str(path.relative_to(folder.path)), "is cut short or damaged")
+    for end, size in zip(sizes.cumsum(dtype=np.int64), sizes, strict=True):
+        yield tokens[end - size : end - 1].tolist()

@@ -54,10 +54,10 @@ def _merges(words: list[list[str]], counts: list[int], barred: set[str]) -> Iter
     """Go on with BPE from words that are cut already, and yield each new piece. sentencepiece can only start afresh."""
     uses: Counter[str] = Counter()
     words_with: dict[str, set[int]] = defaultdict(set)
-    for place, word in enumerate(words):
+    for index, word in enumerate(words):
         for joined in _joined_neighbours(word):
-            uses[joined] += counts[place]
-            words_with[joined].add(place)
+            uses[joined] += counts[index]
+            words_with[joined].add(index)
     queue = [(-count, joined) for joined, count in uses.items()]
     heapq.heapify(queue)
 
@@ -68,14 +68,14 @@ def _merges(words: list[list[str]], counts: list[int], barred: set[str]) -> Iter
         yield piece
         barred.add(piece)
         changed = set()
-        for place in words_with.pop(piece):
-            for joined in _joined_neighbours(words[place]):
-                uses[joined] -= counts[place]
+        for index in words_with.pop(piece):
+            for joined in _joined_neighbours(words[index]):
+                uses[joined] -= counts[index]
                 changed.add(joined)
-            words[place] = _merged(words[place], piece)
-            for joined in _joined_neighbours(words[place]):
-                uses[joined] += counts[place]
-                words_with[joined].add(place)
+            words[index] = _merged(words[index], piece)
+            for joined in _joined_neighbours(words[index]):
+                uses[joined] += counts[index]
+                words_with[joined].add(index)
                 changed.add(joined)
         for joined in changed:
             heapq.heappush(queue, (-uses[joined], joined))

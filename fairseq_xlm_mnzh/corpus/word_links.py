@@ -33,14 +33,14 @@ _NAME_TAGS = ("nr", "ns", "nt")  # people, places and organisations
 _NOUN_TAGS = ("n", "m", "j")  # nouns, numerals and abbreviations
 
 
-class Link(NamedTuple):
+class WordLink(NamedTuple):
     """A part of each side of a pair, which translate each other."""
 
     sides: tuple[Span, Span]
     weight: float  # how much is learned from it: most from names, and from words that have few examples
 
 
-class _Candidate(NamedTuple):
+class _TermCandidate(NamedTuple):
     """One or two words of a sentence that might be linked."""
 
     span: Span  # its value is the key of the words, less any ending
@@ -48,7 +48,7 @@ class _Candidate(NamedTuple):
     words: int = 1
 
 
-class _Side:
+class _SideTerms:
     """The candidates in one language's side of all the pairs.
 
     Attributes:
@@ -58,7 +58,7 @@ class _Side:
     """
 
     def __init__(self, texts: Sequence[str], language: Language) -> None:
-        self.rows: list[list[_Candidate]] = []
+        self.rows: list[list[_TermCandidate]] = []
         self.ids: list[np.ndarray] = []
         ids_by_value: dict[str, int] = {}
         for text in texts:
@@ -77,15 +77,15 @@ class _Side:
         return np.bincount(np.concatenate([np.empty(0, np.int64), *rows]), minlength=self.id_count)
 
 
-def find_word_links(pairs: Sequence[tuple[str, str]], languages: tuple[Language, Language]) -> list[list[Link]]:
+def find_word_links(pairs: Sequence[tuple[str, str]], languages: tuple[Language, Language]) -> list[list[WordLink]]:
     """Return the links in each normalised pair, whose sides are in the two `languages`."""
-    first = _Side([text for text, _ in pairs], languages[0])
-    second = _Side([text for _, text in pairs], languages[1])
+    first = _SideTerms([text for text, _ in pairs], languages[0])
+    second = _SideTerms([text for _, text in pairs], languages[1])
     links = list(_dice_links(first, second))
 
     def add_name(row: int, name: Span, sides: tuple[Span, Span]) -> None:
         if not any(name in link.sides for link in links[row]):
-            links[row].append(Link(sides, _NAME_WEIGHT / 2))  # it is less sure than a link by counts
+            links[row].append(WordLink(sides, _NAME_WEIGHT / 2))  # it is less sure than a link by counts
 
     for row, name, partner in _name_links(named=second, other=first):
         add_name(row, name, (partner, name))
@@ -94,7 +94,7 @@ def find_word_links(pairs: Sequence[tuple[str, str]], languages: tuple[Language,
     return links
 
 
-def _dice_links(first: _Side, second: _Side) -> Iterator[list[Link]]:
+def _dice_links(first: _SideTerms, second: _SideTerms) -> Iterator[list[WordLink]]:
     """Yield, for each row, the links between candidates that are each other's best match."""
     # A row's grid, [first candidates, second candidates], has one number for each combination of two ids.
     grids = [np.add.outer(a * second.id_count, b) for a, b in zip(first.ids, second.ids, strict=True)]
@@ -107,11 +107,11 @@ def _dice_links(first: _Side, second: _Side) -> Iterator[list[Link]]:
             if _wins(dice[:, j], i, first.rows[row]) and _wins(dice[i], j, second.rows[row]):
                 one, other = first.rows[row][i], second.rows[row][j]
                 weight = _NAME_WEIGHT if one.is_name or other.is_name else 1.0
-                links.append(Link((one.span, other.span), weight / float(together[i, j]) ** 0.5))
+                links.append(WordLink((one.span, other.span), weight / float(together[i, j]) ** 0.5))
         yield links
 
 
-def _wins(scores: np.ndarray, index: int, candidates: list[_Candidate]) -> bool:
+def _wins(scores: np.ndarray, index: int, candidates: list[_TermCandidate]) -> bool:
     """Return whether a candidate has the best score, well ahead of other words, which might be part of its term."""
     span = candidates[index].span
     ranks = []
@@ -124,7 +124,7 @@ def _wins(scores: np.ndarray, index: int, candidates: list[_Candidate]) -> bool:
     return index == ranks.index(max(ranks)) and scores[index] > LEAST_LEAD * best_elsewhere
 
 
-def _name_links(named: _Side, other: _Side) -> Iterator[tuple[int, Span, Span]]:
+def _name_links(named: _SideTerms, other: _SideTerms) -> Iterator[tuple[int, Span, Span]]:
     """Yield a row, its name and the word that translates that, for names that are too rare to link by counts.
 
     The row must have only one name, and on its other side only one word that seldom occurs without a name.
@@ -151,18 +151,18 @@ def _jieba() -> Jieba:
     return Jieba()
 
 
-def _chinese_candidates(text: str) -> list[_Candidate]:
+def _chinese_candidates(text: str) -> list[_TermCandidate]:
     """Return the nouns and names of two or more characters."""
     found = []
     start = 0
     for word, tag in _jieba().tagged(text):
         if len(word) > 1 and tag.startswith(_NOUN_TAGS) and has_script(word, HAN):
-            found.append(_Candidate(Span(start, start + len(word), word), is_name=tag.startswith(_NAME_TAGS)))
+            found.append(_TermCandidate(Span(start, start + len(word), word), is_name=tag.startswith(_NAME_TAGS)))
         start += len(word)
     return found
 
 
-def _candidates(text: str, language: Language) -> list[_Candidate]:
+def _candidates(text: str, language: Language) -> list[_TermCandidate]:
     """Return each word, and each two words in a row, both whole and with any likely case ending taken off."""
     found = []
     previous = None
@@ -173,8 +173,8 @@ def _candidates(text: str, language: Language) -> list[_Candidate]:
             continue
         for stem, ending in [(key, ""), *_likely_cuts(key, language)]:
             if previous is not None:
-                found.append(_Candidate(Span(previous.start, end, f"{previous.key} {stem}", ending), words=2))
-            found.append(_Candidate(Span(start, end, stem, ending)))
+                found.append(_TermCandidate(Span(previous.start, end, f"{previous.key} {stem}", ending), words=2))
+            found.append(_TermCandidate(Span(start, end, stem, ending)))
         previous = token
     return found
 

@@ -20,7 +20,7 @@ OLD, NEW, NEWER = ROWS[:1000], ROWS[1000:1300], ROWS[1300:]
 
 @pytest.fixture(autouse=True)
 def without_fairseq(monkeypatch):
-    monkeypatch.setattr("fairseq_xlm_mnzh.corpus.writing.binarize", lambda root, names: None)
+    monkeypatch.setattr("fairseq_xlm_mnzh.corpus.folder_writer.binarize", lambda root, names: None)
 
 
 def prepared(out, earlier=None, languages=("mn", "zh"), **options):
@@ -176,5 +176,5 @@ def test_a_history_of_other_keys_is_rebuilt_and_damaged_tokens_are_named(tmp_pat
     assert len(rebuilt) == 20
 
     (folder / "pairs-1/train.zh.bin").write_bytes(b"\2\0")
-    with pytest.raises(UserError, match=r"train.zh.bin is cut short"):
+    with pytest.raises(UserError, match=r"train.zh.bin .*is cut short"):
         split_history.SplitHistory.of_folder(PreparedFolder(folder))

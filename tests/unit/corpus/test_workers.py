@@ -8,13 +8,13 @@ import toy
 from fairseq_xlm_mnzh.corpus import workers
 from fairseq_xlm_mnzh.corpus.prepare import PrepareOptions, prepare
 from fairseq_xlm_mnzh.errors import UserError
-from spooling import DIRTY
+from staged_corpora import DIRTY
 
 
 def test_workers_write_what_one_process_writes(tmp_path, monkeypatch):
     rows = ["\t".join(row[:2]) for row in toy.sentences(400, seed=0)]
     pairs = toy.write_lines(tmp_path / "pairs.tsv", [*rows[:200], *DIRTY, *rows[150:]])
-    monkeypatch.setattr("fairseq_xlm_mnzh.corpus.writing.binarize", lambda root, names: None)
+    monkeypatch.setattr("fairseq_xlm_mnzh.corpus.folder_writer.binarize", lambda root, names: None)
 
     def written(out):
         prepare(PrepareOptions(["mn", "zh"], out, train=[str(pairs)]))

@@ -13,7 +13,7 @@ from ..text.scripts import CYRILLIC, main_script
 MOST_LISTED_LINES = 10_000
 
 
-class Survey:
+class TextStats:
     """The scripts, suffix conventions, repairs and doubts that were found in the lines of one language.
 
     Attributes:
@@ -50,8 +50,8 @@ class Survey:
                     self._list(doubt, [line])
         return text, script
 
-    def add(self, later: "Survey") -> None:
-        """Add the counts of a survey of later lines to these."""
+    def add(self, later: "TextStats") -> None:
+        """Add the counts of later lines to these."""
         self.scripts.update(later.scripts)
         self.conventions.update(later.conventions)
         self.repairs.update(later.repairs)

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,81 +17,54 @@ from ..formats.entries import EXTRA_COLUMN, HEADER, MISSING_COLUMN, Entry, refus
 from ..formats.sources import Source
 from ..progress import shown
 from ..storage.prepared_folder import SPLITS, TEXT
+from ..text.normalising.keys import text_key
 from . import cleaning
 from .cleaning import Cleaner
-from .examining import ExaminedSide, examine
-from .slips import find_slips, without_repeats
-from .survey import Survey
+from .misalignment import find_misalignments, without_repeats
+from .text_stats import TextStats
 from .workers import in_chunks
 
-# The values of `Spool.splits`. The held-out splits are those above TRAIN.
+# The values of `StagedCorpus.splits`. The held-out splits are those above TRAIN.
 TRAIN, VALID, TEST = (SPLITS.index(split) for split in ("train", "valid", "test"))
 DROPPED = -1
-# `Spool.reasons` has indices into this list, so 0 is a row that is kept.
+# `StagedCorpus.reasons` has indices into this list, so 0 is a row that is kept.
 REASONS = ["", HEADER, MISSING_COLUMN, EXTRA_COLUMN, *cleaning.DESCRIPTIONS]
 _ON_ONE_LINE = str.maketrans("\t\n\r", "   ")
 # On disk a raw row is a space and its cells with tabs between or, if a cell has a tab or a line end, a JSON list.
 _PLAIN, _JSON = " ", "["
 
 
-class _RowNumbers:
-    """The numbers that describe each row, in compact arrays that grow while a source is read."""
-
-    def __init__(self, languages: Sequence[str]) -> None:
-        self.lines = array("q")
-        self.documents = array("q")
-        self.reasons = array("q")
-        self.identities = {language: array("q") for language in languages}
-        self.lengths = {language: array("i") for language in languages}
-        self.inner = {language: array("q") for language in languages}  # a row and an identity, by turns
-
-    def add_side(self, language: str, side: ExaminedSide, first_row: int) -> None:
-        self.identities[language].extend(side.identities)
-        self.lengths[language].extend(side.lengths)
-        for row, identity in side.inner:
-            self.inner[language].extend((first_row + row, identity))
-
-
-class Spool:
-    """The rows of one source, normalised and cleaned. Creating a spool reads the whole source.
+class StagedCorpus:
+    """The rows of one source, normalised and cleaned. Creating one reads the whole source.
 
     Args:
         name: The corpus's name in the prepared folder.
         source: The rows.
-        split: The split for which the user gave them. Only training rows are dropped by filters.
+        split: The split for which the user gave them. Only training rows are dropped.
         folder: Where the text is kept meanwhile.
-        cleaner: Applies the filters.
+        cleaner: Finds the rows that are unfit to train on.
         kind: The kind of corpus, as the manifest records it.
-        may_be_empty: Whether to accept a source that has no usable row.
 
     Attributes:
+        stats: For each language, what was found while its text was normalised.
         splits: For each row, the split to which it goes, or `DROPPED`.
         reasons: For each row, the index in `REASONS` of why it is dropped.
         line_numbers: For each row, its line in the user's file.
         documents: For each row, the number of its document.
-        identities: For each language, the identity of each row's text.
-        inner: For each language, an array [sentences, 2] with the row and the identity of each sentence that shares
+        hashes: For each language, the `sentence_hash` of each row's text.
+        inner: For each language, an array [sentences, 2] with the row and the hash of each sentence that shares
             its line with others.
-        slips: Where the second language has slipped against the first.
+        misalignments: The stretches of rows in which the second language is shifted against the first.
         pair_scores: What the report says of the scores of its pairs, if they were scored.
     """
 
-    def __init__(
-        self,
-        name: str,
-        source: Source,
-        split: int,
-        folder: Path,
-        cleaner: Cleaner,
-        kind: str = TEXT,
-        may_be_empty: bool = False,
-    ) -> None:
+    def __init__(self, name: str, source: Source, split: int, folder: Path, cleaner: Cleaner, kind: str = TEXT) -> None:
         self.name = name
         self.kind = kind
         self.source = source
         self.languages = source.languages
         self.given_split = split
-        self.surveys = {language: Survey(language, cleaner.rules) for language in self.languages}
+        self.stats = {language: TextStats(language, cleaner.rules) for language in self.languages}
         self.kept_faults: Counter[str] = Counter()  # the faults in a validation or test set, which loses no row
         self.trained_on_before = 0  # rows of a validation or test set that an earlier folder trained on
         self.has_labels = False
@@ -99,23 +72,15 @@ class Spool:
         self._paths = [folder / f"{name}.{language}" for language in self.languages]
         self._raw_path = folder / f"{name}.as.given"
         self._origins: list[tuple[int, str]] = []  # the first row of each file or sheet, and its name
-
-        numbers = self._read_source()
-        self.line_numbers = np.array(numbers.lines)
-        self.documents = np.array(numbers.documents)
-        self.reasons = np.array(numbers.reasons, dtype=np.int8)
-        self.splits = np.where(self.reasons == 0, split, DROPPED).astype(np.int8)
-        self.identities = {code: np.array(found) for code, found in numbers.identities.items()}
-        self.inner = {code: np.array(found, np.int64).reshape(-1, 2) for code, found in numbers.inner.items()}
-        sides = (without_repeats(np.array(numbers.lengths[code]), self.identities[code]) for code in self.languages[:2])
-        self.slips = find_slips(*sides) if self.is_parallel and kind == TEXT and len(self) else []
         self.pair_scores: dict[str, Any] | None = None
 
+        lengths = self._read_source()
+        self.splits = np.where(self.reasons == 0, split, DROPPED).astype(np.int8)
+        sides = (without_repeats(np.array(lengths[code]), self.hashes[code]) for code in self.languages[:2])
+        self.misalignments = find_misalignments(*sides) if self.is_parallel and kind == TEXT and len(self) else []
         usable_documents = self.documents[self.reasons == 0]
         self.has_usable_rows = len(usable_documents) > 0
         self.has_documents = self.has_usable_rows and bool(usable_documents[0] != usable_documents[-1])
-        if not self.has_usable_rows and not may_be_empty:
-            raise self.unusable()
 
     def __len__(self) -> int:
         return len(self.splits)
@@ -129,9 +94,10 @@ class Spool:
         """Return the number of rows in a split."""
         return int((self.splits == split).sum())
 
-    def drop(self, chosen: np.ndarray, reason: str) -> None:
-        """Drop the training rows for which `chosen` is true. The `reason` is the name of a filter."""
-        chosen = chosen & (self.splits == TRAIN)
+    def drop(self, rows: np.ndarray, reason: str) -> None:
+        """Drop those of some rows that are training rows. `rows` is a mask or an array of indices."""
+        chosen = np.zeros(len(self), dtype=bool)
+        chosen[rows] = self.splits[rows] == TRAIN
         self.splits[chosen] = DROPPED
         self.reasons[chosen] = REASONS.index(reason)
 
@@ -145,7 +111,7 @@ class Spool:
         return _chosen_lines(self._paths[self.languages.index(language)], chosen)
 
     def respell(self, language: str, chosen: np.ndarray, respelled: Callable[[str], str]) -> None:
-        """Replace one language's text in the chosen rows. Its key must stay, since the identities do."""
+        """Replace one language's text in the chosen rows. Its key must stay, since the hashes do."""
         if not chosen.any():
             return
         path = self._paths[self.languages.index(language)]
@@ -182,37 +148,44 @@ class Spool:
         """Return the name of the file or sheet from which a row came."""
         return next(name for start, name in reversed(self._origins) if start <= row)
 
-    def _read_source(self) -> _RowNumbers:
-        """Write the source's raw and normalised text to disk, a line for each row, and return the rows' numbers."""
-        numbers = _RowNumbers(self.languages)
-        document_number = 0
-        document_id = None
+    def _read_source(self) -> dict[str, array]:
+        """Write the raw and normalised text to disk, fill the arrays of rows, and return each language's lengths."""
+        # Python's arrays can grow while the source is read, and are as compact as numpy's.
+        lines, documents, reasons = array("q"), array("q"), array("b")
+        hashes, inner = ({code: array("q") for code in self.languages} for _ in range(2))
+        lengths = {code: array("i") for code in self.languages}
+        document_number, document_id = 0, None
         entries = shown(self.source.entries, f"reading {self.source.name}")
         with ExitStack() as stack:
             raw_file, *files = (
                 stack.enter_context(path.open("w", encoding="utf-8", newline="\n"))
                 for path in [self._raw_path, *self._paths]
             )
-            for chunk, (sides, reasons) in in_chunks(partial(examine, self.languages, self._cleaner), entries):
-                first_row = len(numbers.lines)
-                for language, side, file in zip(self.languages, sides, files, strict=True):
-                    self.surveys[language].add(side.survey)
+            for chunk, (sides, faults) in in_chunks(partial(_clean, self.languages, self._cleaner), entries):
+                for code, side, file in zip(self.languages, sides, files, strict=True):
                     file.write("\n".join(side.texts) + "\n")
-                    numbers.add_side(language, side, first_row)
+                    self.stats[code].add(side.stats)
+                    hashes[code].extend(side.hashes)
+                    lengths[code].extend(map(len, side.texts))
+                    for row, found in side.inner:
+                        inner[code].extend((len(lines) + row, found))
 
-                for row, (entry, reason) in enumerate(zip(chunk, reasons, strict=True), first_row):
+                for entry, fault in zip(chunk, faults, strict=True):
                     if not self._origins or entry.origin != self._origins[-1][1]:
-                        self._origins.append((row, entry.origin))
+                        self._origins.append((len(lines), entry.origin))
                     if not entry.fault and entry.document != document_id:
                         document_number += 1
                         document_id = entry.document
                     if entry.label:
                         self.has_labels = True
                     raw_file.write(_on_one_line([entry.label, *entry.texts]) + "\n")
-                    numbers.lines.append(entry.line)
-                    numbers.documents.append(document_number)
-                    numbers.reasons.append(REASONS.index(self._reason_to_drop(entry, reason)))
-        return numbers
+                    lines.append(entry.line)
+                    documents.append(document_number)
+                    reasons.append(REASONS.index(self._reason_to_drop(entry, fault)))
+        self.line_numbers, self.documents, self.reasons = np.array(lines), np.array(documents), np.array(reasons)
+        self.hashes = {code: np.array(found) for code, found in hashes.items()}
+        self.inner = {code: np.array(found, np.int64).reshape(-1, 2) for code, found in inner.items()}
+        return lengths
 
     def _reason_to_drop(self, entry: Entry, reason: str) -> str:
         """Return the reason if it holds. A validation or test set loses only its header; its faults are counted."""
@@ -230,6 +203,35 @@ class Spool:
         return UserError(
             f"{self.source.name} has no usable row ({counts or 'no text'}). Check the file, or leave it out."
         )
+
+
+class _CleanedSide(NamedTuple):
+    """One language's side of a chunk of rows."""
+
+    stats: TextStats
+    texts: list[str]  # normalised
+    hashes: list[int]
+    inner: list[tuple[int, int]]  # a row and a hash, for each sentence of a line that has several
+
+
+def _clean(languages: Sequence[str], cleaner: Cleaner, chunk: list[Entry]) -> tuple[list[_CleanedSide], list[str]]:
+    """Normalise and hash each side of some rows, and find each row's fault. This runs in a worker process."""
+    sides = [_CleanedSide(TextStats(language, cleaner.rules), [], [], []) for language in languages]
+    faults = []
+    for row, entry in enumerate(chunk):
+        texts, keys, scripts = [], [], []
+        for column, (language, side) in enumerate(zip(languages, sides, strict=True)):
+            # The cells of a faulty entry are not sentences, but it must keep its index among the rows.
+            text, script = ("", None) if entry.fault else side.stats.normalized(entry.texts[column], entry.line)
+            key = text_key(text, language, cleaner.rules)
+            side.texts.append(text)
+            side.hashes.append(cleaning.sentence_hash(key))
+            side.inner.extend((row, found) for found in cleaning.inner_hashes(key))
+            texts.append(text)
+            keys.append(key)
+            scripts.append(script)
+        faults.append(entry.fault or cleaner.fault(languages, texts, keys, scripts))
+    return sides, faults
 
 
 def _on_one_line(cells: list[str]) -> str:

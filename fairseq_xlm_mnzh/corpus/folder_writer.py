@@ -7,14 +7,14 @@ from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import numpy as np
 
 from ..progress import shown
 from ..storage import prepared_folder
 from ..storage.prepared_folder import GLOSSARY, SLOTS, SPLITS, TEXT, Corpus, View
-from ..storage.text_files import COUNTS, IMPORTED, SUBWORDS
+from ..storage.text_files import COUNTS, IMPORTED, SUBWORDS, TextFiles
 from ..text.habits import Habits, long_subwords
 from ..text.normalising.normalize import trim
 from ..text.pipeline import TextPipeline
@@ -23,18 +23,8 @@ from ..text.tokenising.public_subwords import JointSubwords
 from ..text.tokenising.subwords import FAIRSEQ_SYMBOLS, FIRST_TEXT_ID
 from .binarize import binarize
 from .cleaning import DUPLICATE, HELD_OUT, HELD_OUT_BEFORE
-from .spool import REASONS, TRAIN, Spool
+from .staged_corpus import REASONS, TRAIN, StagedCorpus
 from .workers import in_chunks
-
-
-class PieceCounts(Protocol):
-    """Anything that knows how often each language used each piece, as a prepared folder does."""
-
-    def counts(self) -> np.ndarray:
-        """Return the counts in the text that decoders write: [languages, vocabulary]."""
-
-    def source_counts(self) -> np.ndarray:
-        """Return the counts in the text that encoders read: [languages, vocabulary]."""
 
 
 class FolderWriter:
@@ -43,43 +33,46 @@ class FolderWriter:
     Args:
         root: The folder to fill.
         pipeline: Turns sentences into subwords.
-        earlier: The counts of a vocabulary that is used again. The new counts are added to them, since a piece
+        base: The folder whose vocabulary is used again, if any. The new counts are added to its own, since a piece
             with no count is never written in a translation.
 
     Attributes:
-        corpora: What was written, for the manifest.
+        stored: The manifest's entry for each corpus that was written.
         lengths: The number of subwords in each sentence, by corpus, split and language.
     """
 
-    def __init__(self, root: Path, pipeline: TextPipeline, earlier: PieceCounts | None = None) -> None:
+    def __init__(self, root: Path, pipeline: TextPipeline, base: TextFiles | None = None) -> None:
         self._root = root
         self.pipeline = pipeline
         self._names: list[str] = []
         shape = len(pipeline.languages), len(pipeline.subwords.pieces)
-        self._counts: dict[View, np.ndarray] = {
-            "source": earlier.source_counts() if earlier else np.zeros(shape, np.int64),
-            "target": earlier.counts() if earlier else np.zeros(shape, np.int64),
-        }
+        self._counts = {"source": np.zeros(shape, np.int64), "target": np.zeros(shape, np.int64)}
+        if base is not None:
+            self._counts["target"][:, : len(base.pipeline.subwords.pieces)] = base.counts()
+        if isinstance(base, prepared_folder.PreparedFolder) and pipeline.has_public_subwords:
+            self._counts["source"] = base.source_counts()  # a model folder keeps none, so there they start from 0
         self._sentence_counts: dict[tuple[str, str], np.ndarray] = {}  # of each corpus's training text, by language
-        self.corpora: list[Corpus] = []
+        self.stored: list[Corpus] = []
         self.lengths: dict[tuple[str, str, str], np.ndarray] = {}
 
-    def add(self, spool: Spool) -> None:
+    def add(self, corpus: StagedCorpus) -> None:
         """Write every split of a corpus."""
-        sizes = {name: spool.size(split) for split, name in enumerate(SPLITS) if spool.size(split)}
-        corpus = Corpus(spool.name, spool.source.name, list(spool.languages), sizes, spool.has_documents, spool.kind)
-        self._start(replace(corpus, has_labels=spool.has_labels, is_converted=spool.source.is_converted))
-        if spool.kind == GLOSSARY:
-            self._write_entries(spool)
+        sizes = {name: corpus.size(split) for split, name in enumerate(SPLITS) if corpus.size(split)}
+        entry = Corpus(
+            corpus.name, corpus.source.name, list(corpus.languages), sizes, corpus.has_documents, corpus.kind
+        )
+        self._start(replace(entry, has_labels=corpus.has_labels, is_converted=corpus.source.is_converted))
+        if corpus.kind == GLOSSARY:
+            self._write_entries(corpus)
         for split, size in sizes.items():
-            chosen = spool.splits == SPLITS.index(split)
-            self._write_rows(spool, split, chosen)
-            for language in spool.languages:
-                label = f"encoding {spool.source.name} ({language})"
-                sentences = shown(spool.sentences(language, chosen), label, total=size)
-                counts_by_view = self._write_subwords(spool.name, split, language, sentences)
+            chosen = corpus.splits == SPLITS.index(split)
+            self._write_rows(corpus, split, chosen)
+            for language in corpus.languages:
+                label = f"encoding {corpus.source.name} ({language})"
+                sentences = shown(corpus.sentences(language, chosen), label, total=size)
+                counts_by_view = self._write_subwords(corpus.name, split, language, sentences)
                 if split == SPLITS[TRAIN]:
-                    self._sentence_counts[spool.name, language] = counts_by_view["target"]
+                    self._sentence_counts[corpus.name, language] = counts_by_view["target"]
                     for view, counts in counts_by_view.items():
                         self._counts_of(view, language)[:] += counts
 
@@ -88,7 +81,7 @@ class FolderWriter:
 
         The result is None if it has neither.
         """
-        having = [c for c in self.corpora if c.kind == TEXT and (c.name, language) in self._sentence_counts]
+        having = [c for c in self.stored if c.kind == TEXT and (c.name, language) in self._sentence_counts]
         having = [corpus for corpus in having if len(corpus.languages) > 1] or having
         if not having:
             return None
@@ -128,31 +121,31 @@ class FolderWriter:
         binarize(self._root, self._names)
 
     def _start(self, corpus: Corpus) -> None:
-        self.corpora.append(corpus)
+        self.stored.append(corpus)
         for part in ("text", "bin"):
             (self._root / part / corpus.name).mkdir(parents=True)
 
-    def _write_entries(self, spool: Spool) -> None:
+    def _write_entries(self, corpus: StagedCorpus) -> None:
         """Save a glossary for translating. It keeps the entries that were dropped only because of other rows."""
         harmless_reasons = [REASONS.index(reason) for reason in ("", DUPLICATE, HELD_OUT, HELD_OUT_BEFORE)]
-        usable = np.isin(spool.reasons, harmless_reasons)
-        entries = ("\t".join(texts) for _, texts in spool.as_given(usable))
-        _write_lines(self._root / "bin" / prepared_folder.glossary_name(spool.name), entries)
+        usable = np.isin(corpus.reasons, harmless_reasons)
+        entries = ("\t".join(texts) for _, texts in corpus.as_given(usable))
+        _write_lines(self._root / "bin" / prepared_folder.glossary_name(corpus.name), entries)
 
-    def _write_rows(self, spool: Spool, split: str, chosen: np.ndarray) -> None:
+    def _write_rows(self, corpus: StagedCorpus, split: str, chosen: np.ndarray) -> None:
         """Write what a split keeps besides subwords: line numbers, where documents start, labels and references."""
         bin_folder = self._root / "bin"
-        np.save(bin_folder / spool.name / f"{split}.rows.npy", spool.line_numbers[chosen])
-        if spool.has_documents:
-            _, starts = np.unique(spool.documents[chosen], return_index=True)
-            np.save(bin_folder / spool.name / f"{split}.documents.npy", np.append(starts, chosen.sum()))
-        if spool.has_labels:
-            labels = (trim(label) for label, _ in spool.as_given(chosen))
-            _write_lines(bin_folder / prepared_folder.labels_name(spool.name, split), labels)
+        np.save(bin_folder / corpus.name / f"{split}.rows.npy", corpus.line_numbers[chosen])
+        if corpus.has_documents:
+            _, starts = np.unique(corpus.documents[chosen], return_index=True)
+            np.save(bin_folder / corpus.name / f"{split}.documents.npy", np.append(starts, chosen.sum()))
+        if corpus.has_labels:
+            labels = (trim(label) for label, _ in corpus.as_given(chosen))
+            _write_lines(bin_folder / prepared_folder.labels_name(corpus.name, split), labels)
         if split != SPLITS[TRAIN]:  # translations are scored against the raw text
-            for side, language in enumerate(spool.languages):
-                references = (trim(texts[side]) for _, texts in spool.as_given(chosen))
-                _write_lines(bin_folder / prepared_folder.references_name(spool.name, split, language), references)
+            for side, language in enumerate(corpus.languages):
+                references = (trim(texts[side]) for _, texts in corpus.as_given(chosen))
+                _write_lines(bin_folder / prepared_folder.references_name(corpus.name, split, language), references)
 
     def _write_subwords(
         self, corpus: str, split: str, language: str, sentences: Iterable[str | Slotted]
@@ -174,7 +167,7 @@ class FolderWriter:
         return dict(zip(views, counts, strict=True))
 
 
-class _Encoded(NamedTuple):
+class _EncodedChunk(NamedTuple):
     """A chunk of sentences as subwords."""
 
     lines: list[bytes]  # for each view, all the lines
@@ -182,7 +175,7 @@ class _Encoded(NamedTuple):
     lengths: list[int]  # of each sentence in the target view, which is the last
 
 
-def _encode(pipeline: TextPipeline, language: str, views: list[View], sentences: list[str | Slotted]) -> _Encoded:
+def _encode(pipeline: TextPipeline, language: str, views: list[View], sentences: list[str | Slotted]) -> _EncodedChunk:
     slotted = [Slotted([sentence], []) if isinstance(sentence, str) else sentence for sentence in sentences]
     lines, counts = [], []
     for view in views:
@@ -190,7 +183,7 @@ def _encode(pipeline: TextPipeline, language: str, views: list[View], sentences:
         lines.append("".join(pipeline.to_pieces(ids) + "\n" for ids in rows).encode())
         used = np.fromiter(itertools.chain.from_iterable(rows), np.int64)
         counts.append(np.bincount(used, minlength=len(pipeline.subwords.pieces)))
-    return _Encoded(lines, np.array(counts), list(map(len, rows)))
+    return _EncodedChunk(lines, np.array(counts), list(map(len, rows)))
 
 
 def _write_lines(path: Path, lines: Iterable[str]) -> None:

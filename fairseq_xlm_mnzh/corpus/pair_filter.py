@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..text.languages import is_chinese, is_mongolian
-from .cleaning import UNLIKE
-from .spool import TRAIN, Spool
+from .cleaning import LOW_SCORE
+from .staged_corpus import TRAIN, StagedCorpus
 
 _BINS, _EXAMPLES, _BAR_WIDTH, _LONGEST_SHOWN = 10, 3, 40, 70
 
@@ -24,37 +24,37 @@ class PairFilter(NamedTuple):
     score: Callable[[Iterable[tuple[str, str]], int], np.ndarray]
     least: float
 
-    def apply(self, spool: Spool) -> None:
-        """Score a corpus's training rows, drop the unlike, and give the spool its `pair_scores`."""
-        sides, chosen = sides_to_score(spool.languages), spool.splits == TRAIN
+    def apply(self, corpus: StagedCorpus) -> None:
+        """Score a corpus's training rows, drop those that score too low, and give the corpus its `pair_scores`."""
+        sides, chosen = sides_to_score(corpus.languages), corpus.splits == TRAIN
         if sides is None or not chosen.any():
             return
-        scores = np.full(len(spool), np.nan)
-        pairs = zip(spool.sentences(sides[0], chosen), spool.sentences(sides[1], chosen), strict=True)
+        scores = np.full(len(corpus), np.nan)
+        pairs = zip(corpus.sentences(sides[0], chosen), corpus.sentences(sides[1], chosen), strict=True)
         scores[chosen] = self.score(pairs, int(chosen.sum()))
-        is_unlike = scores < self.least
-        spool.drop(is_unlike, UNLIKE)
-        spool.has_usable_rows = spool.size(TRAIN) > 0
+        is_low = scores < self.least
+        corpus.drop(is_low, LOW_SCORE)
+        corpus.has_usable_rows = corpus.size(TRAIN) > 0
 
         def nearest(among: np.ndarray) -> list[dict[str, Any]]:
             rows = np.flatnonzero(among)
             rows = np.sort(rows[np.abs(scores[rows] - self.least).argsort(kind="stable")[:_EXAMPLES]])
-            texts = spool.as_given(np.isin(np.arange(len(spool)), rows))
+            texts = corpus.as_given(np.isin(np.arange(len(corpus)), rows))
             return [
-                {"line": int(spool.line_numbers[row]), "score": round(scores[row], 3), "texts": own}
+                {"line": int(corpus.line_numbers[row]), "score": round(scores[row], 3), "texts": own}
                 for row, (_, own) in zip(rows, texts, strict=True)
             ]
 
-        spool.pair_scores = {
+        corpus.pair_scores = {
             "least": self.least,
             "counts_by_tenths": np.histogram(scores[chosen], _BINS, (0, 1))[0].tolist(),
-            "barely_dropped": nearest(is_unlike),
-            "barely_kept": nearest(chosen & ~is_unlike),
+            "barely_dropped": nearest(is_low),
+            "barely_kept": nearest(chosen & ~is_low),
         }
 
 
 def score_lines(scores: Mapping[str, Any]) -> list[str]:
-    """Return a spool's `pair_scores` as the lines of the printed report."""
+    """Return a corpus's `pair_scores` as the lines of the printed report."""
     counts = scores["counts_by_tenths"]
     lines = [f"scores of the pairs, which are dropped under {scores['least']:g}:"]
     for tenth, count in enumerate(counts):

@@ -1,4 +1,7 @@
-"""Finds where one side of a file of pairs has slipped against the other, by the lengths of its sentences alone."""
+"""Finds where one side of a file of pairs is shifted against the other, by the lengths of its sentences alone.
+
+The states of a hidden Markov model are the possible offsets, and a Viterbi search finds the likeliest sequence.
+"""
 
 from typing import NamedTuple
 
@@ -12,10 +15,10 @@ _ODD_ROWS = 0.1  # the share of pairs whose lengths say nothing
 _WINDOW = 101  # a length is judged among so many rows, since a file may be sorted, or have parts of different kinds
 _BLOCK_ROWS, _CHUNK_ROWS = 16, 1 << 16
 # A false alarm is about as likely as the number of rows and offsets, over e to this power.
-_COST_OF_A_SLIP, _COST_OF_NO_RELATION = 22.0, 8.0
+_COST_OF_AN_OFFSET, _COST_OF_NO_RELATION = 22.0, 8.0
 
 
-class Slip(NamedTuple):
+class Misalignment(NamedTuple):
     """Some rows whose first side is translated by the second side of another row."""
 
     start: int
@@ -23,18 +26,18 @@ class Slip(NamedTuple):
     offset: int  # how many rows later that is
 
 
-def without_repeats(lengths: np.ndarray, identities: np.ndarray) -> np.ndarray:
-    """Count a text as empty where it comes again. A dictionary's repeats make patterns that would pass for a slip."""
-    _, firsts = np.unique(identities, return_index=True)
+def without_repeats(lengths: np.ndarray, hashes: np.ndarray) -> np.ndarray:
+    """Count a text as empty where it comes again. A dictionary's repeats would otherwise pass for an offset."""
+    _, firsts = np.unique(hashes, return_index=True)
     kept = np.zeros_like(lengths)
     kept[firsts] = lengths[firsts]
     return kept
 
 
-def find_slips(first: np.ndarray, second: np.ndarray) -> list[Slip]:
-    """Return the slips of a file, given the length of each row's sides. An empty side has the length 0."""
+def find_misalignments(first: np.ndarray, second: np.ndarray) -> list[Misalignment]:
+    """Return the misaligned stretches of a file, given the length of each row's sides, which is 0 if one is empty."""
     sides = _standardised(first), _standardised(second)
-    paths = {correlation: _likeliest_states(_by_blocks(*sides, correlation)) for correlation in _CORRELATIONS}
+    paths = {correlation: _viterbi(_by_blocks(*sides, correlation)) for correlation in _CORRELATIONS}
     correlation = max(paths, key=lambda own: paths[own][1])
     states = paths[correlation][0]
 
@@ -47,7 +50,9 @@ def find_slips(first: np.ndarray, second: np.ndarray) -> list[Slip]:
         lead = np.append(0, (evidence[:, states[block - 1]] - evidence[:, states[block]]).cumsum())
         bounds.append(start + int(lead.argmax()))
     stretches = zip(bounds, [*bounds[1:], len(first)], states[[0, *changes]].tolist(), strict=True)
-    return [Slip(start, end, int(_OFFSETS[state])) for start, end, state in stretches if 0 < state < len(_OFFSETS)]
+    return [
+        Misalignment(start, end, int(_OFFSETS[state])) for start, end, state in stretches if 0 < state < len(_OFFSETS)
+    ]
 
 
 def _standardised(lengths: np.ndarray) -> np.ndarray:
@@ -62,9 +67,9 @@ def _standardised(lengths: np.ndarray) -> np.ndarray:
 
 def _evidence(first: np.ndarray, second: np.ndarray, correlation: float, start: int, end: int) -> np.ndarray:
     """Return [rows, states]: the log-odds of each offset against no relation, which is itself the last state."""
-    places = np.arange(start, end)[:, None] + _OFFSETS
+    indices = np.arange(start, end)[:, None] + _OFFSETS
     own = first[start:end, None]
-    other = np.where((places >= 0) & (places < len(second)), second.take(places, mode="clip"), np.float32("nan"))
+    other = np.where((indices >= 0) & (indices < len(second)), second.take(indices, mode="clip"), np.float32("nan"))
     unshared = 1 - correlation**2
     exponent = correlation * (2 * own * other - correlation * (own**2 + other**2)) / (2 * unshared)
     evidence = np.log((1 - _ODD_ROWS) / unshared**0.5 * np.exp(exponent) + _ODD_ROWS)
@@ -79,9 +84,9 @@ def _by_blocks(first: np.ndarray, second: np.ndarray, correlation: float) -> np.
     return np.concatenate(blocks)
 
 
-def _likeliest_states(evidence: np.ndarray) -> tuple[np.ndarray, float]:
-    """Return each block's state on the best path, and its total. It pays to enter a slip, and less for no relation."""
-    costs = np.array([_COST_OF_NO_RELATION, *[_COST_OF_A_SLIP] * (len(_OFFSETS) - 1), _COST_OF_NO_RELATION])
+def _viterbi(evidence: np.ndarray) -> tuple[np.ndarray, float]:
+    """Return each block's state on the best path, and its total. Entering an offset costs the most."""
+    costs = np.array([_COST_OF_NO_RELATION, *[_COST_OF_AN_OFFSET] * (len(_OFFSETS) - 1), _COST_OF_NO_RELATION])
     totals = np.append(0.0, -costs[1:])
     leaders, has_changed = np.zeros(len(evidence), np.int8), np.zeros(evidence.shape, bool)
     for block, own in enumerate(evidence):

@@ -1,8 +1,8 @@
-"""Untidy rows, and spools made of lines of text."""
+"""Untidy rows, and staged corpora made of lines of text."""
 
 import toy
 from fairseq_xlm_mnzh.corpus.cleaning import Cleaner
-from fairseq_xlm_mnzh.corpus.spool import TRAIN, Spool
+from fairseq_xlm_mnzh.corpus.staged_corpus import TRAIN, StagedCorpus
 from fairseq_xlm_mnzh.formats.sources import ReadingOptions, monolingual_source, parallel_source
 from untidy import script
 
@@ -27,7 +27,7 @@ DIRTY = {
 }
 
 
-def spool(tmp_path, name, lines, split=TRAIN, language=None, **cleaning):
+def staged(tmp_path, name, lines, split=TRAIN, language=None, **cleaning):
     path = toy.write_lines(tmp_path / name, lines)
     source = monolingual_source(f"{language}={path}", OPTIONS) if language else parallel_source(str(path), OPTIONS)
-    return Spool(f"spooled-{name}", source, split, tmp_path, Cleaner(**cleaning))
+    return StagedCorpus(f"corpus-{name}", source, split, tmp_path, Cleaner(**cleaning))

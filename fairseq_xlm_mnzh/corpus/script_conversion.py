@@ -15,7 +15,7 @@ from ..text.normalising.traditional import MENKSOFT_NAME
 from ..text.pipeline import Language
 from ..text.scripts import CYRILLIC, TRADITIONAL, main_script
 from ..text.tokenising.word_list import Words, spellings_in
-from .spool import TRAIN, Spool
+from .staged_corpus import TRAIN, StagedCorpus
 
 LANGUAGE = "mn"  # the code that stands for either script
 _ROWS_AT_ONCE = 2000
@@ -46,24 +46,24 @@ class Conversion(NamedTuple):
             yield from chunk
 
 
-def respell_menksoft(spools: Sequence[Spool], language: str, rules: int, earlier: Language | None) -> None:
+def respell_menksoft(corpora: Sequence[StagedCorpus], language: str, rules: int, earlier: Language | None) -> None:
     """Give each word that came from Menksoft's glyphs the spelling that Unicode text has for its shape, if any.
 
-    The spellings are those of the other training rows, or of the `earlier` model whose vocabulary is borrowed.
+    The spellings are those of the other training rows, or of the `earlier` model whose vocabulary is used again.
     """
-    own = [spool for spool in spools if language in spool.languages]
-    if not any(spool.surveys[language].repairs[MENKSOFT_NAME] for spool in own):
+    own = [corpus for corpus in corpora if language in corpus.languages]
+    if not any(corpus.stats[language].repairs[MENKSOFT_NAME] for corpus in own):
         return
-    masks = [_rows_in_menksoft(spool) for spool in own]
+    masks = [_rows_in_menksoft(corpus) for corpus in own]
     counts: Counter[str] = Counter()
-    for spool, mask in zip(own, masks, strict=True):
-        for sentence in spool.sentences(language, (spool.splits == TRAIN) & ~mask):
+    for corpus, mask in zip(own, masks, strict=True):
+        for sentence in corpus.sentences(language, (corpus.splits == TRAIN) & ~mask):
             counts.update(spellings_in(sentence, rules))
     for words in filter(None, [Words.from_spellings(counts, rules), earlier and earlier.words]):
-        for spool, mask in zip(own, masks, strict=True):
-            spool.respell(language, mask, words.source_view)
+        for corpus, mask in zip(own, masks, strict=True):
+            corpus.respell(language, mask, words.source_view)
 
 
-def _rows_in_menksoft(spool: Spool) -> np.ndarray:
-    rows = spool.originals(np.ones(len(spool), dtype=bool))
-    return np.fromiter((any(map(has_menksoft, texts)) for texts in rows), dtype=bool, count=len(spool))
+def _rows_in_menksoft(corpus: StagedCorpus) -> np.ndarray:
+    rows = corpus.originals(np.ones(len(corpus), dtype=bool))
+    return np.fromiter((any(map(has_menksoft, texts)) for texts in rows), dtype=bool, count=len(corpus))
