@@ -1,6 +1,7 @@
 """How often converting between scripts and encodings is right, by key, and how fast it goes."""
 
 import argparse
+import random
 import re
 import time
 import zlib
@@ -12,17 +13,22 @@ import torch
 
 from fairseq_xlm_mnzh import Converter
 from fairseq_xlm_mnzh.formats.plain_text import read_lines
+from fairseq_xlm_mnzh.text.conversion.letters import in_script, transliterated
 from fairseq_xlm_mnzh.text.menksoft.reading import from_menksoft
 from fairseq_xlm_mnzh.text.menksoft.writing import to_menksoft
 from fairseq_xlm_mnzh.text.normalising.keys import text_key
 from fairseq_xlm_mnzh.text.normalising.normalize import normalize
-from fairseq_xlm_mnzh.workflows.converter.pairs import IRREGULAR, explained, read_headwords, read_table
+from fairseq_xlm_mnzh.workflows.converter.pairs import IRREGULAR, explained, mistyped, read_headwords, read_table
 
-DEVELOPMENT_ONE_IN = 5  # the rules for endings were tuned on this share of the word forms
+DEVELOPMENT_ONE_IN = 5  # the rules and the lists were tuned on this share of the word forms
 
 
 def key(text: str) -> str:
     return text_key(normalize(text, "mn"), "mn")
+
+
+def is_for_development(word: str) -> bool:
+    return zlib.crc32(word.encode()) % DEVELOPMENT_ONE_IN == 0
 
 
 def rows_of(path: Path) -> list[list[str]]:
@@ -51,7 +57,8 @@ def word_forms(corpora: Path) -> None:
     seen = {*explained(Counter(word.lower() for word in cyrillic), headwords), *read_table(IRREGULAR)}
     groups = {
         "All": [True] * len(cyrillic),
-        "Not used in development": [zlib.crc32(word.encode()) % DEVELOPMENT_ONE_IN != 0 for word in cyrillic],
+        "Used in development": list(map(is_for_development, cyrillic)),
+        "Not used in development": [not is_for_development(word) for word in cyrillic],
         "Of unseen headwords": [word.lower() not in seen for word in cyrillic],
     }
     are_right = [
@@ -63,6 +70,23 @@ def word_forms(corpora: Path) -> None:
         counts = [int(number) * is_chosen for number, is_chosen in zip(numbers, chosen, strict=True)]
         shares = [sum(map(int.__mul__, counts, own)) / sum(counts) for own in are_right]
         print(f"| {name} | {sum(counts):,} | {shares[0]:.1%} | {shares[1]:.1%} |")
+
+
+def look_alikes(corpora: Path) -> None:
+    """Each form is retyped with letters that leave its key as it was, where some try finds such letters."""
+    rng, rows = random.Random(0), []
+    for cyrillic, traditional, number in rows_of(corpora / "lexicon/inflected.tsv"):
+        spelling = transliterated(normalize(traditional, "mn"))
+        tries = (in_script(mistyped(spelling, rng)) for _ in range(10))
+        if typed := next((own for own in tries if own != in_script(spelling) and key(own) == key(traditional)), None):
+            rows.append((cyrillic, traditional, typed, int(number)))
+    usual, retyped = (Converter().convert([row[column] for row in rows], "mn_Cyrl") for column in (1, 2))
+    print("| Retyped forms | Running words | Read as the usual spelling is | Right |\n|---|---|---|---|")
+    for name, is_used in (("Used in development", True), ("Not used in development", False)):
+        counts = [row[3] * (is_for_development(row[0]) == is_used) for row in rows]
+        same = sum(count for count, one, other in zip(counts, usual, retyped, strict=True) if one == other)
+        right = sum(count for count, row, one in zip(counts, rows, retyped, strict=True) if key(one) == key(row[0]))
+        print(f"| {name} | {sum(counts):,} | {same / sum(counts):.1%} | {right / sum(counts):.1%} |")
 
 
 def speed(corpora: Path) -> None:
@@ -79,7 +103,7 @@ def speed(corpora: Path) -> None:
 
 
 def main() -> None:
-    measures = {"menksoft": menksoft, "words": word_forms, "speed": speed}
+    measures = {"menksoft": menksoft, "words": word_forms, "look-alikes": look_alikes, "speed": speed}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("measure", choices=measures)
     parser.add_argument("corpora", type=Path, help="a folder with lexicon/, menksoft/, news/ and traditional/")

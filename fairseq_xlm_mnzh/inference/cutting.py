@@ -1,28 +1,32 @@
 """Cutting a line into the sentences that go down the path, and the layout that stays between them."""
 
-import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache, partial
 from typing import NamedTuple
 
+import regex
+
 from ..text.direction import Direction
-from ..text.form.codes import BLOCK_ELEMENTS, closed_elements, take_codes
 from ..text.form.edges import take_edges
+from ..text.form.marks import BLOCK_ELEMENTS, closed_elements
+from ..text.form.passages import labelled_parts, menu_items
 from ..text.habits import Habits
+from ..text.icu import icu_parts
 from ..text.languages import is_chinese
 from ..text.normalising.normalize import trim
+from ..text.protecting.literals import ATTRIBUTES
 from ..text.sentences import Clause, split_clauses, split_sentences, split_to_fit
 from ..text.tokenising.subwords import FIRST_TEXT_ID, SLOT_COUNT
 from ..text.tokenising.whole_words import without_values
-from .sentence import Segment, Sentence, on_one_line, prepare, remembered_translation
+from .sentence import Segment, Sentence, prepare, recalled
 
 _BLOCK_TAG = (
-    rf"</?(?:{BLOCK_ELEMENTS})(?:\s(?:[^<>\"']|\"[^\"]{{0,2000}}\"|'[^']{{0,2000}}'){{0,2000}}?)?/?>"
-    r"|<script\b.{0,20000}?</script>|<style\b.{0,20000}?</style>|<[!?][A-Za-z][^<>]{0,500}>"
+    rf"</?(?:{BLOCK_ELEMENTS})(?:{ATTRIBUTES})?/?>|<[!?][A-Za-z][^<>]{{0,500}}+>"
+    r"|<script\b(?:(?!<script\b).)*?</script>|<style\b(?:(?!<style\b).)*?</style>"
 )
 # Indentation, tabs, line ends that are not LF, and the tags of paragraphs, cells and the like.
-_LAYOUT = re.compile(
-    f"(\\A[ \u3000]+|(?:(?<! ) +)?(?:[\t\r\x0b\x0c\x85\u2028\u2029]|{_BLOCK_TAG})[\t\r ]*)", re.IGNORECASE
+_LAYOUT = regex.compile(
+    f"(\\A[ \u3000]++|(?:(?<! ) ++)?(?:[\t\r\x0b\x0c\x85\u2028\u2029]|{_BLOCK_TAG})[\t\r ]*+)", regex.IGNORECASE
 )
 _MOST_CHARACTERS_A_SUBWORD = 20
 _LATER_BYTES = range(FIRST_TEXT_ID + 0x80, FIRST_TEXT_ID + 0xC0)  # the pieces that go on with a character in UTF-8
@@ -51,31 +55,62 @@ def cut_line(line: Segment, direction: Direction, most_subwords: int) -> list[st
         return [prepare(line, direction)]
     if "</" in line.text:
         line = line._replace(elements=closed_elements(line.text))
+    message = icu_parts(line.text) or [line.text]
+    if len(message) > 1:
+        line, message = line._replace(has_markers=False), _spaced(message, direction.target)
     parts: list[str | Sentence] = []
-    for index, cell in enumerate(_LAYOUT.split(line.text)):
+    for index, cell in enumerate(_cut_again(_cut_again(message, _LAYOUT.split), menu_items)):
         if index % 2:
             parts.append(cell)
             continue
         for number, sentence in enumerate(_sentences(line._replace(text=cell), direction, most_subwords)):
-            if number and not is_chinese(direction.target):
+            is_spaced = isinstance(sentence, str) or (parts and isinstance(parts[-1], str))
+            if number and not is_spaced and not is_chinese(direction.target):
                 parts.append(" ")
             parts.append(sentence)
-    return parts
+    return [part for part in parts if part != ""]
 
 
-def _sentences(cell: Segment, direction: Direction, most_subwords: int) -> Iterator[Sentence]:
-    if direction.translation_memory is not None:  # an entry may hold several sentences
-        raw = on_one_line(cell.text)
-        if remembered_translation(raw, take_codes(raw, cell.elements), direction) is not None:
-            yield prepare(cell, direction)
-            return
+def _cut_again(parts: list[str], cut: Callable[[str], list[str]]) -> list[str]:
+    """Cut the text of `parts`, which has text and layout in turn, by a function that returns the same."""
+    return [own for index, part in enumerate(parts) for own in ([part] if index % 2 else cut(part))]
+
+
+def _spaced(message: list[str], target: str) -> list[str]:
+    """Put a space between an ICU message's choices and the words outside them, in a language that has spaces."""
+    spaced = list(message)
+    for index in range(1, len(message), 2) if not is_chinese(target) else ():
+        before, syntax, after = message[index - 1 : index + 2]
+        opens, closes = syntax.startswith("{") and trim(before), syntax.endswith("}") and trim(after)[:1].isalnum()
+        spaced[index] = " " * bool(opens) + syntax + " " * closes
+    return [part if index % 2 else trim(part) for index, part in enumerate(spaced)]
+
+
+def _sentences(cell: Segment, direction: Direction, most_subwords: int) -> Iterator[str | Sentence]:
+    """Yield the sentences of some text, and any space that was typed after a label."""
+    if recalled(cell, direction):  # an entry may hold several sentences
+        yield prepare(cell, direction)
+        return
     limits = _Limits.of(direction.habits, most_subwords)
-    for text in filter(trim, split_sentences(cell.text)):
-        whole = prepare(cell._replace(text=text), direction)
-        if whole.is_kept or (_fits(whole, limits.whole) and len(whole.prepared.ids) <= limits.most):
-            yield whole
-        else:
-            yield from _pieces(whole, limits)
+    for sentence in filter(trim, split_sentences(cell.text)):
+        parts = labelled_parts(sentence)
+        if len(parts) > 1 and recalled(cell._replace(text=sentence), direction):
+            parts = [sentence]
+        has_capital = take_edges(trim(sentence))[1].ends_sentence if len(parts) > 1 else False
+        for index, text in enumerate(parts):
+            if index % 2 == 0 and trim(text):
+                yield from _fitted(
+                    prepare(cell._replace(text=text, has_capital=has_capital or None), direction), limits
+                )
+            elif text:
+                yield text
+
+
+def _fitted(whole: Sentence, limits: _Limits) -> Iterator[Sentence]:
+    if whole.is_kept or (_fits(whole, limits.whole) and len(whole.prepared.ids) <= limits.most):
+        yield whole
+    else:
+        yield from _pieces(whole, limits)
 
 
 def _fits(sentence: Sentence, most_subwords: int) -> bool:

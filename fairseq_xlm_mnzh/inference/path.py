@@ -12,11 +12,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Generic
 
+import numpy as np
+
 from ..search.document_order import Memories
 from ..text.direction import Direction
+from ..text.tokenising.subwords import EOS
 from .alignment import source_shares
 from .engine import Engine, Result, Search
-from .restoring import needs_alignment, restore
+from .restoring import answer_ids, needs_alignment, restore, restore_answer
 from .sentence import Segment, Sentence, prepare
 
 __all__ = ["DocumentMemory", "Output", "Segment", "Sentence", "prepare", "run_search", "translate"]
@@ -50,16 +53,28 @@ def translate(
     aligned = {place for place in hypotheses if needs_alignment(sentences[place])}
     pairs = [(sentences[place], one.tokens.tolist()) for place in sorted(aligned) for one in hypotheses[place]]
     shares = iter(source_shares(pairs, engine))
+    answer_shares = _answer_shares(sentences, engine)
     outputs: list[list[Output[Result]]] = []
     for place, sentence in enumerate(sentences):
         if sentence.answer is not None:
-            outputs.append([Output(sentence.answer, None)])
+            outputs.append([Output(restore_answer(sentence, answer_shares.get(place)), None)])
             continue
         outputs.append([])
         for hypothesis in hypotheses[place]:
             text = restore(hypothesis.tokens.tolist(), sentence, next(shares) if place in aligned else None)
             outputs[-1].append(Output(text, hypothesis))
     return outputs
+
+
+def _answer_shares(sentences: Sequence[Sentence], engine: Engine) -> dict[int, np.ndarray]:
+    """Align the translation memory's answers with their sources, by their places, where codes are to go into them."""
+    pairs = {}
+    for place, sentence in enumerate(sentences):
+        if sentence.is_remembered and needs_alignment(sentence):
+            ids = [*itertools.chain.from_iterable(answer_ids(sentence)), EOS]
+            if max(len(ids), len(sentence.prepared.ids)) < engine.most_tokens:
+                pairs[place] = sentence, ids
+    return dict(zip(pairs, source_shares(list(pairs.values()), engine), strict=True))
 
 
 def run_search(

@@ -7,9 +7,12 @@ from collections.abc import Sequence
 import numpy as np
 from rapidfuzz.distance import Prefix
 
+from ..text.form.brackets import with_matching_brackets
+from ..text.form.edges import without_closing_mark
 from ..text.form.placing import Word, are_placed_without_alignment, with_codes
 from ..text.languages import is_chinese
 from ..text.protecting.slots import fill_slots
+from ..text.sentences import split_words
 from ..text.tokenising.segmenters import shared_jieba
 from ..text.tokenising.subwords import FIRST_SLOT, FIRST_TEXT_ID, join_pieces
 from .sentence import Sentence
@@ -33,11 +36,43 @@ def restore(ids: Sequence[int], sentence: Sentence, shares: np.ndarray | None = 
     ids = [ids[place] for place in places]
     punctuating = Punctuating(direction)
     written = Encoding(direction).apply_reverse(ids, sentence.prepared, sentence.has_capital)
-    text = words = punctuating.words_of(written, sentence.edges)
+    words = punctuating.words_of(written, sentence.edges)
     if marked.codes:
         shares = np.zeros((len(ids), len(sentence.prepared.ids))) if shares is None else shares[places]
         text = _with_codes(words, ids, shares, sentence)
+    else:
+        text = "".join(_with_matching_brackets(words, sentence))
     text = punctuating.apply_reverse(Normalising(direction).apply_reverse(text), words, sentence.edges)
+    return marked.front + text + marked.back
+
+
+def answer_ids(sentence: Sentence) -> list[list[int]]:
+    """Return the ids of each word of the translation memory's answer, as the decoder might have written them."""
+    direction, values = sentence.direction, sentence.prepared.values
+    words = [word.strip(" ") for word in split_words(sentence.answer or "")]
+    return [
+        [FIRST_SLOT + values.index(word)]
+        if word in values
+        else direction.pipeline.encode(word.lower(), direction.target)
+        for word in words
+    ]
+
+
+def restore_answer(sentence: Sentence, shares: np.ndarray | None = None) -> str:
+    """Return the answer of a sentence that needs no model. Into the memory's, it puts the sentence's codes.
+
+    `shares` says how much each of the `answer_ids` owes to each of the source's tokens.
+    """
+    marked, text = sentence.marked, sentence.answer or ""
+    if not sentence.is_remembered:
+        return text
+    if marked.codes:
+        typed, lengths = split_words(text), [len(ids) for ids in answer_ids(sentence)]
+        shares = np.zeros((sum(lengths), len(sentence.prepared.ids))) if shares is None else shares
+        stop = typed.pop() if len(typed) > 1 and not without_closing_mark(typed[-1]) else ""
+        gaps = ["", *(word[len(word.rstrip(" ")) :] for word in typed)]
+        words = [Word(gap, word.rstrip(" ")) for gap, word in zip(gaps, typed, strict=False)]
+        text = _placed(words, np.split(shares, np.cumsum(lengths))[: len(words)], sentence) + gaps[-1] + stop
     return marked.front + text + marked.back
 
 
@@ -55,15 +90,25 @@ def _text_of(piece: str) -> str:
     return join_pieces([piece])
 
 
+def _with_matching_brackets(text: str, sentence: Sentence) -> list[str]:
+    return with_matching_brackets(text, sentence.normalized, sentence.prepared.values)
+
+
 def _with_codes(text: str, ids: list[int], shares: np.ndarray, sentence: Sentence) -> str:
-    starts = _word_starts(text, ids, sentence)
+    starts, mended = _word_starts(text, ids, sentence), _with_matching_brackets(text, sentence)
     words, word_shares = [], []
     for (first, start), (last, end) in itertools.pairwise([*starts.items(), (len(ids), len(text))]):
-        word = text[start:end].lstrip(" ")
-        words.append(Word(text[start : end - len(word)], word))
-        own = shares[first:last].sum(axis=0)
-        word_shares.append(own / max(own.sum(), 1e-9))
-    return with_codes(words, np.array(word_shares), sentence.marked.codes, functools.cache(sentence.tokens_before))
+        spaced = "".join(mended[start:end])
+        word = spaced.lstrip(" ")
+        words.append(Word(spaced[: len(spaced) - len(word)], word))
+        word_shares.append(shares[first:last])
+    return _placed(words, word_shares, sentence)
+
+
+def _placed(words: list[Word], shares: Sequence[np.ndarray], sentence: Sentence) -> str:
+    """Return words with the sentence's codes among them, given the shares of each word's tokens."""
+    totals = np.array([own.sum(axis=0) / max(own.sum(), 1e-9) for own in shares])
+    return with_codes(words, totals, sentence.marked.codes, functools.cache(sentence.tokens_before))
 
 
 def _word_starts(text: str, ids: list[int], sentence: Sentence) -> dict[int, int]:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ..errors import UserError
 from ..formats.memories import MemoryFiles, MemoryTables
+from ..text.conversion.own_words import OwnWords
 from ..text.direction import Direction
 from ..text.normalising.suffixes import CONVENTIONS
 from .buffers import groups
@@ -62,11 +63,11 @@ class Routes(ModelLanguages):
             sources = [
                 None if own else self._source_of(text, choice) for text, own in zip(group, is_finished, strict=True)
             ]
-            for text, read, own, finished in zip(
-                group, self._as_read(group, sources), sources, is_finished, strict=True
-            ):
+            directions = [None if own is None else self._direction(own, choice, suffixes) for own in sources]
+            spellings = next((own.spellings for own in directions if own and own.spellings), None)
+            as_read = self._as_read(group, sources, spellings)
+            for text, read, direction, finished in zip(group, as_read, directions, is_finished, strict=True):
                 self._follow_memory_files()
-                direction = None if own is None else self._direction(own, choice, suffixes)
                 yield Line(text, direction, self._most_subwords, f"line {next(numbers)}", finished, read)
 
         lines = (text.removesuffix("\n") for text in texts)
@@ -85,14 +86,16 @@ class Routes(ModelLanguages):
         ]
         return sentences, self._as_read(translations, [choice.target_of[source] for source in sources])
 
-    def _as_read(self, texts: Sequence[str], codes: Sequence[str | None]) -> list[str]:
-        return as_model_reads(texts, [None if code is None else self._text.pipeline.languages[code] for code in codes])
+    def _as_read(self, texts: Sequence[str], codes: Sequence[str | None], words: OwnWords | None = None) -> list[str]:
+        return as_model_reads(texts, [None if code is None else self.languages[code] for code in codes], words)
 
     def _follow_memory_files(self) -> None:
         """Read the translation memory again if a file of it has changed, so that a correction holds at once."""
         if self.memory_files.refresh():
             for own in self._opened.values():
-                own.translation_memory = open_memory(self.memory_files, self._text, own.source, own.target)
+                own.translation_memory = open_memory(
+                    self.memory_files, self._text, own.source, own.target, own.spellings
+                )
 
     def _source_of(self, text: str, choice: Choice) -> str | None:
         """Return the text's language, or None if its script is that of no source language that is open."""

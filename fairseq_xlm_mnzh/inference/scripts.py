@@ -1,10 +1,12 @@
 """Lets a model read and write the scripts that it was not trained in, through conversion."""
 
-from collections.abc import Mapping, Sequence
+import functools
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from ..errors import UserError
 from ..text.conversion.chinese import CHARACTERS_BY_REGION
+from ..text.conversion.own_words import OwnWords
 from ..text.conversion.pieces import prose_of
 from ..text.languages import is_chinese, is_mongolian, is_traditional_chinese, subtags
 from ..text.menksoft.reading import from_menksoft
@@ -88,14 +90,19 @@ def other_ways(language: Language) -> list[tuple[str, str]]:
     return [(code, script) for script, code in codes.items() if not _writes(language, code)]
 
 
-def as_model_reads(texts: Sequence[str], languages: Sequence[Language | None]) -> list[str]:
-    """Return texts of a model's languages in Unicode, and in a Mongolian script that the model knows."""
+def as_model_reads(
+    texts: Sequence[str], languages: Sequence[Language | None], words: OwnWords | None = None
+) -> list[str]:
+    """Return texts of a model's languages in Unicode, and in a Mongolian script that the model knows.
+
+    Any `words` overrule the converter's spellings.
+    """
     read = [
         from_menksoft(text) if own and is_mongolian(own.code) else text
         for text, own in zip(texts, languages, strict=True)
     ]
     wanted = [_script_to_read(text, own) for text, own in zip(read, languages, strict=True)]
-    return converted(read, wanted)
+    return converted(read, wanted, words=words)
 
 
 def _script_to_read(text: str, language: Language | None) -> str:
@@ -106,6 +113,27 @@ def _script_to_read(text: str, language: Language | None) -> str:
         return ""
     (other,) = set(SCRIPT_CODES) - set(known)
     return SCRIPT_CODES[known[0]] if has_script(text, other) and main_script(prose_of(text)) == other else ""
+
+
+def stored_in_script(language: Language, written_as: str) -> Callable[[str, bool], str]:
+    """Return a function that gives a glossary's term or a memory's translation the script of the translations.
+
+    One in that script already stays as the user spelled it. Its second argument says whether the text is a term.
+    """
+    known = [
+        script for script in (scripts_of(written_as) if written_as else language.scripts) if script in SCRIPT_CODES
+    ]
+    if not is_mongolian(language.code) or len(known) != 1:
+        return lambda text, is_term: text
+    code, (other,) = SCRIPT_CODES[known[0]], set(SCRIPT_CODES) - set(known)
+
+    @functools.lru_cache(maxsize=1 << 14)
+    def in_script(text: str, is_term: bool) -> str:
+        if not has_script(text, other) or main_script(prose_of(text)) != other:
+            return text
+        return Converter().convert_term(text, code) if is_term else Converter().convert(text, code)
+
+    return in_script
 
 
 def as_asked(outputs: list[list[Output[Result]]], sentences: Sequence[Sentence]) -> list[list[Output[Result]]]:
@@ -121,12 +149,14 @@ def as_asked(outputs: list[list[Output[Result]]], sentences: Sequence[Sentence])
     return result
 
 
-def converted(texts: Sequence[str], codes: Sequence[str], suffixes: str = "nnbsp") -> list[str]:
+def converted(
+    texts: Sequence[str], codes: Sequence[str], suffixes: str = "nnbsp", words: OwnWords | None = None
+) -> list[str]:
     """Return each text in the script of its code, or as it is if its code is empty."""
     result = list(texts)
     for code in set(codes) - {""}:
         places = [place for place, own in enumerate(codes) if own == code]
-        written = Converter(suffixes=suffixes).convert([texts[place] for place in places], code)
+        written = Converter(words, suffixes).convert([texts[place] for place in places], code)
         for place, text in zip(places, written, strict=True):
             result[place] = text
     return result

@@ -5,9 +5,13 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from ..text.direction import Direction, Prepared
+from ..text.form.brackets import ROUND, SQUARE
 from ..text.form.codes import Marked, take_codes
 from ..text.form.edges import Edges
-from ..text.normalising.normalize import trim
+from ..text.form.numbering import renumbered
+from ..text.languages import is_mongolian
+from ..text.menksoft.reading import from_menksoft
+from ..text.normalising.normalize import trim, without_hyphenation
 from ..text.protecting.finding import AMOUNT_KIND, PROTECTED_KINDS
 from ..text.protecting.masking import Masked
 from ..text.protecting.slots import Slotted
@@ -24,10 +28,11 @@ class Segment(NamedTuple):
     id: str  # what messages call it, such as "line 4"
     text: str
     opens_document: bool = False
-    # These three are what a piece of a line must know of the whole.
+    # These four are what a piece of a line must know of the whole.
     elements: frozenset[str] = frozenset()  # the names of the line's closing tags
     has_capital: bool | None = None  # whether its translation opens with one; by default, its own form decides
     is_torn: bool = False  # it was cut from its sentence where there is no pause
+    has_markers: bool = True  # in a branch of an ICU message, # is a count and no heading
 
 
 @dataclass(frozen=True)
@@ -42,7 +47,7 @@ class Sentence:
     normalized: str  # the same with its protected parts
     spans: list[Span]  # of those parts and of the glossary's terms, of which the first get the slots
     prepared: Prepared
-    answer: str | None = None  # its translation, if that needs no model
+    answer: str | None = None  # its translation, if that needs no model; the memory's lacks the sentence's codes
     is_remembered: bool = False  # the answer is the translation memory's
 
     @property
@@ -77,7 +82,8 @@ class Sentence:
         text, tokens = self.marked.text, len(self.prepared.ids)
         if not any(map(str.isalnum, text[position:])):
             return tokens
-        start = Normalising(self.direction).apply(text[:position])
+        copied = [span for span in self.marked.copied if span[1] <= position]
+        start = Normalising(self.direction).apply(text[:position], copied)
         words, spans = Encoding(self.direction).spans(start._replace(text=start.text.removeprefix(self.edges.opening)))
         return min(len(self.direction.encode(words, spans).ids), tokens)
 
@@ -90,17 +96,16 @@ def on_one_line(text: str) -> str:
 def prepare(segment: Segment, direction: Direction) -> Sentence:
     """Run a segment through the stages that come before the search."""
     raw = on_one_line(segment.text)
-    marked = take_codes(raw, segment.elements)
-    masked, edges = Punctuating(direction).apply(Normalising(direction).apply(marked.text))
+    marked, remembered = recalled(segment, direction) or (_marked(segment, direction, _brackets(direction)), None)
+    masked, edges = Punctuating(direction).apply(Normalising(direction).apply(marked.text, marked.copied))
     normalized, spans = Encoding(direction).spans(masked)
     parts = segment, direction, marked, edges, masked, normalized, spans, direction.encode(normalized, spans)
 
-    remembered = remembered_translation(raw, marked, direction)
     if remembered is not None:
         return Sentence(*parts, answer=remembered, is_remembered=True)
     is_changed_by_rule = any(span.kind == AMOUNT_KIND or span.kind not in PROTECTED_KINDS for span in spans)
     if not is_changed_by_rule:
-        return Sentence(*parts, answer=None if _has_letters(masked.prose) else raw)
+        return Sentence(*parts, answer=None if _has_letters(masked.prose) else _renumbered(raw, segment, direction))
     slotted = Slotted.of(normalized, spans)
     if marked.codes or len(spans) > SLOT_COUNT or any(map(_has_letters, slotted.texts)):
         return Sentence(*parts)
@@ -111,22 +116,43 @@ def prepare(segment: Segment, direction: Direction) -> Sentence:
     return Sentence(*parts, answer=marked.front + punctuating.apply_reverse(words, words, edges) + marked.back)
 
 
-def remembered_translation(raw: str, marked: Marked, direction: Direction) -> str | None:
-    """Return what the translation memory holds for a segment, with or without the markers and tags around it."""
-    memory = direction.translation_memory
+def recalled(segment: Segment, direction: Direction) -> tuple[Marked, str] | None:
+    """Return what the translation memory holds for a segment, after the codes that are still to be put into that."""
+    memory, raw = direction.translation_memory, on_one_line(segment.text)
     if memory is None or not raw:
         return None
-    translation = memory.translation(raw)
-    body = raw[len(marked.front) : len(raw) - len(marked.back)]
-    if translation is None and body and body != raw and (of_body := memory.translation(body)) is not None:
-        return marked.front + of_body + marked.back
-    return translation
+    marked = _marked(segment, direction, brackets="")
+    if (translation := memory.translation(raw)) is not None:
+        return marked._replace(front="", codes=[], back=""), direction.in_script(translation, False)
+    if marked.text not in ("", raw) and (translation := memory.translation(marked.text)) is not None:
+        return marked, direction.in_script(translation, False)
+    return None
+
+
+def _marked(segment: Segment, direction: Direction, brackets: str) -> Marked:
+    raw = without_hyphenation(on_one_line(segment.text))
+    raw = from_menksoft(raw) if is_mongolian(direction.source) else raw
+    return take_codes(raw, segment.elements, brackets, direction.target, segment.has_markers)
+
+
+def _renumbered(raw: str, segment: Segment, direction: Direction) -> str:
+    """Return a sentence that has no words, with the target's numbering."""
+    front = take_codes(raw, segment.elements, has_markers=segment.has_markers).front
+    if not raw.startswith(front):
+        return raw
+    return trim(renumbered(front, direction.target) + raw[len(front) :])
+
+
+def _brackets(direction: Direction) -> str:
+    """Return the brackets to keep from the model. One that has seen few clauses has seen few asides too."""
+    return SQUARE if direction.habits.clauses else SQUARE + ROUND
 
 
 def prepare_target(translation: str, sentence: Sentence) -> list[int]:
     """Return the ids that the decoder would write for a given translation of a sentence."""
     direction = sentence.direction
-    masked = Normalising(direction).apply_to_target(take_codes(on_one_line(translation)).text)
+    marked = take_codes(without_hyphenation(on_one_line(translation)), brackets=_brackets(direction))
+    masked = Normalising(direction).apply_to_target(marked.text, marked.copied)
     masked = Punctuating(direction).apply_to_target(masked, sentence.edges, sentence.has_capital)
     return Encoding(direction).apply_to_target(masked, sentence.prepared)
 

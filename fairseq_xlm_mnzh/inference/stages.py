@@ -10,10 +10,8 @@ from dataclasses import dataclass
 from ..text.direction import Direction, Prepared
 from ..text.form.casing import with_capital
 from ..text.form.edges import STOP, Edges, ends_in_quoted_stop, in_punctuation_of, take_edges, without_closing_mark
-from ..text.languages import is_mongolian
-from ..text.menksoft.reading import from_menksoft
 from ..text.normalising.suffixes import in_convention
-from ..text.protecting.finding import find_protected
+from ..text.protecting.finding import PROTECTED_KINDS, find_protected
 from ..text.protecting.masking import Masked
 from ..text.protecting.slots import Slotted, protected_spans
 from ..text.terms.glossary import Glossary, Span
@@ -25,12 +23,11 @@ class Normalising:
 
     direction: Direction
 
-    def apply(self, text: str) -> Masked:
-        """Mask a source's protected parts, normalise the rest, and spell each word as the encoder knows it."""
+    def apply(self, text: str, copied: Sequence[tuple[int, int]] = ()) -> Masked:
+        """Mask a source's protected and `copied` parts, and normalise and spell the rest as the encoder knows it."""
         direction = self.direction
         language = direction.pipeline.languages[direction.source]
-        text = from_menksoft(text) if is_mongolian(direction.source) else text
-        spans = find_protected(text, direction.source, direction.target, language.scripts)
+        spans = find_protected(text, direction.source, direction.target, language.scripts, copied)
         masked = Masked.of(text, [span for span in spans if not direction.is_loanword(span.value)])
         return masked._replace(text=language.source_view(language.normalize(masked.text)))
 
@@ -38,10 +35,10 @@ class Normalising:
         """Attach a translation's suffixes by the user's convention."""
         return in_convention(translation, self.direction.suffixes)
 
-    def apply_to_target(self, translation: str) -> Masked:
+    def apply_to_target(self, translation: str, copied: Sequence[tuple[int, int]] = ()) -> Masked:
         """Mask and normalise a translation. The decoder writes real spellings, so they all stay."""
         language = self.direction.pipeline.languages[self.direction.target]
-        masked = Masked.of(translation, find_protected(translation, language.code, scripts=language.scripts))
+        masked = Masked.of(translation, find_protected(translation, language.code, None, language.scripts, copied))
         return masked._replace(text=language.normalize(masked.text))
 
 
@@ -98,7 +95,11 @@ class Encoding:
     def spans(self, source: Masked) -> tuple[str, list[Span]]:
         """Return a source with its protected parts, and the spans of those and of the glossary's terms."""
         text, literals = source._replace(text=self.direction.casing.calmed(source.text)).unmasked()
-        return text, protected_spans(text, self.direction.glossary, literals if self.direction.keeps_literals else [])
+        spans = protected_spans(text, self.direction.glossary, literals if self.direction.keeps_literals else [])
+        return text, [
+            span if span.kind in PROTECTED_KINDS else span._replace(value=self.direction.in_script(span.value, True))
+            for span in spans
+        ]
 
     def apply_reverse(self, ids: Sequence[int], source: Prepared, has_capital: bool) -> str:
         """Return the text of a translation, with the values of the source's slots in it."""

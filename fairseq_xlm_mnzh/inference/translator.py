@@ -262,7 +262,7 @@ class Translator:
         kind = format or format_of(path)
         check_output_name(out, kind)
         with output_file(out, [path, *self.routes.memory_files.paths]) as written:
-            job = DocumentJob(open_document(path, kind, encoding), str(path), self, source, target, vertical)
+            job = DocumentJob(open_document(path, kind, encoding), str(path), self.routes, source, target, vertical)
             content, report = self.translate_job(job, **options)
             written.write_bytes(content)
         return report

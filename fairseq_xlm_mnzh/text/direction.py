@@ -2,11 +2,12 @@
 
 import logging
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from .conversion.own_words import OwnWords
 from .form.casing import Casing
 from .habits import Habits
 from .pipeline import TextPipeline
@@ -49,6 +50,8 @@ class Direction:
     `habits` describes the training text of the source and of the target, and `counts` has each one's use of each
     subword. Any `translation_memory` answers the sentences that it holds. `written_as` is the code of a script into
     which translations are converted, if there is one. If the encoder `is_aligned`, slots show it their text.
+    `spellings` has the glossary's terms in both scripts, for converting a source into the model's.
+    `in_script` writes a stored translation, which may be a term's, in the script that the user will get.
     """
 
     def __init__(
@@ -65,11 +68,15 @@ class Direction:
         translation_memory: TranslationMemory | None = None,
         written_as: str = "",
         is_aligned: bool = False,
+        spellings: OwnWords | None = None,
+        in_script: Callable[[str, bool], str] = lambda text, is_term: text,
     ) -> None:
         self.pipeline = pipeline
         self.source, self.target = source, target
         self.written_as = written_as
         self.is_aligned = is_aligned
+        self.spellings = spellings
+        self.in_script = in_script
         self.glossary = glossary
         self.keeps_literals = keeps_literals
         self.suffixes = suffixes or pipeline.languages[target].suffixes

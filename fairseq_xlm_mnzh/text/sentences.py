@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 import regex
 
-from .form.codes import EMOJI, MARKER
 from .form.edges import PAIRS
+from .form.marks import EMOJI
+from .form.numbering import MARKER
 from .normalising.suffixes import spelled
 from .protecting.literals import LITERAL
 from .protecting.slots import literal_spans
@@ -58,7 +59,7 @@ _AFTER_VERB = regex.compile(
     rf"{_SPACE}+"
 )
 _SPACES = regex.compile(f"{_SPACE}+")
-_MARKS_AFTER_WORD = regex.compile("[,.;:!?，。；：！？、᠂᠃᠄]+")
+_MARKS_AFTER_WORD = regex.compile("[,.;:!?，。；：！？、᠂᠃᠄]+|[（）)“”»《》【】]")
 
 
 def split_sentences(line: str, cuts_quotations: bool = False) -> list[str]:

@@ -1,31 +1,39 @@
 """A translation memory, which answers a segment that it holds with the stored translation and the segment's numbers."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
+import regex
+
+from .form.codes import take_codes
 from .form.edges import STOP, Edges, in_punctuation_of, take_edges, without_closing_mark
+from .form.numbering import MARKER
+from .languages import is_mongolian
 from .normalising.keys import text_key
 from .normalising.normalize import normalize, trim
-from .protecting.finding import AMOUNT_KIND, find_protected
+from .protecting.finding import find_protected
 from .protecting.masking import MASK, Masked
+from .protecting.numbers import Number, has_derived_words, numbers_in, with_numbers
+from .terms.inflection import attach
 
-_NUMERAL = re.compile(r"[-−+]?[0-9]+(?:[.,: \u00a0\u202f][0-9]+)*")
-_HAS_NAME = re.compile(r"[^\W\d_]{2}|^%|[{<]")  # the digits of IPv6, %1$s or {0} are no number to replace
-
-
-class _Number(NamedTuple):
-    typed: str
-    value: str  # as the target language writes it
+_MOST_TRIED = 20  # of the entries that differ only in their numbers, since each lookup must take a bounded time
+_MILLI_OR_MEGA = regex.compile(r"(?<=[0-9] ?)[мМ](?=(?:Вт|Гц|Па|Дж|Ом|[ВА])\b)")
 
 
 class _Read(NamedTuple):
     """A source as the memory compares it."""
 
-    key: str  # with no numbers, and no closing stop
-    numbers: tuple[_Number, ...]
+    text: str
+    key: str  # with no numbers, no capitals and no closing stop
+    numbers: tuple[Number, ...]
+    literals: tuple[str, ...]  # as they were typed, but with 0 for each number
     has_stop: bool
+
+    @property
+    def exact_key(self) -> tuple[object, ...]:
+        """What it shares with the sources that need no change in their translation."""
+        return self.key, self.literals, *(number.value for number in self.numbers)
 
 
 class _Entry(NamedTuple):
@@ -36,64 +44,75 @@ class _Entry(NamedTuple):
 class TranslationMemory:
     """The pairs of one direction. Of those with the same source, the latest holds.
 
-    Sources match by key, so case, look-alike letters, spacing and a closing full stop make no difference.
+    Sources match by key, so look-alike letters, spacing, a closing full stop and the case of words make no difference.
     """
 
     def __init__(self, pairs: Iterable[tuple[str, str]], source: str, target: str) -> None:
         self._source, self._target = source, target
-        self._entries: dict[str, list[_Entry]] = defaultdict(list)
-        for text, translation in pairs:
-            read = self._read(text)
-            self._entries[read.key].append(_Entry(read, " ".join(filter(None, map(trim, translation.splitlines())))))
+        self._exact: dict[tuple[object, ...], _Entry] = {}
+        self._by_key: dict[str, list[_Entry]] = defaultdict(list)
+        stored = [(text, " ".join(filter(None, map(trim, translation.splitlines())))) for text, translation in pairs]
+        self._size = len(stored)
+        for text, translation in (*filter(None, map(_without_markup, stored)), *stored):
+            entry = _Entry(self._read(text), translation)
+            self._exact[entry.source.exact_key] = entry
+            self._by_key[entry.source.key].append(entry)
 
     def __len__(self) -> int:
-        return sum(map(len, self._entries.values()))
+        return self._size
 
     def translation(self, text: str) -> str | None:
         """Return the stored translation of a raw segment, or None.
 
-        An entry with the very same numbers comes first. Another serves only if its translation shows where they go.
+        An entry with the very same numbers and literals comes first. Another serves only where it is safe to swap them.
         """
         read = self._read(text)
-        latest_first = self._entries.get(read.key, [])[::-1]
-        for entry in sorted(latest_first, key=lambda entry: entry.source.numbers != read.numbers):
-            translation = self._with_numbers(entry, read.numbers)
-            if translation is not None:
+        if entry := self._exact.get(read.exact_key):
+            return self._with_stop(entry.translation, entry.source.has_stop, read.has_stop)
+        for entry in reversed(self._by_key.get(read.key, [])[-_MOST_TRIED:]):
+            translation = self._with_literals(entry, read)
+            if translation is not None and (translation := self._with_numbers(translation, entry, read)) is not None:
                 return self._with_stop(translation, entry.source.has_stop, read.has_stop)
         return None
 
     def _read(self, text: str) -> _Read:
-        masked = Masked.of(text, find_protected(text, self._source, self._target))
+        masked = Masked.of(text, find_protected(text, self._source))
         words, edges = take_edges(normalize(masked.text, self._source))
-        numbers, forms = [], []
-        for typed, span in masked.hidden:
-            is_number = span.kind == AMOUNT_KIND or not _HAS_NAME.search(span.value)
-            if is_number and _NUMERAL.search(span.value):
-                numbers.append(_Number(typed, span.value))
-                forms.append(_NUMERAL.sub("0", span.value).rstrip("万亿萬億") + span.ending)
-            else:
-                forms.append(span.value + span.ending)
+        numbers: list[Number] = []
+        literals, endings = [], []
+        for _, span in masked.hidden:
+            own = numbers_in(span.value, self._source)
+            ends = [0, *(number.end for number in own)]
+            between = [span.value[end : number.start] for end, number in zip(ends, own, strict=False)]
+            literals.append("0".join([*between, span.value[ends[-1] :]]))
+            endings.append(span.ending)
+            numbers += own
         mark = "" if edges.mark == STOP else edges.mark
-        key = text_key(MASK.sub("\n", f"{edges.opening}{words}{mark}{edges.closing}"), self._source)
-        return _Read("\n".join([key, *map(str.lower, forms)]), tuple(numbers), edges == Edges(mark=STOP))
+        first, *others = MASK.split(f"{edges.opening}{words}{mark}{edges.closing}")
+        if is_mongolian(self._source):  # what follows a number agrees with it, so it is compared as it is after any one
+            others = [attach("3", stretch)[1:] for stretch in others]
+        key = text_key("\n".join([first, *others]), self._source)
+        key = "\n".join([key, *map(str.lower, literals), *endings, *_MILLI_OR_MEGA.findall(text)])
+        return _Read(text, key, tuple(numbers), tuple(literals), edges == Edges(mark=STOP))
 
-    def _with_numbers(self, entry: _Entry, numbers: tuple[_Number, ...]) -> str | None:
-        """Return an entry's translation with other numbers, or None if it is not clear where each of them goes."""
+    def _with_literals(self, entry: _Entry, read: _Read) -> str | None:
+        """Return an entry's translation with the segment's literals, which may differ from its own in their case."""
+        pairs = list(zip(entry.source.literals, read.literals, strict=True))
+        changes = {old: new for old, new in pairs if old != new}
         translation = entry.translation
-        changes = list(zip(entry.source.numbers, numbers, strict=True))
-        if all(old.value == new.value for old, new in changes):
-            return translation
-        spans = find_protected(translation, self._target)
-        replacements: dict[int, tuple[str, str]] = {}
-        for value in {old.value for old, new in changes if old.value != new.value}:
-            new_values = [new.value for old, new in changes if old.value == value]
-            places = [span.start for span in spans if span.value == value]
-            if len(set(new_values)) > 1 or len(places) != len(new_values):
-                return None
-            replacements |= dict.fromkeys(places, (value, new_values[0]))
-        for start, (old_value, new_value) in sorted(replacements.items(), reverse=True):
-            translation = translation[:start] + new_value + translation[start + len(old_value) :]
+        spans = [span for span in find_protected(translation, self._target) if span.value in changes]
+        if sorted((span.value, changes[span.value]) for span in spans) != sorted(p for p in pairs if p[0] in changes):
+            return None
+        for span in reversed(spans):
+            translation = translation[: span.start] + changes[span.value] + translation[span.start + len(span.value) :]
         return translation
+
+    def _with_numbers(self, translation: str, entry: _Entry, read: _Read) -> str | None:
+        if [number.value for number in entry.source.numbers] == [number.value for number in read.numbers]:
+            return translation
+        if len(entry.source.numbers) != len(read.numbers) or has_derived_words(entry.source.text, translation):
+            return None
+        return with_numbers(translation, self._target, list(zip(entry.source.numbers, read.numbers, strict=True)))
 
     def _with_stop(self, translation: str, had_stop: bool, has_stop: bool) -> str:
         """Add or remove the translation's full stop, where the segment differs from the entry in having one."""
@@ -104,3 +123,11 @@ class TranslationMemory:
         if had_stop and not has_stop and translation == words + stop:
             return words
         return translation
+
+
+def _without_markup(pair: tuple[str, str]) -> tuple[str, str] | None:
+    """Return a pair without its tags, so that it also answers the same words in other markup or in none."""
+    if not regex.search(r"</|\*|\]\(", pair[0]) or MARKER.match(pair[0]):
+        return None
+    source, translation = (take_codes(side, has_markers=False).text.replace("\t", " ") for side in pair)
+    return (source, translation) if source and translation and source != pair[0] else None

@@ -10,15 +10,17 @@ from ...errors import UserError
 from ...formats.spellings import read_spellings
 from ...text.conversion import letters
 from ...text.conversion.chinese import in_characters_of
+from ...text.conversion.common_words import shipped_lists
 from ...text.conversion.from_cyrillic import LONGEST_WORD, cyrillic_pieces
 from ...text.conversion.from_traditional import traditional_pieces
 from ...text.conversion.letters import INTO_CYRILLIC, INTO_TRADITIONAL
 from ...text.conversion.own_words import OwnWords
-from ...text.conversion.pieces import CONVERTED, Piece, Word
+from ...text.conversion.pieces import CONVERTED, HYPHENATED, Piece, Word
 from ...text.languages import is_chinese, subtags
 from ...text.menksoft.reading import OTHER_PRIVATE_USE, from_menksoft, has_menksoft, words_in_menksoft
 from ...text.menksoft.writing import to_menksoft
 from ...text.normalising.keys import unit_key
+from ...text.normalising.normalize import without_hyphenation
 from ...text.normalising.suffixes import CONVENTIONS, in_convention
 from ...text.scripts import CYRILLIC, TRADITIONAL, scripts_of
 from .spelling import Spelling, speller
@@ -26,6 +28,8 @@ from .spelling import Spelling, speller
 MENKSOFT = "menksoft"
 FROM_MENKSOFT, PRIVATE_USE = "lines with Menksoft's codes", "other private-use characters, left as they are"
 _ROUNDED = str.maketrans("uü", "oö")  # typists mostly take the glyphs of u and ü for these
+# The model learned these from words that were typed for older fonts. Today they give a diphthong or г the wrong shape.
+_NEEDLESS_SELECTOR = re.compile("(?<=[aeouöü]y)1(?=i)|(?<=^g)1(?=[aou])")
 _CELL_END = re.compile("([\t\n\r\x0b\x0c\x85\u2028\u2029]+)")
 
 
@@ -47,10 +51,11 @@ class Converter:
         counts: How many words were converted so far, and how many were left, by description.
     """
 
-    def __init__(self, words: str | Path | None = None, suffixes: str = "nnbsp") -> None:
+    def __init__(self, words: str | Path | OwnWords | None = None, suffixes: str = "nnbsp") -> None:
         if suffixes not in CONVENTIONS:
             raise UserError(f"There is no suffix convention '{suffixes}'. Use {', '.join(CONVENTIONS)}.")
-        self._own = None if words is None else OwnWords(read_spellings(str(words)))
+        own = OwnWords(read_spellings(str(words))) if isinstance(words, str | Path) else words
+        self._lists = [*([] if own is None else [own]), *shipped_lists()]
         self._suffixes = suffixes
         self.counts: Counter[str] = Counter()
 
@@ -73,12 +78,8 @@ class Converter:
         if is_chinese(to):
             return [in_characters_of(to, text) for text in texts]
         direction = INTO_CYRILLIC if scripts_of(to) == (CYRILLIC,) else INTO_TRADITIONAL
-        cut = [
-            self._pieces(text, direction, has_capital)
-            for text, has_capital in zip(
-                self._in_unicode(texts, scripts_of(to) == (TRADITIONAL,)), capitals, strict=True
-            )
-        ]
+        texts = self._in_unicode(texts, scripts_of(to) == (TRADITIONAL,))
+        cut = [self._pieces(text, direction, has_capital) for text, has_capital in zip(texts, capitals, strict=True)]
         words = [piece.spelling for pieces in cut for piece in pieces if isinstance(piece, Word)]
         self.counts.update({CONVERTED: len(words)} if words else {})
         spellings = speller(direction)(words) if words else {}
@@ -88,6 +89,16 @@ class Converter:
         if direction == INTO_CYRILLIC or self._suffixes == "nnbsp":
             return converted
         return [text[: len(text) - len(text.lstrip(" "))] + in_convention(text, self._suffixes) for text in converted]
+
+    def convert_term(self, term: str, to: str) -> str:
+        """Convert a glossary's term, whose last word is no form of another, as Дэвид might seem. This is not public."""
+        if scripts_of(to) == (TRADITIONAL,):
+            *others, last = self._pieces(term, INTO_TRADITIONAL, None) or [""]
+            if isinstance(last, Word) and last.has_capital:
+                words = [piece.spelling for piece in others if isinstance(piece, Word)]
+                spellings = speller(INTO_TRADITIONAL)(words) | speller(INTO_TRADITIONAL, False)([last.spelling])
+                return "".join(_written(piece, spellings, INTO_TRADITIONAL) for piece in (*others, last))
+        return self.convert_sentences([term], to, [False])[0]
 
     def _in_unicode(self, texts: Sequence[str], respells: bool) -> list[str]:
         for text in texts:
@@ -99,12 +110,16 @@ class Converter:
 
     def _pieces(self, text: str, direction: str, has_capital: bool | None) -> list[Piece]:
         pieces: list[Piece] = []
-        for cell in _CELL_END.split(text):
+        whole = without_hyphenation(text)
+        self.counts.update([HYPHENATED] * (whole != text))
+        for cell in _CELL_END.split(whole):
             if direction == INTO_CYRILLIC:
                 pieces += traditional_pieces(cell, self.counts, has_capital)
             else:
                 pieces += cyrillic_pieces(cell, self.counts)
-        return pieces if self._own is None else self._own.applied(pieces, direction, self.counts)
+        for listed in self._lists:
+            pieces = listed.applied(pieces, direction, self.counts)
+        return pieces
 
 
 def convert(text: str, to: str, *, words: str | Path | None = None, suffixes: str = "nnbsp") -> str:
@@ -117,7 +132,7 @@ def _written(piece: Piece, spellings: dict[str, Spelling], direction: str) -> st
         return piece
     spelling = spellings[piece.spelling].text
     if direction == INTO_TRADITIONAL:
-        return letters.in_script(spelling)
+        return letters.in_script(_NEEDLESS_SELECTOR.sub("", spelling))
     return spelling[:1].upper() + spelling[1:] if piece.has_capital else spelling
 
 

@@ -34,12 +34,14 @@ class Spelling(NamedTuple):
 class Speller:
     """The model in a folder, with a memory of the words that it has spelled."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, writes_suffixes: bool = True) -> None:
         model = load_folder(folder)
         self._pipeline, self._source = model.text.pipeline, model.text.languages[0]
         self._search = FastSearch([model.stacks])
         self._allowed = allowed_by_language(model.text)[1]
         self._allowed[FIRST_TEXT_ID : FIRST_TEXT_ID + len(BYTE_PIECES)] = False  # so that it writes letters alone
+        if not writes_suffixes:
+            self._allowed[[token for token, piece in enumerate(self._pipeline.subwords.pieces) if "-" in piece]] = False
         self._known: dict[str, Spelling] = {}
         self._lock = threading.Lock()  # all converters and translators of a process share one speller
 
@@ -65,6 +67,6 @@ class Speller:
 
 
 @functools.cache
-def speller(direction: str) -> Speller:
+def speller(direction: str, writes_suffixes: bool = True) -> Speller:
     """Return the shipped speller of a direction, which is opened at the first call."""
-    return Speller(MODELS / direction)
+    return Speller(MODELS / direction, writes_suffixes)

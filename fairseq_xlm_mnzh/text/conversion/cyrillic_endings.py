@@ -6,26 +6,31 @@ An ending is a pattern in which A is the harmonic vowel, U is у or ү, Y is the
 import functools
 import re
 
-from ..terms.inflection import harmonic_vowel
-
 VOWELS = "аэиоөуүыеёюя"
 _SHORT = "аэоөи"
 _VOCALISED = "мнглбвр"  # each of these needs a vowel before it or after it
 _HUSHING = "жчш"
 _LONG_END = re.compile(f"(?:[{VOWELS}]{{2}}|й|[уүыеёюя]|^[^{VOWELS}]*[{VOWELS}])$")
-_DROPPING = re.compile(f"(.*[{VOWELS}].*?)([^{VOWELS}ьъй])[{_SHORT}]([^{VOWELS}ьъй])")
+_DROPPING = re.compile(f"([^{VOWELS}]*[{VOWELS}].*)([^{VOWELS}ьъй])[{_SHORT}]([^{VOWELS}ьъй])")
 _LONG_VOWELS = [("A", "аа|ээ|оо|өө|и[ао]"), ("U", "уу|үү|иу"), ("Y", "[аэоө]й"), ("I", "ий|ы"), ("J", "[ъь]?[яеё]$")]
-_harmonic_vowel = functools.lru_cache(maxsize=256)(harmonic_vowel)  # each stem takes many endings in turn
+# The vowel that an ending takes after each vowel of a stem. The others, such as и, are neutral.
+_HARMONY = {"а": "а", "у": "а", "ю": "а", "я": "а", "о": "о", "ё": "о", "э": "э", "ү": "э", "е": "э", "ө": "ө"}
+
+
+@functools.lru_cache(maxsize=256)  # each stem takes many endings in turn
+def harmonic_vowel(word: str) -> str:
+    """Return the vowel that vowel harmony gives a word's endings. Its last vowel that is not neutral decides."""
+    return next((_HARMONY[letter] for letter in reversed(word) if letter in _HARMONY), "э")
 
 
 def _spelled(ending: str, word: str) -> str:
-    return in_harmony(ending, _harmonic_vowel(word), word[-1] in "жчшгкьи")
+    return in_harmony(ending, harmonic_vowel(word), word[-1] in "жчшгкьи")
 
 
 @functools.cache
 def in_harmony(ending: str, vowel: str, is_after_soft: bool) -> str:
     """Spell an ending's pattern for a stem with this harmonic vowel."""
-    if "U" in ending and ending.index("U") < ending.find("A"):  # what follows a long u is unrounded
+    if re.search("U.*A" if vowel == "о" else "[UY].*A", ending):  # what follows a long u or эй is unrounded
         vowel = "а" if vowel in "ао" else "э"
     is_front = vowel in "эө"
     letters = {"A": vowel, "U": "ү" if is_front else "у", "Y": vowel.replace("ө", "э") + "й"}
@@ -46,7 +51,8 @@ def inflected_noun(noun: str, ending: str, hidden_g: bool = False, is_fixed: boo
     """
     written = _spelled(ending, noun + "г" if hidden_g or _LONG_END.search(noun) else noun)
     if ending[0] == "д":
-        return _dative(noun) + written[1:]
+        dative = _dative(noun)  # before a long vowel, it needs no vowel of its own
+        return dative if ending == "д" else noun + dative[-1] + written[1:]
     if ending[0] == "н" and not _LONG_END.search(noun) and noun[-1] == "ь":
         return noun[:-1] + "и" + written
     if ending[0] not in "AUIY":

@@ -2,8 +2,9 @@
 
 import re
 
+from ..terms.inflection import last_numeral, numeral_vowel
 from .cyrillic_endings import in_harmony
-from .letters import in_front_vowels, is_spelling, transliterated, with_suffixes
+from .letters import in_front_vowels, transliterated, with_suffixes
 
 _LONG = "(?:аа|ээ|оо|өө)"
 _N = "(?:[аэоөи]?н)"
@@ -20,9 +21,7 @@ _ENDINGS = {
     "un": "Iн", "i": "Iг", "du": "д", "ača": "AAс", "iyar": "AAр", "tai": "тY", "iyan": "AA", "ud": "UUд",
     "nugud": "нUUд", "hi": "х", "ügei": "гүй",
 }  # fmt: skip
-# The vowel that an ending takes after the last word of a number: 0 to 9, and the tens, of which 00 is a hundred.
-_OF_UNITS, _OF_TENS = "ээоаөааоаө", "ааоаөааааэ"
-_NUMBER_END = re.compile("[0-9]{1,2}$")
+_TERM_END, _LONGEST_TERM_END = re.compile("[\u1820-\u1842][\u1820-\u1842\u180b-\u180e\u202f]*$"), 60
 
 
 def _suffixes_of(ending: str) -> list[str] | None:
@@ -42,7 +41,8 @@ def traditional_ending(ending: str, stem: str) -> str | None:
     suffixes = _suffixes_of(ending)
     if suffixes is None:
         return None
-    if is_spelling(word := transliterated(stem.rpartition(" ")[2])) and not stem[-1].isascii():  # a glossary's term
+    if term := _TERM_END.search(stem[-_LONGEST_TERM_END:]):  # a glossary's
+        word = transliterated(term[0])
         return with_suffixes(word, (_AFTER_CONSONANT.get(suffix, suffix) for suffix in suffixes))[len(word) :]
     has_front = re.search("[эөү]", ending) is not None
     is_front = has_front or (not re.search("[аоуы]", ending) and _vowel_of_number(stem) in ("э", "ө", None))
@@ -61,8 +61,5 @@ def cyrillic_ending(suffixes: tuple[str, ...], stem: str, is_front: bool) -> str
 
 
 def _vowel_of_number(text: str) -> str | None:
-    digits = _NUMBER_END.search(text[-2:])
-    if digits is None:
-        return None
-    tens, units = divmod(int(digits[0]), 10)
-    return _OF_UNITS[units] if units or digits[0] == "0" else _OF_TENS[tens]
+    numeral = last_numeral(text)
+    return numeral_vowel(numeral[0]) if numeral else None

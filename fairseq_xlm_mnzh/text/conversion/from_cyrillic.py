@@ -5,7 +5,7 @@ import unicodedata
 from collections import Counter
 
 from ..normalising import cyrillic
-from ..scripts import CYRILLIC, CYRILLIC_LETTERS, has_script, main_script
+from ..scripts import CYRILLIC, CYRILLIC_LETTERS, TRADITIONAL, has_script, main_script
 from .cyrillic_endings import VOWELS
 from .foreign_endings import traditional_ending
 from .letters import in_script
@@ -26,7 +26,7 @@ def cyrillic_pieces(text: str, counts: Counter[str]) -> list[Piece]:
     if not has_script(text, CYRILLIC):
         return [text]
     prose = prose_of(text)
-    converts_marks = main_script(prose) == CYRILLIC
+    converts_marks = main_script(prose) in (CYRILLIC, TRADITIONAL)  # a glossary's terms are converted already
     is_shouted = not any(map(str.islower, prose)) and len(prose.split()) > 1
     pieces: list[Piece] = []
     has_started = False  # a mark before the first word belongs to a list's marker
@@ -51,7 +51,7 @@ def cyrillic_pieces(text: str, counts: Counter[str]) -> list[Piece]:
                 pieces.append(in_script(ending))
                 unspelled = ""
             elif _is_spelled(word, is_shouted, stretch[place : place + 1]):
-                pieces += [hyphen, Word(word.lower().replace("\u0301", ""))]
+                pieces += [hyphen, Word(word.lower().replace("\u0301", ""), has_capital=word[0].isupper())]
                 unspelled = ""
             else:
                 pieces.append(hyphen + word)

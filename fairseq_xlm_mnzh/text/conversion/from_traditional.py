@@ -10,10 +10,12 @@ from collections import Counter
 from ..normalising import traditional
 from ..normalising.keys import unit_key
 from ..normalising.suffixes import MVS, NNBSP, WORD, is_suffix
-from ..scripts import TRADITIONAL, has_script, main_script
+from ..scripts import CYRILLIC, TRADITIONAL, has_script, main_script
+from ..terms.inflection import attach
 from .foreign_endings import cyrillic_ending
 from .from_cyrillic import LONGEST_WORD
-from .letters import as_read, in_front_vowels, in_script, is_spelling, transliterated, with_suffixes
+from .letters import in_front_vowels, in_script, is_spelling, transliterated, with_suffixes
+from .look_alikes import known_spelling
 from .pieces import UNSPELLED, Piece, Word, prose_of, stretches
 
 # The forms that are typed for each run of the suffixes that the model knows. Front vowels are added to them.
@@ -24,6 +26,7 @@ _FORMS = {
 }  # fmt: skip
 _WITHOUT, _ORDINAL = "ügei", "dugar"
 _UNIT = re.compile(f"([ {NNBSP}{MVS}]?)({WORD})")
+_ODD_SPACE = re.compile("[\u00a0\u2000-\u200a\u205f\u3000]")
 _MARKS = str.maketrans(
     dict(zip("᠂᠃᠄᠈᠉᠅᠆《》〈〉᠐᠑᠒᠓᠔᠕᠖᠗᠘᠙", ",.:,..-«»„“0123456789", strict=True)) | {"᠁": "…", "᠀": "§"}
 )
@@ -51,13 +54,15 @@ def traditional_pieces(text: str, counts: Counter[str], has_capital: bool | None
     if not has_script(text, TRADITIONAL):
         return [text]
     prose = prose_of(text)
-    converts_marks = main_script(prose) == TRADITIONAL
+    converts_marks = main_script(prose) in (TRADITIONAL, CYRILLIC)  # a glossary's terms are converted already
     opens_sentence = bool(_SENTENCE_END.search(prose)) if has_capital is None else has_capital
     body = text.lstrip(" ")
     pieces: list[Piece] = [text[: len(text) - len(body)]]
     for kept, stretch in stretches(body):
         pieces.append(kept)
         opens_sentence = opens_sentence and not kept[:1].isalpha()
+        # Before a suffix, any space is as a plain one.
+        stretch = _ODD_SPACE.sub(lambda space: " " if _starts_suffix(space.string, space.end()) else space[0], stretch)
         stretch = _tidied(stretch) if converts_marks else stretch
         for part in _parts(stretch, kept, counts):
             if isinstance(part, Word):
@@ -65,8 +70,13 @@ def traditional_pieces(text: str, counts: Counter[str], has_capital: bool | None
                 opens_sentence = False
             else:
                 pieces.append(part.translate(_MARKS).translate(_WIDE_MARKS) if converts_marks else part)
-                opens_sentence = opens_sentence or bool(_SENTENCE_END.search(part))
+                opens_sentence = (opens_sentence and not has_script(part, CYRILLIC)) or bool(_SENTENCE_END.search(part))
     return [piece for piece in pieces if piece]
+
+
+def _starts_suffix(text: str, place: int) -> bool:
+    unit = _UNIT.match(text, place)
+    return unit is not None and (_suffixes_of(unit[1] or " ", unit[2]) is not None or _is_form_of(unit[2], _ORDINAL))
 
 
 def _tidied(stretch: str) -> str:
@@ -89,7 +99,11 @@ def _parts(stretch: str, kept: str, counts: Counter[str]) -> list[Piece]:
         suffixes, end = _following_suffixes(units, number)
         if before and _TAKES_SUFFIX.match(before[-1]) and suffixes and not _is_year(before, gap, word):
             is_front = re.search("[eüö]", transliterated(word)) is not None
-            parts.append(cyrillic_ending(suffixes, before.translate(_MARKS), is_front))
+            ending = cyrillic_ending(suffixes, before.translate(_MARKS), is_front)
+            if between and has_script(between[-1], CYRILLIC):  # a glossary's term takes its ending as any word does
+                parts[-1] = attach(between, ending)
+            else:
+                parts.append(ending)
         elif gap and before[-1:].isdigit() and _is_form_of(word, _ORDINAL):
             parts.append("-р")
             end = number + 1
@@ -106,9 +120,9 @@ def _parts(stretch: str, kept: str, counts: Counter[str]) -> list[Piece]:
 
 def _stem(word: str) -> str:
     """Return a word as the model reads it, or nothing if it has letters of Todo, Sibe or Manchu."""
-    if re.search("[\u1843-\u18aa]", word):
+    if len(word) > 2 * LONGEST_WORD or re.search("[\u1843-\u18aa]", word):
         return ""
-    return as_read(transliterated(word.replace(NNBSP, MVS)))
+    return known_spelling(word.replace(NNBSP, MVS))
 
 
 def _is_year(before: str, gap: str, word: str) -> bool:

@@ -20,6 +20,7 @@ _SPELLING = re.compile(f"[{_LETTERS}][{_LETTERS}{re.escape(''.join(_SIGNS))}]*")
 _SPACE = "+"  # among spaced letters
 _VOWELS = "aeiouöüē"
 _TO_FRONT = str.maketrans("au", "eü")
+_FOLDED = str.maketrans("eoöütgḳ", "auuudhk")
 # The forms of a suffix that depend on the stem, by its last letter.
 _AFTER_VOWEL = {"un": "yin", "i": "yi", "iyar": "bar", "iyan": "ban"}
 _HARD_ENDS = "bgrsdšhkḳpftcčz"
@@ -45,6 +46,11 @@ def as_read(spelling: str) -> str:
     plain = re.sub(f"[^{_LETTERS} _-]", "", spelling)
     plain = re.sub("(?<=-)[ij](?=in?\\b)", "y", plain)  # ii and ji are typed for the suffix yi
     return re.sub("(?<=[aeouöü])(?:[yi]i|y\\b)", "i", plain)
+
+
+def folded(spelling: str) -> str:
+    """Return a spelling with one letter for all those that can look alike. Unlike a key, it keeps its length."""
+    return spelling.translate(_FOLDED)
 
 
 def spaced(word: str) -> str:

@@ -10,6 +10,8 @@ from ..scripts import HAN_LETTERS, LATIN_LETTERS
 
 # Names for the counts of what a conversion met.
 CONVERTED, LISTED = "words spelled by the model", "words spelled by your list"
+COMMON = "words spelled by the list of common words and names"
+HYPHENATED = "lines with soft hyphens or other invisible marks in their words, which were removed"
 UNSPELLED = "abbreviations, initials and words in foreign letters, left as they are"
 
 _LATIN_WORD = f"[{LATIN_LETTERS}]++(?!\\p{{Cyrillic}})"
@@ -28,7 +30,7 @@ class Word(NamedTuple):
         spelling: As the model reads it, with any suffixes.
         stem: For traditional script, that spelling without its suffixes.
         suffixes: For traditional script, each in the form that `letters.with_suffix` takes.
-        has_capital: Whether it opens a sentence of Cyrillic.
+        has_capital: Whether it has one in Cyrillic.
     """
 
     spelling: str

@@ -12,7 +12,7 @@ import numpy as np
 from .codes import Code
 
 _LEAST_SHARE = 0.5  # a word that owes this much to the words of a pair belongs within it
-_SPACE_AFTER_OPENING = re.compile(r"((?:<[^/<>!][^<>]*(?<!/)>)+) ")
+_SPACE_AFTER_OPENING = re.compile(r"((?:<[^/<>!][^<>]*(?<!/)>){1,50}) ")
 
 
 class Word(NamedTuple):
@@ -102,7 +102,8 @@ class _Placing:
     def _spans(self, codes: Sequence[Code], words: range, tokens: range) -> dict[int, range]:
         """Give each pair a run of words, by the pair's number. One is left out only if the words run out."""
         pairs = {number: self._tokens(code) for number, code in enumerate(codes) if code.closing}
-        pairs = {number: own for number, own in pairs.items() if own}
+        # Of several pairs within one word or number, the first gets it, and the others stay empty.
+        pairs = {number: own for own, number in {own: number for number, own in reversed(pairs.items()) if own}.items()}
         if len(pairs) == 1 and next(iter(pairs.values())) == tokens:
             return dict.fromkeys(pairs, words)
         owed = {number: self._shares[:, own.start : own.stop].sum(axis=1) for number, own in pairs.items()}
@@ -131,7 +132,9 @@ class _Placing:
         if cut >= tokens.stop:
             return words.stop
         leaning = self._shares[:, :cut].sum(axis=1) - self._shares[:, cut:].sum(axis=1)
-        return max(gaps, key=lambda gap: leaning[words.start : gap].sum())
+        totals = np.concatenate([[0], leaning[words.start :].cumsum()])
+        # A footnote or an emoji that follows a word does not open the translation.
+        return max(gaps[not code.is_half :] or gaps, key=lambda gap: totals[gap - words.start])
 
 
 def _best_growth(gains: np.ndarray) -> int:

@@ -18,12 +18,20 @@ _ODD_SPACES = _SPACES.replace(" ", "")
 _INVISIBLE = "[\0-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]+"
 _DOUBLED_OR_ODD_SPACE = f"[{_SPACES}](?:[{_SPACES}]+|(?<=[{_ODD_SPACES}]))"
 _LETTER_WITH_ACCENTS = f"[{LATIN_LETTERS}{CYRILLIC_LETTERS}][\u0300-\u036f]+"
+_HYPHENATION = re.compile(
+    r"(?<=[\w\u180b-\u180f])(?:[\xad\u200b\u2060\ufeff]|&shy;|&#173;|&#x[Aa][Dd];){1,9}(?=[\w\u180e])"
+)
 _MOST_PASSES = 20  # one repair can uncover another, so the rules are applied until nothing changes
 
 
 def trim(text: str) -> str:
     """Strip whitespace from both ends, except the Mongolian suffix connector."""
     return text.strip(_SPACES)
+
+
+def without_hyphenation(text: str) -> str:
+    """Remove the invisible marks within words that only say where a line may break, such as the soft hyphen."""
+    return _HYPHENATION.sub("", text)
 
 
 def _composed(match: re.Match[str]) -> str:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import regex
 
+from ..form.numbering import ITEM_NUMBER, renumbered
 from ..languages import is_chinese
 from ..normalising import cyrillic
 from ..normalising.chinese import TO_NARROW
@@ -21,7 +22,7 @@ from .literals import EXTENSIONS, LITERAL, NATIVE_LETTERS
 # The kinds of span. Literals and amounts are never looked into, whereas a glossary's term may lie within a name.
 LITERAL_KIND, AMOUNT_KIND, NAME_KIND = "literal", "amount", "name"
 PROTECTED_KINDS = (LITERAL_KIND, AMOUNT_KIND, NAME_KIND)
-_NUMBER, _SYMBOL = "number", "symbol"  # literals, as they are told apart while neighbours are joined
+_NUMBER, _SYMBOL, _MARKED = "number", "symbol", "marked"  # literals, as they are told apart while neighbours are joined
 
 _MONGOLIAN_DIGITS = {chr(0x1810 + digit): str(digit) for digit in range(10)}
 _TO_ASCII = str.maketrans(TO_NARROW | _MONGOLIAN_DIGITS)
@@ -45,7 +46,13 @@ class _Part(NamedTuple):
     ending: str = ""
 
 
-def find_protected(text: str, source: str, target: str | None = None, scripts: Sequence[str] = ()) -> list[Span]:
+def find_protected(
+    text: str,
+    source: str,
+    target: str | None = None,
+    scripts: Sequence[str] = (),
+    copied: Sequence[tuple[int, int]] = (),
+) -> list[Span]:
     """Return the parts of a sentence that reach its translation unseen by the model, in order.
 
     A span takes in any case ending after a hyphen, as in 5-д.
@@ -55,9 +62,15 @@ def find_protected(text: str, source: str, target: str | None = None, scripts: S
         source: Its language.
         target: The language in which amounts are to be written. Without one, every value is the text's own.
         scripts: Those that the model reads, besides the language's own. Words in any other script are copied.
+        copied: Spans that are literals whatever they hold, in order.
     """
     text = text.translate(_TO_ASCII)  # which keeps its length
-    parts = [*_amounts(text, source, target), *_literals(text), *_foreign_words(text, source, tuple(scripts))]
+    parts = [_Part(start, end, text[start:end], _MARKED) for start, end in copied]
+    text = _blanked(text, copied)
+    if is_chinese(source) and target is not None and not is_chinese(target):
+        items = ITEM_NUMBER.finditer(text)
+        parts += [_Part(item.start(), item.end(), renumbered(item[0], target).rstrip(), AMOUNT_KIND) for item in items]
+    parts += [*_amounts(text, source, target), *_literals(text), *_foreign_words(text, source, tuple(scripts))]
     if is_chinese(source) and "." in text:
         parts += _chinese_files(text)
     spans = []
@@ -66,6 +79,16 @@ def find_protected(text: str, source: str, target: str | None = None, scripts: S
         kind = part.kind if part.kind in PROTECTED_KINDS else LITERAL_KIND
         spans.append(Span(part.start, end, part.value, ending, kind))
     return spans
+
+
+def _blanked(text: str, spans: Sequence[tuple[int, int]]) -> str:
+    """Fill the spans with Unicode's stand-in for an object, which no pattern reads as a part of its own match."""
+    if not spans:
+        return text
+    characters = list(text)
+    for start, end in spans:
+        characters[start:end] = "\ufffc" * (end - start)
+    return "".join(characters)
 
 
 def _amounts(text: str, source: str, target: str | None) -> Iterator[_Part]:
@@ -149,12 +172,12 @@ def _belong_together(left: _Part, right: _Part, text: str, language: str) -> boo
     if _CONNECTOR.fullmatch(gap):
         return True
     if gap in (" - ", " – "):
-        return kinds <= {_NUMBER, AMOUNT_KIND}
+        return kinds <= {_NUMBER, AMOUNT_KIND, _MARKED}
     if gap == ". ":  # as in J. Smith and Dr. Lee
         return kinds == {NAME_KIND} and (len(left.value) == 1 or (len(left.value) == 2 and left.value.istitle()))
     if gap not in (" ", "\u00a0"):
         return False
-    if is_chinese(language) or kinds == {NAME_KIND} or _SYMBOL in kinds:
+    if is_chinese(language) or kinds == {NAME_KIND} or kinds & {_SYMBOL, _MARKED}:
         # Chinese has spaces only within a foreign expression. Placeholders may need another order.
         return LITERAL_KIND not in kinds or is_chinese(language)
     # A number after a name is its version, as in Windows 10, unless it counts the Mongolian word after it.
@@ -165,9 +188,9 @@ def _belong_together(left: _Part, right: _Part, text: str, language: str) -> boo
 
 
 def _as_one(run: list[_Part], text: str) -> _Part:
-    value = run[0].value
-    for left, right in itertools.pairwise(run):
-        value += text[left.end : right.start] + right.value
-    kinds = {part.kind for part in run}
+    value = run[0].value + "".join(
+        text[left.end : right.start] + right.value for left, right in itertools.pairwise(run)
+    )
+    kinds = {LITERAL_KIND if part.kind == _MARKED else part.kind for part in run}
     kind = next((kind for kind in (AMOUNT_KIND, LITERAL_KIND, NAME_KIND) if kind in kinds), LITERAL_KIND)
     return _Part(run[0].start, run[-1].end, value, kind, run[-1].ending)

@@ -53,13 +53,14 @@ _FILE = (
 # Whatever these hold is not prose.
 CODE = (
     r"``[^`].{0,2000}?``|`[^`]{1,2000}+`"
-    r"|(?i:<(?P<element>code|kbd|samp|tt|var)\b[^<>]{0,500}+>.{0,2000}?</(?P=element)>)"
-    r"|\{\{[^{}]{0,200}+\}\}\}?|\{%.{0,200}?%\}|<%.{0,200}?%>"
+    r"|(?i:<(?P<element>code|kbd|samp|tt|var)\b[^<>]{0,500}+>(?:(?!<(?P=element)\b).){0,2000}?</(?P=element)>)"
+    r"|\{\{[^{}]{0,200}+\}\}\}?|\{%(?:(?!\{%).){0,200}?%\}|<%(?:(?!<%).){0,200}?%>"
 )
-TAG = (
-    r"<(?P<closes>/)?(?P<name>[A-Za-z][A-Za-z0-9:_.-]{0,40}+|[0-9]{1,3})"
-    r"""(?P<attributes>\s(?:[^<>"']|"[^"]{0,2000}+"|'[^']{0,2000}+'){0,2000}?)?(?P<empty>/)?>"""
-)
+ATTRIBUTES = r"""\s(?:[^<>"'/]++|/(?!>)|"[^"]*+"|'[^']*+'){0,100}+"""
+_TAG_NAME = "[A-Za-z][A-Za-z0-9:_.-]{0,40}+|[0-9]{1,3}"
+TAG = rf"<(?P<closes>/)?(?P<name>{_TAG_NAME})(?P<attributes>{ATTRIBUTES})?(?P<empty>/)?>"
+TIME = r"[0-9]{1,3}(?::[0-9]{2}){1,3}(?:[.,][0-9]{1,3})?"
+TIME_RANGE = rf"{TIME} ?(?:--?>|→) ?{TIME}"
 _PLACEHOLDERS = [
     r"%[A-Z][A-Z0-9_]{2,}+%?",  # LibreOffice: %PRODUCTNAME
     r"%(?:[0-9]{1,3}\$|\(\w{1,60}\))?[-+#0',]?[0-9*]{0,4}(?:\.[0-9*]{1,4})?(?:ll|[hlz])?[A-Za-z@]",  # %1$s, %(n).2f
@@ -73,7 +74,7 @@ _PLACEHOLDERS = [
     r"&#?[A-Za-z0-9]{1,10};",  # an entity
     r"\\[nrt]",
     r"(?<!\S):[a-z_]{2,}+:?",  # :name
-    rf"(?<![A-Za-z0-9{_SPACED_SCRIPTS}-])--?[A-Za-z][A-Za-z0-9-]*+(?<=--.*|(?<!\S)-.*)",  # --force, -rf
+    rf"(?:(?<![A-Za-z0-9{_SPACED_SCRIPTS}-])--|(?<!\S)-)[A-Za-z][A-Za-z0-9-]*+",  # --force, -rf
     rf"#[{_HAN}A-Za-z0-9]{{1,30}}+#|(?<![A-Za-z0-9{_CYRILLIC}])[#@][A-Za-z{_CYRILLIC}_][A-Za-z0-9{_CYRILLIC}_]*+",
     r"(?<![A-Za-z0-9_.])[A-Za-z_][A-Za-z0-9_.]{0,80}+\((?:[A-Za-z0-9_.,=*\"' -]{0,100}+)\)",  # open(path, 'w')
 ]
@@ -93,11 +94,37 @@ _NUMBER = (
     r"|(?<=[0-9]) (?:[0-9]{3,}+|[0-9]{2}(?= [0-9]{2}(?![0-9]))|(?<=[0-9] [0-9]{2} )[0-9]{2})(?![0-9]))*+"
     r"(?:[%％](?!\())?"
 )
-AREA_UNIT = rf"(?<![{_CYRILLIC}])[ксдм]?м[²³]"
+
+# A code with Cyrillic letters, such as an ID, a room, a class, a model or a plate. Units, endings and words are none.
+_CAPITAL, _IN_CODE = "[А-ЯӨҮЁ]", "[0-9A-ZА-ЯӨҮЁ]"
+_CAPITALS_AFTER_NUMBERS = (
+    "[КМГТ]Б|[КМГ]?(?:ГЦ|ВТ)|К[ГМВ]|[СМД]М|М[ЛГ]|ТН|ГА|Ц|Р|ТӨГ|МИН|СЕК|ЦАГ|САР|ЖИЛ|ХҮН|САЯ|ОН[ДЫ]?"
+    "|АНУ|ОХУ|НҮБ|УИХ|ХХК|ТББ|АТГ|МАН|ИТХ|ДНБ|ЕБС"
+)
+_NO_WORD = f"(?!(?:{_CAPITALS_AFTER_NUMBERS})(?![{_CYRILLIC}]))"
+_NO_ENDING = f"(?!(?i:{ENDING})(?![{_CYRILLIC}0-9]))"
+_ENDS_WORD = f"(?![{_CYRILLIC}])"
+_OPENINGS_OF_CODE = [
+    rf"[A-Z]{{0,2}}+{_CAPITAL}(?:[A-ZА-ЯӨҮЁ]{{0,2}}+[-/]?|[а-яөү][-/])[0-9]",  # УБ99112233, А-12, Ми-8
+    rf"{_CAPITAL}{{4,6}}+-[0-9]{{3}}",  # КАМАЗ-5320, but not КОВИД-19
+    rf"[а-яөү]{{2}}[0-9]{{6}}|{_CAPITAL}{{2}} [0-9]{{6}}",  # уб99112233, УБ 99112233
+    rf"{_NO_WORD}{_CAPITAL}{{3}} [0-9]{{4}}(?![0-9]| ?(?i:он)|-)(?<!\p{{Lu}}{{2}} .{{8}})",  # УБА 1234
+    rf"[0-9]{{2}}-?[0-9]{{2}} {_NO_WORD}{_CAPITAL}{{3}}{_ENDS_WORD}(?! {_CAPITAL}{{2}})",  # 1234 УБА, 12-34 УБА
+    rf"[0-9]{{1,9}}+(?:[-/][0-9]{{1,9}}+){{0,3}}+"
+    rf"(?:(?:-{_NO_ENDING}|/)?{_NO_WORD}{_CAPITAL}{{1,3}}+|[абв]){_ENDS_WORD}",  # 12-Б, 10а
+]
+_MORE_OF_CODE = rf"[-/.:]?[0-9]++|(?:(?:[-/]{_NO_ENDING})?{_NO_WORD}{_IN_CODE}{{1,4}}+|[абв]){_ENDS_WORD}"
+_CODE_IN_CYRILLIC = rf"(?<![A-Za-z0-9{_CYRILLIC}])(?:{'|'.join(_OPENINGS_OF_CODE)})(?:{_MORE_OF_CODE}){{0,12}}+"
+_CHINESE_PLATE = (
+    "(?<![北南东西山内])[京津沪渝冀豫云辽黑湘皖鲁新苏浙赣鄂桂甘晋蒙陕吉闽贵粤青藏川宁琼]"
+    "[A-Z][·• ]?(?=[A-Z]{0,4}[0-9])[A-Z0-9]{5,6}+(?![A-Za-z0-9])"
+)
+# A raised digit after a unit may be in marks that `find_protected` has blanked, or be an object of a document.
+AREA_UNIT = rf"(?<![{_CYRILLIC}])[ксдм]?м(?:[²³]|(?<=[0-9]\s?.?м)(?=\ufffc|<x[0-9]))"
 # Of these marks, one before a Mongolian or Chinese letter shows a menu's shortcut key, and is a part of its word.
 _SHORTCUT_MARKS = "_&~"
 SYMBOL = (
-    rf"°[CFС](?![A-Za-z{_CYRILLIC}])"
+    rf"°[CFС](?![A-Za-z{_CYRILLIC}])|<?-{{1,2}}>|<-{{1,2}}(?![0-9])"
     rf"|(?:[\p{{Sc}}\p{{So}}\p{{No}}\p{{Sk}}%％‰§@#*\\′″\ufdd0]|(?![{_SHORTCUT_MARKS}](?<![0-9A-Za-z{_HAN}].)"
     rf"[{NATIVE_LETTERS}])[\p{{Sm}}{_SHORTCUT_MARKS}])[\ufe0f\u200d\u20e3]*+"
 )
@@ -111,6 +138,9 @@ LITERAL = regex.compile(
             _PATH,
             *_PLACEHOLDERS,
             _FILE,
+            _CODE_IN_CYRILLIC,
+            _CHINESE_PLATE,
+            TIME_RANGE,
             f"(?P<number>{_PHONE}|{_NUMBER})",
             f"(?P<symbol>{AREA_UNIT}|{SYMBOL})",
         ]

@@ -36,6 +36,7 @@ _OPENING = rf"(?P<sign>{SIGN})?(?<![A-Za-z0-9]|[0-9][.,:/．])(?:(?P<low>{_DIGIT
 
 _HAN_DIGITS = dict(zip("零一二三四五六七八九两兩", (*range(10), 2, 2), strict=True))
 _HAN_UNITS = {"十": 10, "百": 100, "千": 1000, "万": 10**4, "萬": 10**4, "亿": 10**8, "億": 10**8}
+_FROM_FINANCIAL = str.maketrans("壹贰叁肆伍陆柒捌玖拾", "一二三四五六七八九十")
 _HAN_NUMERALS = "".join([*_HAN_DIGITS, *_HAN_UNITS])
 _HAN_UNIT = "(?:[十千亿億]|百(?![分度货科姓])|[万萬](?![圣聖岁达達能维]))"  # but not the start of a word, as in 百分点
 _CHINESE = regex.compile(
@@ -82,7 +83,7 @@ _CYRILLIC_NUMERALS = {
 _LOOK_ALIKES = ["ae", "ouöü", "td", "hg", "iy"]
 
 
-def _traditional_pattern(words: str) -> str:
+def traditional_pattern(words: str) -> str:
     """Return a pattern for transliterated words in traditional script, with any look-alike letters and selectors."""
     forms = []
     for word in words.split():
@@ -91,7 +92,7 @@ def _traditional_pattern(words: str) -> str:
     return "|".join(forms)
 
 
-_MONGOLIAN_UNITS = _CYRILLIC_UNITS | {_traditional_pattern(words): size for words, size in _TRADITIONAL_UNITS.items()}
+_MONGOLIAN_UNITS = _CYRILLIC_UNITS | {traditional_pattern(words): size for words, size in _TRADITIONAL_UNITS.items()}
 _WORD_ENDS = f"(?![{CYRILLIC_LETTERS}{IN_WORD}])"
 _UNIT = f"(?:{'|'.join(_MONGOLIAN_UNITS)})"
 _NUMERAL = f"(?<![{CYRILLIC_LETTERS}])(?:{'|'.join(_CYRILLIC_NUMERALS)}){_WORD_ENDS}"
@@ -109,12 +110,18 @@ _HAS_HAN_UNIT = regex.compile("[百千万萬亿億]").search
 
 def amounts(text: str, language: str) -> list[Amount]:
     """Return the amounts with a magnitude in a raw text, in order."""
+    text = text.replace("\u00a0", " ")
     with localcontext(_ARITHMETIC):
         if is_chinese(language) and _HAS_HAN_UNIT(text):
             return list(_chinese_amounts(text))
         if is_mongolian(language) and _HAS_MONGOLIAN_UNIT(text):
             return list(_mongolian_amounts(text))
     return []
+
+
+def chinese_number(numerals: str) -> int:
+    """Return the value of a whole number in Chinese numerals, plain or financial."""
+    return int(_chinese_value(list(numerals.translate(_FROM_FINANCIAL))))
 
 
 def written(amount: Amount, language: str) -> str:
@@ -133,8 +140,8 @@ def _in_chinese(value: Decimal, language: str) -> str:
     return f"{value.normalize():f}"
 
 
-def _value_of_digits(digits: str) -> Decimal:
-    """A comma before three digits groups them, and any other is a decimal comma."""
+def value_of_digits(digits: str) -> Decimal:
+    """Return the value of a numeral. A comma before three digits groups them, and any other is a decimal comma."""
     ungrouped = regex.sub(r"[, \u00a0\u202f](?=[0-9]{3}(?![0-9]))", "", digits) if digits[0] != "0" else digits
     return Decimal(regex.sub(r"\s", "", ungrouped).replace("．", ".").replace(",", ".", 1).replace(",", ""))
 
@@ -143,7 +150,7 @@ def _amount(match: regex.Match, value: Decimal, first_count: Decimal, first_unit
     """In a range such as 3-5万 both ends have the magnitude, and in 3000-5万 only the second."""
     values = [value]
     if match["low"]:
-        low = _value_of_digits(match["low"])
+        low = value_of_digits(match["low"])
         values.insert(0, low * first_unit if low < first_count else low)
     return Amount(match.start(), match.end(), match["sign"] or "", values, ending)
 
@@ -158,7 +165,7 @@ def _chinese_amounts(text: str) -> Iterator[Amount]:
         value = _chinese_value(parts)
         if is_in_digits:
             units = [_HAN_UNITS[unit] for unit in regex.search(f"{_HAN_UNIT}+", words)[0]]
-            yield _amount(match, value, _value_of_digits(parts[0]), functools.reduce(int.__mul__, units))
+            yield _amount(match, value, value_of_digits(parts[0]), functools.reduce(int.__mul__, units))
         elif value >= _TEN_THOUSAND:
             yield Amount(match.start(), match.end(), "", [value])
 
@@ -168,7 +175,7 @@ def _chinese_value(parts: list[str]) -> Decimal:
     sizes = [_HAN_UNITS.get(part, 0) for part in parts]
     if not any(sizes):
         last = parts[-1] if parts else "零"
-        return Decimal(_HAN_DIGITS[last]) if last in _HAN_DIGITS else _value_of_digits(last)
+        return Decimal(_HAN_DIGITS[last]) if last in _HAN_DIGITS else value_of_digits(last)
     place = max(range(len(parts)), key=lambda place: (sizes[place], place))
     count, rest = _chinese_value(parts[:place]) if place else 1, _chinese_value(parts[place + 1 :])
     if len(parts) == place + 2 and len(parts[-1]) == 1:  # 3万5 is 35,000, and 3万零5 is 30,005
@@ -196,7 +203,7 @@ def _mongolian_amounts(text: str) -> Iterator[Amount]:
 
 def _mongolian_count(count: str) -> Decimal:
     if count[0].isdigit():
-        return _value_of_digits(count)
+        return value_of_digits(count)
     total = 0
     for word in count.lower().split():
         number = _CYRILLIC_NUMERALS[word]

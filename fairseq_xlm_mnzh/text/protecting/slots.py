@@ -4,6 +4,7 @@ A slot is a symbol, such as <ph0>, that the model has learned to carry to the ri
 term, so it cannot add a guess of its own.
 """
 
+import bisect
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -11,13 +12,14 @@ from dataclasses import dataclass
 from ..languages import is_chinese, is_mongolian
 from ..normalising.suffixes import NNBSP
 from ..pipeline import TextPipeline
-from ..scripts import HAN, main_script
+from ..scripts import CYRILLIC_LETTERS, HAN, main_script
 from ..terms import inflection
 from ..terms.glossary import Glossary, Span
 from ..tokenising.subwords import FIRST_SLOT, FIRST_TEXT_ID, MASK, SLOT_COUNT, join_pieces
 from .finding import NAME_KIND, find_protected
 
 _ALPHANUMERIC_PAIR = re.compile("[A-Za-z0-9]{2}")
+_SPACED_PAIR = re.compile(f"[A-Za-z0-9{CYRILLIC_LETTERS}]{{2}}")
 
 
 def literal_spans(normalized: str, language: str = "mn") -> list[Span]:
@@ -34,7 +36,10 @@ def protected_spans(normalized: str, glossary: Glossary | None, literals: bool |
     if isinstance(literals, bool):
         literals = literal_spans(normalized, glossary.language if glossary else _likely(normalized)) if literals else []
     terms = glossary.find(normalized) if glossary else []
-    terms = [term for term in terms if not any(_cuts(term, span) for span in literals if span.kind != NAME_KIND)]
+    if not terms:
+        return list(literals)
+    uncut = {place for span in literals if span.kind != NAME_KIND for place in range(span.start + 1, span.end)}
+    terms = [term for term in terms if uncut.isdisjoint((term.start, term.end))]
     return sorted([*terms, *(rest for span in literals for rest in _beside(span, terms, normalized))])
 
 
@@ -42,14 +47,11 @@ def _likely(normalized: str) -> str:
     return "zh" if main_script(normalized) == HAN else "mn"
 
 
-def _cuts(term: Span, literal: Span) -> bool:
-    return any(literal.start < edge < literal.end for edge in (term.start, term.end))
-
-
 def _beside(span: Span, terms: Sequence[Span], normalized: str) -> Iterator[Span]:
     """Yield what is left of a literal or a name beside the terms: all of it, nothing, or some words of the name."""
     start = span.start
-    within = [term for term in terms if term.start < span.end and span.start < term.end]
+    first_term = bisect.bisect_right(terms, span.start, key=lambda term: term.end)
+    within = terms[first_term : bisect.bisect_left(terms, span.end, key=lambda term: term.start)]
     if not within:
         yield span
         return
@@ -138,18 +140,21 @@ def fill_slots(
         placed += waiting.values()
         stretches += [[] for _ in waiting]
 
+    def count(word: str) -> int:
+        return pipeline.languages[language].words.count(word)
+
     text, *following = map(join_pieces, stretches)
     for value, after in zip(placed, following, strict=True):
         if _needs_space(text[-1:], value, language):
             text += " "
         if _ALPHANUMERIC_PAIR.fullmatch(value[-1] + after[:1]):
             after = " " + after
-        text += inflection.attach(value, after) if is_mongolian(language) else value + after
+        text += inflection.attach(value, after, count) if is_mongolian(language) else value + after
     return text.strip(" ")
 
 
 def _needs_space(before: str, value: str, language: str) -> bool:
     """Return whether a value would run into the character `before` it, and make one word with it."""
     if is_chinese(language):
-        return bool(_ALPHANUMERIC_PAIR.fullmatch(before + value[0]))
+        return bool(_SPACED_PAIR.fullmatch(before + value[0]))
     return before != NNBSP and before.isalnum() and value[0].isalnum()

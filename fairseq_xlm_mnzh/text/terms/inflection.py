@@ -6,10 +6,15 @@ after a slot each case is spelled in one way, and `attach` respells it to fit th
 
 import functools
 import re
+from collections.abc import Callable
 from typing import NamedTuple
 
-from ..normalising.suffixes import MVS, NNBSP, SUFFIX, is_suffix, spelled, without_selectors
-from ..scripts import CYRILLIC, CYRILLIC_LETTERS, TRADITIONAL, has_script
+from rapidfuzz.distance import Prefix
+
+from ..conversion.cyrillic_endings import harmonic_vowel, in_harmony, inflected_noun, with_unstable_n
+from ..conversion.letters import as_read, in_script, transliterated, with_suffix
+from ..normalising.suffixes import MVS, NNBSP, SUFFIX, is_suffix, without_selectors
+from ..scripts import CYRILLIC_LETTERS, TRADITIONAL, has_script
 
 # Each case, as it is spelled after a slot.
 _GENITIVE = "ын"
@@ -141,123 +146,151 @@ def hyphenated_ending(text: str, position: int) -> tuple[str, int]:
     return "", position
 
 
-# What the model may write just after a slot.
+# What may follow a term or a number, and agree with it.
 _JOINED_LETTERS = re.compile(f"-?([{CYRILLIC_LETTERS}]+)")
-_SPACED_DIRECTIVE = re.compile(f" [рл](?:уу|үү)(?![{CYRILLIC_LETTERS}])")
-_TRADITIONAL_ENDING = re.compile(f"{NNBSP}({SUFFIX})")
+_SPACED_PARTICLE = re.compile(f" (?:([рл](?:уу|үү))|(дугаар|дүгээр|дахь|дэх))(?![{CYRILLIC_LETTERS}])")
+_TRADITIONAL_ENDING = re.compile(f"([{NNBSP}{MVS} ])({SUFFIX})")
+_LAST_WORD = re.compile(f"[{CYRILLIC_LETTERS}]{{1,40}}$")
+_LAST_DIGITS = re.compile(r"([0-9]{1,2})(?:</[A-Za-z0-9]{1,20}>|[*~]){0,6}$")
+_LOOK_BACK = 60
+_LONG_VOWELS = ("аа", "ээ", "оо", "өө", "уу", "үү")
+# Each case, as `cyrillic_endings` has it.
+_PATTERNS = {
+    _GENITIVE: "Iн", _ACCUSATIVE: "Iг", _DATIVE: "д", _ABLATIVE: "AAс", _INSTRUMENTAL: "AAр", _COMITATIVE: "тY", "": "",
+}  # fmt: skip
+_HARMONIC = {"аа|ээ|оо|өө": "AA", "уу|үү": "UU", "(?<=т)[аэо]й": "Y", "ы|(?<!^г)ий": "I"}
+_LOANWORD = re.compile("[кпфщ]|^[рлв]|[^аэиоөуүйьъ]е|[аиуэ].*о|[тс]ор$")  # letters and vowels that native words lack
+# The last word of a number in each script, with the н that it has before an ending: 0 to 9, and the tens from 100.
+_UNITS = "тэг нэг хоёр гурав дөрөв тав зургаа долоо найм ес"
+_TENS = "зуу арав хорь гуч дөч тавь жар дал ная ер"
+_TRADITIONAL_UNITS = "teg nigen hoyar gurban dörben tabun jirgugan dologan naiman yisün"
+_TRADITIONAL_TENS = "jagun arban horin gučin döčin tabin jiran dalan nayan yeren"
 
 
-def attach(term: str, following: str) -> str:
-    """Join a term to the text that the model wrote after its slot, and fit any ending there to the term."""
-    is_cyrillic_word = has_script(term[-1:], CYRILLIC) and term[-1].islower()
+def last_numeral(text: str) -> tuple[str, str] | None:
+    """Return the last word of the number that a text ends in, in Cyrillic and in the Latin of traditional script."""
+    digits = _LAST_DIGITS.search(text[-_LOOK_BACK:])
+    if digits is None:
+        return None
+    tens, units = divmod(int(digits[1]), 10)
+    if units or digits[1] == "0":
+        return _UNITS.split()[units], _TRADITIONAL_UNITS.split()[units]
+    return _TENS.split()[tens], _TRADITIONAL_TENS.split()[tens]
 
-    joined = _JOINED_LETTERS.match(following)
-    if joined:
+
+def numeral_vowel(numeral: str) -> str:
+    """Return the vowel of the endings of a Cyrillic numeral."""
+    return "ө" if numeral == "ес" else harmonic_vowel(numeral)
+
+
+def attach(term: str, following: str, count: Callable[[str], int] = lambda word: 0) -> str:
+    """Join a term or a number to the text after its slot, and fit any ending there to it.
+
+    `count` tells how often the training text had a word, which shows whether the term's stem changes.
+    """
+    word, numeral = _LAST_WORD.search(term[-_LOOK_BACK:]), last_numeral(term)
+    word = word if term[-1:].islower() else None
+    if joined := _JOINED_LETTERS.match(following):
         written, rest = joined[1], following[joined.end() :]
-        if not is_cyrillic_word:  # an acronym, a number or a foreign word takes its ending after a hyphen
-            return f"{term}-{written}{rest}"
-        case, is_plain = read_ending(written) or ("", False)
-        if is_plain:
-            return _inflected(term, case) + rest
+        if word is not None and (parts := _ending_parts(written)):
+            form = _inflected(word[0].lower(), *parts, word[0][0].isupper(), count)
+            kept = Prefix.similarity(form, word[0].lower())
+            return term[: len(term) - len(word[0]) + kept] + form[kept:] + rest
+        if word is None:  # an acronym, a number or a foreign word takes its ending after a hyphen
+            is_ending = numeral and read_ending(written)
+            return f"{term}-{_after_numeral(written, numeral[0]) if numeral and is_ending else written}{rest}"
 
-    directive = _SPACED_DIRECTIVE.match(following)
-    if directive and is_cyrillic_word:
-        return _inflected(term, _DIRECTIVE) + following[directive.end() :]
+    particle = _SPACED_PARTICLE.match(following)
+    if particle and (numeral or (word and particle[1])):
+        last = numeral[0] if numeral else term.lower()
+        is_front = harmonic_vowel(last[-_LOOK_BACK:]) in "эө"
+        forms = ("луу", "лүү") if last[-1] == "р" else ("руу", "рүү")
+        forms = forms if particle[1] else ("дугаар", "дүгээр") if particle[2][-1] == "р" else ("дахь", "дэх")
+        return f"{term} {forms[is_front]}{following[particle.end() :]}"
 
-    suffix = _TRADITIONAL_ENDING.match(following)
-    if suffix and has_script(without_selectors(term)[-1:], TRADITIONAL):
-        return term + NNBSP + _fitted_suffix(term, suffix[1]) + following[suffix.end() :]
+    stem = numeral[1] if numeral else as_read(transliterated((term.rsplit(maxsplit=1) or [""])[-1]))
+    if numeral or has_script(without_selectors(term)[-1:], TRADITIONAL):
+        return term + _with_fitted_suffixes(stem, following, is_number=numeral is not None)
     return term + following
 
 
-# The vowel that an ending takes after each vowel of a stem. The others, such as и, are neutral.
-_HARMONY = {"а": "а", "у": "а", "ю": "а", "я": "а", "о": "о", "ё": "о", "э": "э", "ү": "э", "е": "э", "ө": "ө"}
+def _ending_parts(ending: str) -> tuple[str, str, str] | None:
+    """Return the plural, the case and what follows the case, as a Cyrillic ending has them."""
+    for pattern, case in _ENDINGS:
+        if match := pattern.fullmatch(ending):
+            is_reflexive_alone = pattern is _ENDINGS[-1][0]
+            return match[1], "" if is_reflexive_alone else case, match[2]
+    return None
 
 
-def harmonic_vowel(word: str) -> str:
-    """Return the vowel that vowel harmony gives a word's endings. Its last vowel that is not neutral decides."""
-    for letter in reversed(word):
-        if letter in _HARMONY:
-            return _HARMONY[letter]
-    return "э"
+def _as_pattern(ending: str) -> str:
+    for spellings, symbol in _HARMONIC.items():
+        ending = re.sub(spellings, symbol, ending)
+    return ending
 
 
-def _dative(last: str, vowel: str) -> str:
-    """Return the dative ending for a word with this last letter and harmonic vowel."""
-    if last in "грсв":
-        return "т"
-    if last in "жчш":
-        return "ид"
-    if last in "дтзцхк":
-        return vowel + "д"
-    return "д"
+def _after_numeral(ending: str, numeral: str) -> str:
+    pattern = _as_pattern(ending.removeprefix("г") if len(ending) > 2 else ending)
+    return in_harmony(pattern, numeral_vowel(numeral), numeral[-1] in "гчь" and not pattern.startswith("н"))
 
 
-def _inflected(term: str, case: str) -> str:
-    """Put a Cyrillic term in a case, by the regular rules: its stem loses no vowel and grows no н."""
-    word = term.lower().split()[-1]
-    last = word[-1]
-    vowel = harmonic_vowel(word)
-    is_front = vowel in "эө"
-
+def _inflected(word: str, plural: str, case: str, after: str, is_name: bool, count: Callable[[str], int]) -> str:
+    """Put a Cyrillic word in a case. Of the ways in which its stem might change, the training text's holds."""
     if case == _DIRECTIVE:
-        consonant = "л" if last == "р" else "р"
-        long_vowel = "үү" if is_front else "уу"
-        return f"{term} {consonant}{long_vowel}"
-    if case == _COMITATIVE:
-        return f"{term}т{vowel.replace('ө', 'э')}й"
-    if case == _DATIVE:
-        return term + _dative(last, vowel)
-
-    # The other endings start with a vowel. It replaces a final и or ь, and is parted from any other vowel by г.
-    is_soft = last in "иь"
-    ends_in_vowel = last in _VOWELS + "й" and not is_soft
-    stem = term[:-1] if is_soft else term
-    i_vowel = "ий" if is_front or is_soft or last in "жчшгк" else "ы"
-    if case == _GENITIVE:
-        if last == "й":
-            return stem + "н"
-        if ends_in_vowel:
-            return stem + "гийн"
-        if last == "н":
-            return stem + i_vowel
-        return stem + i_vowel + "н"
-    if case == _ACCUSATIVE:
-        if ends_in_vowel:
-            return stem + "г"
-        return stem + i_vowel + "г"
-
-    consonant = "с" if case == _ABLATIVE else "р"  # the instrumental is the only other case
-    if ends_in_vowel:
-        return f"{stem}г{vowel}{vowel}{consonant}"
-    if is_soft:
-        return f"{stem}и{vowel}{consonant}"
-    return f"{stem}{vowel}{vowel}{consonant}"
+        return attach(_inflected(word, plural, "", "", is_name, count), _DIRECTIVE)
+    is_reflexive = re.fullmatch(_REFLEXIVE, after) is not None
+    pattern = _PATTERNS[case] + ({_GENITIVE: "хAA", _COMITATIVE: "гAA"}.get(case, "AA") if is_reflexive else "")
+    if plural:
+        first = "чUUд" if plural[0] == "ч" else "нUUд" if word[-2:] in _LONG_VOWELS or word[-1] == "й" else "UUд"
+        word, is_name = _commonest_form(word, first, is_name, count), True
+    form = _commonest_form(word, pattern, is_name, count) if pattern else word
+    if is_reflexive or not after:
+        return form
+    is_locative = after[-1] == "ь" or after == "эх"
+    vowel = harmonic_vowel(form)
+    return form + (("эх" if vowel in "эө" else f"{vowel}хь") if is_locative else "х" + f"{vowel}н" * (len(after) > 1))
 
 
-# The forms of each suffix of traditional script, with back vowels, by the last letters of the stems that take them.
-_ANY_OTHER = ""
-_ALLOMORPHS = [
-    {"aeiouöüēy": "yin", "n": "u", _ANY_OTHER: "un"},  # genitive
-    {"aeiouöüēy": "yi", _ANY_OTHER: "i"},  # accusative
-    {"aeiouöüēynŋlm": "du", _ANY_OTHER: "tu"},  # dative
-    {"aeiouöüēy": "bar", _ANY_OTHER: "iyar"},  # instrumental
-    {"aeiouöüēy": "ban", _ANY_OTHER: "iyan"},  # reflexive
-    {_ANY_OTHER: "ača"},  # ablative
-    {_ANY_OTHER: "tai"},  # comitative
-]
-_TO_FRONT = str.maketrans(spelled("au"), spelled("eü"))
-_TO_BACK = str.maketrans(spelled("eüj"), spelled("auy"))
+def _commonest_form(word: str, pattern: str, is_name: bool, count: Callable[[str], int]) -> str:
+    def form(own: str, is_fixed: bool, grows: bool) -> str:
+        """Some stems grow a г after their н, and others an н before three of the cases."""
+        stem, hidden_g = word, grows and word[-1] == "н"
+        if grows and not hidden_g and own.startswith(("Iн", "д", "AAс")):
+            stem, is_fixed = with_unstable_n(word), False
+        return inflected_noun(
+            stem, own.replace("Iн", "I") if stem[-1] == "н" and not hidden_g else own, hidden_g, is_fixed
+        )
+
+    # A name, a loanword and a verbal noun in х keep the vowel that other words drop.
+    is_fixed = is_name or word[-1] == "х" or _LOANWORD.search(word) is not None
+    kinds = [(is_fixed, False)] if is_name else [(is_fixed, False), (not is_fixed, False), (is_fixed, True)]
+    # Its genitive and its ablative show a word's kind, since they are seldom forms of other words.
+    return form(pattern, *max(kinds, key=lambda kind: count(form("Iн", *kind)) + count(form("AAс", *kind))))
 
 
-def _fitted_suffix(term: str, suffix: str) -> str:
-    """Return the form of a suffix that suits the last letter and the vowels of a term in traditional script."""
-    word = without_selectors(term.split()[-1]).replace(MVS, "")
-    written = without_selectors(suffix).translate(_TO_BACK)
-    forms = next((forms for forms in _ALLOMORPHS if written in map(spelled, forms.values())), None)
-    if forms is None:
-        return suffix
-    fitting = (form for last_letters, form in forms.items() if word[-1] in spelled(last_letters))
-    form = spelled(next(fitting, forms[_ANY_OTHER]))
-    has_back_vowel = any(vowel in word for vowel in spelled("aou"))
-    return form if has_back_vowel else form.translate(_TO_FRONT)
+# Each suffix of traditional script that has several forms, by its forms with back vowels.
+_SUFFIX_OF = {
+    form: forms.split()[0]
+    for forms in ("un yin u", "i yi", "du tu", "iyar bar", "iyan ban", "ača", "tai", "dugar", "dahi", "ud", "nugud")
+    for form in forms.split()
+}
+_TO_BACK = str.maketrans("eüöoj", "auuuy")
+
+
+def _with_fitted_suffixes(stem: str, following: str, is_number: bool) -> str:
+    """Fit the suffixes that open a text to a word of traditional script, which is given in Latin letters."""
+    fitted, place = "", 0
+    while suffix := _TRADITIONAL_ENDING.match(following, place):
+        form = transliterated(without_selectors(suffix[2])).translate(_TO_BACK)
+        # After a plain space it may be a word of its own, as is the "year" that looks like a genitive.
+        if form not in _SUFFIX_OF or (suffix[1] == " " and not (is_number and form != "un")):
+            break
+        if is_number and not fitted and form in ("yin", "yi", "bar", "ban"):
+            stem = stem.removesuffix("n")
+        stem = with_suffix(stem[-_LOOK_BACK:], _SUFFIX_OF[form])
+        written = in_script(stem.rpartition("-")[2])
+        fitted, place = (
+            fitted + suffix[1] + (suffix[2] if without_selectors(suffix[2]) == written else written),
+            suffix.end(),
+        )
+    return fitted + following[place:]

@@ -14,8 +14,9 @@ _CONTINUATION = "##"
 _SPACES = SPACE_MARK + CONNECTOR_MARK
 # BERT makes a word of each mark of punctuation and of each Chinese character.
 _LONE = r"[\p{P}!-/:-@\[-`{-~\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0002fa1f]"
+_LONGEST_PIECE = 100  # characters, as BERT has it for a word
 _is_lone = regex.compile(_LONE).fullmatch
-_WORD = regex.compile(rf"([{_SPACES}]*)([{_LONE}--[{_SPACES}]]|[^{_LONE}{_SPACES}]+)", regex.VERSION1)
+_WORD = regex.compile(rf"(?<![{_SPACES}])([{_SPACES}]*+)([{_LONE}--[{_SPACES}]]|[^{_LONE}{_SPACES}]+)", regex.VERSION1)
 
 
 def our_spellings(piece: str) -> list[str]:
@@ -35,7 +36,7 @@ def split_greedily(text: str, pieces: Container[str]) -> Iterator[str]:
         unspaced = "" if _is_lone(word) else OPENING_MARK
         marks = [spaces[-1:] or unspaced, SPACE_MARK]  # a trimmed vocabulary may have only the piece with a space
         while word:
-            fitting = (mark + word[:end] for end in range(len(word), 0, -1) for mark in marks)
+            fitting = (mark + word[:end] for end in range(min(len(word), _LONGEST_PIECE), 0, -1) for mark in marks)
             piece = next((piece for piece in fitting if piece in pieces), None)
             if piece is None:
                 yield from marks[0].strip(OPENING_MARK)

@@ -10,6 +10,7 @@ import toy
 from fairseq_xlm_mnzh import Converter, convert
 from fairseq_xlm_mnzh.errors import UserError
 from fairseq_xlm_mnzh.inference.conversion.spelling import MODELS
+from fairseq_xlm_mnzh.text.conversion.pieces import HYPHENATED
 from fairseq_xlm_mnzh.text.menksoft.writing import to_menksoft
 from fairseq_xlm_mnzh.text.normalising.keys import text_key
 from fairseq_xlm_mnzh.text.normalising.normalize import normalize
@@ -100,3 +101,51 @@ def test_chinese_changes_its_characters_but_not_in_an_address():
 
 def test_the_models_are_small():
     assert sum(path.stat().st_size for path in MODELS.glob("into-*/*")) < 5e6
+
+
+@pytest.mark.parametrize(
+    ("cyrillic", "traditional"),
+    [
+        *(("тавин", "tabin"), ("аж ахуйн", "aju ahui_yin"), ("хувиар", "hubi_bar"), ("лхагва", "łagba")),
+        *(("бичгээр", "bičig_iyer"), ("усны", "usun_u"), ("хайрласан", "hayiralagsan"), ("Хөх хотод", "höhe hota_du")),
+        *(("Батболд", "batubolod"), ("Ганболдын", "gaŋbolod_un"), ("Алтанцэцэгт", "altančečeg_tü")),
+        ("Улаанбаатараас", "ulaganbagatur_ača"),
+    ],
+)
+def test_irregular_words_and_names_go_both_ways(cyrillic, traditional):
+    assert convert(cyrillic, "mn_Mong") == script(traditional)
+    assert convert(script(traditional), "mn_Cyrl") == cyrillic
+
+
+@pytest.mark.parametrize(
+    ("cyrillic", "spellings"),
+    [
+        ("хурдан", "hurdun hordon hurdon"),
+        ("монгол", "moŋgol muŋgul"),
+        ("өдөр", "edür edör"),
+        ("сургуулийн", "surgaguli_yin sorgagoli_yin"),
+        ("дэлхий", "delehei delegei"),
+        ("Хөх хотод", "höhehota_du hühehuta_du"),
+    ],
+)
+def test_spellings_that_look_alike_are_read_as_one(cyrillic, spellings):
+    typed = [script(spelling) for spelling in spellings.split()]
+    assert len(set(map(key, typed))) == 1
+    assert Converter().convert(typed, "mn_Cyrl") == [cyrillic] * len(typed)
+
+
+def test_two_common_words_that_look_alike_are_read_as_typed():
+    assert convert(script("urtu ordon"), "mn_Cyrl") == "урт ордон"
+
+
+def test_an_odd_space_is_as_a_plain_one_and_a_soft_hyphen_is_counted():
+    converter = Converter()
+    assert converter.convert(script("moŋgol\xa0un\xa0teühe 5\u2009du"), "mn_Cyrl") == "монголын\xa0түүх 5-нд"
+    assert converter.convert("Мон\xadгол", "mn_Mong") == script("moŋgol")
+    assert converter.counts[HYPHENATED] == 1
+
+
+def test_a_listed_verb_is_found_in_its_forms(tmp_path):
+    converter = Converter(toy.write_pairs(tmp_path / "words.tsv", [("чатлах", script("čatlahu"))]))
+    assert converter.convert("чаталсан чатална", "mn_Mong") == script("čatlagsan čatlan^a")
+    assert converter.convert(script("čatlagsan čatlan^a"), "mn_Cyrl") == "чаталсан чатална"

@@ -7,7 +7,11 @@ import string
 import pytest
 from lxml import etree
 
+import toy
 from fairseq_xlm_mnzh import Translator
+from fairseq_xlm_mnzh.errors import UserError
+from fairseq_xlm_mnzh.text.scripts import CYRILLIC, TRADITIONAL, has_script
+from untidy import script
 
 FRAMES = {
     "mn": ["{} руу мессеж илгээ", "надад {} хэрэгтэй байна.", "{}", "Маргааш {}-г нээх үү?", "үнэ нь {} байна"],
@@ -100,7 +104,7 @@ def test_form_does_not_change_the_words(shipped):
         assert shipped.translate(map(form, COMMANDS)) == list(map(expected.format, plain))
     words, sentence, marked = shipped.translate(["播放音乐", "播放音乐。", "（一）🎉播放音乐？"])
     assert words.islower()
-    assert (sentence, marked) == (f"{words.capitalize()}.", f"（一）🎉{words.capitalize()}?")
+    assert (sentence, marked) == (f"{words.capitalize()}.", f"(1) 🎉{words.capitalize()}?")
 
 
 def test_what_has_no_words_needs_no_model(shipped):
@@ -127,3 +131,87 @@ def test_nonsense_has_a_low_score_a_low_confidence_and_a_reason(shipped):
     assert "never saw цэрдийн" in shipped.translate_in_detail("цэрдийн галавын чулуужилт")[0].warning
     (unjudged,) = shipped.translate_in_detail(NEWS[0], confidence=False)
     assert (unjudged.text, unjudged.confidence, unjudged.warning) == (bad[0].text, None, "")
+
+
+@pytest.mark.parametrize(
+    "kept",
+    [
+        *("УБ99112233", "А-12", "1234 УБА", "10<sup>6</sup>", "500<sup>1</sup>", "<del>500</del><ins>400</ins>"),
+        *("~~500~~400", "<del>500</del> <ins>400</ins>", "<b>1</b>00", "{count, number}"),
+    ],
+)
+def test_codes_and_marked_numbers_arrive_as_typed(shipped, kept):
+    texts = [frame.format(kept) for frames in FRAMES.values() for frame in frames if "-г" not in frame]
+    assert [text for text in shipped.translate(texts, beam=2) if text.count(kept) != 1] == []
+
+
+@pytest.mark.parametrize(
+    ("frame", "expected"),
+    [
+        ("<h1>{}</h1><h2>{}</h2>", "<h1>{}</h1><h2>{}</h2>"),
+        ("<pre>{}</pre><fieldset>{}</fieldset>", "<pre>{}</pre><fieldset>{}</fieldset>"),
+        ('<a href="a">{}</a><a href="b">{}</a>', '<a href="a">{}</a><a href="b">{}</a>'),
+        ("[{}](a) | [{}](b)", "[{}](a) | [{}](b)"),
+        ("[{}] {}", "[{}] {}"),
+        ("({}): {}", "（{}）： {}"),
+        ("[00:00:02.000 --> 00:00:04.500] [{}] {}", "[00:00:02.000 --> 00:00:04.500] [{}] {}"),
+        ("{{n, plural, one {{{}}} other {{{}}}}}", "{{n, plural, one {{{}}} other {{{}}}}}"),
+    ],
+)
+def test_blocks_links_labels_and_branches_are_translated_apart(shipped, frame, expected):
+    words = ["Цаг агаар", "Хөгжим тоглуул"]
+    assert shipped.translate(frame.format(*words)) == expected.format(*shipped.translate(words))
+
+
+def test_a_message_with_a_plural_stays_valid(shipped):
+    translation = shipped.translate("Танд {n, plural, one {# зурвас} other {# зурвас}} байна.")
+    assert re.fullmatch(r"\{n, plural, one \{[^{}#]*#[^{}#]*\} other \{[^{}#]*#[^{}#]*\}\}", translation)
+
+
+def test_brackets_match_and_numbering_is_the_targets(shipped):
+    aside, label, items, reference = shipped.translate(
+        ["Би (маргааш) ирнэ.", "【通知】明天放假。", "要求：（一）打开灯；（二）播放音乐。", "请看第（三）项。"]
+    )
+    assert "（明天）" in aside and "(3)" in reference
+    assert re.fullmatch(r"\[\w+\] [\w ]+\.", label)
+    assert re.fullmatch(r"[\w ]+: \(1\) [\w ]+; \(2\) [\w ]+\.", items)
+
+
+def test_a_soft_hyphen_or_a_no_break_space_changes_nothing(shipped):
+    typed = ["Micro\xadsoft-д хөг\xadжим тог&shy;луул", "гучин\xa0таван мян\xadган хүн", script("moŋgol\xa0un nom")]
+    plain = ["Microsoft-д хөгжим тоглуул", "гучин таван мянган хүн", script("moŋgol un nom")]
+    assert shipped.translate(typed) == shipped.translate(plain)
+
+
+def test_the_memory_answers_a_source_with_markup_and_gets_its_tags(tmp_path):
+    entries = [("Гэрлээ битгий унтраа.", "别关灯。"), ("Багш (Болд) ирсэн.", "老师（宝力德）来了。")]
+    translator = Translator.load(tm=toy.write_pairs(tmp_path / "tm.tsv", entries))
+    texts = ["Гэрлээ <b>битгий</b> унтраа.", "（一）别关<g1>灯</g1>。", "**Багш** (Болд) ирсэн."]
+    found = translator.translate_in_detail(texts)
+    assert [one.text for one in found[:2]] == ["<b>别</b>关灯。", "(1) <g1>Гэрлээ</g1> битгий унтраа."]
+    assert (found[2].text.replace("**", ""), found[2].text.count("**")) == (entries[1][1], 2)
+    assert all(one.is_remembered for one in found)
+
+
+@pytest.mark.parametrize(
+    ("steppe", "name"), [("тал нутаг", "Батболд"), (script("tal^a nutug"), script("batubolod"))], ids=["mn", "mn_Mong"]
+)
+def test_a_glossary_in_either_script_gives_one_script(tmp_path, steppe, name):
+    glossary = toy.write_pairs(tmp_path / "terms.tsv", [(steppe, "草原"), (name, "巴特宝力德")])
+    translator, texts = Translator.load(glossary=glossary), ["我们喜欢草原。", "巴特宝力德的书在哪里？"]
+    cyrillic, traditional = (" ".join(translator.translate(texts, "zh", target)) for target in ("mn", "mn_Mong"))
+    assert "тал нут" in cyrillic and "Батболдын" in cyrillic and not has_script(cyrillic, TRADITIONAL)
+    assert script("tal^a nutug") in traditional and script("batubolod_un") in traditional
+    assert not has_script(traditional, CYRILLIC)
+    assert "巴特宝力德" in translator.translate(script("batubolod_un nom"))
+
+
+def test_a_memory_in_the_other_script_gives_one_script(tmp_path):
+    translator = Translator.load(tm=toy.write_pairs(tmp_path / "tm.tsv", [(script("minu nom᠃"), "我的书。")]))
+    assert translator.translate("我的书。") == "Миний ном."
+    assert translator.translate("我的书。", target="mn_Mong") == script("minu nom᠃")
+
+
+def test_the_name_of_a_script_is_refused_with_its_code(shipped):
+    with pytest.raises(UserError, match="Give mn_Mong"):
+        shipped.translate("你好", target="traditional")

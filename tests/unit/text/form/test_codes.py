@@ -27,7 +27,7 @@ from fairseq_xlm_mnzh.text.form.placing import Word, with_codes
 )
 def test_what_belongs_to_the_whole_sentence_stays_outside_it(parted):
     front, text, back = parted.split("|")
-    assert take_codes(front + text + back) == (front, text, [], back)
+    assert take_codes(front + text + back) == (front, text, [], back, ())
 
 
 def test_codes_among_the_words_are_taken_out_with_their_places():

@@ -1,5 +1,7 @@
 """Fitting an ending to a glossary's term."""
 
+from collections import Counter
+
 import pytest
 
 from fairseq_xlm_mnzh.text.terms.inflection import attach
@@ -28,3 +30,36 @@ def test_a_cyrillic_ending_is_fitted_to_the_term(term, forms):
 )
 def test_a_traditional_suffix_is_fitted_to_the_term(term, written, expected):
     assert attach(script(term), script(written)) == script(term + expected)
+
+
+@pytest.mark.parametrize(
+    ("term", "forms"),
+    [
+        ("Нэхэмжлэх", "Нэхэмжлэхээ Нэхэмжлэхдээ Нэхэмжлэхийнхээ Нэхэмжлэхүүд Нэхэмжлэхүүдийг"),
+        ("албан ажил", "ажлаа ажилдаа ажлынхаа ажлууд ажлуудыг"),
+        ("доктор", "доктороо доктортоо докторынхоо докторууд докторуудыг"),
+        ("4", "4-өө 4-дөө 4-ийнхөө 4-үүд 4-үүдийг"),
+    ],
+)
+def test_a_plural_and_a_reflexive_are_fitted_too(term, forms):
+    found = [attach(term, ending).split()[-1] for ending in ("аа", "даа", "ынхаа", "ууд", "уудыг")]
+    assert found == forms.split()
+
+
+def test_the_training_text_shows_which_stems_grow_a_letter():
+    count = Counter(["усны", "сангийн"]).__getitem__
+    found = [attach(term, ending, count) for term in ("ус", "сан", "ном") for ending in ("ын", "аас")]
+    assert found == ["усны", "уснаас", "сангийн", "сангаас", "номын", "номоос"]
+
+
+@pytest.mark.parametrize(
+    ("number", "written", "expected"),
+    [
+        *(("2", "-аас", "-оос"), ("40", "ын", "-ийн"), ("21", "-ны", "-ний"), ("100", "-ээр", "-аар")),
+        *(("9", " дугаар", " дүгээр"), ("5", " дэх", " дахь"), ("3", "-р", "-р"), ("5", " хүн", " хүн")),
+        *((number, script(own), script(fitted)) for number, own, fitted in [("2", "_u", "_un"), ("4", "_du", "_dü")]),
+        ("2024", script(" on"), script(" on")),
+    ],
+)
+def test_an_ending_after_digits_follows_the_numeral(number, written, expected):
+    assert attach(number, written) == number + expected

@@ -1,0 +1,47 @@
+"""Writes the list by which look-alike spellings are read. Run it with python -m.
+
+The list has the converter's own spellings of the words that the general model was trained on, where they lead back to
+those words. Run it again after changing the converter's networks or its lists.
+"""
+
+import itertools
+import json
+import re
+from collections import Counter
+from pathlib import Path
+
+from ...text.conversion.common_words import shipped_lists
+from ...text.conversion.cyrillic_endings import skeleton
+from ...text.conversion.letters import INTO_CYRILLIC, as_read, is_spelling, transliterated
+from ...text.conversion.look_alikes import KNOWN_SPELLINGS
+from .converter import Converter
+from .spelling import speller
+
+_WORDS = Path(__file__).parents[1] / "general" / "words.mn.json"
+_COUNT_OF_LISTED = 10  # at least
+_HEADER = (
+    "# Each line has a count, and the stems that have it. inference/conversion/known_spellings.py writes this file."
+)
+
+
+def main() -> None:
+    """Write the list."""
+    entries = json.loads(_WORDS.read_text(encoding="utf-8"))["words"]
+    words = {word: count for word, (_, count) in entries.items() if re.fullmatch("[а-яөүё]{1,30}", word)}
+    spellings = [transliterated(own) for own in Converter().convert(words, "mn_Mong")]
+    back = speller(INTO_CYRILLIC)(filter(None, map(as_read, spellings)))
+    counts: Counter[str] = Counter()
+    listed = set(shipped_lists()[0].spellings())
+    for (word, count), spelling in zip(words.items(), spellings, strict=True):
+        stem = re.split("[- ]", spelling)[0]
+        if is_spelling(stem) and (stem in listed or skeleton(back[as_read(spelling)].text.lower()) == skeleton(word)):
+            counts[stem] += count
+    counts |= Counter(dict.fromkeys(listed, _COUNT_OF_LISTED))
+    rounded = sorted((-int(float(f"{count:.1g}")), stem) for stem, count in counts.items())
+    groups = itertools.groupby(rounded, key=lambda entry: -entry[0])
+    lines = [" ".join([str(count), *(stem for _, stem in own)]) for count, own in groups]
+    KNOWN_SPELLINGS.write_text("\n".join([_HEADER, *lines, ""]), encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main()
