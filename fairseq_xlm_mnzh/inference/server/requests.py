@@ -21,6 +21,7 @@ AUTO = "auto"
 OTHER_BYTES = 16_384  # of a request, beside its text or its file
 _MOST_FIELDS = 2 * MOST_TEXTS
 _MOST_SILENT_SECONDS = 60
+_CODE = re.compile("[A-Za-z0-9_-]{1,40}")
 _LIBRETRANSLATE_CODES = {"zt": "zh-Hant"}
 # Java's clients call a form Latin-1 by default, whatever its escapes hold.
 _READ_AS_UTF_8 = (b"utf-8", b"utf8", b"us-ascii", b"iso-8859-1")
@@ -159,7 +160,9 @@ def texts_of(given: Mapping[str, Any], most_characters: int) -> list[str]:
 
 def code_named(given: Mapping[str, Any], name: str) -> str:
     """Return the language code in the field `name`, as BCP 47 has it. A missing field is auto."""
-    code = str(given.get(name) or AUTO)[:40].encode("ascii", errors="replace").decode()
+    code = given.get(name) or AUTO
+    if not isinstance(code, str) or not _CODE.fullmatch(code):
+        raise HTTPException(400, f"{name} must be a language code, such as zh or mn-Mong.")
     return _LIBRETRANSLATE_CODES.get(code.lower(), code)
 
 

@@ -5,6 +5,7 @@ A small file can cost a parser minutes and gigabytes. A thread could be neither 
 
 import asyncio
 import multiprocessing
+import os
 import signal
 import tempfile
 import threading
@@ -103,6 +104,7 @@ def _exchange(connection: Connection, message: object) -> Any:
 def _work(connection: Connection) -> None:
     """Finish documents until the server goes away."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches every process, and the server acts on it.
+    threading.Thread(target=_end_with_server, daemon=True).start()
     torch.set_num_threads(1)
     tqdm.set_lock(threading.RLock())  # Its own is a semaphore of the system's, which a killed process would leak.
     answer: object = psutil.Process().memory_info().rss
@@ -113,3 +115,11 @@ def _work(connection: Connection) -> None:
                 answer = finish(upload, folder, lambda passages: _exchange(connection, passages))
             except Refusal as refusal:
                 answer = refusal.with_traceback(None)
+
+
+def _end_with_server() -> None:
+    """A server that is killed could neither watch this process nor stop it."""
+    server = multiprocessing.parent_process()
+    assert server is not None
+    server.join()
+    os._exit(0)
