@@ -7,10 +7,13 @@ from pathlib import Path
 
 from .cyrillic_endings import VOWELS, with_unstable_n
 from .letters import as_read, folded, in_script
+from .look_alikes import is_common
 from .own_words import Entry, OwnWords, inflected
+from .paradigms import is_verb
 from .pieces import COMMON, Word
 
 _MOST_PARTS = 3  # of a name
+_ONLY_LAST = ("маа", "хүү", "хүүхэн", "бал", "жав")
 _MOST_REMEMBERED = 1 << 16
 _JOINED = ("agulan", "aman", "naiman", "helen", "egülen", "jiran", "nayan")  # without n, their last vowel stays joined
 
@@ -38,7 +41,9 @@ class CommonWords(OwnWords):
             if traditional.endswith("n") and not cyrillic.endswith("н"):  # it has the n only before some endings
                 entry = cyrillic, _without_n(traditional)
                 self._stems_in_n[entry] = cyrillic, traditional
-                self._by_traditional.setdefault(self._key(traditional), (with_unstable_n(cyrillic), traditional))
+                with_n = with_unstable_n(cyrillic), traditional
+                self._by_traditional.setdefault(self._key(traditional), with_n)
+                self._single_forms.add(with_n)
             self._add(entry)
         self._look_up = functools.lru_cache(_MOST_REMEMBERED)(self._look_up)  # type: ignore[method-assign]
 
@@ -48,6 +53,11 @@ class CommonWords(OwnWords):
 
     def _key(self, spelling: str) -> str:
         return as_read(spelling)
+
+    def _form_spelled(self, entry: Entry, spelling: str) -> str | None:
+        """Leave a form whose stem changes to the model, which knows better than our rules which vowel goes."""
+        form = super()._form_spelled(entry, spelling)
+        return form if form and form.startswith(entry[0][: -2 if is_verb(*entry) else -1]) else None
 
     def _forms(self, entry: Entry) -> list[Entry]:
         if entry in self._single_forms:
@@ -72,6 +82,7 @@ class Names(CommonWords):
     def __init__(self, parts: Sequence[Entry]) -> None:
         super().__init__(parts)
         self._firsts = [(cyrillic.lower(), traditional.replace("_", "")) for cyrillic, traditional in parts]
+        self._firsts = [first for first in self._firsts if first[0] not in _ONLY_LAST]
 
     def _key(self, spelling: str) -> str:
         return OwnWords._key(self, spelling)  # no other word looks like a whole name
@@ -89,7 +100,7 @@ class Names(CommonWords):
         return None
 
     def _cyrillic(self, words: Sequence[Word]) -> str | None:
-        return self._read(words[0], _MOST_PARTS)
+        return None if is_common(words[0].stem) else self._read(words[0], _MOST_PARTS)
 
     def _read(self, name: Word, most: int) -> str | None:
         look = folded(name.stem)

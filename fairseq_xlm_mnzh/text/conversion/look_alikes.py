@@ -12,6 +12,7 @@ from .letters import as_read, folded, in_script, transliterated
 
 KNOWN_SPELLINGS = Path(__file__).with_name("known_spellings.txt")
 _ODDS_OF_TYPED = 30  # a word that only looks like the typed one must be so many times commoner to be read in its place
+_COMMON = 10  # a word that is counted so often is always read as it was typed
 _SHORTEST_STEM, _LONGEST_ENDING = 4, 9
 _IS_BACK = re.compile("[aou]").search
 _IN_BACK_VOWELS, _IN_FRONT_VOWELS = str.maketrans("eöü", "aou"), str.maketrans("aou", "eöü")
@@ -43,11 +44,19 @@ def _key(spelling: str) -> str:
     return unit_key(in_script(spelling))
 
 
+def is_common(spelling: str) -> bool:
+    """Tell whether a stem, as the model reads it, is that of a common word."""
+    return _known().counts.get(spelling, 0) >= _COMMON
+
+
 @functools.lru_cache(maxsize=1 << 16)
 def known_spelling(word: str) -> str:
     """Return a word in the letters that the model reads, and in the likeliest of the spellings that look like it."""
     known, spelling = _known(), transliterated(word)
     typed, key = as_read(spelling), _key(spelling)
+    detached = f"{typed[:-1]}_{typed[-1:]}"  # typists often leave out the gap before a last vowel
+    if is_common(typed) or (typed not in known.counts and is_common(detached)):
+        return typed if is_common(typed) else detached
     alike = next((as_read(own) for own in known.by_look.get(_look(spelling), ()) if _key(own) == key), None)
     if alike is not None:
         return alike if known.counts[alike] > _ODDS_OF_TYPED * known.counts.get(typed, 0.1) else typed

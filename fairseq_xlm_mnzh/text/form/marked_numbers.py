@@ -16,6 +16,7 @@ _STRUCK = ("del", "s", "strike", "~~")
 _REACH = 6  # characters on each side of a mark
 _LONGEST_WORDLESS = 60
 _HAS_WORD = regex.compile(r"[\p{L}--\p{Latin}]|\p{Latin}{3}", regex.VERSION1).search
+_IS_INDEX = regex.compile(r"[а-пс-я]").fullmatch  # a raised р is the ending of an ordinal
 _FOOTNOTE = regex.compile(r"[0-9][-–0-9,， ]*").fullmatch
 # In these patterns a line feed, which no sentence has, stands for the mark.
 _GAP = r"(?=.{0,3}\n)(?:[-–—~～_'’./:,+−*^\n]{1,3}|[-–\n]?\s[-–−\n]{0,2}(?:\s\n?)?)"
@@ -56,7 +57,9 @@ def sort_marks(raw: str, marks: list[Mark]) -> Sorted:
         last = mark.partner or mark
         start, end = place_of[mark.start], place_of[last.start]
         is_whole = last.start > mark.start or not (mark.opens or mark.closes)
-        if is_whole and end - start <= _LONGEST_WORDLESS and not _HAS_WORD(plain[start:end]):
+        held = plain[start : min(end, start + _LONGEST_WORDLESS + 1)]
+        is_wordless = not _HAS_WORD(held) or (mark.name in _RAISED and _IS_INDEX(held))
+        if is_whole and len(held) <= _LONGEST_WORDLESS and is_wordless:
             edges = around(mark), around(last)
             if mark.name in _RAISED:
                 is_copied = bool(_BEARS_INDEX(edges[0].partition("\n")[0] + "\n" + edges[1].partition("\n")[2]))
@@ -64,7 +67,7 @@ def sort_marks(raw: str, marks: list[Mark]) -> Sorted:
                 is_copied = any(_BETWEEN_NUMBERS(edge) or _WITHIN_CODE(edge) for edge in edges) and (
                     mark.name in _STRUCK or in_amounts.isdisjoint((start, end))
                 )
-            is_footnote = mark.name in _RAISED or (mark.name == SQUARE_BRACKET and _FOOTNOTE(plain[start:end]))
+            is_footnote = mark.name in _RAISED or (mark.name == SQUARE_BRACKET and _FOOTNOTE(held))
             if is_copied:
                 result.copied.append((mark.start, last.end))
             elif is_footnote:

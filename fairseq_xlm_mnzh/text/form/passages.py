@@ -13,6 +13,7 @@ _WITHIN_SENTENCE = ("del", "ins", "s", "strike", "~~", "sub", "sup", "abbr", "q"
 _LABEL = regex.compile(
     rf"(?:(?:{MARKER.pattern})\s*+){{0,5}}+(?:\[[^\[\]]{{1,60}}+\](?![(\[])|【[^【】]{{1,60}}+】|[(（][^()（）]{{1,30}}+[)）])"
     r"(?:[:：]|(?=\s*+(?:[\p{Lu}\p{Mongolian}\d«“\"\[【]|(?![的是和与或键里中]|按钮|菜单|选项|按键)\p{Han})))(?!\u202f)"
+    r"|\[\p{Ll}[^\[\]]{0,60}+\](?= \p{L})"  # as in a transcript that has no capitals
 )
 _BEFORE_ITEM = regex.compile(
     rf"(?<=[：；])(?={ITEM_NUMBER.pattern}|[一二三四五六七八九十]{{1,3}}、)(?={MARKER.pattern})"

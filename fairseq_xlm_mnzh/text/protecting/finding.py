@@ -35,6 +35,8 @@ _CHINESE_FILE = regex.compile(rf"(?<![\p{{Han}}A-Za-z0-9_-])(?P<stem>[\p{{Han}}A
 _LONGEST_CHINESE_STEM = 30
 _TAGS_IN_A_NAME = ("n", "vn", "a", "b", "j", "t", "m", "eng", "x", "l", "s")  # jieba's parts of speech, by their start
 _CONNECTOR = regex.compile(r"[-–—~～_'’./:]{0,2}")  # what joins two parts with no space, as in Wi-Fi and %d/%d
+_MARKED_NUMBER_END = regex.compile(r"[0-9](?:\ufffc++|<x[0-9]{1,9}/>|[⁰¹²³⁴-⁹]++)(?=\s?\p{L})")
+_LONGEST_MAGNITUDE = 24  # characters, with any ending
 _LETTER_FOLLOWS = regex.compile(r" \p{L}")
 
 
@@ -70,6 +72,7 @@ def find_protected(
     if is_chinese(source) and target is not None and not is_chinese(target):
         items = ITEM_NUMBER.finditer(text)
         parts += [_Part(item.start(), item.end(), renumbered(item[0], target).rstrip(), AMOUNT_KIND) for item in items]
+    parts += _factors(text, source, target) if target is not None else []
     parts += [*_amounts(text, source, target), *_literals(text), *_foreign_words(text, source, tuple(scripts))]
     if is_chinese(source) and "." in text:
         parts += _chinese_files(text)
@@ -95,6 +98,15 @@ def _amounts(text: str, source: str, target: str | None) -> Iterator[_Part]:
     for amount in magnitudes.amounts(text, source):
         value = text[amount.start : amount.end] if target is None else magnitudes.written(amount, target)
         yield _Part(amount.start, amount.end, value, AMOUNT_KIND, amount.ending)
+
+
+def _factors(text: str, source: str, target: str) -> Iterator[_Part]:
+    """Yield each magnitude that a raised digit or the like parts from its number, as in 500¹ мянга, as a factor."""
+    for mark in _MARKED_NUMBER_END.finditer(text):
+        found = magnitudes.amounts("1" + text[mark.end() : mark.end() + _LONGEST_MAGNITUDE], source)
+        if found and found[0].start == 0 and not text[mark.end()].isdigit():
+            value = f"×{magnitudes.written(found[0], target)}"
+            yield _Part(mark.end(), mark.end() + found[0].end - 1, value, AMOUNT_KIND, found[0].ending)
 
 
 def _literals(text: str) -> Iterator[_Part]:

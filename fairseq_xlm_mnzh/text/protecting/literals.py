@@ -124,7 +124,7 @@ AREA_UNIT = rf"(?<![{_CYRILLIC}])[ксдм]?м(?:[²³]|(?<=[0-9]\s?.?м)(?=\uff
 # Of these marks, one before a Mongolian or Chinese letter shows a menu's shortcut key, and is a part of its word.
 _SHORTCUT_MARKS = "_&~"
 SYMBOL = (
-    rf"°[CFС](?![A-Za-z{_CYRILLIC}])|<?-{{1,2}}>|<-{{1,2}}(?![0-9])"
+    rf"°[CFС](?![A-Za-z{_CYRILLIC}])|<?-{{1,2}}>|<-{{1,2}}(?![0-9])|(?<!\S)[:;]-?[()](?!\w)"
     rf"|(?:[\p{{Sc}}\p{{So}}\p{{No}}\p{{Sk}}%％‰§@#*\\′″\ufdd0]|(?![{_SHORTCUT_MARKS}](?<![0-9A-Za-z{_HAN}].)"
     rf"[{NATIVE_LETTERS}])[\p{{Sm}}{_SHORTCUT_MARKS}])[\ufe0f\u200d\u20e3]*+"
 )

@@ -256,7 +256,7 @@ def _commonest_form(word: str, pattern: str, is_name: bool, count: Callable[[str
         """Some stems grow a г after their н, and others an н before three of the cases."""
         stem, hidden_g = word, grows and word[-1] == "н"
         if grows and not hidden_g and own.startswith(("Iн", "д", "AAс")):
-            stem, is_fixed = with_unstable_n(word), False
+            stem, is_fixed = with_unstable_n(word) if own[0] == "д" or word[-1] == "ь" else word + "н", True
         return inflected_noun(
             stem, own.replace("Iн", "I") if stem[-1] == "н" and not hidden_g else own, hidden_g, is_fixed
         )

@@ -136,6 +136,7 @@ def test_spellings_that_look_alike_are_read_as_one(cyrillic, spellings):
 
 def test_two_common_words_that_look_alike_are_read_as_typed():
     assert convert(script("urtu ordon"), "mn_Cyrl") == "урт ордон"
+    assert convert(script("nara meden^e"), "mn_Cyrl") == "нар мэднэ"  # not нэр, and no name
 
 
 def test_an_odd_space_is_as_a_plain_one_and_a_soft_hyphen_is_counted():
