@@ -37,7 +37,7 @@ _OTHER_FILES = {
     b"\xde\x12\x04\x95": "a compiled catalogue. Turn it into PO with msgunfmt",
 }
 _LIKELY_WORD = re.compile(
-    f"(?=.*[a-z{HAN_LETTERS}{TRADITIONAL_LETTERS}]).*|(?=.*[аеёиоөуүыэюя])[а-яёөү]+", re.IGNORECASE
+    f"(?=.*[a-z{HAN_LETTERS}{TRADITIONAL_LETTERS}]).*|(?=.*[аеёиоөуүыэюя])[а-яёөү]+|к[гм]|м[глм]", re.IGNORECASE
 )
 # Bytes that form no character are read as this, which no decoder gives otherwise, so that their line can be named.
 _UNDECODED = "\udc80"

@@ -40,6 +40,7 @@ def test_what_a_translator_is_given(tmp_path, source, lines):
 @pytest.mark.parametrize(
     ("source", "expected"),
     [
+        ("<p>😀𠀀</p><p>нэг</p>\x0c\u2028<p>хоёр", "<p>😀𠀀</p><p>一</p>\x0c\u2028<p>二"),
         ("<p>нэг 10<sup>6</sup> хоёр", "<p>二10<sup>6</sup>一"),
         ("<p>нэг <?php echo $a->b; ?> хоёр", "<p>二<?php echo $a->b; ?>一"),
         ("<?php if ($a > 1): ?>нэг хоёр<?php else: ?>гурав<?php endif ?>", "<?php if ($a > 1): ?>二一<?php else: ?>三<?php endif ?>"),
