@@ -9,15 +9,15 @@ from typing import Any
 
 from ..errors import UserError
 from ..modules.bert_weights import check_architecture
-from ..progress import shown
 from ..storage.checkpoints import EncoderRecord
+from ..storage.checksums import file_sha256
 from ..text.tokenising.public_subwords import HUB_PREFIX
 
 CONFIG, TOKENIZER, WEIGHTS = "config.json", "tokenizer.json", "model.safetensors"
 FOLDER_VARIABLE = "MNZH_ENCODER"  # names a folder to use in place of the hub
 
 _FILES = (CONFIG, TOKENIZER, WEIGHTS)
-_HASHED_BYTES = 1 << 20  # at a time
+_SHA256_DIGITS = 64
 _WRONG = "fails the checksum of the file that this model was trained with"
 
 
@@ -122,18 +122,14 @@ def _checksum(path: Path) -> str:
     identity = f"{path.resolve()} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
     cache = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"))  # noqa: PTH111
     note = cache / "fairseq_xlm_mnzh" / "checksums" / hashlib.sha256(os.fsencode(identity)).hexdigest()
-    digest = hashlib.sha256()
     with suppress(OSError, ValueError):
-        if len(remembered := note.read_text(encoding="ascii")) == 2 * digest.digest_size:
+        if len(remembered := note.read_text(encoding="ascii")) == _SHA256_DIGITS:
             return remembered
-    with path.open("rb") as file:
-        blocks = iter(lambda: file.read(_HASHED_BYTES), b"")
-        for block in shown(blocks, f"checking {path.name}", status.st_size // _HASHED_BYTES + 1, "MB"):
-            digest.update(block)
+    checksum = file_sha256(path)
     with suppress(OSError):
         note.parent.mkdir(parents=True, exist_ok=True)
-        note.write_text(digest.hexdigest(), encoding="ascii")
-    return digest.hexdigest()
+        note.write_text(checksum, encoding="ascii")
+    return checksum
 
 
 def _without_home(folder: Path) -> str:

@@ -23,9 +23,9 @@ from ..storage.starting_model import find_starting_model, start_from_folder
 from ..storage.token_files import TokenStore
 from ..text.tokenising.subwords import FIRST_TEXT_ID
 from . import store as state_store
-from .network import Space, WordReader
-from .store import MANIFEST, SPACE, TABLE, Manifest, Part, StateStore
-from .words import Word
+from .network import SharedSpace, WordReader
+from .store import MANIFEST, SPACE, TABLE, StateFile, StateStore, StoreManifest
+from .words import WordSpan
 
 _BLOCK_SENTENCES = {"cpu": 512, "cuda": 4096}
 _SPACE_WORDS = 25_000  # of each language, from which the space is estimated
@@ -48,7 +48,7 @@ class StatesOptions:
 
     encoder: EncoderRecord
     width: int
-    space: Space | None = None
+    space: SharedSpace | None = None
     pair_share: float = 1.0
     monolingual_share: float = 1.0
     back_translations: Path | None = None
@@ -86,7 +86,7 @@ def _back_translation_files(folder: Path | None) -> list[TokenFile]:
     return files
 
 
-def fill_store(data: PreparedFolder, out: Path, options: StatesOptions) -> Manifest:
+def fill_store(data: PreparedFolder, out: Path, options: StatesOptions) -> StoreManifest:
     """Compute whatever states the store `out` still lacks, and return its manifest."""
     if data.pipeline.has_public_subwords:
         raise UserError(f"{data.path} has a public model's subwords. Prepare it again without --vocabulary.")
@@ -100,7 +100,9 @@ def fill_store(data: PreparedFolder, out: Path, options: StatesOptions) -> Manif
         if not (out / SPACE).exists():
             space = options.space or filler.estimate_space(files)
             state_store.write_arrays(out / SPACE, **{name: part.numpy() for name, part in space._asdict().items()})
-        space = Space(**{name: torch.from_numpy(part) for name, part in state_store.read_arrays(out / SPACE).items()})
+        space = SharedSpace(
+            **{name: torch.from_numpy(part) for name, part in state_store.read_arrays(out / SPACE).items()}
+        )
         if options.space is not None and not all(map(torch.equal, space, options.space)):
             raise UserError(f"{out} was not made for this model. Choose another --out.")
         parts = filler.fill(files + added, space)
@@ -112,13 +114,13 @@ def fill_store(data: PreparedFolder, out: Path, options: StatesOptions) -> Manif
     return manifest
 
 
-def _opened(out: Path, data: PreparedFolder, options: StatesOptions) -> Manifest:
+def _opened(out: Path, data: PreparedFolder, options: StatesOptions) -> StoreManifest:
     """Return the manifest of a store that was begun with the same options, or begin one."""
     if not (out / MANIFEST).exists():
         if out.exists() and (not out.is_dir() or not all(is_litter(entry) for entry in out.iterdir())):
             raise UserError(f"{out} is neither a store of states nor an empty folder. Choose another --out.")
         out.mkdir(parents=True, exist_ok=True)
-        Manifest(options.encoder, options.width, data.manifest.vocabulary_hash, data.languages).save(out)
+        StoreManifest(options.encoder, options.width, data.manifest.vocabulary_hash, data.languages).save(out)
     manifest = StateStore(out, data).manifest
     if not manifest.encoder.gives_same_states(options.encoder) or manifest.width != options.width:
         raise UserError(
@@ -137,10 +139,10 @@ class _Filler:
         self._like = fastest_type(options.device)
         self._block = _BLOCK_SENTENCES[options.device.type]
 
-    def _words(self, tokens: TokenStore, row: int, language: str) -> list[Word]:
+    def _words(self, tokens: TokenStore, row: int, language: str) -> list[WordSpan]:
         return self._reader.words(tokens[row].tolist(), self._data.language_index(language))
 
-    def estimate_space(self, files: Sequence[TokenFile]) -> Space:
+    def estimate_space(self, files: Sequence[TokenFile]) -> SharedSpace:
         """Estimate each language's mean, and the principal axes of what is left, from a sample of the text."""
         samples = [self._sample([f.path for f in files if f.language == code], code) for code in self._data.languages]
         return principal_space(samples, self._width)
@@ -164,12 +166,12 @@ class _Filler:
         states = torch.cat(blocks)
         return states[states.any(dim=1)]
 
-    def fill(self, files: Sequence[TokenFile], space: Space) -> dict[str, int]:
+    def fill(self, files: Sequence[TokenFile], space: SharedSpace) -> dict[str, int]:
         """Bring each file's part up to its share, and return the number of sentences in each part."""
-        space = Space(*(part.to(self._like.device) for part in space))
+        space = SharedSpace(*(part.to(self._like.device) for part in space))
         work = {}
         for file in files:
-            part = Part(self._out, file.path, file.language, self._width)
+            part = StateFile(self._out, file.path, file.language, self._width)
             wanted = math.ceil(file.share * len(part.order))
             work[part.name] = part, TokenStore([file.path]), file.language, part.drop_unfinished_block(), wanted
         total = sum(int(tokens.sizes[part.order[:wanted]].sum()) for part, tokens, _, _, wanted in work.values())
@@ -202,21 +204,21 @@ class _Filler:
         return functional.normalize(sums, dim=1).numpy()
 
 
-def principal_space(samples: Sequence[Tensor], width: int) -> Space:
+def principal_space(samples: Sequence[Tensor], width: int) -> SharedSpace:
     """Return the space of the first `width` principal axes, given a sample [words, public width] of each language."""
     means = torch.stack([sample.mean(dim=0) for sample in samples])
     centred = [functional.normalize(sample - mean, dim=1) for sample, mean in zip(samples, means, strict=True)]
     covariance = torch.stack([rows.T @ rows / len(rows) for rows in centred]).mean(dim=0)
     variances, axes = torch.linalg.eigh(covariance.double())  # the largest come last
     variances = variances[-width:].clamp(min=1e-4 * float(variances[-1]))
-    return Space(means, (axes[:, -width:] * (variances / variances.mean()) ** -_WHITENING).float().contiguous())
+    return SharedSpace(means, (axes[:, -width:] * (variances / variances.mean()) ** -_WHITENING).float().contiguous())
 
 
-def space_of_model(name: str) -> tuple[EncoderRecord, Space]:
+def space_of_model(name: str) -> tuple[EncoderRecord, SharedSpace]:
     """Return the public encoder and the space of a trained model, for a store on which it can go on training."""
     path = find_starting_model(name)
     model = start_from_folder(path) if path.is_dir() else read_checkpoint(path)
     if model.record.aligned_encoder is None:
         raise UserError(f"{name} has no aligned encoder, and so needs no states. To start anew, give --encoder.")
-    space = Space(*(model.weights[f"encoder.stack.{part}"].float() for part in Space._fields))
+    space = SharedSpace(*(model.weights[f"encoder.stack.{part}"].float() for part in SharedSpace._fields))
     return model.record.aligned_encoder, space

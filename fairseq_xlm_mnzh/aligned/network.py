@@ -19,10 +19,10 @@ from ..storage.shape import DropoutRates, StackShape
 from ..text.pipeline import TextPipeline
 from ..text.tokenising.subwords import EOS, PAD
 from .reader import PublicReader
-from .words import PLAIN, WholeWords, Word
+from .words import PLAIN, WordSegmenter, WordSpan
 
 
-class Space(NamedTuple):
+class SharedSpace(NamedTuple):
     """The map from a public encoder's states to those that our layers read."""
 
     means: Tensor  # [languages, the public width]
@@ -39,18 +39,18 @@ class WordReader:
 
     def __init__(self, record: EncoderRecord, pipeline: TextPipeline, folder: str | Path | None = None) -> None:
         self.public = PublicReader(record, folder)
-        self._cut = WholeWords(pipeline.subwords.pieces)
+        self._cut = WordSegmenter(pipeline.subwords.pieces)
         self._languages = list(pipeline.languages)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "WordReader":
         # A copy of an encoder in int8 shares it, since LaBSE's outlying activations do not survive 8 bits.
         return self
 
-    def words(self, ids: Sequence[int], language: int) -> list[Word]:
+    def words(self, ids: Sequence[int], language: int) -> list[WordSpan]:
         """Return the words of a sentence in the language that has this index."""
         return self._cut(ids, self._languages[language])
 
-    def states(self, sentences: Sequence[Sequence[Word]], like: Tensor) -> Tensor:
+    def states(self, sentences: Sequence[Sequence[WordSpan]], like: Tensor) -> Tensor:
         """Return the public states [words, width] of all the words, made on the device and in the type of `like`."""
         texts = [[word.text for word in words] for words in sentences]
         return self.public.word_states(texts, like.device, like.dtype)
@@ -75,9 +75,9 @@ class AlignedEncoder(Stack):
         self._table: Tensor | None = None
 
     @property
-    def space(self) -> Space:
+    def space(self) -> SharedSpace:
         """The map from the public encoder's states to ours."""
-        return Space(self.means, self.projection)
+        return SharedSpace(self.means, self.projection)
 
     def keep_evaluated_states(self) -> None:
         """Remember the states of what is read outside training, since each validation reads the same sentences."""

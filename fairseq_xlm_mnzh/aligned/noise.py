@@ -1,4 +1,4 @@
-"""Random changes that are made to the words of an aligned encoder's source as it is batched."""
+"""The noise that training adds to an aligned encoder's source words, and the choice of the words that get slots."""
 
 import random
 from collections import defaultdict
@@ -9,36 +9,48 @@ import numpy as np
 import torch
 
 from ..corpus.slot_examples import COMMON_SLOTS
+from ..errors import UserError
 from ..text.tokenising.subwords import FIRST_SLOT, MASK, SLOT_COUNT
 from .word_order import imitating_order
-from .words import LITERAL_TAG, MARK_TAG, PLAIN, Word, is_slot
+from .words import LITERAL_TAG, MARK_TAG, PLAIN, WordSpan, is_slot
 
 _LITERAL_SLOT_CHANCE = 0.9  # that a pair's literals get slots; --translate-literals needs the others
 _CHANCE_OF_FIRST_SLOTS = 0.8  # that a sentence's slots are numbered from 0, as they are when translating
 _TERM_TAGS = ("", "n", "nr", "ns", "nt", "nz", "vn")  # the parts of speech that a glossary's terms mostly have
 
-Link = tuple[int, int]  # the places of a source's word and of the target's word that stands for it
+Link = tuple[int, int]  # the indices of a source's word and of the target's word that stands for it
 
 _NEIGHBOURS = 8
 _LEAST_MOVE = 0.3  # of the way to a neighbour
 _BLOCK_ROWS = 512
 
 
-def literal_links(source: Sequence[Word], target: Sequence[Word], rng: random.Random) -> list[Link]:
+def parse_noise_range(text: str, flag: str) -> tuple[float, float]:
+    """Read the value of the option `flag`, which is a number, or two with a colon between them."""
+    try:
+        least, most = map(float, text.split(":") if ":" in text else (text, text))
+    except ValueError:
+        least = most = -1.0
+    if not 0 <= least <= most <= 10:
+        raise UserError(f"{flag} {text}: give a number from 0 to 10, or a range such as 0.5:1.2.")
+    return least, most
+
+
+def literal_links(source: Sequence[WordSpan], target: Sequence[WordSpan], rng: random.Random) -> list[Link]:
     """Link the literals that both sides have, which get slots in translating. Those that repeat keep their order."""
     if rng.random() >= _LITERAL_SLOT_CHANCE or any(is_slot(word.symbol) for word in source):
         return []
     waiting: dict[str, list[int]] = defaultdict(list)
-    for place, word in enumerate(target):
+    for index, word in enumerate(target):
         if word.value:
-            waiting[word.value].append(place)
-    return [(place, waiting[word.value].pop(0)) for place, word in enumerate(source) if waiting[word.value]]
+            waiting[word.value].append(index)
+    return [(index, waiting[word.value].pop(0)) for index, word in enumerate(source) if waiting[word.value]]
 
 
-def term_links(words: Sequence[Word], rng: random.Random) -> list[Link]:
+def term_links(words: Sequence[WordSpan], rng: random.Random) -> list[Link]:
     """Link one or two words of a sentence that is paired with itself, as if a glossary had them."""
-    places = [p for p, word in enumerate(words) if word.tag in _TERM_TAGS and word.text.strip().isalpha()]
-    return [(place, place) for place in rng.sample(places, min(len(places), rng.choice([1, 1, 2])))]
+    indices = [p for p, word in enumerate(words) if word.tag in _TERM_TAGS and word.text.strip().isalpha()]
+    return [(index, index) for index in rng.sample(indices, min(len(indices), rng.choice([1, 1, 2])))]
 
 
 def slot_symbols(count: int, rng: random.Random) -> list[int]:
@@ -60,23 +72,23 @@ class WordNoise:
     mask: float = 0.0
     repeat: float = 0.0  # one word of a translation often stands for two of its source
 
-    def order(self, words: Sequence[Word], language: str, rng: random.Random) -> list[int]:
-        """Return the places of the words that the encoder is to read, in order. A symbol stays exactly once."""
-        places = list(range(len(words)))
+    def order(self, words: Sequence[WordSpan], language: str, rng: random.Random) -> list[int]:
+        """Return the indices of the words that the encoder is to read, in order. A symbol stays exactly once."""
+        indices = list(range(len(words)))
         if rng.random() < self.reorder:
-            places = imitating_order(words, language, rng)
-        # Marks keep their places, since they do in most translations.
+            indices = imitating_order(words, language, rng)
+        # Punctuation keeps its position, as it does in most translations.
         keys = [
-            index + self.shuffle * (0.5 if words[place].tag == MARK_TAG else rng.random())
-            for index, place in enumerate(places)
+            rank + self.shuffle * (0.5 if words[index].tag == MARK_TAG else rng.random())
+            for rank, index in enumerate(indices)
         ]
         order = []
-        for _, place in sorted(zip(keys, places, strict=True)):
-            if words[place].symbol != PLAIN or words[place].tag == MARK_TAG:
-                order.append(place)
+        for _, index in sorted(zip(keys, indices, strict=True)):
+            if words[index].symbol != PLAIN or words[index].tag == MARK_TAG:
+                order.append(index)
             elif rng.random() >= self.drop:
-                order += [place, place] if rng.random() < self.repeat else [place]
-        return order or places
+                order += [index, index] if rng.random() < self.repeat else [index]
+        return order or indices
 
     def masked(self, symbols: list[int], rng: random.Random) -> list[int]:
         """Return the symbols of some words, with <mask> for those whose states are to be hidden."""
@@ -93,7 +105,10 @@ class WordNoise:
 
 
 class MeaningNoise:
-    """Changes the states of the words that are one subword each.
+    """Moves the state of each one-subword word away from its context and towards similar words, as translating does.
+
+    Gaussian noise hardly hides a word, since a state has hundreds of dimensions. The state also tells of the words
+    around it, which would give away the order that denoising is to restore.
 
     Args:
         table: The mean state of each subword, at unit length.
@@ -108,21 +123,23 @@ class MeaningNoise:
             nearest = [(block @ rows.T).topk(1 + _NEIGHBOURS).indices for block in rows.split(_BLOCK_ROWS)]
             self._neighbours = torch.cat(nearest)[:, 1:].numpy()  # the nearest is the row itself
 
-    def __call__(self, states: np.ndarray, words: Sequence[Word], ids: Sequence[int], rng: random.Random) -> np.ndarray:
+    def __call__(
+        self, states: np.ndarray, words: Sequence[WordSpan], ids: Sequence[int], rng: random.Random
+    ) -> np.ndarray:
         """Return the changed `states` [words, width] of a sentence that has these `words` and `ids`."""
-        places = [
-            place
-            for place, word in enumerate(words)
+        indices = [
+            index
+            for index, word in enumerate(words)
             if word.end - word.start == 1 and word.tag not in (MARK_TAG, LITERAL_TAG)
         ]
-        tokens = [ids[words[place].start] for place in places]
+        tokens = [ids[words[index].start] for index in indices]
         generator = np.random.Generator(np.random.SFC64(rng.getrandbits(62)))
-        changed, means = states[places], self._table[tokens]
-        changed += generator.uniform(0, self._context, (len(places), 1)) * (means - changed)
+        changed, means = states[indices], self._table[tokens]
+        changed += generator.uniform(0, self._context, (len(indices), 1)) * (means - changed)
         if self._swap:
-            others = self._table[self._neighbours[tokens, generator.integers(_NEIGHBOURS, size=len(places))]]
-            moves = generator.uniform(_LEAST_MOVE, 1, len(places)) * (generator.random(len(places)) < self._swap)
+            others = self._table[self._neighbours[tokens, generator.integers(_NEIGHBOURS, size=len(indices))]]
+            moves = generator.uniform(_LEAST_MOVE, 1, len(indices)) * (generator.random(len(indices)) < self._swap)
             changed += (moves * (changed * means).sum(axis=1))[:, None] * (others - means)
         states = states.copy()
-        states[places] = changed / np.maximum(np.linalg.norm(changed, axis=1, keepdims=True), 1e-6)
+        states[indices] = changed / np.maximum(np.linalg.norm(changed, axis=1, keepdims=True), 1e-6)
         return states

@@ -136,18 +136,18 @@ class PublicReader:
         assert embeddings.positions is not None
         positions = embeddings.positions.weight
         states: dict[int, Tensor] = {}
-        for places in _batches(windows, _CPU_BATCH_TOKENS if positions.is_cpu else _GPU_BATCH_TOKENS):
+        for indices in _batches(windows, _CPU_BATCH_TOKENS if positions.is_cpu else _GPU_BATCH_TOKENS):
             if positions.is_cpu:
                 release_freed_memory()
-            rows = [np.array([self._opening, *windows[place], self._closing]) for place in places]
+            rows = [np.array([self._opening, *windows[index], self._closing]) for index in indices]
             used, columns = padded(rows, self._opening).unique(return_inverse=True)
             table = sent(self._table.rows(used.tolist()), positions.device).to(positions.dtype)
             embedded = embeddings.norm(table[sent(columns, positions.device)] + positions[: columns.size(1)])
             symbols = sent(padded([np.full(len(row), UNK) for row in rows], PAD), positions.device)
             output = stack.run(symbols, symbols[:1, :1], embedded=embedded).states
-            for place, own in zip(places, output, strict=True):
-                states[place] = own[1 : 1 + len(windows[place])]
-        return torch.cat([states[place] for place in range(len(windows))])
+            for index, own in zip(indices, output, strict=True):
+                states[index] = own[1 : 1 + len(windows[index])]
+        return torch.cat([states[index] for index in range(len(windows))])
 
 
 def _subword_spans(words: Sequence[str], offsets: list[tuple[int, int]]) -> np.ndarray:
@@ -161,7 +161,7 @@ def _subword_spans(words: Sequence[str], offsets: list[tuple[int, int]]) -> np.n
 
 
 def _batches(windows: Sequence[Sequence[int]], most_tokens: int) -> Iterator[list[int]]:
-    longest_first = sorted(range(len(windows)), key=lambda place: -len(windows[place]))
+    longest_first = sorted(range(len(windows)), key=lambda index: -len(windows[index]))
     start = 0
     while start < len(longest_first):
         size = max(1, most_tokens // (len(windows[longest_first[start]]) + 2))

@@ -30,7 +30,7 @@ _REMEDY = "Delete the store, and make it again with mnzh states"
 
 
 @dataclass(frozen=True)
-class Manifest:
+class StoreManifest:
     """The manifest says whose states a store holds, and how many sentences each finished part has."""
 
     encoder: EncoderRecord
@@ -46,7 +46,7 @@ class Manifest:
             temporary.write_text(json.dumps(content, indent=2) + "\n", encoding="utf-8")
 
 
-def read_manifest(folder: Path) -> Manifest:
+def read_manifest(folder: Path) -> StoreManifest:
     """Read the manifest of a store."""
     if not (folder / MANIFEST).is_file():
         raise UserError(f"{folder} has no {MANIFEST}. Give a folder that mnzh states wrote.")
@@ -54,7 +54,7 @@ def read_manifest(folder: Path) -> Manifest:
         content = json.loads((folder / MANIFEST).read_bytes())
         if (content.pop("format"), content.pop("version")) != (FORMAT, FORMAT_VERSION):
             raise ValueError(content)
-        return Manifest(**{**content, "encoder": EncoderRecord(**content["encoder"])})
+        return StoreManifest(**{**content, "encoder": EncoderRecord(**content["encoder"])})
     except (ValueError, KeyError, TypeError, AttributeError):
         raise UserError(f"{folder / MANIFEST} is damaged, or is from another release. {_REMEDY}.") from None
 
@@ -73,7 +73,7 @@ def read_arrays(path: Path) -> dict[str, np.ndarray]:
         raise UserError(f"{path} is missing or damaged. Let mnzh states finish, or make the store again.") from None
 
 
-class Part:
+class StateFile:
     """The states of one file of tokens. Its sentences come in a shuffled `order`, so the first are a fair sample."""
 
     def __init__(self, folder: Path, tokens: Path, language: str, width: int) -> None:
@@ -122,30 +122,30 @@ class Part:
 class SentenceStates:
     """The states of the sentences that a `TokenStore` of the same files has. `is_stored` marks those that have any."""
 
-    def __init__(self, store: "StateStore", files: Sequence[Path], language: str) -> None:
-        self._arguments = store, files, language
-        self._mapped, places = [], []
+    def __init__(self, folder: Path, manifest: StoreManifest, files: Sequence[Path], language: str) -> None:
+        self._arguments = folder, manifest, files, language
+        self._mapped, locations = [], []
         for number, file in enumerate(files):
-            part = Part(store.path, file, language, store.manifest.width)
-            count, sizes = store.manifest.parts.get(part.name, 0), part.sizes()
+            part = StateFile(folder, file, language, manifest.width)
+            count, sizes = manifest.parts.get(part.name, 0), part.sizes()
             if not count or len(sizes) < count:
-                raise UserError(f"{store.path} lacks the states of {file}. Run mnzh states again, and let it finish.")
+                raise UserError(f"{folder} lacks the states of {file}. Run mnzh states again, and let it finish.")
             ends = sizes[:count].cumsum(dtype=np.int64)
             own = np.zeros((len(part.order), 3), dtype=np.int64)
             own[part.order[:count]] = np.stack([np.full(count, number), ends - sizes[:count], ends], axis=1)
             self._mapped.append(part.mapped())
-            places.append(own)
-        self._places = np.concatenate(places)  # the part of each sentence, and where it starts and ends in that
-        self.is_stored = self._places[:, 2] > 0
+            locations.append(own)
+        self._locations = np.concatenate(locations)  # the part of each sentence, and where it starts and ends in that
+        self.is_stored = self._locations[:, 2] > 0
 
     def __reduce__(self) -> tuple[Any, ...]:
         return SentenceStates, self._arguments  # a spawned loader worker maps the files again
 
     def of(self, row: int, words: int) -> np.ndarray:
         """Return the states [words, width] of a sentence that has been cut into this many words."""
-        part, start, end = self._places[row]
+        part, start, end = self._locations[row]
         if end - start != words:  # an upgrade of jieba or of this package has changed the words
-            raise UserError(f"{self._arguments[0].path} was made when sentences were cut into other words. {_REMEDY}.")
+            raise UserError(f"{self._arguments[0]} was made when sentences were cut into other words. {_REMEDY}.")
         return self._mapped[part][start:end] * np.float32(1 / _LEVELS)
 
 
@@ -153,7 +153,7 @@ class StateStore:
     """A store, opened for training on the prepared folder `data`."""
 
     def __init__(self, path: str | Path, data: PreparedFolder) -> None:
-        self.path = Path(path)
+        self.path, self.data = Path(path), data
         self.manifest = read_manifest(self.path)
         if (self.manifest.vocabulary_hash, self.manifest.languages) != (data.manifest.vocabulary_hash, data.languages):
             raise UserError(f"{path} was made for another vocabulary than that of {data.path}. Make one for this.")
@@ -168,4 +168,4 @@ class StateStore:
 
     def sentences(self, files: Sequence[Path], language: str) -> SentenceStates:
         """Open the states of some files of tokens, as one list of sentences."""
-        return SentenceStates(self, files, language)
+        return SentenceStates(self.path, self.manifest, files, language)

@@ -24,7 +24,7 @@ _UNIT = regex.compile(r"(?P<han>\p{Han}+)|-?[[\w\u202f\u180e]--\p{Han}]+|(?P<mar
 _AMOUNTS_AS_IN = "zh"  # amounts are written one way in every language, so that those of a pair can be compared
 
 
-class Word(NamedTuple):
+class WordSpan(NamedTuple):
     """A word, a mark or a symbol of a sentence. It has the sentence's ids from `start` up to `end`."""
 
     start: int
@@ -40,30 +40,30 @@ def is_slot(symbol: int) -> bool:
     return FIRST_SLOT <= symbol < FIRST_TEXT_ID
 
 
-class WholeWords:
+class WordSegmenter:
     """Cuts sentences into words, given the vocabulary's `pieces`. A word never ends inside a subword."""
 
     def __init__(self, pieces: Sequence[str]) -> None:
         self._texts = [join_pieces([piece]) for piece in pieces]
 
-    def __call__(self, ids: Sequence[int], language: str) -> list[Word]:
+    def __call__(self, ids: Sequence[int], language: str) -> list[WordSpan]:
         """Return the words of a sentence. Every id belongs to exactly one, and their texts join up to the sentence."""
-        words: list[Word] = []
-        symbols = [place for place, token in enumerate(ids) if token < FIRST_TEXT_ID]
+        words: list[WordSpan] = []
+        symbols = [index for index, token in enumerate(ids) if token < FIRST_TEXT_ID]
         start = 0
-        for place, following in itertools.pairwise([*symbols, None]):
-            if place is None or place < start:  # it has closed a slot's value
+        for index, following in itertools.pairwise([*symbols, None]):
+            if index is None or index < start:  # it has closed a slot's value
                 continue
-            before = self._token_texts(ids[start:place])
+            before = self._token_texts(ids[start:index])
             spaces = len(list(itertools.takewhile(str.isspace, reversed(before))))
             words += _words_of_text(before[: len(before) - spaces], start, language)
-            text, start = "".join(before[len(before) - spaces :]), place + 1
-            if is_slot(ids[place]) and following is not None and ids[following] == MASK:
+            text, start = "".join(before[len(before) - spaces :]), index + 1
+            if is_slot(ids[index]) and following is not None and ids[following] == MASK:
                 text += "".join(self._token_texts(ids[start:following]))
                 start = following + 1
-            elif is_slot(ids[place]):
+            elif is_slot(ids[index]):
                 text += _STAND_IN
-            words.append(Word(place - spaces, start, text, ids[place]))
+            words.append(WordSpan(index - spaces, start, text, ids[index]))
         return words + _words_of_text(self._token_texts(ids[start:]), start, language)
 
     def _token_texts(self, ids: Sequence[int]) -> list[str]:
@@ -71,14 +71,14 @@ class WholeWords:
         texts = [self._texts[token] for token in ids]
         if ids and min(ids) < FIRST_TEXT_ID + len(BYTE_PIECES):
             decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
-            for place, token in enumerate(ids):
+            for index, token in enumerate(ids):
                 if token < FIRST_TEXT_ID + len(BYTE_PIECES):
-                    texts[place] = decoder.decode(bytes([token - FIRST_TEXT_ID]))
+                    texts[index] = decoder.decode(bytes([token - FIRST_TEXT_ID]))
         return texts
 
 
-def _words_of_text(texts: list[str], first: int, language: str) -> list[Word]:
-    """Group the `texts` of consecutive ids, which begin at the place `first` of their sentence."""
+def _words_of_text(texts: list[str], first: int, language: str) -> list[WordSpan]:
+    """Group the `texts` of consecutive ids, which begin at the index `first` of their sentence."""
     if not texts:
         return []
     units = {end: (tag, value) for end, tag, value in _units("".join(texts), language)}
@@ -90,7 +90,7 @@ def _words_of_text(texts: list[str], first: int, language: str) -> list[Word]:
             text = "".join(texts[start:end])
             if value and not text.lstrip()[:1].isalnum() and text.strip() != value:
                 tag, value = "", ""  # it shares a subword with a bracket or the like, which a slot would swallow
-            words.append(Word(first + start, first + end, text, PLAIN, tag, value))
+            words.append(WordSpan(first + start, first + end, text, PLAIN, tag, value))
             start = end
     return words
 

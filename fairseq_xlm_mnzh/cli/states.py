@@ -12,17 +12,43 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the options of mnzh states."""
     parser.add_argument("data", type=Path, metavar="DATA", help="the bin folder that mnzh prepare wrote")
     origins = parser.add_mutually_exclusive_group(required=True)
-    origins.add_argument("--encoder", metavar="hf:NAME", help="or a folder: a model of BERT's or XLM-R's architecture")
-    origins.add_argument("--model", metavar="MODEL", help="or take the encoder and its space from a trained model")
-    parser.add_argument("--out", required=True, type=Path, metavar="DIR", help="the store; run again to go on with it")
-    parser.add_argument("--layers", type=int, metavar="N", help="of the encoder, to run (default: three quarters)")
-    parser.add_argument("--width", type=int, metavar="N", help=f"of a state and the model (default: {_DEFAULT_WIDTH})")
+    origins.add_argument(
+        "--encoder", metavar="hf:NAME", help="the encoder, on the hub or in a folder; of BERT's or XLM-R's architecture"
+    )
+    origins.add_argument(
+        "--model", metavar="MODEL", help="use the encoder of this trained model, so that it can train further"
+    )
+    parser.add_argument(
+        "--out",
+        required=True,
+        type=Path,
+        metavar="DIR",
+        help="the folder of the store; an interrupted run goes on there",
+    )
+    parser.add_argument(
+        "--layers", type=int, metavar="N", help="how many of the encoder's layers to run (default: three quarters)"
+    )
+    parser.add_argument(
+        "--width",
+        type=int,
+        metavar="N",
+        help=f"the width of a stored state, and so of the model (default: {_DEFAULT_WIDTH})",
+    )
     for kind, text in (("pair", "pairs"), ("mono", "monolingual sentences")):
         parser.add_argument(
-            f"--{kind}-share", type=float, default=1.0, metavar="SHARE", help=f"of the {text}, to store (default: 1)"
+            f"--{kind}-share",
+            type=float,
+            default=1.0,
+            metavar="SHARE",
+            help=f"the share of the {text} to store (default: 1)",
         )
-    parser.add_argument("--back-translations", type=Path, metavar="DIR", help="store the sentences of this folder too")
-    parser.add_argument("--device", default="cpu", help="cpu, cuda or cuda:N (default: cpu)")
+    parser.add_argument(
+        "--back-translations",
+        type=Path,
+        metavar="DIR",
+        help="also store the sentences in this output of the recipe back_translate",
+    )
+    parser.add_argument("--device", default="cpu", help="where the encoder runs: cpu, cuda or cuda:N (default: cpu)")
 
 
 def run(args: argparse.Namespace) -> None:

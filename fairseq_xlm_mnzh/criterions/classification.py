@@ -23,7 +23,7 @@ _NO_LOSS = -1
 class ClassificationCriterionConfig(FairseqDataclass):
     """The options of xlm_classification's loss."""
 
-    label_smoothing: float = option(0.1, "the share of each label that is spread over the others")
+    label_smoothing: float = option(0.1, "the share of each target's probability that is spread over all the labels")
 
 
 @register_criterion(NAME, dataclass=ClassificationCriterionConfig)

@@ -102,7 +102,7 @@ class XlmCausalCriterion(GroupedCrossEntropy):
 class TranslationCriterionConfig(FairseqDataclass):
     """The options of the translator's loss."""
 
-    label_smoothing: float = option(0.1, "the share of each label that is spread over the vocabulary")
+    label_smoothing: float = option(0.1, "the share of each target's probability that is spread over the vocabulary")
     r_drop: float = option(0.0, "R-Drop: run each batch twice, and penalise the passes' divergence with this weight")
 
 

@@ -1,7 +1,7 @@
-"""Logs the figures of training and validation for each group of batches, through fairseq's meters.
+"""Logs the metrics of training and validation for each group of batches, through fairseq's meters.
 
 A group is a language, a pair or a direction. A criterion or task counts quantities in each batch, such as "correct" and
-"scored", and a figure is a formula of their sums. It is therefore exact over any number of batches and devices.
+"scored", and a metric is a formula of their sums. It is therefore exact over any number of batches and devices.
 
 A batch's logging output has the key "QUANTITY:GROUP" for every group, whichever one the batch held, because all devices
 must log the same keys.
@@ -16,9 +16,9 @@ from fairseq.logging import metrics
 from fairseq.logging.meters import MetersDict
 from torch import Tensor
 
-# Gives the sum of a quantity since the last line of the log, over the groups that a figure describes.
+# Gives the sum of a quantity since the last line of the log, over the groups that a metric describes.
 Sums = Callable[[str], float]
-# Computes a figure from those sums, or None if nothing was counted.
+# Computes a metric from those sums, or None if nothing was counted.
 Formula = Callable[[Sums], float | None]
 
 _HIGHEST_MEAN_NLL = 100  # so that the perplexity of a diverged model does not overflow
@@ -56,30 +56,30 @@ def sums_over(meters: MetersDict, groups: Sequence[str]) -> Sums:
     return lambda quantity: sum(meters[f"_{quantity}:{group}"].sum for group in groups)
 
 
-def log_figure(name: str, groups: Sequence[str], formula: Formula, digits: int = 2, priority: int = 20) -> None:
-    """Log the figure `name`, which `formula` computes from the sums over `groups`.
+def log_metric(name: str, groups: Sequence[str], formula: Formula, digits: int = 2, priority: int = 20) -> None:
+    """Log the metric `name`, which `formula` computes from the sums over `groups`.
 
-    It is rounded to `digits`, and figures of a lower `priority` are printed first. It is logged as a derived meter,
+    It is rounded to `digits`, and metrics of a lower `priority` are printed first. It is logged as a derived meter,
     since fairseq can choose the best checkpoint by no other kind.
     """
 
     def value(meters: MetersDict) -> float | None:
-        figure = formula(sums_over(meters, groups))
-        return None if figure is None else round(figure, digits)
+        metric = formula(sums_over(meters, groups))
+        return None if metric is None else round(metric, digits)
 
     metrics.log_derived(name, value, priority)
 
 
 def log_overall_and_by_group(name: str, groups: Sequence[str], formula: Formula) -> None:
-    """Log a figure over all the `groups` as `name`, and for each of them as `name_GROUP`."""
-    log_figure(name, groups, formula)
+    """Log a metric over all the `groups` as `name`, and for each of them as `name_GROUP`."""
+    log_metric(name, groups, formula)
     for group in groups:
-        log_figure(f"{name}_{group}", [group], formula, priority=21)
+        log_metric(f"{name}_{group}", [group], formula, priority=21)
 
 
 def log_loss(groups: Sequence[str]) -> None:
     """Log the mean loss over all the `groups` in bits, from the quantities "loss", in nats, and "scored"."""
-    log_figure("loss", groups, ratio("loss", "scored", factor=1 / math.log(2)), digits=3, priority=10)
+    log_metric("loss", groups, ratio("loss", "scored", factor=1 / math.log(2)), digits=3, priority=10)
 
 
 def ratio(top: str, bottom: str, factor: float) -> Formula:

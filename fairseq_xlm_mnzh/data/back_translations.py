@@ -32,5 +32,5 @@ def tagged_pairs(
         )
     sides = Side(folder.language_index(source), translations), Side(folder.language_index(target), originals)
     pairs = TranslationPairs(name, sides, most_tokens, training=True)
-    pairs.changes = (tag_as_back_translated,)
+    pairs.transforms = (tag_as_back_translated,)
     return pairs

@@ -50,7 +50,7 @@ class BatchLimits:
         return BatchLimits(max_tokens, max_sentences)
 
 
-class Part(NamedTuple):
+class BatchPart(NamedTuple):
     """The share of an update's batch that one device takes in one pass.
 
     The batch is cut into `total` parts, and `number` counts them from 0.
@@ -74,7 +74,7 @@ class BatchSource(ABC):
     """Makes the batches of one language, pair or direction.
 
     A source first gives plans, which are small descriptions of batches, such as row numbers. `build` then turns a plan
-    into tensors. `name` is the group under which the batches' figures are logged. The number of `sentences` and the
+    into tensors. `name` is the group under which the batches' metrics are logged. The number of `sentences` and the
     `weight` decide how often training draws this source.
     """
 
@@ -92,7 +92,7 @@ class BatchSource(ABC):
         """Return the number of batches in one pass over the data, and an endless iterator of shuffled plans."""
 
     @abstractmethod
-    def build(self, plan: Any, rng: np.random.Generator, part: Part) -> Batch:
+    def build(self, plan: Any, rng: np.random.Generator, part: BatchPart) -> Batch:
         """Build one `part` of the batch that `plan` describes, or return {} if the part has no rows.
 
         Each part gets an `rng` in the same state. A row must come out the same however many parts there are.
@@ -146,14 +146,14 @@ class Split(FairseqDataset):
     def _planned(self, limits: BatchLimits, seed: int, number: int) -> "Epoch":
         if not self.training:
             plans = [(source, plan) for source in self.sources for plan in source.ordered_plans(limits)]
-            # Evaluation ignores the seed, so that the figures of different runs can be compared.
+            # Evaluation ignores the seed, so that the metrics of different runs can be compared.
             return Epoch(plans, seeds=(0, 0), groups=self.groups)
         seeds = (seed, number)
         return Epoch(self.draw(limits, seeds), seeds=seeds, groups=self.groups, parts=limits.shards)
 
     @property
     def groups(self) -> list[str]:
-        """The names of the sources, under which figures are logged."""
+        """The names of the sources, under which metrics are logged."""
         return [source.name for source in self.sources]
 
     def draw(self, limits: BatchLimits, seeds: tuple[int, ...], steps: int = 0) -> list[tuple[BatchSource, Any]]:
@@ -209,7 +209,7 @@ class Epoch(FairseqDataset):
     ) -> None:
         self.plans = plans
         self.seeds = seeds
-        self.groups = groups  # figures are logged for all of them on every device
+        self.groups = groups  # metrics are logged for all of them on every device
         self.parts = parts
 
     def __len__(self) -> int:
@@ -217,15 +217,15 @@ class Epoch(FairseqDataset):
 
     def __getitem__(self, index: int) -> Batch:
         step, number = divmod(index, self.parts)
-        batch = self._built(step, Part(number, self.parts))
+        batch = self._built(step, BatchPart(number, self.parts))
         if not batch:
             # fairseq's own stand-in for an empty batch spoils the counts of a whole update under --update-freq.
-            batch = _without_targets(self._built(step, Part(0, self.parts)))
+            batch = _without_targets(self._built(step, BatchPart(0, self.parts)))
         if batch["target"] is not None:
             batch["scored"] = batch["target"].numpy() != PAD  # fairseq moves tensors alone, so this stays on the host
         return batch
 
-    def _built(self, step: int, part: Part) -> Batch:
+    def _built(self, step: int, part: BatchPart) -> Batch:
         source, plan = self.plans[step]
         batch = source.build(plan, np.random.default_rng([*self.seeds, step + 1]), part)
         if not batch:

@@ -12,14 +12,14 @@ from ..text.pipeline import TextPipeline
 from ..text.scripts import CYRILLIC, has_script
 from ..text.terms import inflection
 from ..text.tokenising.subwords import FIRST_TEXT_ID, join_pieces
-from .words import Word, WordCutter
+from .words import WordGrouper, WordIds
 
 _MOST_WORDS = 6  # of a term
 _SHORTEST_LEMMA = 3  # in letters
 _UNSEEN_COUNT = 0.01  # added to each translation's count, so that one which the text lacks can still be chosen
 
 # The translations of one term, and the weight with which each is chosen.
-Translations = tuple[list[Word], list[float]]
+Translations = tuple[list[WordIds], list[float]]
 
 
 class TermFinder:
@@ -33,13 +33,13 @@ class TermFinder:
         self._pieces = pieces
         self._terms = {self.key(term) for term in terms}
         self._prefixes = {term[:length] for term in self._terms for length in range(1, len(term))}
-        self._forms_by_word: dict[Word, list[str]] = {}
+        self._forms_by_word: dict[WordIds, list[str]] = {}
 
     def key(self, text: str) -> str:
         """Return the form in which texts are compared, which all spellings of a term share."""
         return text_key(normalize(text, self._language), self._language)
 
-    def find(self, words: Sequence[Word], start: int) -> tuple[str, int]:
+    def find(self, words: Sequence[WordIds], start: int) -> tuple[str, int]:
         """Return the key of the longest term that begins at `words[start]`, and the index of the word after it.
 
         If no term begins there, the key is empty and the index is `start + 1`. Only a term's last word may be
@@ -58,7 +58,7 @@ class TermFinder:
             prefix = keys[0]
         return longest
 
-    def _forms(self, word: Word) -> list[str]:
+    def _forms(self, word: WordIds) -> list[str]:
         """Return the key of a word as it stands and then those of its lemmas, each with the word's leading space."""
         if word not in self._forms_by_word:
             text = join_pieces(self._pieces[index] for index in word)
@@ -79,7 +79,7 @@ class TermFinder:
                 lemmas.extend(inflection.lemmas(key, reading.stem))
         return [lemma for lemma in lemmas if len(lemma) >= _SHORTEST_LEMMA]
 
-    def count(self, words: Sequence[Word]) -> Counter[str]:
+    def count(self, words: Sequence[WordIds]) -> Counter[str]:
         """Count each term in `words` by its key. Other words count under the empty key, and symbols not at all."""
         counts: Counter[str] = Counter()
         start = 0
@@ -102,7 +102,7 @@ class CodeSwitcher:
         self._translations = translations
         self._chance = chance
 
-    def __call__(self, words: Sequence[Word], rng: random.Random) -> list[Word]:
+    def __call__(self, words: Sequence[WordIds], rng: random.Random) -> list[WordIds]:
         switched, start = [], 0
         while start < len(words):
             key, stop = self.finder.find(words, start)
@@ -131,8 +131,8 @@ def code_switchers(
     for (source, _), rows in entries.items():
         terms[source].extend(term for term, _ in rows)
     finders = {language: TermFinder(its_terms, language, pieces) for language, its_terms in terms.items()}
-    cutter = WordCutter(pieces)
-    counts = {language: finder.count(cutter(samples[language])) for language, finder in finders.items()}
+    grouper = WordGrouper(pieces)
+    counts = {language: finder.count(grouper(samples[language])) for language, finder in finders.items()}
 
     translations: dict[str, dict[str, Translations]] = defaultdict(dict)
     for (source, target), rows in entries.items():

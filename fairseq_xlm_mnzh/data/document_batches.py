@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from .batches import Batch, BatchLimits, BatchSource, Part, divide_rounding_up
+from .batches import Batch, BatchLimits, BatchPart, BatchSource, divide_rounding_up
 from .pairs import TranslationPairs
 
 _SENTENCES_A_LANE = 20  # a batch of evaluation takes no further document once it has this many for each lane
@@ -17,7 +17,7 @@ def _opens_document(document_numbers: np.ndarray) -> np.ndarray:
     return np.diff(document_numbers, prepend=-1) != 0
 
 
-class Sentences(NamedTuple):
+class DocumentPlan(NamedTuple):
     """The plan of a batch of `DocumentPairs`."""
 
     rows: np.ndarray
@@ -40,7 +40,7 @@ class DocumentPairs(BatchSource):
     def _lane_count(self, limits: BatchLimits) -> int:
         return min(self.sentences, limits.rows(self._pairs.mean_length))
 
-    def ordered_plans(self, limits: BatchLimits) -> list[Sentences]:
+    def ordered_plans(self, limits: BatchLimits) -> list[DocumentPlan]:
         """Group whole documents into batches, with at most one document for each lane."""
         starts = _opens_document(self._documents)
         lanes = self._lane_count(limits)
@@ -53,12 +53,12 @@ class DocumentPairs(BatchSource):
             documents_in_batch += 1
         edges.append(len(starts))
         return [
-            Sentences(self._pairs.rows[first:stop], starts[first:stop], segment=None)
+            DocumentPlan(self._pairs.rows[first:stop], starts[first:stop], segment=None)
             for first, stop in itertools.pairwise(edges)
         ]
 
-    def training_plans(self, limits: BatchLimits, rng: np.random.Generator) -> tuple[int, Iterator[Sentences]]:
-        """Shuffle the documents into a ring, which each lane reads from a place of its own."""
+    def training_plans(self, limits: BatchLimits, rng: np.random.Generator) -> tuple[int, Iterator[DocumentPlan]]:
+        """Shuffle the documents into a ring, which each lane reads from a position of its own."""
         document_ranks = rng.permutation(self._documents[-1] + 1)
         order = np.argsort(document_ranks[self._documents], kind="stable")
         rows = self._pairs.rows[order]
@@ -66,14 +66,14 @@ class DocumentPairs(BatchSource):
         lanes = self._lane_count(limits)
         lane_offsets = np.arange(lanes) * len(rows) // lanes
 
-        def endless_plans() -> Iterator[Sentences]:
+        def endless_plans() -> Iterator[DocumentPlan]:
             for segment in itertools.count():
-                places = (lane_offsets + segment) % len(rows)
-                yield Sentences(rows[places], starts[places], segment)
+                indices = (lane_offsets + segment) % len(rows)
+                yield DocumentPlan(rows[indices], starts[indices], segment)
 
         return divide_rounding_up(len(rows), lanes), endless_plans()
 
-    def build(self, plan: Sentences, rng: np.random.Generator, part: Part) -> Batch:
+    def build(self, plan: DocumentPlan, rng: np.random.Generator, part: BatchPart) -> Batch:
         """Build a batch of pairs, and add what the model needs to find and to clear its memory."""
         batch = self._pairs.build(plan.rows, rng, part)
         if not batch:

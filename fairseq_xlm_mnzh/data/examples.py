@@ -7,23 +7,23 @@ import torch
 
 from ..modules.tensors import joined_within, padded
 from ..text.tokenising.subwords import PAD
-from .batches import Batch, Part
+from .batches import Batch, BatchPart
 from .code_switching import CodeSwitcher
-from .pairs import Side, SortedByLength, rows_and_seeds
-from .words import WordCutter, joined
+from .pairs import LengthBatchedSource, Side, rows_and_seeds
+from .words import WordGrouper, joined
 
 FIRST_LABEL = PAD + 1  # a target is a label's index plus this, since PAD marks a row that is not scored
 UNKNOWN_LABEL = PAD - 1  # the target of a label that training never saw
 
 
-class LabelledExamples(SortedByLength):
+class LabelledExamples(LengthBatchedSource):
     """Batches of labelled sentences, or of labelled pairs of sentences, in one language.
 
     The second of the `sides` has no sentences unless the examples are pairs. `targets` has each row's label, and a row
     whose target is PAD is left out. An example is cut to `most_tokens` subwords.
     """
 
-    switching: tuple[WordCutter, CodeSwitcher] | None = None
+    switching: tuple[WordGrouper, CodeSwitcher] | None = None
     other_languages: tuple[int, ...] = ()  # a batch is given as one of these, with `swap_chance`
     swap_chance = 0.0
 
@@ -36,18 +36,18 @@ class LabelledExamples(SortedByLength):
     def _row_lengths(self, sizes: np.ndarray) -> np.ndarray:
         return sizes.sum(axis=0)
 
-    def build(self, plan: np.ndarray, rng: np.random.Generator, part: Part) -> Batch:
+    def build(self, plan: np.ndarray, rng: np.random.Generator, part: BatchPart) -> Batch:
         """Build a batch with one example in each row, code-switched if `switching` is set."""
         rows, seeds = rows_and_seeds(plan, rng, part)
         if not len(rows):
             return {}
-        sides = [self._read(side, rows) for side in self.sides if side.sentences is not None]
+        sides = [self.read(side, rows) for side in self.sides if side.sentences is not None]
         examples = []
         for seed, *sentences in zip(seeds, *sides, strict=True):
             if self.switching is not None:
-                cutter, switcher = self.switching
+                grouper, switcher = self.switching
                 row_rng = random.Random(seed)
-                sentences = [np.array(joined(switcher(cutter(ids.tolist()), row_rng))) for ids in sentences]
+                sentences = [np.array(joined(switcher(grouper(ids.tolist()), row_rng))) for ids in sentences]
             examples.append(joined_within(sentences, self.most_tokens))
         language = self.sides[0].language
         if self.other_languages and rng.random() < self.swap_chance:

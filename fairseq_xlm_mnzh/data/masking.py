@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from ..text.tokenising.subwords import FIRST_TEXT_ID, MASK, PAD
-from .batches import Batch, Part
+from .batches import Batch, BatchPart
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ class Masker:
         chosen[order] = np.diff(chosen_so_far, prepend=0) > 0
         return chosen
 
-    def batch(self, tokens: Tensor, rng: np.random.Generator, part: Part, **net_input: Tensor) -> Batch:
+    def batch(self, tokens: Tensor, rng: np.random.Generator, part: BatchPart, **net_input: Tensor) -> Batch:
         """Mask all of `tokens` [rows, length], and return one `part` of the rows as a batch.
 
         `net_input` holds the model's other inputs, which have the same rows.

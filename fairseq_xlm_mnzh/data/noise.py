@@ -1,6 +1,6 @@
-"""Random changes that are made to a sentence pair as it is batched.
+"""Random transforms of a sentence pair, which are applied as it is batched.
 
-Each change takes the subword ids of the source and of the target, without their end symbols, and a random number
+Each transform takes the subword ids of the source and of the target, without their end symbols, and a random number
 generator. It returns the two sides.
 """
 
@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from ..text.tokenising.subwords import BACK_TRANSLATED, FIRST_SLOT, MASK, SPACE_MARK
 from .code_switching import CodeSwitcher
-from .words import Word, WordCutter, joined
+from .words import WordGrouper, WordIds, joined
 
 Pair = tuple[list[int], list[int]]
 _COMMON_SLOTS = 8  # only this many of the vocabulary's slots are put into monolingual text
@@ -17,20 +17,20 @@ _CHANCE_OF_FIRST_SLOTS = 0.6  # that a sentence's slots are numbered from 0, as 
 
 
 @dataclass(frozen=True)
-class Noise:
+class DenoisingNoise:
     """The noise that denoising learns to undo: it switches, shuffles, drops and masks the words of the source.
 
     `drop` and `mask` are each word's chances. A slot is neither dropped nor masked, and at least one word is kept.
     """
 
-    cutter: WordCutter
+    grouper: WordGrouper
     shuffle: float = 3.0  # words are sorted by their index plus a random number up to this
     drop: float = 0.1
     mask: float = 0.1
     switcher: CodeSwitcher | None = None
 
     def __call__(self, source: list[int], target: list[int], rng: random.Random) -> Pair:
-        words = self.cutter(source)
+        words = self.grouper(source)
         if self.switcher is not None:
             words = self.switcher(words, rng)
         moved = [(index + self.shuffle * rng.random(), word) for index, word in enumerate(words)]
@@ -44,38 +44,38 @@ class Noise:
         return joined(kept), target
 
 
-def _is_slot(word: Word) -> bool:
+def _is_slot(word: WordIds) -> bool:
     return FIRST_SLOT <= word[0] < FIRST_SLOT + _COMMON_SLOTS
 
 
 @dataclass(frozen=True)
-class Slotting:
+class SlotInsertion:
     """Replaces one or two words by slots, on both sides of a sentence that is paired with itself.
 
     A model with no real pairs thus learns to carry the slots that stand for glossary terms. `chance` is the share of
     sentences that get slots.
     """
 
-    cutter: WordCutter
+    grouper: WordGrouper
     chance: float
 
     def __call__(self, source: list[int], target: list[int], rng: random.Random) -> Pair:
         if rng.random() >= self.chance:
             return source, target
-        source_words, target_words = self.cutter(source), self.cutter(target)
+        source_words, target_words = self.grouper(source), self.grouper(target)
         if len(source_words) != len(target_words) or len(source_words) <= 2:
             return source, target
-        places = rng.sample(range(len(source_words)), rng.choice([1, 1, 2]))
+        indices = rng.sample(range(len(source_words)), rng.choice([1, 1, 2]))
         if rng.random() < _CHANCE_OF_FIRST_SLOTS:
-            slots = list(range(len(places)))
+            slots = list(range(len(indices)))
         else:
-            slots = rng.sample(range(_COMMON_SLOTS), len(places))
+            slots = rng.sample(range(_COMMON_SLOTS), len(indices))
         for words in (source_words, target_words):
-            for place, slot in zip(places, slots, strict=True):
-                if place > 0 and self.cutter.pieces[words[place][0]].startswith(SPACE_MARK):
-                    words[place] = (self.cutter.space, FIRST_SLOT + slot)
+            for index, slot in zip(indices, slots, strict=True):
+                if index > 0 and self.grouper.pieces[words[index][0]].startswith(SPACE_MARK):
+                    words[index] = (self.grouper.space, FIRST_SLOT + slot)
                 else:
-                    words[place] = (FIRST_SLOT + slot,)
+                    words[index] = (FIRST_SLOT + slot,)
         return joined(source_words), joined(target_words)
 
 

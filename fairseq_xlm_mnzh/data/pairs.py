@@ -13,11 +13,11 @@ from ..errors import UserError
 from ..modules.tensors import padded, shortened
 from ..storage.token_files import TokenList, TokenStore
 from ..text.tokenising.subwords import EOS
-from .batches import Batch, BatchLimits, BatchSource, Part
+from .batches import Batch, BatchLimits, BatchPart, BatchSource
 
 logger = logging.getLogger(__name__)
 
-Change = Callable[[list[int], list[int], random.Random], tuple[list[int], list[int]]]  # see noise.py
+PairTransform = Callable[[list[int], list[int], random.Random], tuple[list[int], list[int]]]  # see noise.py
 
 
 class Side(NamedTuple):
@@ -27,7 +27,7 @@ class Side(NamedTuple):
     sentences: TokenStore | TokenList | None  # None for the target of text that is yet to be translated
 
 
-def rows_and_seeds(plan: np.ndarray, rng: np.random.Generator, part: Part) -> tuple[np.ndarray, list[int]]:
+def rows_and_seeds(plan: np.ndarray, rng: np.random.Generator, part: BatchPart) -> tuple[np.ndarray, list[int]]:
     """Return the rows of a `plan` that belong to one `part`, and a seed for each row's random changes.
 
     Seeds are drawn for the whole plan, so a row's seed does not depend on how the batch is cut.
@@ -37,7 +37,7 @@ def rows_and_seeds(plan: np.ndarray, rng: np.random.Generator, part: Part) -> tu
     return plan[own], seeds[own].tolist()
 
 
-class SortedByLength(BatchSource):
+class LengthBatchedSource(BatchSource):
     """A source whose rows have one or two sentences, and are batched with others of a similar length.
 
     A plan is an array of row numbers. A row with a sentence of over `most_tokens` subwords is skipped in `training`,
@@ -116,29 +116,30 @@ class SortedByLength(BatchSource):
             start += len(batches[-1])
         return batches
 
-    def _read(self, side: Side, rows: np.ndarray) -> list[np.ndarray]:
+    def read(self, side: Side, rows: np.ndarray) -> list[np.ndarray]:
+        """Return one side's sentences in these `rows`, each cut to `most_tokens`."""
         assert side.sentences is not None
         return [shortened(side.sentences[row], self.most_tokens) for row in rows]
 
 
-class TranslationPairs(SortedByLength):
+class TranslationPairs(LengthBatchedSource):
     """Batches of one direction of translation, in the form that fairseq's translation models take."""
 
     references: list[str] | None = None  # the raw text of each target
     constraints: torch.Tensor | None = None  # a row for each sentence, for fairseq-interactive --constraints
-    changes: tuple[Change, ...] = ()  # made to each pair, in this order, as it is batched
+    transforms: tuple[PairTransform, ...] = ()  # applied to each pair, in this order, as it is batched
 
-    def build(self, plan: np.ndarray, rng: np.random.Generator, part: Part) -> Batch:
+    def build(self, plan: np.ndarray, rng: np.random.Generator, part: BatchPart) -> Batch:
         """Build a batch of sources, with their targets if the corpus has any."""
         rows, seeds = rows_and_seeds(plan, rng, part)
         if not len(rows):
             return {}
         source, target = self.sides
-        sources = self._read(source, rows)
-        targets = [] if target.sentences is None else self._read(target, rows)
-        if self.changes:
+        sources = self.read(source, rows)
+        targets = [] if target.sentences is None else self.read(target, rows)
+        if self.transforms:
             for index, seed in enumerate(seeds):
-                sources[index], targets[index] = self._changed(sources[index], targets[index], random.Random(seed))
+                sources[index], targets[index] = self._transformed(sources[index], targets[index], random.Random(seed))
         batch: Batch = {
             "id": torch.from_numpy(rows),
             "net_input": {
@@ -161,8 +162,8 @@ class TranslationPairs(SortedByLength):
             batch["constraints"] = self.constraints[batch["id"]]
         return batch
 
-    def _changed(self, source: np.ndarray, target: np.ndarray, rng: random.Random) -> list[np.ndarray]:
+    def _transformed(self, source: np.ndarray, target: np.ndarray, rng: random.Random) -> list[np.ndarray]:
         pair = source[:-1].tolist(), target[:-1].tolist()
-        for change in self.changes:
-            pair = change(*pair, rng)
+        for transform in self.transforms:
+            pair = transform(*pair, rng)
         return [shortened(np.array([*side, EOS]), self.most_tokens) for side in pair]

@@ -11,10 +11,10 @@ import torch
 from ..modules.tensors import padded
 from ..storage.token_files import TokenStore
 from ..text.tokenising.subwords import PAD
-from .batches import Batch, BatchLimits, BatchSource, Part, divide_rounding_up
+from .batches import Batch, BatchLimits, BatchPart, BatchSource, divide_rounding_up
 from .code_switching import CodeSwitcher
 from .masking import Masker
-from .words import WordCutter, joined
+from .words import WordGrouper, joined
 
 # The least length of a lane in evaluation. Its first window has no memory, so short lanes would raise the perplexity.
 _FEWEST_SCORED_WINDOWS = 50
@@ -49,7 +49,7 @@ class MaskedStream(Stream):
     def __init__(self, name: str, language: int, store: TokenStore, window: int, masker: Masker) -> None:
         super().__init__(name, language, store, window)
         self.masker = masker
-        self.switching: tuple[WordCutter, CodeSwitcher] | None = None
+        self.switching: tuple[WordGrouper, CodeSwitcher] | None = None
 
     def ordered_plans(self, limits: BatchLimits) -> list[Windows]:
         starts = np.arange(self.window_count) * self.window
@@ -67,14 +67,14 @@ class MaskedStream(Stream):
 
         return self._batch_count(limits), endless_plans()
 
-    def build(self, plan: Windows, rng: np.random.Generator, part: Part) -> Batch:
+    def build(self, plan: Windows, rng: np.random.Generator, part: BatchPart) -> Batch:
         """Build a masked batch, which is first code-switched if `switching` is set."""
         rows = [self.store.span(start, length) for start, length in zip(plan.starts, plan.lengths, strict=True)]
         if self.switching is not None:
-            cutter, switcher = self.switching
+            grouper, switcher = self.switching
             switching_rng = random.Random(int(rng.integers(1 << 62)))
             for index, row in enumerate(rows):
-                words = switcher(cutter(row.tolist()), switching_rng)
+                words = switcher(grouper(row.tolist()), switching_rng)
                 rows[index] = np.array(joined(words)[: self.window])
         tokens = padded(rows)
         return self.masker.batch(tokens, rng, part, languages=torch.full((len(tokens), 1), self.language))
@@ -109,7 +109,7 @@ class CausalStream(Stream):
         endless_plans = (Windows(starts + segment * self.window, lengths, segment) for segment in itertools.count())
         return segments, endless_plans
 
-    def build(self, plan: Windows, rng: np.random.Generator, part: Part) -> Batch:
+    def build(self, plan: Windows, rng: np.random.Generator, part: BatchPart) -> Batch:
         """Build a batch whose target is the planned windows, and whose input is the same text one token earlier."""
         own = part.of(len(plan.starts))
         if own.start == own.stop:

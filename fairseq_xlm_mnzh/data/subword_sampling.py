@@ -18,18 +18,18 @@ def merge_table(pieces: Sequence[str]) -> dict[int, tuple[int, int]]:
         parts = list(piece)
         while len(parts) > 2:
             neighbours = [left + right for left, right in itertools.pairwise(parts)]
-            merges = [(ids[merged], place) for place, merged in enumerate(neighbours) if merged in ids]
+            merges = [(ids[merged], position) for position, merged in enumerate(neighbours) if merged in ids]
             if not merges:
                 break
-            _, place = min(merges)  # sentencepiece numbers merged pieces in the order in which it applies them
-            parts[place : place + 2] = [neighbours[place]]
+            _, position = min(merges)  # sentencepiece numbers merged pieces in the order in which it applies them
+            parts[position : position + 2] = [neighbours[position]]
         if len(parts) == 2 and all(part in ids for part in parts):
             table[index] = ids[parts[0]], ids[parts[1]]
     return table
 
 
 class SubwordSampling:
-    """A change to training pairs that cuts each piece in two with the given `chance`, and likewise each half.
+    """A transform of training pairs that cuts each piece in two with the given `chance`, and likewise each half.
 
     A source that is in a public model's subwords stays as it is.
     """

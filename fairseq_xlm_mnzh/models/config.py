@@ -10,7 +10,7 @@ from ..errors import UserError
 from ..storage.shape import DropoutRates, StackShape
 
 
-class Size(NamedTuple):
+class Architecture(NamedTuple):
     """The dimensions that an --arch gives each stack."""
 
     layers: int
@@ -24,10 +24,10 @@ class Size(NamedTuple):
 
 
 SIZES = {
-    "transformer_xl": Size(6, 1024, 4096, 8, lr=1e-4, warmup_updates=4000, max_tokens=4096),
-    "transformer_xl_base": Size(6, 512, 2048, 8, lr=5e-4, warmup_updates=4000, max_tokens=4096),
-    "transformer_xl_small": Size(3, 256, 1024, 4, lr=1.5e-3, warmup_updates=400, max_tokens=1500),
-    "transformer_xl_tiny": Size(2, 128, 512, 4, lr=2e-3, warmup_updates=200, max_tokens=1024),
+    "transformer_xl": Architecture(6, 1024, 4096, 8, lr=1e-4, warmup_updates=4000, max_tokens=4096),
+    "transformer_xl_base": Architecture(6, 512, 2048, 8, lr=5e-4, warmup_updates=4000, max_tokens=4096),
+    "transformer_xl_small": Architecture(3, 256, 1024, 4, lr=1.5e-3, warmup_updates=400, max_tokens=1500),
+    "transformer_xl_tiny": Architecture(2, 128, 512, 4, lr=2e-3, warmup_updates=200, max_tokens=1024),
 }
 DEFAULT_ARCHITECTURE = "transformer_xl_small"
 _DIMENSIONS = ("layers", "embed_dim", "ffn_embed_dim", "attention_heads")
@@ -46,25 +46,26 @@ def option(default: Any, text: str, **metadata: str) -> Any:
 
 @dataclass
 class TransformerXLConfig(FairseqDataclass):
-    """The options of the model. A size that is None is taken from --arch."""
+    """The options of the model. A masked LM is an encoder, and a causal LM a decoder."""
 
-    encoder_layers: Optional[int] = option(None, "layers of the encoder or masked LM (default: by --arch)")
-    encoder_embed_dim: Optional[int] = option(None, "its width")
-    encoder_ffn_embed_dim: Optional[int] = option(None, "its feed-forward width")
-    encoder_attention_heads: Optional[int] = option(None, "its attention heads")
-    decoder_layers: Optional[int] = option(None, "layers of the decoder or causal LM (default: by --arch)")
-    decoder_embed_dim: Optional[int] = option(None, "its width")
-    decoder_ffn_embed_dim: Optional[int] = option(None, "its feed-forward width")
-    decoder_attention_heads: Optional[int] = option(None, "its attention heads")
+    encoder_layers: Optional[int] = option(None, "the encoder's number of layers (default: by --arch)")
+    encoder_embed_dim: Optional[int] = option(None, "the encoder's width (default: by --arch)")
+    encoder_ffn_embed_dim: Optional[int] = option(None, "the encoder's feed-forward width (default: by --arch)")
+    encoder_attention_heads: Optional[int] = option(None, "the encoder's number of heads (default: by --arch)")
+    decoder_layers: Optional[int] = option(None, "the decoder's number of layers (default: by --arch)")
+    decoder_embed_dim: Optional[int] = option(None, "the decoder's width (default: by --arch)")
+    decoder_ffn_embed_dim: Optional[int] = option(None, "the decoder's feed-forward width (default: by --arch)")
+    decoder_attention_heads: Optional[int] = option(None, "the decoder's number of heads (default: by --arch)")
 
-    positions: Positions = option("relative", "Transformer-XL's relative attention, or XLM's learned positions")
-    max_positions: int = option(512, "the most subwords in a sentence")
-    norm: Norm = option("pre", "layer norm before each block, or after it as in XLM")
-    embedding_norm: bool = option(False, "layer norm after the embeddings, as in XLM")
+    positions: Positions = option("relative", "use Transformer-XL's relative positions, or XLM's learned absolute ones")
+    max_positions: int = option(512, "the greatest number of subwords in a sentence")
+    norm: Norm = option("pre", "apply layer norm before each block, or after it as in XLM")
+    embedding_norm: bool = option(False, "apply layer norm to the embeddings, as in XLM")
     norm_eps: float = option(1e-5, "the epsilon of every layer norm")
     no_scale_embedding: bool = option(False, "do not multiply embeddings by the root of the width, as in XLM")
     share_embeddings: Sharing = option(
-        "auto", "one token table for encoder and decoder; auto: unless their widths or --init-… files differ"
+        "auto",
+        "tie the encoder's and decoder's token embeddings; auto does unless their widths or --init-… files differ",
     )
 
     dropout: float = option(0.1, "dropout on embeddings and on each block's output")
@@ -75,9 +76,11 @@ class TransformerXLConfig(FairseqDataclass):
     init_encoder: Optional[str] = option(
         None, "start the encoder or masked LM from this LM checkpoint, or from XLM-R or a BERT: hf:NAME or a folder"
     )
-    frozen_layers: int = option(0, "leave the encoder's embeddings and this many of its first layers as they start")
+    frozen_layers: int = option(0, "do not train the encoder's embeddings and this many of its first layers")
     init_decoder: Optional[str] = option(None, "start the decoder or causal LM from this LM checkpoint")
-    init_embeddings: Optional[str] = option(None, "start the other stacks' token tables from this folder of mnzh align")
+    init_embeddings: Optional[str] = option(
+        None, "start token embeddings that come from no LM from this folder of mnzh align, or this .vec file"
+    )
 
 
 def stack_shape(

@@ -42,7 +42,7 @@ def adversarial_mapping(sources: Tensor, targets: Tensor, start: Tensor, steps: 
 
     Args:
         sources: The unit vectors of the source's words, commonest first: [words, width].
-        targets: The same for the target.
+        targets: The unit vectors of the target's words.
         start: The map to start from: [width, width].
         steps: How many times to update the map.
         hidden: The width of the discriminator's layers.

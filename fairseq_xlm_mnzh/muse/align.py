@@ -12,13 +12,13 @@ import torch
 from torch import Tensor
 
 from ..errors import UserError
+from ..storage.checkpoints import chosen_checkpoint, read_checkpoint
 from ..storage.outputs import output_entries
 from ..storage.prepared_folder import PreparedFolder
 from ..text.tokenising.subwords import FIRST_TEXT_ID, SPACE_MARK
 from .adversarial import adversarial_mapping, first_mappings
 from .dictionaries import Lexicon, WordPairs, evaluate, read_word_pairs
 from .mapping import mean_cosine, procrustes, refined
-from .model_table import table_vectors
 from .self_learning import guess_by_similarities, self_learned
 from .similarity import correlations, read_ratings
 from .vectors import SOURCE_FILE, TARGET_FILE, Vectors, read_vectors
@@ -66,7 +66,7 @@ def align(options: AlignOptions) -> dict[str, Any]:
     _check(options, method)
     inputs = [options.source, options.target, options.dictionary, options.evaluate, options.similarity, options.model]
     with output_entries(options.out, _OUTPUTS, inputs) as scratch:
-        source, target, report = _aligned(options, method)
+        source, target, report = _align_vectors(options, method)
         source.write(scratch / SOURCE_FILE)
         target.write(scratch / TARGET_FILE)
         (scratch / REPORT).write_text(json.dumps(report, indent=2) + "\n", encoding="utf-8")
@@ -81,18 +81,7 @@ def _method(options: AlignOptions) -> str:
     return PROCRUSTES if options.dictionary else SELF_LEARNING
 
 
-def _reported_sizes(folder: Path) -> dict[str, int] | None:
-    """Return the number of words in each vector file by a folder's report, or None if that is not an alignment's."""
-    try:
-        report = json.loads((folder / REPORT).read_bytes())
-        if report["method"] not in (PROCRUSTES, SELF_LEARNING, ADVERSARIAL, CONCAT, MODEL):
-            return None
-        return dict(zip((SOURCE_FILE, TARGET_FILE), report["words"], strict=True))
-    except (OSError, ValueError, KeyError, TypeError):
-        return None
-
-
-def _aligned(options: AlignOptions, method: str) -> tuple[Vectors, Vectors, dict[str, Any]]:
+def _align_vectors(options: AlignOptions, method: str) -> tuple[Vectors, Vectors, dict[str, Any]]:
     ratings = read_ratings(options.similarity, options.encoding) if options.similarity else None
     torch.manual_seed(options.seed)
     if options.data is None:
@@ -100,7 +89,7 @@ def _aligned(options: AlignOptions, method: str) -> tuple[Vectors, Vectors, dict
     else:
         source, target = _train(options, options.data, method)
     if options.words and options.data is not None:
-        from .whole_words import whole_words
+        from .fasttext import whole_words
 
         folder = PreparedFolder(options.data)
         source, target = (whole_words(side, folder, options.max_words) for side in (source, target))
@@ -146,8 +135,8 @@ def _check_numbers(options: AlignOptions) -> None:
 
 def _check_paths(options: AlignOptions) -> None:
     # The report of mnzh prepare has the same name, and we wrote it, so the usual check would let it go.
-    if (options.out / REPORT).exists() and _reported_sizes(options.out) is None:
-        raise UserError(f"{options.out / REPORT} is not an alignment's, and would be replaced. Choose another --out.")
+    if (report := options.out / REPORT).is_file() and b'"method":' not in report.read_bytes()[:20]:
+        raise UserError(f"{report} is not an alignment's, and would be replaced. Choose another --out.")
     # Dictionaries are read only after training, so a mistyped path is caught here. It may also be a prefix.
     for argument in (options.dictionary, options.evaluate):
         if not argument or "=" in argument:
@@ -201,11 +190,13 @@ def _two_languages(options: AlignOptions, folder: PreparedFolder) -> list[str]:
 
 
 def _model_vectors(model: Path, folder: PreparedFolder, is_used: np.ndarray) -> Vectors:
-    """Return a model's vectors for the pieces that the text uses, without its special symbols."""
-    table = table_vectors(model, folder)
-    rows = np.flatnonzero(is_used[: len(table.words)])
-    rows = rows[rows >= FIRST_TEXT_ID]
-    return Vectors([table.words[row] for row in rows], table.matrix[rows])
+    """Return a model's token embeddings for the pieces that the text uses, without its special symbols."""
+    checkpoint = read_checkpoint(chosen_checkpoint(model))
+    record = checkpoint.record
+    record.check_use(str(checkpoint.path), record.kind, folder)
+    table = checkpoint.weights[f"{next(iter(record.stacks))}.stack.embeddings.tokens.weight"].float().numpy()
+    rows = FIRST_TEXT_ID + np.flatnonzero(is_used[FIRST_TEXT_ID : len(table)])
+    return Vectors([folder.pipeline.subwords.pieces[row] for row in rows], table[rows])
 
 
 def _own_vectors(joint: Vectors, folder: PreparedFolder, counts: np.ndarray, least_count: int) -> Vectors:

@@ -1,11 +1,11 @@
-"""Trains fastText vectors for the subwords of a prepared folder, with gensim."""
+"""Trains fastText vectors for the subwords of a prepared folder, with gensim, and averages them into whole words."""
 
 import logging
-import sys
 import tempfile
+from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import IO
 
 import numpy as np
 from gensim.models import FastText
@@ -14,9 +14,14 @@ from tqdm import tqdm
 
 from ..corpus.workers import usable_cores
 from ..errors import UserError
+from ..progress import counter
 from ..storage.prepared_folder import PreparedFolder
 from ..storage.token_files import open_tokens
+from ..text.languages import is_chinese
+from ..text.tokenising.segmenters import Jieba
 from ..text.tokenising.subwords import EOS
+from ..text.tokenising.word_list import spellings_in
+from .dictionaries import Lexicon, Rows
 from .vectors import Vectors
 
 LEAST_COUNT = 2  # a rarer word gets no vector
@@ -30,13 +35,11 @@ _CHUNK = 1 << 20  # so many tokens are turned into text at a time
 logging.getLogger("gensim").setLevel(logging.WARNING)  # importing fairseq turns on every library's INFO
 
 
-class _Progress(CallbackAny2Vec):
-    """Shows gensim's epochs as a progress bar."""
+@dataclass
+class _EpochCounter(CallbackAny2Vec):
+    """Advances a progress bar after each of gensim's epochs."""
 
-    def __init__(self, label: str, epochs: int) -> None:
-        self.bar = tqdm(
-            desc=label, total=epochs, unit=" epochs", delay=2, mininterval=0.2 if sys.stderr.isatty() else 15
-        )
+    bar: tqdm
 
     def on_epoch_end(self, model: FastText) -> None:
         self.bar.update()
@@ -57,7 +60,11 @@ def train_vectors(
     with tempfile.TemporaryDirectory() as scratch:
         path = Path(scratch, "text")
         with path.open("w", encoding="utf-8", newline="\n") as file:
-            tokens = sum(_write_text(folder, language, file) for language in languages)
+            tokens = 0
+            for language in languages:
+                for sentence in training_sentences(folder, language):
+                    file.write(f"{sentence}\n")
+                    tokens += sentence.count(" ") + 1
         epochs = epochs or int(np.clip(_TOKENS_TO_READ // tokens, _FEWEST_EPOCHS, _MOST_EPOCHS))
         workers = 1 if tokens < _ONE_THREAD_BELOW else usable_cores()
         model = FastText(
@@ -66,19 +73,10 @@ def train_vectors(
         model.build_vocab(corpus_file=str(path))
         if len(model.wv) < 2:
             raise UserError(f"{folder.path} has too little text in {' and '.join(languages)}. Prepare it with more.")
-        progress = _Progress(f"fastText ({', '.join(languages)})", epochs)
-        model.train(corpus_file=str(path), total_words=model.corpus_total_words, epochs=epochs, callbacks=[progress])
-        progress.bar.close()
+        with counter(f"fastText ({', '.join(languages)})", epochs, 0, "epochs") as bar:
+            words, callbacks = model.corpus_total_words, [_EpochCounter(bar)]
+            model.train(corpus_file=str(path), total_words=words, epochs=epochs, callbacks=callbacks)
     return Vectors(list(model.wv.index_to_key), model.wv.vectors)
-
-
-def _write_text(folder: PreparedFolder, language: str, file: IO[str]) -> int:
-    """Write a language's training sentences to a file, and return about how many tokens they have."""
-    total = 0
-    for sentence in training_sentences(folder, language):
-        file.write(f"{sentence}\n")
-        total += sentence.count(" ") + 1
-    return total
 
 
 def training_sentences(folder: PreparedFolder, language: str) -> Iterator[str]:
@@ -93,3 +91,23 @@ def training_sentences(folder: PreparedFolder, language: str) -> Iterator[str]:
             text = unfinished + "".join(spellings[tokens[start : start + _CHUNK]])
             *sentences, unfinished = text.split("\n")
             yield from sentences
+
+
+def whole_words(lexicon: Lexicon, folder: PreparedFolder, most: int) -> Lexicon:
+    """Return vectors for the `most` commonest words, each the mean of its subwords. jieba finds Chinese words."""
+    find_words = Jieba() if is_chinese(lexicon.language) else spellings_in
+    counts: Counter[str] = Counter()
+    for pieces in training_sentences(folder, lexicon.language):
+        sentence = folder.pipeline.from_pieces(pieces)
+        counts.update(word.strip(" ") for word in find_words(sentence))
+
+    rows_by_word: dict[str, Rows] = {}
+    for word, count in counts.most_common():
+        if count < LEAST_COUNT or len(rows_by_word) == most:
+            break
+        if word[:1].isalpha() and " " not in word:  # a .vec file cannot hold a word with a space
+            rows = lexicon.rows(word)
+            if rows:
+                rows_by_word[word] = rows
+    vectors = Vectors(list(rows_by_word), lexicon.means(list(rows_by_word.values())).numpy())
+    return Lexicon(vectors, lexicon.language, folder.pipeline, has_whole_words=True)

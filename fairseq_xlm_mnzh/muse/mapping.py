@@ -26,7 +26,7 @@ def _blocks(queries: Tensor, keys: Tensor) -> Iterator[Tensor]:
         yield block @ keys.T
 
 
-def crowding(similarities: Tensor) -> Tensor:
+def neighbourhood_similarity(similarities: Tensor) -> Tensor:
     """Return each row's mean similarity to its nearest neighbours, which is high for a hub."""
     return similarities.topk(min(NEIGHBOURS, similarities.size(1)), sorted=False).values.mean(dim=1)
 
@@ -37,7 +37,7 @@ def nearest(queries: Tensor, keys: Tensor, peers: Tensor, count: int = 1) -> Ten
     The measure is cross-domain similarity local scaling (CSLS). It marks down a hub: a key that is near many of the
     `peers`, which are all the words of the queries' language.
     """
-    penalties = torch.cat([crowding(block) for block in _blocks(keys, peers)])
+    penalties = torch.cat([neighbourhood_similarity(block) for block in _blocks(keys, peers)])
     count = min(count, len(keys))
     return torch.cat([(2 * block - penalties).topk(count).indices for block in _blocks(queries, keys)])
 

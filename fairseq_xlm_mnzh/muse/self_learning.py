@@ -7,7 +7,7 @@ from torch import Tensor
 from torch.nn.functional import normalize
 
 from ..progress import shown
-from .mapping import best_matches, crowding, procrustes
+from .mapping import best_matches, neighbourhood_similarity, procrustes
 
 WORDS = 4000  # only so many of the commonest words take part
 _FIRST_KEPT_SHARE = 0.1  # of the candidate translations
@@ -66,7 +66,11 @@ def self_learned(sources: Tensor, targets: Tensor, guess: Guess, label: str) -> 
             kept_share = min(1.0, 2 * kept_share)
             stalled_rounds = 0
 
-        scores = 2 * similarities - crowding(similarities)[:, None] - crowding(similarities.T)  # CSLS
+        scores = (
+            2 * similarities
+            - neighbourhood_similarity(similarities)[:, None]
+            - neighbourhood_similarity(similarities.T)
+        )  # CSLS
         if kept_share < 1:
             scores.masked_fill_(torch.rand_like(scores) > kept_share, -torch.inf)
         source_rows, target_rows = _both_ways(scores.max(dim=1).indices, scores.max(dim=0).indices)

@@ -1,10 +1,8 @@
 """Holds word vectors, and reads and writes them in the .vec text format of fastText and word2vec."""
 
-import itertools
 import logging
 import re
-import tempfile
-from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -18,10 +16,6 @@ from ..progress import shown
 logger = logging.getLogger(__name__)
 
 SOURCE_FILE, TARGET_FILE = "source.vec", "target.vec"
-# Decimal numbers, each after a space. This leaves out nan and inf, which float() would take.
-_NUMBERS = re.compile(r"(?: [-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?)+")
-
-_Rows = Iterator[tuple[int, list[str]]]  # the number and the fields of each line
 
 
 @dataclass(frozen=True)
@@ -60,65 +54,38 @@ def unit(matrix: np.ndarray) -> np.ndarray:
 
 
 def read_vectors(path: Path, most: int | None = None, encoding: str | None = None) -> Vectors:
-    """Read the first `most` words of a .vec file, whose first line may give the numbers of words and dimensions."""
-    from gensim.models import KeyedVectors
+    """Read the first `most` words of a .vec file, whose first line may give the numbers of words and dimensions.
 
-    with tempfile.TemporaryDirectory() as folder:
-        tidy = Path(folder, "tidy.vec")
-        with tidy.open("w", encoding="utf-8", newline="\n") as file:
-            file.writelines(_tidy_lines(path, most, encoding))
-        vectors = KeyedVectors.load_word2vec_format(str(tidy), no_header=True)
-    if not np.isfinite(vectors.vectors).all():
-        raise UserError(f"{path} has numbers too large for 32 bits. Give a .vec file of fastText or word2vec.")
-    return Vectors(vectors.index_to_key, vectors.vectors)
-
-
-def _tidy_lines(path: Path, most: int | None, encoding: str | None) -> Iterator[str]:
-    """Yield the lines as gensim needs them, with single spaces and no repeated words.
-
-    Each line is checked here, since gensim would not name a faulty one.
+    gensim's reader is not used, since it names no faulty line, and takes a word with one number for a whole vector.
     """
-    promised, width, rows = _after_header(_fields(path, encoding))
-    words: set[str] = set()
-    read = 0
-    for number, (word, *fields) in shown(rows, f"reading {path}"):
-        if len(words) == most:
+    vectors: dict[str, np.ndarray] = {}
+    promised = width = read = 0
+    for number, line in enumerate(shown(read_lines(path, encoding), f"reading {path}"), 1):
+        fields = re.findall(r"[^ \t]+", line)  # a plain split() would also cut at a suffix's connector
+        if not width and len(fields) == 2 and all(field.isascii() and field.isdigit() for field in fields):
+            promised, width = map(int, fields)
+        elif fields and len(vectors) == most:
             logger.warning(f"{path}: only the first {most:,} words are read")
+            promised = read
             break
-        read += 1
-        numbers = " " + " ".join(fields)
-        if width < 2 or len(fields) != width or not _NUMBERS.fullmatch(numbers):
-            count = f"{width} finite numbers" if width > 1 else "its numbers"
-            raise UserError(
-                f"{path}, line {number}: this is not a word followed by {count}. "
-                "Give a .vec file in text form, or mend the line."
-            )
-        if word not in words:
-            words.add(word)
-            yield f"{word}{numbers}\n"
-    else:  # the whole file was read
-        if read < promised:
-            raise UserError(f"{path} promises {promised:,} words and has {read:,}. It is cut short: copy it again.")
-    if len(words) < 2:
+        elif fields:
+            width, read = width or len(fields) - 1, read + 1
+            vectors.setdefault(fields[0], _parse_vector(fields[1:], width, f"{path}, line {number}"))
+    if read < promised:
+        raise UserError(f"{path} promises {promised:,} words and has {read:,}. It is cut short: copy it again.")
+    if len(vectors) < 2:
         raise UserError(f"{path} has fewer than two vectors. Give a .vec file of fastText or word2vec.")
-    if read > len(words):
-        logger.warning(f"{path}: {read - len(words):,} words repeat an earlier one, and are not used")
+    if read > len(vectors):
+        logger.warning(f"{path}: {read - len(vectors):,} words repeat an earlier one, and are not used")
+    return Vectors(list(vectors), np.stack(list(vectors.values())))
 
 
-def _after_header(rows: _Rows) -> tuple[int, int, _Rows]:
-    """Return the number of words that the header promises, or 0 if there is none, their width, and their rows."""
-    first = next(rows, None)
-    if first is None:
-        return 0, 0, rows
-    _, fields = first
-    if len(fields) == 2 and all(field.isascii() and field.isdigit() for field in fields):
-        return int(fields[0]), int(fields[1]), rows
-    return 0, len(fields) - 1, itertools.chain([first], rows)
-
-
-def _fields(path: Path, encoding: str | None) -> _Rows:
-    """Yield the lines that are not blank. Only spaces and tabs separate fields, since a word may hold a connector."""
-    for number, line in enumerate(read_lines(path, encoding), 1):
-        fields = list(filter(None, line.replace("\t", " ").split(" ")))
-        if fields:
-            yield number, fields
+def _parse_vector(numbers: list[str], width: int, where: str) -> np.ndarray:
+    with suppress(ValueError), np.errstate(over="ignore"):
+        vector = np.array(numbers, dtype=np.float32)
+        if len(vector) == width > 1 and np.isfinite(vector).all():
+            return vector
+    count = f"{width} finite numbers" if width > 1 else "its numbers"
+    raise UserError(
+        f"{where}: this is not a word followed by {count}. Give a .vec file in text form, or mend the line."
+    )

@@ -19,8 +19,8 @@ _LEAST_LR_SHARE = 1e-3  # at a rate of 0, fairseq may stop early
 class LinearScheduleConfig(FairseqDataclass):
     """The options of xlm_linear, and those of fairseq's own that it reads."""
 
-    warmup_updates: int = option(0, "updates over which the rate first rises")
-    final_lr_share: float = option(0.0, "the share of --lr that is left at the end")
+    warmup_updates: int = option(0, "the number of updates over which the learning rate rises to --lr")
+    final_lr_share: float = option(0.0, "the learning rate at the end of the run, as a share of --lr")
     lr: List[float] = II("optimization.lr")  # noqa: UP006
     max_update: int = II("optimization.max_update")
     stop_time_hours: float = II("optimization.stop_time_hours")

@@ -46,8 +46,8 @@ class MixedPrecisionOptimizer(FP16Optimizer):
 
     def _views(self, buffer: Tensor) -> list[Tensor]:
         """Cut a flat buffer into one view for each weight, in that weight's shape."""
-        places = zip(self._starts, self._shapes, strict=True)
-        return [buffer[start : start + shape.numel()].view(shape) for start, shape in places]
+        layout = zip(self._starts, self._shapes, strict=True)
+        return [buffer[start : start + shape.numel()].view(shape) for start, shape in layout]
 
     def zero_grad(self) -> None:
         """Clear the gradients, and the factor that is waiting to be applied to them."""

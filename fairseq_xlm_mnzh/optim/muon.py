@@ -97,8 +97,8 @@ class Muon(torch.optim.Optimizer):
 class MuonConfig(FairseqDataclass):
     """The options of xlm_muon."""
 
-    weight_decay: float = option(0.0, "each update shrinks the weights by this times the rate")
-    table_rate: float = option(1.0, "the token table learns at this share of the rate")
+    weight_decay: float = option(0.0, "each update shrinks the weights by this times the learning rate")
+    table_rate: float = option(1.0, "the learning rate of the token embeddings, as a share of --lr")
     lr: List[float] = II("optimization.lr")  # noqa: UP006
 
 

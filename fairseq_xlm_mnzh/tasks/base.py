@@ -46,9 +46,11 @@ class XlmConfig(FairseqDataclass):
     """The options of every task, followed by those of fairseq's own that a task must read."""
 
     data: str = field(default=MISSING, metadata={"help": "the bin folder that mnzh prepare wrote"})
-    langs: Optional[str] = option(None, "use only these of the folder's languages, such as mn,zh")
-    sampling_alpha: float = option(0.7, "a batch's language or pair is drawn by its sentences to this power")
-    cpu_bf16: bool = option(False, "train with matrix products in bfloat16, if this CPU has instructions for them")
+    langs: Optional[str] = option(None, "use only these of the data folder's languages, such as mn,zh")
+    sampling_alpha: float = option(
+        0.7, "each batch's language or pair is drawn in proportion to its number of sentences to this power"
+    )
+    cpu_bf16: bool = option(False, "on a CPU with AVX-512 BF16, train with matrix products in bfloat16")
     fp32: bool = option(False, "train on a GPU in full precision (default: --bf16 where the card has it, else --fp16)")
 
     cpu: bool = II("common.cpu")
@@ -70,7 +72,7 @@ class XlmTask(FairseqTask):
 
     kind: str
     criterion_name: str
-    figures: tuple[str, ...] = ("ppl",)  # logged overall and for each group
+    metric_names: tuple[str, ...] = ("ppl",)  # logged overall and for each group
 
     def __init__(self, cfg: XlmConfig) -> None:
         super().__init__(cfg)
@@ -128,7 +130,7 @@ class XlmTask(FairseqTask):
 
     @classmethod
     def default_best_metric(cls, args: Namespace) -> str:
-        """Return the figure that chooses the best checkpoint, unless the user names one."""
+        """Return the metric that chooses the best checkpoint, unless the user names one."""
         return "loss"
 
     # Models and checkpoints.
@@ -164,7 +166,7 @@ class XlmTask(FairseqTask):
     def _request(self, from_checkpoint: bool) -> ModelRequest:
         if not from_checkpoint:
             earlier = self._model_to_continue()
-            return ModelRequest(self.kind, self.folder, self.model_facts(), resuming=earlier, states=self.state_store())
+            return ModelRequest(self.kind, self.folder, self.model_facts(), resuming=earlier, states=self.state_store)
         facts = {} if self._loading else self.model_facts()
         return ModelRequest(self.kind, self.folder, facts, loading=self._loading)
 
@@ -190,8 +192,9 @@ class XlmTask(FairseqTask):
         """Return the fields of a new model's record that the task decides."""
         return {"directions": self.directions}
 
+    @cached_property
     def state_store(self) -> StateStore | None:
-        """Return the store of word states that a new model is to train on, if there is one."""
+        """The store of --aligned-states, if the task has one. Translating needs none, so only training opens it."""
         return None
 
     def _model_to_continue(self) -> Checkpoint | StartingModel | None:
@@ -203,7 +206,7 @@ class XlmTask(FairseqTask):
             checkpoint.record.check_text(path, self.folder.manifest.vocabulary_hash, self.folder.languages, cfg.data)
             return checkpoint
         if cfg.finetune_from_model:
-            return fine_tuning.read_starting_model(cfg.finetune_from_model, self.folder, self.state_store())
+            return fine_tuning.read_starting_model(cfg.finetune_from_model, self.folder, self.state_store)
         return None
 
     def build_criterion(self, cfg: Any) -> GroupedCrossEntropy:
@@ -242,7 +245,7 @@ class XlmTask(FairseqTask):
 
     @property
     def most_tokens(self) -> int:
-        """The longest sentence that the model takes."""
+        """The number of tokens in the longest sentence that the model takes."""
         assert self.record is not None, "build the model before loading data"
         return min(stack.shape.max_positions for stack in self.record.stacks.values())
 
@@ -268,7 +271,7 @@ class XlmTask(FairseqTask):
         for source in self.datasets[split].sources:
             logger.info(f"{split} {source.name}: {source.sentences:,} sentences")
         if self._selects_checkpoints:
-            self._check_best_metric(self.logged_figures(self.datasets[split].groups))
+            self._check_best_metric(self.logged_metrics(self.datasets[split].groups))
 
     def _found(self, split: str, sources: Sequence[BatchSource]) -> Sequence[BatchSource]:
         if not sources:
@@ -287,12 +290,12 @@ class XlmTask(FairseqTask):
             logger.info(f"{label} {source.name}: {source.sentences:,} sentences, {share:.1%} of the batches")
         return Split(sources, True, self.cfg.sampling_alpha)
 
-    def logged_figures(self, groups: Sequence[str]) -> list[str]:
-        """Return the figures that can choose the best checkpoint, when validation has these groups."""
-        return ["loss", *self.figures, *(f"{figure}_{group}" for figure in self.figures for group in groups)]
+    def logged_metrics(self, groups: Sequence[str]) -> list[str]:
+        """Return the metrics that can choose the best checkpoint, when validation has these groups."""
+        return ["loss", *self.metric_names, *(f"{metric}_{group}" for metric in self.metric_names for group in groups)]
 
     def _check_best_metric(self, known: list[str]) -> None:
-        """Otherwise a mistyped name fails only after the first epoch."""
+        """Refuse a metric that is never logged, which would otherwise fail only after the first epoch."""
         if self.cfg.best_checkpoint_metric not in known:
             raise UserError(
                 f"--best-checkpoint-metric {self.cfg.best_checkpoint_metric} is not logged. "

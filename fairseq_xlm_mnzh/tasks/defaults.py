@@ -59,7 +59,7 @@ def set_training_defaults(parser: ArgumentParser, architecture: str | None, crit
 def complete_arguments(args: Namespace, best_metric: str) -> None:
     """Fill in the options that depend on those which the user gave: the batch size, when to stop, and the precision.
 
-    `best_metric` is the task's own choice of the figure that picks the best checkpoint.
+    `best_metric` is the task's own choice of the metric that picks the best checkpoint.
     """
     is_interactive = hasattr(args, "buffer_size")
     if args.max_tokens is None and args.batch_size is None and not is_interactive:

@@ -24,8 +24,8 @@ from .validation.retrieval import retrieval_counts
 class LanguageModelConfig(XlmConfig):
     """The options that all the language models' tasks have."""
 
-    tokens_per_sample: int = option(256, "the length of a window of monolingual text")
-    with_pair_text: bool = option(False, "add each language's side of the pairs to its monolingual files")
+    tokens_per_sample: int = option(256, "the number of tokens in each row of a monolingual batch")
+    with_pair_text: bool = option(False, "also read each side of the training pairs as monolingual text")
 
 
 class LanguageModelTask(XlmTask):
@@ -85,12 +85,12 @@ class LanguageModelTask(XlmTask):
 
         return side(pair[0]), side(pair[1])
 
-    def logged_figures(self, groups: Sequence[str]) -> list[str]:
-        """Return the figures that can choose the best checkpoint, with those of retrieval if there are pairs."""
-        figures = super().logged_figures(groups)
+    def logged_metrics(self, groups: Sequence[str]) -> list[str]:
+        """Return the metrics that can choose the best checkpoint, with those of retrieval if there are pairs."""
+        metrics = super().logged_metrics(groups)
         if self._retrieval_pairs:
-            figures += ["retrieval", *(f"retrieval_{name}" for name in self._retrieval_pairs)]
-        return figures
+            metrics += ["retrieval", *(f"retrieval_{name}" for name in self._retrieval_pairs)]
+        return metrics
 
     def valid_step(self, sample: Batch, model: Any, criterion: Any) -> tuple[Tensor, int, dict[str, Any]]:
         """Score a validation batch. The first batch of a validation also carries the counts of retrieval."""
@@ -103,7 +103,7 @@ class LanguageModelTask(XlmTask):
         return loss, sample_size, logging_output
 
     def reduce_metrics(self, logging_outputs: Sequence[Mapping[str, Any]], criterion: Any) -> None:
-        """Log the criterion's figures, and in validation the percentage of sentences that were retrieved."""
+        """Log the criterion's metrics, and in validation the percentage of sentences that were retrieved."""
         super().reduce_metrics(logging_outputs, criterion)
         if pairs := meters.groups_with("sought", logging_outputs):
             meters.log_overall_and_by_group("retrieval", pairs, meters.ratio("retrieved", "sought", factor=100))

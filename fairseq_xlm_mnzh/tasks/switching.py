@@ -20,11 +20,15 @@ _SAMPLE_TOKENS = 300_000  # of each language, in which translations are counted
 
 
 @dataclass
-class SwitchingOptions:
+class CodeSwitchingOptions:
     """The options of code-switching, to be mixed into a task's configuration."""
 
-    code_switch: Optional[str] = option(None, "a dictionary, by which words of the input are swapped for translations")
-    code_switch_chance: float = option(0.3, "the chance that a word in that dictionary is swapped")
+    code_switch: Optional[str] = option(
+        None, "a bilingual dictionary, by which words of the training input are swapped for their translations"
+    )
+    code_switch_chance: float = option(
+        0.3, "the chance that a word which the dictionary of --code-switch has is swapped"
+    )
 
 
 def build_switchers(
@@ -36,7 +40,7 @@ def build_switchers(
 ) -> dict[str, CodeSwitcher]:
     """Return a switcher for each of the `languages` that the dictionary of --code-switch has, or none without one.
 
-    `cfg` has the `SwitchingOptions`. `text` gives a language's training text, in which common translations are told
+    `cfg` has the `CodeSwitchingOptions`. `text` gives a language's training text, in which common translations are told
     from rare ones. The dictionary is noted in the `log`, for the model's card.
     """
     if not cfg.code_switch:

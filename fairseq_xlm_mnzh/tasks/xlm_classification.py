@@ -14,7 +14,7 @@ from ..criterions.classification import NAME
 from ..data.batches import BatchSource
 from ..data.examples import FIRST_LABEL, UNKNOWN_LABEL, LabelledExamples
 from ..data.pairs import Side
-from ..data.words import WordCutter
+from ..data.words import WordGrouper
 from ..errors import UserError
 from ..models.config import option
 from ..storage.checkpoints import CLASSIFIER
@@ -24,7 +24,7 @@ from ..storage.training_history import LABELLED
 from ..text.languages import parse_languages
 from ..text.tokenising.subwords import PAD
 from .base import XlmConfig, XlmTask
-from .switching import SwitchingOptions, build_switchers
+from .switching import CodeSwitchingOptions, build_switchers
 
 logger = logging.getLogger(__name__)
 
@@ -39,25 +39,29 @@ def _sentences_in_example(second_sentences: Corpus | None) -> int:
 
 
 @dataclass
-class ClassificationConfig(SwitchingOptions, XlmConfig):
+class XlmClassificationConfig(CodeSwitchingOptions, XlmConfig):
     """The options of xlm_classification."""
 
-    train_langs: Optional[str] = option(None, "train on these languages alone, and validate on all (default: all)")
-    pooling: Pooling = option("first", "read the first state of the last layer, as XLM does, or the mean of them")
+    train_langs: Optional[str] = option(
+        None, "train the classifier on these languages alone; validation uses all (default: all)"
+    )
+    pooling: Pooling = option(
+        "first", "classify from the last layer's first state, as XLM does, or from the mean of its states"
+    )
     language_swap: float = option(
         0.5, "the chance that a training batch gets the language embedding of a language that is not trained on"
     )
 
 
-@register_task(NAME, dataclass=ClassificationConfig)
+@register_task(NAME, dataclass=XlmClassificationConfig)
 class XlmClassificationTask(XlmTask):
     """Trains a classifier on labelled examples in some languages, and validates it in all that have examples."""
 
     kind = CLASSIFIER
     criterion_name = NAME
-    figures = ("acc",)
+    metric_names = ("acc",)
 
-    def __init__(self, cfg: ClassificationConfig) -> None:
+    def __init__(self, cfg: XlmClassificationConfig) -> None:
         super().__init__(cfg)
         self._trained = parse_languages(cfg.train_langs) if cfg.train_langs else self.languages
         for language in self._trained:
@@ -116,11 +120,11 @@ class XlmClassificationTask(XlmTask):
         def text(language: str) -> TokenStore:
             return self.store(self.folder.monolingual(split, language), split, language, "source")
 
-        cutter = WordCutter(self.folder.pipeline.subwords.pieces)
+        grouper = WordGrouper(self.folder.pipeline.subwords.pieces)
         switchers = build_switchers(self.cfg, self.folder, self.languages, text, self.stage_log)
         for source in sources:
             if source.name in switchers:
-                source.switching = cutter, switchers[source.name]
+                source.switching = grouper, switchers[source.name]
 
     def _examples(self, split: str, language: str) -> LabelledExamples:
         assert self.record is not None

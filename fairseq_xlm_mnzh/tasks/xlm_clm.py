@@ -16,16 +16,17 @@ from .language_model import LanguageModelConfig, LanguageModelTask
 
 
 @dataclass
-class CausalConfig(LanguageModelConfig):
+class XlmClmConfig(LanguageModelConfig):
     """The options of xlm_clm."""
 
     mem_len: Optional[int] = option(
-        None, "tokens of memory; 0 for none (default: one window, or none with absolute positions)"
+        None,
+        "how many earlier tokens each layer remembers (default: --tokens-per-sample; 0 with absolute positions)",
     )
 
 
-@register_task("xlm_clm", dataclass=CausalConfig)
-class XlmCausalTask(LanguageModelTask):
+@register_task("xlm_clm", dataclass=XlmClmConfig)
+class XlmClmTask(LanguageModelTask):
     """Trains a model to predict the next token of monolingual text (CLM), from its window and its memory."""
 
     kind = CAUSAL_LM

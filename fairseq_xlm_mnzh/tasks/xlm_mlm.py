@@ -10,28 +10,29 @@ from fairseq.tasks import register_task
 from ..data.batches import BatchSource
 from ..data.masking import Masker, MaskingRates
 from ..data.streams import MaskedStream
-from ..data.words import WordCutter
+from ..data.words import WordGrouper
 from ..errors import UserError
 from ..models.config import option
 from ..storage.checkpoints import MASKED_LM
 from .language_model import LanguageModelConfig, LanguageModelTask
-from .switching import SwitchingOptions, build_switchers
+from .switching import CodeSwitchingOptions, build_switchers
 
 
 @dataclass
-class MaskedConfig(SwitchingOptions, LanguageModelConfig):
+class XlmMlmConfig(CodeSwitchingOptions, LanguageModelConfig):
     """The options of xlm_mlm."""
 
-    mask_prob: float = option(0.15, "the share of tokens that are chosen and predicted")
+    mask_prob: float = option(0.15, "the share of tokens that the model is to predict")
     mask_proportions: str = option(
-        "0.8,0.1,0.1", "the shares of chosen tokens that become the mask, become a random token, and stay"
+        "0.8,0.1,0.1",
+        "the shares of the tokens to predict that become <mask>, become a random token, and stay unchanged",
     )
     mask_frequency_power: float = option(
-        0.5, "tokens are chosen by corpus frequency to minus this power; 0 chooses uniformly"
+        0.5, "a token is masked in proportion to its corpus frequency to minus this power; 0 is uniform"
     )
 
 
-def masking_rates(cfg: MaskedConfig) -> MaskingRates:
+def masking_rates(cfg: XlmMlmConfig) -> MaskingRates:
     """Check the options of masking, and return them as rates."""
     try:
         mask, random, stay = map(float, cfg.mask_proportions.split(","))
@@ -46,16 +47,16 @@ def masking_rates(cfg: MaskedConfig) -> MaskingRates:
     return MaskingRates(chosen=cfg.mask_prob, mask=mask, random=random, frequency_power=cfg.mask_frequency_power)
 
 
-@register_task("xlm_mlm", dataclass=MaskedConfig)
-class XlmMaskedTask(LanguageModelTask):
+@register_task("xlm_mlm", dataclass=XlmMlmConfig)
+class XlmMlmTask(LanguageModelTask):
     """Trains a masked language model (MLM) on the monolingual text of every language."""
 
     kind = MASKED_LM
     view = "source"
     criterion_name = "xlm_masked_lm"
-    figures = ("ppl", "acc")
+    metric_names = ("ppl", "acc")
 
-    def __init__(self, cfg: MaskedConfig) -> None:
+    def __init__(self, cfg: XlmMlmConfig) -> None:
         super().__init__(cfg)
         self.masker = Masker(self.folder.source_counts().sum(axis=0), masking_rates(cfg))
 
@@ -67,5 +68,5 @@ class XlmMaskedTask(LanguageModelTask):
         switchers = build_switchers(self.cfg, self.folder, self.languages, partial(self.text, split), self.stage_log)
         for stream in streams:
             if stream.name in switchers:
-                stream.switching = WordCutter(self.folder.pipeline.subwords.pieces), switchers[stream.name]
+                stream.switching = WordGrouper(self.folder.pipeline.subwords.pieces), switchers[stream.name]
         return streams

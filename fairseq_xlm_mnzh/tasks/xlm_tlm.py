@@ -11,17 +11,17 @@ from dataclasses import dataclass
 import numpy as np
 from fairseq.tasks import register_task
 
-from ..data.batches import Batch, BatchSource, Part
+from ..data.batches import Batch, BatchPart, BatchSource
 from ..data.masking import Masker
-from ..data.pairs import Side, SortedByLength
+from ..data.pairs import LengthBatchedSource, Side
 from ..errors import UserError
 from ..models.config import option
 from ..modules.tensors import padded
 from ..storage.training_history import PAIRS
-from .xlm_mlm import MaskedConfig, XlmMaskedTask
+from .xlm_mlm import XlmMlmConfig, XlmMlmTask
 
 
-class JoinedPairs(SortedByLength):
+class JoinedPairs(LengthBatchedSource):
     """Batches for the translation language model (TLM), in which a row is a sentence joined to its translation.
 
     The two come in either order, and each counts its positions from 0. The `masker` hides tokens of both.
@@ -34,9 +34,10 @@ class JoinedPairs(SortedByLength):
     def _row_lengths(self, sizes: np.ndarray) -> np.ndarray:
         return sizes.sum(axis=0)
 
-    def build(self, plan: np.ndarray, rng: np.random.Generator, part: Part) -> Batch:
+    def build(self, plan: np.ndarray, rng: np.random.Generator, part: BatchPart) -> Batch:
+        """Join each pair into one row, with a language id and a position for each token, and then mask the rows."""
         tokens, languages, positions = [], [], []
-        firsts, seconds = (self._read(side, plan) for side in self.sides)
+        firsts, seconds = (self.read(side, plan) for side in self.sides)
         for pair in zip(firsts, seconds, strict=True):
             order = rng.permutation(2)
             tokens.append(np.concatenate([pair[half] for half in order]))
@@ -48,17 +49,17 @@ class JoinedPairs(SortedByLength):
 
 
 @dataclass
-class TranslationLanguageModelConfig(MaskedConfig):
+class XlmTlmConfig(XlmMlmConfig):
     """The options of xlm_tlm."""
 
     pair_weight: float = option(1.0, "multiplies the chance that a batch holds pairs, not monolingual text")
 
 
-@register_task("xlm_tlm", dataclass=TranslationLanguageModelConfig)
-class XlmTranslationLanguageModelTask(XlmMaskedTask):
+@register_task("xlm_tlm", dataclass=XlmTlmConfig)
+class XlmTlmTask(XlmMlmTask):
     """Trains a masked language model on monolingual text, and on sentences joined to their translations (TLM)."""
 
-    def __init__(self, cfg: TranslationLanguageModelConfig) -> None:
+    def __init__(self, cfg: XlmTlmConfig) -> None:
         super().__init__(cfg)
         pairs = itertools.combinations(self.languages, 2)
         self.pairs = {"-".join(pair): pair for pair in pairs if self.folder.parallel("train", *pair)}

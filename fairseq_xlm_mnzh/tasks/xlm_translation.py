@@ -1,4 +1,4 @@
-"""xlm_translation: supervised translation, in every direction that has pairs or in the one asked for."""
+"""Defines --task xlm_translation: supervised translation, in every direction that has pairs or in the one asked for."""
 
 import itertools
 import logging
@@ -13,20 +13,22 @@ import numpy as np
 from fairseq.tasks import register_task
 from torch import Tensor
 
+from ..aligned.batches import StatePairs
+from ..aligned.noise import WordNoise, parse_noise_range
 from ..aligned.store import StateStore
+from ..compat.option_checks import flag
 from ..criterions import meters
 from ..data.back_translations import tagged_pairs
 from ..data.batches import Batch, BatchSource, Split
 from ..data.corpus_weights import row_weights
 from ..data.document_batches import DocumentPairs
-from ..data.pairs import Change, Side, TranslationPairs
+from ..data.pairs import PairTransform, Side, TranslationPairs
 from ..data.subword_sampling import SubwordSampling
 from ..errors import UserError
 from ..models.config import option
 from ..search.beams import MAX_LEN_A, MAX_LEN_B
 from ..storage.prepared_folder import Corpus
 from ..storage.training_history import BACK_TRANSLATED, PAIRS
-from .aligned import AlignedOptions, StateBatches, refuse_without_states
 from .directions import GeneratingConfig
 from .generation import GeneratingTask
 from .raw_sources import HeldOutPairs
@@ -40,12 +42,14 @@ _LEAST_ROWS_READ = 1e-6  # in a pass; --corpus-weights valid brings a corpus eve
 
 
 @dataclass
-class TranslationConfig(AlignedOptions, GeneratingConfig):
+class XlmTranslationConfig(GeneratingConfig):
     """The options of xlm_translation."""
 
-    no_eval_bleu: bool = option(False, "do not translate the validation pairs for BLEU and chrF")
+    no_eval_bleu: bool = option(False, "skip BLEU and chrF in validation, and so do not translate the validation pairs")
     eval_beam: int = option(1, "the beam size for validation BLEU and chrF")
-    back_translations: Optional[str] = option(None, "a folder of the recipe back_translate, to train on with a tag")
+    back_translations: Optional[str] = option(
+        None, "also train on this output folder of the recipe back_translate, with <bt> before each source"
+    )
     pair_weight: float = option(1.0, "multiplies the chance that a batch holds real pairs, not --back-translations")
     subword_sampling: float = option(0.0, "the chance that a subword of a training sentence is cut in two")
     corpus_weights: Optional[str] = option(
@@ -53,31 +57,48 @@ class TranslationConfig(AlignedOptions, GeneratingConfig):
         "how often each file of pairs is read, such as a.tsv=3,b.tmx=0.5; or valid, to match the validation set; "
         "or valid:0.5, to go half of the way",
     )
+    aligned_states: Optional[str] = option(
+        None, "a store of mnzh states: train a model that reads its sources through that frozen public encoder"
+    )
+    pair_noise: str = option(
+        "0.3:0.8", "with --aligned-states, the norm of the noise added to a pair's word states: a number, or LEAST:MOST"
+    )
 
 
-@register_task("xlm_translation", dataclass=TranslationConfig)
+@register_task("xlm_translation", dataclass=XlmTranslationConfig)
 class XlmTranslationTask(GeneratingTask):
     """Trains a translator on pairs, and validates it by translating raw text as a user would."""
 
     criterion_name = "xlm_translation"
 
-    def __init__(self, cfg: TranslationConfig) -> None:
+    def __init__(self, cfg: XlmTranslationConfig) -> None:
         super().__init__(cfg)
-        self._asked = {
+        self._requested_directions = {
             f"{source}-{target}": (source, target)
             for source, target in itertools.permutations(self.languages, 2)
             if cfg.source_lang in (None, source) and cfg.target_lang in (None, target)
         }
-        self.directions = [list(pair) for pair in self._asked.values() if self.folder.parallel("train", *pair)]
+        self.directions = [
+            list(pair) for pair in self._requested_directions.values() if self.folder.parallel("train", *pair)
+        ]
         if cfg.eval_beam < 1 or cfg.pair_weight <= 0:
             raise UserError("--eval-beam must be at least 1, and --pair-weight above 0.")
         if not 0 <= cfg.subword_sampling < 1:
             raise UserError("--subword-sampling must be at least 0 and below 1.")
-        refuse_without_states(cfg, TranslationConfig, ["pair_noise"])
-        self.figures = ("ppl",) if cfg.no_eval_bleu else ("ppl", "bleu", "chrf")
-        targets = {name: target for name, (_, target) in self._asked.items()}
+        self.refuse_without_states(XlmTranslationConfig, ["pair_noise"])
+        self._pair_noise = WordNoise(blur=parse_noise_range(str(cfg.pair_noise), "--pair-noise"))
+        self.metric_names = ("ppl",) if cfg.no_eval_bleu else ("ppl", "bleu", "chrf")
+        targets = {name: target for name, (_, target) in self._requested_directions.items()}
         self.scores = ValidationScores(targets, {"bleu": "bleu", "chrf": "chrf"})
         self.signals = CollapseSignals({name: self.folder.pipeline.languages[code] for name, code in targets.items()})
+
+    def refuse_without_states(self, defaults: type, names: Sequence[str]) -> None:
+        """Refuse any of these options that differs from its default, unless --aligned-states is given."""
+        for name in names:
+            if not self.cfg.aligned_states and getattr(self.cfg, name) != getattr(defaults, name):
+                raise UserError(
+                    f"{flag(name)} works on the states of an aligned encoder. Give --aligned-states, or drop it."
+                )
 
     @classmethod
     def default_best_metric(cls, args: Namespace) -> str:
@@ -94,22 +115,25 @@ class XlmTranslationTask(GeneratingTask):
     # Data.
 
     @cached_property
-    def state_batches(self) -> StateBatches | None:
-        """What gives training its states. Translating does without the store, so only training may ask for this."""
-        return StateBatches(self.cfg, self.folder) if self.cfg.aligned_states else None
-
     def state_store(self) -> StateStore | None:
-        return None if self.state_batches is None else self.state_batches.store
+        if not self.cfg.aligned_states:
+            return None
+        # These options change a source's subwords, whereas the store has the states of the words as they were.
+        for name in ("subword_sampling", "code_switch", "mem_len", "all_subwords"):
+            if getattr(self.cfg, name, None):
+                raise UserError(f"An aligned encoder cannot train with {flag(name)}. Drop it, or --aligned-states.")
+        return StateStore(self.cfg.aligned_states, self.folder)
 
     @cached_property
-    def training_changes(self) -> tuple[Change, ...]:
+    def training_transforms(self) -> tuple[PairTransform, ...]:
+        """What is applied to every training pair as it is batched."""
         chance = self.cfg.subword_sampling
         return (SubwordSampling(self.folder.pipeline, chance),) if chance else ()
 
     def sources(self, split: str, training: bool) -> Sequence[BatchSource]:
         if split == MONOLINGUAL:
-            return [self._monolingual(name, *pair) for name, pair in self._asked.items()]
-        found = (self._pairs(name, split, *pair, training) for name, pair in self._asked.items())
+            return [self._monolingual(name, *pair) for name, pair in self._requested_directions.items()]
+        found = (self._pairs(name, split, *pair, training) for name, pair in self._requested_directions.items())
         sources = [source for source in found if source is not None]
         if training and self.memory_length and not any(isinstance(source, DocumentPairs) for source in sources):
             raise UserError(
@@ -134,15 +158,15 @@ class XlmTranslationTask(GeneratingTask):
             pairs.references = self.folder.references(corpora, split, target)
         remembers = self.memory_length and any(corpus.has_documents for corpus in corpora)
         if training:
-            pairs.changes = self.training_changes
+            pairs.transforms = self.training_transforms
             if remembers and self.cfg.corpus_weights:
                 raise UserError("With memory, documents are read whole and once. Drop --corpus-weights or --mem-len.")
             self.stage_log.note_corpora(PAIRS, self._weigh(pairs, corpora, (source, target)), split, (source, target))
         batches: BatchSource = pairs
         if remembers:
             batches = DocumentPairs(pairs, self.folder.document_starts(corpora, split))
-        elif training and self.state_batches is not None:
-            batches = self.state_batches.of(pairs)
+        elif training and self.state_store:
+            batches = StatePairs(pairs, self.state_store, self._pair_noise)
         batches.weight = self.cfg.pair_weight
         return batches
 
@@ -164,17 +188,17 @@ class XlmTranslationTask(GeneratingTask):
         path = Path(self.cfg.back_translations)
         found = [
             tagged_pairs(path, self.folder, f"tagged-{name}", *pair, self.most_tokens)
-            for name, pair in self._asked.items()
+            for name, pair in self._requested_directions.items()
         ]
         if not any(found):
             raise UserError(f"{path} has no back-translations for these directions. See the recipe back_translate.")
-        for pairs, (_, target) in zip(found, self._asked.values(), strict=True):
+        for pairs, (_, target) in zip(found, self._requested_directions.values(), strict=True):
             if pairs is not None:
-                pairs.changes += self.training_changes
+                pairs.transforms += self.training_transforms
                 originals = self.folder.monolingual("train", target)
                 self.stage_log.note_corpora(BACK_TRANSLATED, originals, "train", [target])
-        if self.state_batches is not None:
-            return [self.state_batches.of_back_translations(pairs) for pairs in found if pairs is not None]
+        if self.state_store:
+            return [StatePairs(pairs, self.state_store, self._pair_noise, is_tagged=True) for pairs in found if pairs]
         return [pairs for pairs in found if pairs is not None]
 
     # Validation.
@@ -210,6 +234,6 @@ class XlmTranslationTask(GeneratingTask):
         self.scores.log(groups)
         self.signals.log(groups)
 
-    def post_validate(self, model: Any, figures: Mapping[str, Any], meters: Any) -> None:
-        for warning in self.signals.warnings(figures):
+    def post_validate(self, model: Any, metrics: Mapping[str, Any], meters: Any) -> None:
+        for warning in self.signals.warnings(metrics):
             logger.warning(warning)

@@ -1,4 +1,4 @@
-"""xlm_unmt: denoising and online back-translation of monolingual text, with whatever pairs there are if asked."""
+"""Defines --task xlm_unmt: unsupervised translation, by denoising and online back-translation of monolingual text."""
 
 import itertools
 import logging
@@ -13,12 +13,15 @@ import numpy as np
 from fairseq.tasks import register_task
 from torch import Tensor
 
-from ..aligned.noise import MeaningNoise, WordNoise
+from ..aligned.batches import StatePairs
+from ..aligned.noise import MeaningNoise, WordNoise, parse_noise_range
+from ..aligned.store import StateStore
+from ..compat.option_checks import flag
 from ..data.batches import Batch, BatchSource, MixedSplit
-from ..data.noise import Noise, Slotting
-from ..data.pairs import Change, Side, TranslationPairs
+from ..data.noise import DenoisingNoise, SlotInsertion
+from ..data.pairs import PairTransform, Side, TranslationPairs
 from ..data.schedules import Schedule
-from ..data.words import WordCutter
+from ..data.words import WordGrouper
 from ..errors import UserError
 from ..models.config import option
 from ..modules.tensors import padded, shortened
@@ -29,51 +32,68 @@ from ..storage import training_history
 from ..storage.prepared_folder import Corpus, PreparedFolder, View
 from ..storage.token_files import TokenStore
 from ..text.tokenising.subwords import EOS, FIRST_TEXT_ID
-from .aligned import flag, noise_range, refuse_without_states
-from .switching import SwitchingOptions, build_switchers
+from .switching import CodeSwitchingOptions, build_switchers
 from .validation.text_scores import ValidationScores
-from .xlm_translation import TranslationConfig, XlmTranslationTask
+from .xlm_translation import XlmTranslationConfig, XlmTranslationTask
 
 logger = logging.getLogger(__name__)
 
 DENOISING, BACK_TRANSLATION, PARALLEL = "denoising", "back_translation", "parallel"
-_USES = {  # what each term reads files as
+_USES = {  # how the model's card describes the files that each term reads
     DENOISING: {training_history.DENOISED, training_history.DICTIONARY},
     BACK_TRANSLATION: {training_history.BACK_TRANSLATED_ONLINE},
     PARALLEL: {training_history.PAIRS, training_history.SLOT_EXAMPLES, training_history.BACK_TRANSLATED},
 }
 _SHARES_FOR_STATES = ("reorder", "word_repeat", "context_noise", "word_swap")
-_LENGTH_FACTOR, _LENGTH_MARGIN = 1.3, 5
+_LENGTH_FACTOR, _LENGTH_MARGIN = 1.3, 5  # XLM limits a back-translation to 1.3 × its source's length + 5
 _CHANCE_BLEU = 2  # fluent sentences of the right kind reach about half of this, whatever they say
 
 
 @dataclass
-class UnsupervisedConfig(SwitchingOptions, TranslationConfig):
+class XlmUnmtConfig(CodeSwitchingOptions, XlmTranslationConfig):
     """The options of xlm_unmt."""
 
-    denoising_weight: str = option("0:1,100000:0.1,300000:0", "a weight, or UPDATE:WEIGHT points joined by lines")
-    back_translation_weight: str = option("1", "the same, for online back-translation")
-    parallel_weight: str = option("0", "the same, for the training pairs")
-    word_shuffle: float = option(3.0, "denoising sorts words by their place plus a random number up to this")
+    denoising_weight: str = option(
+        "0:1,100000:0.1,300000:0", "the weight of the denoising loss: a number, or UPDATE:WEIGHT points to interpolate"
+    )
+    back_translation_weight: str = option(
+        "1", "the weight of the online back-translation loss: a number, or UPDATE:WEIGHT points to interpolate"
+    )
+    parallel_weight: str = option(
+        "0", "the weight of the supervised loss on the training pairs: a number, or UPDATE:WEIGHT points to interpolate"
+    )
+    word_shuffle: float = option(3.0, "denoising sorts words by their index plus a random number up to this")
     word_drop: float = option(0.1, "the share of words that denoising drops")
     word_mask: float = option(0.1, "the share of words that denoising masks")
-    slot_chance: float = option(0.05, "the share of monolingual sentences that get slots, which carry glossary terms")
-    with_pair_text: bool = option(False, "add each language's side of the pairs to its monolingual files")
-    state_noise: str = option("0.3:1", "with --aligned-states, the length of denoising's noise: a number or LEAST:MOST")
-    reorder: float = option(0.9, "with it, the share of denoised sentences that take the other language's order")
-    word_repeat: float = option(0.05, "with it, the share of words that denoising repeats")
-    context_noise: float = option(1.0, "with it, the most of its context that denoising takes out of a word's state")
-    word_swap: float = option(0.4, "with it, the share of words that denoising moves towards a similar word")
+    slot_chance: float = option(
+        0.05, "the share of monolingual sentences in which words become slots, the placeholders for glossary terms"
+    )
+    with_pair_text: bool = option(False, "also read each side of the training pairs as monolingual text")
+    state_noise: str = option(
+        "0.3:1",
+        "with --aligned-states, the norm of the noise that denoising adds to word states: a number, or LEAST:MOST",
+    )
+    reorder: float = option(
+        0.9, "with --aligned-states, the share of denoised sentences that take the other language's word order"
+    )
+    word_repeat: float = option(0.05, "with --aligned-states, the share of words that denoising repeats")
+    context_noise: float = option(
+        1.0,
+        "with --aligned-states, how far denoising may move a word's state towards its mean over all contexts, 0 to 1",
+    )
+    word_swap: float = option(
+        0.4, "with --aligned-states, the share of words that denoising moves towards a similar word"
+    )
 
 
-@register_task("xlm_unmt", dataclass=UnsupervisedConfig)
-class XlmUnsupervisedTask(XlmTranslationTask):
+@register_task("xlm_unmt", dataclass=XlmUnmtConfig)
+class XlmUnmtTask(XlmTranslationTask):
     """Trains a translator by denoising, by online back-translation and, if asked, on pairs.
 
     An update has a batch for each of these terms whose weight is not zero.
     """
 
-    def __init__(self, cfg: UnsupervisedConfig) -> None:
+    def __init__(self, cfg: XlmUnmtConfig) -> None:
         super().__init__(cfg)
         self._schedules = {
             term: Schedule(getattr(cfg, f"{term}_weight"), f"--{term}-weight".replace("_", "-"))
@@ -83,17 +103,17 @@ class XlmUnsupervisedTask(XlmTranslationTask):
             raise UserError("Translation needs two languages. Prepare the data with both, and check --langs.")
         if cfg.word_shuffle < 0 or not all(0 <= x <= 1 for x in (cfg.word_drop, cfg.word_mask, cfg.slot_chance)):
             raise UserError("--word-shuffle must be 0 or more, and --word-drop, --word-mask and --slot-chance 0 to 1.")
-        refuse_without_states(cfg, UnsupervisedConfig, ["state_noise", *_SHARES_FOR_STATES])
+        self.refuse_without_states(XlmUnmtConfig, ["state_noise", *_SHARES_FOR_STATES])
         for name in _SHARES_FOR_STATES:
             if not 0 <= getattr(cfg, name) <= 1:
                 raise UserError(f"{flag(name)} must lie between 0 and 1.")
         self._has_pairs = bool(self.directions)
-        self.directions = [list(pair) for pair in self._asked.values()]
+        self.directions = [list(pair) for pair in self._requested_directions.values()]
         # An aligned encoder needs no back-translation, and then has no use for the round trips that validate it.
-        self._is_plain_denoising = bool(cfg.aligned_states) and not self._schedules[BACK_TRANSLATION].is_used
-        self._back = {f"back-{other}-{own}": (own, other) for own, other in self.directions}
+        self._only_denoises = bool(cfg.aligned_states) and not self._schedules[BACK_TRANSLATION].is_used
+        self._round_trip_groups = {f"back-{other}-{own}": (own, other) for own, other in self.directions}
         self._round_trips = ValidationScores(
-            {name: own for name, (own, _) in self._back.items()}, {"round_trip": "chrf"}
+            {name: own for name, (own, _) in self._round_trip_groups.items()}, {"round_trip": "chrf"}
         )
         self._length_factors: dict[tuple[int, int], float] = {}
         self.stage_log.unread_uses.update(*_USES.values())
@@ -102,8 +122,8 @@ class XlmUnsupervisedTask(XlmTranslationTask):
     def complete_arguments(cls, args: Namespace) -> None:
         super().complete_arguments(args)
         if hasattr(args, "max_update"):
-            is_plain_denoising = args.aligned_states and args.back_translation_weight == "0"
-            if (args.source_lang or args.target_lang) and not is_plain_denoising:
+            only_denoises = args.aligned_states and args.back_translation_weight == "0"
+            if (args.source_lang or args.target_lang) and not only_denoises:
                 raise UserError("Back-translation trains both directions. Drop -s and -t; --langs chooses languages.")
             if args.ddp_backend in ("pytorch_ddp", "c10d"):  # it would share gradients after each term
                 args.ddp_backend = "legacy_ddp"
@@ -122,7 +142,8 @@ class XlmUnsupervisedTask(XlmTranslationTask):
     def _text(self, split: str, language: str, view: View = "source") -> TokenStore:
         return self.store(self._corpora(split, language), split, language, view)
 
-    def _to_itself(self, name: str, split: str, language: str, training: bool) -> TranslationPairs:
+    def _autoencoding_pairs(self, name: str, split: str, language: str, training: bool) -> TranslationPairs:
+        """Pair each monolingual sentence with itself. Noise or back-translation later replaces the source."""
         index = self.folder.language_index(language)
         source, target = (Side(index, self._text(split, language, view)) for view in ("source", "target"))
         return TranslationPairs(name, (source, target), self.most_tokens, training)
@@ -131,13 +152,16 @@ class XlmUnsupervisedTask(XlmTranslationTask):
         if training or self.cfg.source_lang:  # only translating takes -s
             return super().sources(split, training)
         sources = [] if self.cfg.no_eval_bleu else list(super().sources(split, training))
-        if sources and self._is_plain_denoising:
+        if sources and self._only_denoises:
             return sources
-        having = {name: own for name, (own, _) in self._back.items() if self.folder.monolingual(split, own)}
-        return sources + [self._to_itself(name, split, own, training) for name, own in having.items()]
+        having = {
+            name: own for name, (own, _) in self._round_trip_groups.items() if self.folder.monolingual(split, own)
+        }
+        return sources + [self._autoencoding_pairs(name, split, own, training) for name, own in having.items()]
 
     def training_split(self, split: str) -> MixedSplit:
-        cfg, cutter = self.cfg, WordCutter(self.folder.pipeline.subwords.pieces)
+        """Return a split that gives each update one batch for every term of the loss that is ever used."""
+        cfg, grouper = self.cfg, WordGrouper(self.folder.pipeline.subwords.pieces)
         switchers = build_switchers(
             cfg, self.folder, self.languages, lambda code: self._text(split, code), self.stage_log
         )
@@ -145,19 +169,19 @@ class XlmUnsupervisedTask(XlmTranslationTask):
             (training_history.DENOISED, training_history.BACK_TRANSLATED_ONLINE), self.languages
         ):
             self.stage_log.note_corpora(use, self._corpora(split, language), split, [language])
-        back = [self._to_itself(name, split, own, True) for name, (own, _) in self._back.items()]
-        noisy = [self._to_itself(f"noisy-{language}", split, language, True) for language in self.languages]
+        back = [self._autoencoding_pairs(name, split, own, True) for name, (own, _) in self._round_trip_groups.items()]
+        noisy = [self._autoencoding_pairs(f"noisy-{language}", split, language, True) for language in self.languages]
         for source in back + noisy:
-            source.changes = (Slotting(cutter, cfg.slot_chance),)
-        noise = Noise(cutter, cfg.word_shuffle, cfg.word_drop, cfg.word_mask)
+            source.transforms = (SlotInsertion(grouper, cfg.slot_chance),)
+        noise = DenoisingNoise(grouper, cfg.word_shuffle, cfg.word_drop, cfg.word_mask)
         for language, source in zip(self.languages, noisy, strict=True):
-            source.changes += (replace(noise, switcher=switchers.get(language)), *self.training_changes)
+            source.transforms += (replace(noise, switcher=switchers.get(language)), *self.training_transforms)
         lengths = {source.sides[0].language: source.mean_length for source in noisy}
         self._length_factors = {(a, b): max(1, lengths[b] / lengths[a]) for a, b in itertools.permutations(lengths, 2)}
 
         terms: dict[str, Sequence[BatchSource]] = {BACK_TRANSLATION: back, DENOISING: noisy}
-        if self.state_batches is not None:
-            terms[DENOISING] = self._noisy_states(noisy)
+        if self.state_store:
+            terms[DENOISING] = self._noisy_states(noisy, self.state_store)
         if self._schedules[PARALLEL].is_used:
             if not self._has_pairs:
                 raise UserError(
@@ -169,18 +193,17 @@ class XlmUnsupervisedTask(XlmTranslationTask):
             raise UserError("Every weight is zero. Raise --back-translation-weight.")
         return MixedSplit(used)
 
-    def _noisy_states(self, texts: Sequence[TranslationPairs]) -> list[BatchSource]:
+    def _noisy_states(self, texts: Sequence[TranslationPairs], store: StateStore) -> list[BatchSource]:
         """Return what an aligned encoder denoises, which is the text of the languages that are to be written."""
-        assert self.state_batches is not None
-        cfg, sources = self.cfg, []
-        blur = noise_range(cfg, "state_noise")
+        cfg = self.cfg
+        blur = parse_noise_range(str(cfg.state_noise), "--state-noise")
         noise = WordNoise(blur, cfg.reorder, cfg.word_shuffle, cfg.word_drop, cfg.word_mask, cfg.word_repeat)
-        meaning_noise = MeaningNoise(self.state_batches.store.table(), cfg.context_noise, cfg.word_swap)
-        for language, text in zip(self.languages, texts, strict=True):
-            if any(language == target for _, target in self.directions):
-                sources.append(self.state_batches.of(text, noise))
-                sources[-1].term_chance, sources[-1].meaning_noise = cfg.slot_chance, meaning_noise
-        return list(sources)
+        meaning_noise = MeaningNoise(store.table(), cfg.context_noise, cfg.word_swap)
+        return [
+            StatePairs(text, store, noise, meaning_noise, cfg.slot_chance)
+            for language, text in zip(self.languages, texts, strict=True)
+            if any(language == target for _, target in self.directions)
+        ]
 
     # Steps.
 
@@ -196,16 +219,18 @@ class XlmUnsupervisedTask(XlmTranslationTask):
             if weights[term]:
                 self.stage_log.unread_uses -= _USES[term]
                 if term == BACK_TRANSLATION:
-                    batch = self._back_translated(batch, model.eval(), self.training_changes, update_num)
+                    batch = self._back_translated(batch, model.eval(), self.training_transforms, update_num)
                 batch = {**batch, "weight": weights[term]}
                 loss, size, output = super().train_step(batch, model, criterion, optimizer, update_num, ignore_grad)
                 total.update(output)
                 scored += size
         return loss, scored, dict(total)
 
-    def _back_translated(self, batch: Batch, model: Any, changes: Sequence[Change] = (), update: int = 0) -> Batch:
+    def _back_translated(
+        self, batch: Batch, model: Any, transforms: Sequence[PairTransform] = (), update: int = 0
+    ) -> Batch:
         """Return the batch with each source replaced by its translation under the current weights."""
-        given, (_, other) = batch["net_input"], self._back[batch["group"]]
+        given, (_, other) = batch["net_input"], self._round_trip_groups[batch["group"]]
         languages = given["src_language"], self.folder.language_index(other)
         factor = _LENGTH_FACTOR * self._length_factors.get(languages, 1)
         options = SearchOptions(beam=1, max_len_a=factor, max_len_b=_LENGTH_MARGIN)
@@ -213,13 +238,14 @@ class XlmUnsupervisedTask(XlmTranslationTask):
         sources = []
         for row, (best,) in zip(batch["id"].tolist(), found, strict=True):
             ids, rng = self._as_source(best.tokens, other)[:-1].tolist(), random.Random(update << 32 | row)
-            for change in changes:
-                ids, _ = change(ids, [], rng)
+            for transform in transforms:
+                ids, _ = transform(ids, [], rng)
             sources.append(shortened(np.array([*ids, EOS]), self.most_tokens))
         translated = {"src_tokens": padded(sources).to(given["src_tokens"].device), "src_language": languages[1]}
         return {**batch, "net_input": {**given, **translated}}
 
     def _as_source(self, tokens: np.ndarray, language: str) -> np.ndarray:
+        """Encode a translation again if the encoder reads its language in other subwords than the decoder writes."""
         pipeline = self.folder.pipeline
         if not pipeline.has_source_view(language) or (tokens[:-1] < FIRST_TEXT_ID).any():
             return tokens
@@ -227,10 +253,10 @@ class XlmUnsupervisedTask(XlmTranslationTask):
 
     def valid_step(self, sample: Batch, model: Any, criterion: Any) -> tuple[Tensor, int, dict[str, Any]]:
         """Validate pairs as xlm_translation does, and monolingual text by translating it there and back."""
-        if (name := sample["group"]) not in self._back:
+        if (name := sample["group"]) not in self._round_trip_groups:
             loss, size, output = super().valid_step(sample, model, criterion)
             return loss, size, self._round_trips.blank() | output
-        (own, other), pipeline = self._back[name], self.folder.pipeline
+        (own, other), pipeline = self._round_trip_groups[name], self.folder.pipeline
         back = self._back_translated(sample, model.eval())
         loss, size, output = self.valid_loss(back, model, criterion)
         given = back["net_input"]
@@ -250,29 +276,29 @@ class XlmUnsupervisedTask(XlmTranslationTask):
         output |= self.signals.logging_output(f"{own}-{other}", originals, there)
         return loss, size, self.scores.blank() | self._round_trips.logging_output(name, returned, originals) | output
 
-    def post_validate(self, model: Any, figures: Mapping[str, Any], meters: Any) -> None:
-        super().post_validate(model, figures, meters)
-        if figures.get("bleu", _CHANCE_BLEU) < _CHANCE_BLEU:
+    def post_validate(self, model: Any, metrics: Mapping[str, Any], meters: Any) -> None:
+        super().post_validate(model, metrics, meters)
+        if metrics.get("bleu", _CHANCE_BLEU) < _CHANCE_BLEU:
             logger.warning(
-                f"BLEU is {figures['bleu']:.1f}: however fluent the output is, it does not translate the input. "
+                f"BLEU is {metrics['bleu']:.1f}: however fluent the output is, it does not translate the input. "
                 "That is normal early on. If it lasts, nothing ties the languages together: add pairs or --code-switch."
             )
 
-    def logged_figures(self, groups: Sequence[str]) -> list[str]:
-        trips = [name for name in groups if name in self._back]
-        pairs = [name for name in groups if name not in self._back]
-        figures = [
+    def logged_metrics(self, groups: Sequence[str]) -> list[str]:
+        trips = [name for name in groups if name in self._round_trip_groups]
+        pairs = [name for name in groups if name not in self._round_trip_groups]
+        metrics = [
             "loss",
             "ppl",
             "round_trip",
-            *(f"{figure}_{name}" for name in trips for figure in ("ppl", "round_trip")),
+            *(f"{metric}_{name}" for name in trips for metric in ("ppl", "round_trip")),
         ]
         if pairs:
-            figures += super().logged_figures(pairs)
-        return list(dict.fromkeys(figures))
+            metrics += super().logged_metrics(pairs)
+        return list(dict.fromkeys(metrics))
 
     def log_validation(self, groups: Sequence[str]) -> None:
-        trips = [name for name in groups if name in self._back]
-        self.scores.log([name for name in groups if name not in self._back])
+        trips = [name for name in groups if name in self._round_trip_groups]
+        self.scores.log([name for name in groups if name not in self._round_trip_groups])
         self._round_trips.log(trips)
-        self.signals.log(list(dict.fromkeys("-".join(self._back.get(name, [name])) for name in groups)))
+        self.signals.log(list(dict.fromkeys("-".join(self._round_trip_groups.get(name, [name])) for name in groups)))

@@ -14,7 +14,7 @@ import torch
 from torch.nn.utils.rnn import pad_sequence
 
 from ..aligned.store import StateStore
-from ..aligned.words import WholeWords
+from ..aligned.words import WordSegmenter
 from ..allocator import keep_freed_memory
 from ..inference.devices import usable_device
 from ..inference.engine import allowed_by_language
@@ -46,7 +46,7 @@ class BackTranslator:
         self.tokens, self.states = TokenStore(files), store.sentences(files, source)
         self._data, self._source, self._target, self._device = data, source, target, device
         self._languages = data.language_index(source), data.language_index(target)
-        self._cut = WholeWords(data.pipeline.subwords.pieces)
+        self._cut = WordSegmenter(data.pipeline.subwords.pieces)
         network = load_checkpoint(checkpoint, data).stacks
         network.move_to(device)
         self._search, self._allowed = FastSearch([network]), allowed_by_language(data)[self._languages[1]]

@@ -22,13 +22,13 @@ class FrozenStates:
         """Return the states [B, T, D] of `tokens`. `compute` gives those of the rows that are not cached."""
         rows = [row[row != PAD] for row in tokens.cpu().numpy()]
         keys = [(language, row.tobytes()) for row in rows]
-        found = {place: self._states[key].to(tokens.device) for place, key in enumerate(keys) if key in self._states}
-        missing = [place for place in range(len(keys)) if place not in found]
+        found = {index: self._states[key].to(tokens.device) for index, key in enumerate(keys) if key in self._states}
+        missing = [index for index in range(len(keys)) if index not in found]
         computed: Tensor | list[Tensor] = compute(tokens[missing]) if missing else []
-        for place, states in zip(missing, computed, strict=True):
-            found[place] = states[: len(rows[place])]
+        for index, states in zip(missing, computed, strict=True):
+            found[index] = states[: len(rows[index])]
             if self._bytes < MOST_BYTES:
-                self._states[keys[place]] = found[place].to("cpu", copy=True)
-                self._bytes += found[place].nbytes
-        whole = pad_sequence([found[place] for place in range(len(keys))], batch_first=True)
+                self._states[keys[index]] = found[index].to("cpu", copy=True)
+                self._bytes += found[index].nbytes
+        whole = pad_sequence([found[index] for index in range(len(keys))], batch_first=True)
         return torch.nn.functional.pad(whole, (0, 0, 0, tokens.size(1) - whole.size(1)))

@@ -53,7 +53,7 @@ class CollapseSignals:
         for signal in SIGNALS:
             formula = meters.ratio(signal.numerator, signal.denominator, signal.factor)
             for direction in directions:
-                meters.log_figure(f"{signal.name}_{direction}", [direction], formula, priority=25)
+                meters.log_metric(f"{signal.name}_{direction}", [direction], formula, priority=25)
 
     def warnings(self, figures: Mapping[str, Any]) -> Iterator[str]:
         """Yield a warning for each unhealthy signal among the logged `figures` of a validation."""

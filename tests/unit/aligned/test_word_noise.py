@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 
 from fairseq_xlm_mnzh.aligned.noise import MeaningNoise, WordNoise
 from fairseq_xlm_mnzh.aligned.word_order import imitating_order
-from fairseq_xlm_mnzh.aligned.words import MARK_TAG, WholeWords, Word
+from fairseq_xlm_mnzh.aligned.words import MARK_TAG, WordSegmenter, WordSpan
 from fairseq_xlm_mnzh.text.tokenising.subwords import BYTE_PIECES, FIRST_SLOT, FIRST_TEXT_ID
 
-CUT = WholeWords(["<x>"] * FIRST_TEXT_ID + list(BYTE_PIECES))
+CUT = WordSegmenter(["<x>"] * FIRST_TEXT_ID + list(BYTE_PIECES))
 PARTS = [
     "我",
     "在",
@@ -60,7 +60,7 @@ def test_a_state_loses_its_context_and_moves_only_towards_similar_words():
     table = (table / np.linalg.norm(table, axis=2, keepdims=True)).reshape(27, 200).astype(np.float32)
     state = table[:1] + rng.normal(size=(1, 200)).astype(np.float32) / 14
     states = (state / np.linalg.norm(state)).repeat(200, axis=0)
-    words = [Word(place, place + 1, "x", tag="" if place else MARK_TAG) for place in range(200)]
+    words = [WordSpan(place, place + 1, "x", tag="" if place else MARK_TAG) for place in range(200)]
 
     plain, swapped = (MeaningNoise(table, 1, swap)(states, words, [0] * 200, random.Random(0)) for swap in (0, 1))
     assert (plain[0] == states[0]).all() and (plain[1:] @ table[0] > states[1:] @ table[0]).all()

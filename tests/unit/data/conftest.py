@@ -3,12 +3,12 @@
 import pytest
 
 from batching import stored_sentences
-from fairseq_xlm_mnzh.data.words import WordCutter
+from fairseq_xlm_mnzh.data.words import WordGrouper
 
 
 @pytest.fixture
-def cutter(pipeline):
-    return WordCutter(pipeline.subwords.pieces)
+def grouper(pipeline):
+    return WordGrouper(pipeline.subwords.pieces)
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ from fairseq_xlm_mnzh.data.code_switching import code_switchers
 from fairseq_xlm_mnzh.data.words import joined
 
 
-def test_switching_finds_inflected_and_longest_terms_and_prefers_common_translations(pipeline, cutter):
+def test_switching_finds_inflected_and_longest_terms_and_prefers_common_translations(pipeline, grouper):
     rows = [("ном", "山"), ("ном", "水"), ("цаг агаар", "风雨"), ("цаг", "日"), (toy.WORDS_MN[0], "风")]
     entries = {("mn", "zh"): rows, ("zh", "mn"): [row[::-1] for row in rows]}
     mongolian = f"Номын цаг агаар ба цаг {toy.WORDS_MN[0]}{toy.PLURAL_MN}"
@@ -17,7 +17,7 @@ def test_switching_finds_inflected_and_longest_terms_and_prefers_common_translat
 
     def switched(text, language, chance):
         switcher, _ = code_switchers(entries, samples, pipeline, chance)[language]
-        return pipeline.decode(joined(switcher(cutter(pipeline.encode(text, language)), random.Random(0))))
+        return pipeline.decode(joined(switcher(grouper(pipeline.encode(text, language)), random.Random(0))))
 
     assert switched(mongolian, "mn", 1) == "山风雨 ба日风"
     assert switched(mongolian, "mn", 0) == mongolian
