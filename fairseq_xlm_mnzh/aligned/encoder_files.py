@@ -125,7 +125,7 @@ def _checksum(path: Path) -> str:
     with suppress(OSError, ValueError):
         if len(remembered := note.read_text(encoding="ascii")) == _SHA256_DIGITS:
             return remembered
-    checksum = file_sha256(path)
+    checksum = file_sha256(path, shows_progress=True)
     with suppress(OSError):
         note.parent.mkdir(parents=True, exist_ok=True)
         note.write_text(checksum, encoding="ascii")

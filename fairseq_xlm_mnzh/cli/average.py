@@ -8,7 +8,9 @@ from . import options
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Add the options of mnzh average."""
-    parser.add_argument("inputs", nargs="+", type=Path, metavar="PATH", help="checkpoints, or one --save-dir")
+    parser.add_argument(
+        "inputs", nargs="+", type=Path, metavar="PATH", help="the checkpoints to average, or one --save-dir"
+    )
     parser.add_argument(
         "--last", type=int, metavar="N", help="how many of a folder's latest checkpoints to take (default: 5)"
     )

@@ -1,4 +1,4 @@
-"""Print subwords as text."""
+"""Join the subwords that mnzh encode prints into text again."""
 
 import argparse
 

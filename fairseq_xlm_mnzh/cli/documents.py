@@ -10,9 +10,22 @@ from ..formats.plain_text import STANDARD_INPUT
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Add the input, the output, and how they are laid out."""
-    parser.add_argument("file", nargs="?", default=STANDARD_INPUT, metavar="FILE", help="(default: standard input)")
-    parser.add_argument("--out", type=Path, metavar="FILE", help="written once whole (default: standard output)")
-    parser.add_argument("--format", choices=FORMATS, help="(default: by the file's name, or else its content)")
+    parser.add_argument(
+        "file",
+        nargs="?",
+        default=STANDARD_INPUT,
+        metavar="FILE",
+        help="the text or document to read (default: standard input)",
+    )
+    parser.add_argument(
+        "--out",
+        type=Path,
+        metavar="FILE",
+        help="the file to write, which is replaced only once it is complete (default: standard output)",
+    )
+    parser.add_argument(
+        "--format", choices=FORMATS, help="the format of the input (default: by its name, or else by its content)"
+    )
     parser.add_argument("--vertical", action="store_true", help="set traditional script in columns, in docx and HTML")
 
 

@@ -1,4 +1,4 @@
-"""Print text as subwords."""
+"""Cut text into the subwords of a vocabulary."""
 
 import argparse
 
@@ -8,7 +8,9 @@ from . import options
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Add the options of mnzh encode."""
     options.add_filter_arguments(parser, needs_data=True)
-    parser.add_argument("--source", action="store_true", help="as the encoder reads it, with one spelling a word")
+    parser.add_argument(
+        "--source", action="store_true", help="print what the encoder reads, which has one spelling for each word"
+    )
 
 
 def run(args: argparse.Namespace) -> None:

@@ -1,4 +1,4 @@
-"""Print text in the form that models are trained on."""
+"""Normalise text, as is done before training and translating."""
 
 import argparse
 import sys
@@ -10,7 +10,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the options of mnzh normalize."""
     options.add_filter_arguments(parser, needs_data=False)
     options.add_suffixes(parser)
-    parser.add_argument("--key", action="store_true", help="print keys, which are equal for look-alike spellings")
+    parser.add_argument(
+        "--key",
+        action="store_true",
+        help="print the keys by which text is compared, which are equal for look-alike spellings",
+    )
 
 
 def run(args: argparse.Namespace) -> None:

@@ -38,13 +38,16 @@ def add_encoding(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--encoding",
         metavar="NAME",
-        help="of the input, or a list such as utf-8,cp1251 (default: a guess among UTF-8, UTF-16 and GB18030)",
+        help="the encoding of the input files, or a list such as utf-8,cp1251 if they differ (default: a guess among"
+        " UTF-8, UTF-16 and GB18030)",
     )
 
 
 def add_filter_arguments(parser: argparse.ArgumentParser, needs_data: bool) -> None:
     """Add the arguments of a command that writes a line for each line of one language, with --data if it needs it."""
-    parser.add_argument("file", nargs="?", default=STANDARD_INPUT, metavar="FILE", help="(default: standard input)")
+    parser.add_argument(
+        "file", nargs="?", default=STANDARD_INPUT, metavar="FILE", help="the text to read (default: standard input)"
+    )
     parser.add_argument("--lang", required=True, help="the language of the text")
     if needs_data:
         parser.add_argument(
@@ -52,7 +55,7 @@ def add_filter_arguments(parser: argparse.ArgumentParser, needs_data: bool) -> N
             required=True,
             type=Path,
             metavar="DIR",
-            help="a bin folder, a model folder, a run folder, shipped or general",
+            help="whose vocabulary to use: a bin folder, a model folder, a run folder, shipped or general",
         )
     add_encoding(parser)
 
@@ -60,17 +63,26 @@ def add_filter_arguments(parser: argparse.ArgumentParser, needs_data: bool) -> N
 def add_suffixes(parser: argparse.ArgumentParser) -> None:
     """Add --suffixes, for a command that writes traditional script."""
     parser.add_argument(
-        "--suffixes", choices=CONVENTIONS, default="nnbsp", help="what attaches a traditional suffix (default: nnbsp)"
+        "--suffixes",
+        choices=CONVENTIONS,
+        default="nnbsp",
+        help="the character that attaches a suffix in traditional script (default: nnbsp)",
     )
 
 
 def add_checkpoint(parser: argparse.ArgumentParser) -> None:
     """Add the arguments that name a translator's checkpoint and its data."""
     parser.add_argument(
-        "checkpoint", type=Path, metavar="CHECKPOINT", help="or a --save-dir, for its best, or a recipe's run folder"
+        "checkpoint",
+        type=Path,
+        metavar="CHECKPOINT",
+        help="a checkpoint, a --save-dir for its best checkpoint, or a run folder",
     )
     parser.add_argument(
-        "--data", type=Path, metavar="DIR", help="the bin folder that it was trained on (a run folder has its own)"
+        "--data",
+        type=Path,
+        metavar="DIR",
+        help="the bin folder that the checkpoint was trained on (default: that of the run folder)",
     )
 
 
@@ -83,22 +95,44 @@ def add_translator(parser: argparse.ArgumentParser) -> None:
         help="a model folder, a recipe's run folder, general, or shipped (the default); repeat it for an ensemble",
     )
     parser.add_argument(
-        "--encoder", type=Path, metavar="DIR", help="the model's public encoder, if it is not to come from the hub"
+        "--encoder",
+        type=Path,
+        metavar="DIR",
+        help="a folder with the model's public encoder (default: download it from the Hugging Face hub)",
     )
-    parser.add_argument("--data", type=Path, metavar="DIR", help="with this bin folder, --model is a checkpoint")
-    parser.add_argument("--beam", type=int, default=5, metavar="N", help="(default: 5)")
+    parser.add_argument(
+        "--data", type=Path, metavar="DIR", help="the bin folder that --model was trained on, if that is a checkpoint"
+    )
+    parser.add_argument("--beam", type=int, default=5, metavar="N", help="the size of the beam (default: 5)")
     glossaries = parser.add_mutually_exclusive_group()
-    glossaries.add_argument("--glossary", default=True, metavar="FILE", help="terms to use in place of the model's own")
-    glossaries.add_argument("--no-glossary", dest="glossary", action="store_false", help="use none")
-    parser.add_argument(
-        "--tm", action="append", metavar="FILE", help="a translation memory: pairs that answer the segments they hold"
+    glossaries.add_argument(
+        "--glossary", default=True, metavar="FILE", help="a file of terms to use in place of the model's own glossary"
+    )
+    glossaries.add_argument(
+        "--no-glossary", dest="glossary", action="store_false", help="use no glossary, not even the model's own"
     )
     parser.add_argument(
-        "--suffixes", choices=CONVENTIONS, help="what attaches a traditional suffix (default: as trained)"
+        "--tm",
+        action="append",
+        metavar="FILE",
+        help="a translation memory, whose translations are used for the sentences that it holds",
     )
-    parser.add_argument("--no-memory", action="store_true", help="translate each sentence alone, even if it has memory")
-    parser.add_argument("--int8", action="store_true", help="faster on a CPU, and slightly less exact")
-    parser.add_argument("--device", default="cpu", help="cpu, cuda or cuda:N (default: cpu)")
+    parser.add_argument(
+        "--suffixes",
+        choices=CONVENTIONS,
+        help="the character that attaches a suffix in traditional script (default: as in the training text)",
+    )
+    parser.add_argument(
+        "--no-memory",
+        action="store_true",
+        help="translate each sentence alone, even with a model that remembers earlier sentences",
+    )
+    parser.add_argument(
+        "--int8",
+        action="store_true",
+        help="compute in 8-bit integers, which is faster on a CPU and slightly less exact",
+    )
+    parser.add_argument("--device", default="cpu", help="where the model runs: cpu, cuda or cuda:N (default: cpu)")
 
 
 def add_scorer(parser: argparse.ArgumentParser, default: str | None, least: str) -> None:
@@ -107,11 +141,17 @@ def add_scorer(parser: argparse.ArgumentParser, default: str | None, least: str)
         "--scorer",
         default=default,
         metavar="NAME",
-        help="what tells a translation: labse, hf:NAME or an encoder's folder; with no download, a model such as "
-        f"shipped; or none, for lengths, numbers and a dictionary (default: {default or 'pairs are not scored'})",
+        help="what scores a pair: labse, hf:NAME or an encoder's folder; a translator such as "
+        "shipped, which needs no download; or none, for only lengths, numbers and a dictionary "
+        f"(default: {default or 'pairs are not scored'})",
     )
-    parser.add_argument("--least-score", type=float, metavar="X", help=f"of a pair, from 0 to 1 (default: {least})")
-    parser.add_argument("--device", help="for the scorer: cpu, cuda or cuda:N (default: cpu)")
+    parser.add_argument(
+        "--least-score",
+        type=float,
+        metavar="X",
+        help=f"keep only pairs that score at least this, from 0 to 1 (default: {least})",
+    )
+    parser.add_argument("--device", help="where the scorer runs: cpu, cuda or cuda:N (default: cpu)")
 
 
 def least_score(args: argparse.Namespace, default: float) -> float:

@@ -26,56 +26,84 @@ _LISTS = {
     "--test": ("CORPUS", "test pairs (default: held out from the training pairs)"),
     "--mono": ("LANG=FILE", "monolingual text: a sentence or paragraph a line, and a blank line between documents"),
     "--glossary": ("CORPUS", "terms and their translations, to train on and to use when translating"),
-    "--labelled-train": ("LANG=FILE", "sentences, or pairs of sentences in one language, with a label each"),
-    "--labelled-valid": ("LANG=FILE", "the same, to validate on (default: held out from those)"),
-    "--labelled-test": ("LANG=FILE", "the same, to test on"),
+    "--labelled-train": ("LANG=FILE", "training examples for a classifier: one or two sentences, and a label"),
+    "--labelled-valid": (
+        "LANG=FILE",
+        "validation examples for a classifier (default: held out from its training ones)",
+    ),
+    "--labelled-test": ("LANG=FILE", "test examples for a classifier"),
     "--segmenter": (
         "LANG=KIND",
-        "none or kytea:MODEL; for Chinese also characters, jieba, jieba:DICTIONARY, or auto to choose by size "
-        "(default: characters for Chinese, otherwise none)",
+        "how to cut text before BPE: none or kytea:MODEL; for Chinese also characters, jieba, jieba:DICTIONARY, "
+        "or auto to choose by size (default: characters for Chinese, otherwise none)",
     ),
 }
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Add the options of mnzh prepare."""
-    parser.add_argument("--langs", required=True, metavar="mn,zh", help="the languages")
-    parser.add_argument("--out", required=True, type=Path, metavar="DIR", help="gets bin/, text/ and the reports")
+    parser.add_argument("--langs", required=True, metavar="mn,zh", help="the language codes, with commas between them")
+    parser.add_argument(
+        "--out",
+        required=True,
+        type=Path,
+        metavar="DIR",
+        help="the folder in which to write bin/, text/ and the reports",
+    )
     for flag, (metavar, text) in _LISTS.items():
         parser.add_argument(flag, nargs="+", action="extend", metavar=metavar, help=text)
     options.add_encoding(parser)
     parser.add_argument(
-        "--script", choices=_SCRIPTS, help="convert all Mongolian into it (default: that of --vocabulary, if any)"
+        "--script",
+        choices=_SCRIPTS,
+        help="convert all Mongolian into this script (default: that of --vocabulary, if any)",
     )
-    parser.add_argument("--labels", metavar="EXTENSION", help="of files of labels beside the pairs (default: label)")
     parser.add_argument(
-        "--keep", nargs="+", action="extend", choices=OPTIONAL_REASONS, help="drop no row for these reasons"
+        "--labels",
+        metavar="EXTENSION",
+        help="the extension of the files of labels that lie beside the pairs (default: label)",
+    )
+    parser.add_argument(
+        "--keep",
+        nargs="+",
+        action="extend",
+        choices=OPTIONAL_REASONS,
+        help="keep the rows that would be dropped for these reasons",
     )
     parser.add_argument(
         "--max-ratio", type=float, help=f"drop a pair if one side is this many times longer (default: {MOST_RATIO:g})"
     )
     options.add_scorer(parser, None, str(LEAST_SCORE))
     parser.add_argument(
-        "--slot-share", type=float, help="examples that teach the glossary's slots, for each pair (default: 0.2)"
+        "--slot-share",
+        type=float,
+        help="how many examples with placeholders to make for each training pair, from which the model learns to use"
+        " a glossary (default: 0.2)",
     )
     parser.add_argument(
         "--vocabulary",
         metavar="SOURCE",
-        help="an earlier bin folder, a model folder, a run folder or the word shipped or general, so that its models "
-        "fit this folder; or hf:NAME or a folder, for --init-encoder",
+        help="use the vocabulary of a bin folder, a model folder, a run folder, shipped or general, so that its "
+        "models fit the new folder; or that of a public model, as hf:NAME or a folder, for --init-encoder",
     )
     parser.add_argument(
         "--extend-vocabulary",
         action="store_true",
         help="add the characters and subwords that this text needs to those of --vocabulary, for --finetune-from-model",
     )
-    parser.add_argument("--vocab-size", type=int, metavar="N", help="the most pieces (default: by the corpus's size)")
+    parser.add_argument(
+        "--vocab-size",
+        type=int,
+        metavar="N",
+        help="the largest number of subwords (default: by the size of the corpus)",
+    )
     parser.add_argument(
         "--alpha",
         type=float,
-        help="a language weighs in the vocabulary as its share of the sentences to this power (default: 0.5)",
+        help="XLM's sampling exponent: a language weighs in the vocabulary as its share of the sentences to this "
+        "power (default: 0.5)",
     )
-    parser.add_argument("--seed", type=int, help="chooses the held-out rows (default: 1)")
+    parser.add_argument("--seed", type=int, help="the random seed, which chooses the held-out rows (default: 1)")
 
 
 def run(args: argparse.Namespace) -> None:

@@ -19,17 +19,30 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the options of mnzh score."""
     parser.add_argument("--lang", required=True, help="the language of the text, which picks the tokeniser")
     parser.add_argument(
-        "--ref", required=True, nargs="+", action="extend", metavar="FILE", help="references: lines, or <seg> XML"
+        "--ref",
+        required=True,
+        nargs="+",
+        action="extend",
+        metavar="FILE",
+        help="the reference translations, as lines of text or as <seg> XML",
     )
     parser.add_argument(
-        "--hyp", default=STANDARD_INPUT, metavar="FILE", help="the translations (default: standard input)"
+        "--hyp", default=STANDARD_INPUT, metavar="FILE", help="the translations to score (default: standard input)"
     )
-    parser.add_argument("--baseline", metavar="FILE", help="another system's translations, for a paired bootstrap")
-    parser.add_argument("--page", type=Path, metavar="FILE", help="write a page that sets --hyp beside --baseline")
-    parser.add_argument("--src", metavar="FILE", help="the source sentences, to show on that page")
-    parser.add_argument("--intervals", action="store_true", help="add 95%% intervals, by bootstrap over the sentences")
-    parser.add_argument("--ccmt", action="store_true", help="add character BLEU-5 with the strict brevity penalty")
-    parser.add_argument("--json", action="store_true", help="print JSON")
+    parser.add_argument(
+        "--baseline", metavar="FILE", help="another system's translations, to compare with by paired bootstrap"
+    )
+    parser.add_argument(
+        "--page", type=Path, metavar="FILE", help="write an HTML page that sets --hyp beside --baseline"
+    )
+    parser.add_argument("--src", metavar="FILE", help="the source sentences, to show on the page that --page writes")
+    parser.add_argument(
+        "--intervals", action="store_true", help="add 95%% confidence intervals, by bootstrap over the sentences"
+    )
+    parser.add_argument(
+        "--ccmt", action="store_true", help="add CCMT's character BLEU-5, with its strict brevity penalty"
+    )
+    parser.add_argument("--json", action="store_true", help="print the scores as JSON")
     options.add_encoding(parser)
 
 

@@ -12,8 +12,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the options of mnzh train-segmenter."""
     parser.add_argument("--lang", required=True, help="the language of the text")
     texts = {
-        "--segmented": "text with spaces between its units, or with bars inside its words, as in ном|ын",
-        "--raw": "text in traditional script, whose connectors show where suffixes start",
+        "--segmented": "training text with spaces between its units, or bars inside its words, as in ном|ын",
+        "--raw": "training text in traditional script, whose connectors show where suffixes start",
     }
     for flag, text in texts.items():
         parser.add_argument(flag, nargs="+", action="extend", default=[], type=Path, metavar="FILE", help=text)

@@ -11,10 +11,9 @@ copying         speeds up the building of fairseq's configuration
 parsing         lets a task give defaults, and has option_checks refuse what cannot work
 hydra_training  gives fairseq-hydra-train the same defaults and checks
 hub             has from_pretrained return this plugin's interface
-commands        changes fairseq's commands once this plugin is loaded, and applies the next four
+commands        changes fairseq's commands once this plugin is loaded, and applies the next three
 exit_hooks      ends a command with one message, or quietly
 outputs         keeps --results-path and --save-dir from harming a file
-optimising      explains an optimiser or schedule that cannot start
 resuming        lets a killed run of fairseq-train go on exactly
 half_precision  gives --bf16 and --fp16 this plugin's optimiser, and saves its master weights
 failed_updates  ends a run whose batches do not fit, or that has diverged, with the remedy

@@ -8,20 +8,25 @@ from typing import Any
 
 import numpy as np
 import torch
+from fairseq import optim
 from fairseq.binarizer import VocabularyDatasetBinarizer
+from fairseq.optim import lr_scheduler
 
-from . import exit_hooks, optimising, outputs, plugin, resuming, runtime
+from ..errors import UserError
+from ..formats.plain_text import read_lines
+from . import exit_hooks, outputs, plugin, resuming, runtime
 
 
 @functools.cache
-def apply(read_lines: Callable[[str], Iterator[str]]) -> None:
-    """Change fairseq's commands, once. `read_lines` yields the lines of a path, and is to serve fairseq-interactive."""
+def apply() -> None:
+    """Change fairseq's commands, once."""
     runtime.apply()  # already done, unless fairseq was imported with the hook missing
     resuming.apply()
     outputs.apply()
-    optimising.apply()
+    optim.build_optimizer = _explaining(optim.build_optimizer, "--optimizer")
+    lr_scheduler.build_lr_scheduler = _explaining(lr_scheduler.build_lr_scheduler, "--lr-scheduler")
     _encode_lines_at_once()
-    _read_interactive_lines_whole(read_lines)
+    _read_interactive_lines_whole()
     if plugin.is_in_command():
         exit_hooks.take_over_process()
 
@@ -45,8 +50,8 @@ def _encode_lines_at_once() -> None:
     VocabularyDatasetBinarizer.binarize_line = binarize_known_words
 
 
-def _read_interactive_lines_whole(read_lines: Callable[[str], Iterator[str]]) -> None:
-    """Have fairseq-interactive read its input with `read_lines`.
+def _read_interactive_lines_whole() -> None:
+    """Have fairseq-interactive read its input with our reader of lines.
 
     Its own reader ends a line at any CR, keeps a byte-order mark and strips Mongolian connectors.
     """
@@ -55,8 +60,28 @@ def _read_interactive_lines_whole(read_lines: Callable[[str], Iterator[str]]) ->
         return
 
     def buffered_read(path: str, buffer_size: int) -> Iterator[list[str]]:
-        lines = (line.strip(" \t") for line in read_lines(path))
+        lines = (line.strip(" \t") for line in read_lines(path, cuts=True))
         while buffer := list(itertools.islice(lines, buffer_size)):
             yield buffer
 
     interactive.buffered_read = buffered_read
+
+
+def _explaining(build: Callable[..., Any], option: str) -> Callable[..., Any]:
+    """Have a builder of optimisers or schedules raise a UserError that names its `option`.
+
+    Given options that do not fit, fairseq's own raise errors of many kinds, often with no text.
+    """
+
+    @functools.wraps(build)
+    def build_or_explain(cfg: Any, *args: Any, **kwargs: Any) -> Any:
+        try:
+            return build(cfg, *args, **kwargs)
+        except (AssertionError, ValueError, TypeError, NameError, SyntaxError, ImportError, ArithmeticError) as error:
+            cause = " ".join(str(error).split()) or "an option that it needs is missing or out of range"
+            raise UserError(
+                f"{option} {getattr(cfg, '_name', '')} cannot start: {cause.rstrip('.')}. "
+                "Check its options, which --help lists, or choose another."
+            ) from error
+
+    return build_or_explain

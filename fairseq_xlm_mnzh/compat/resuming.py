@@ -16,7 +16,7 @@ from fairseq import checkpoint_utils, file_io
 from fairseq.trainer import Trainer
 
 from ..errors import UserError
-from ..storage.atomic_writes import replacing_file
+from ..storage.atomic_writes import explaining_failed_write, replacing_file
 from ..storage.outputs import owning
 
 logger = logging.getLogger(__name__)
@@ -31,30 +31,29 @@ def is_our_task(cfg: Any) -> bool:
 
 
 def apply() -> None:
-    """Apply the changes to fairseq."""
+    """Change how fairseq saves and loads checkpoints."""
     if not file_io.IOPathManager:  # with it, paths may be remote
         _write_checkpoints_whole()
     _save_progress()
     _load_starting_weights()
     _restore_progress()
-    _own_the_save_dir()
 
 
 @contextmanager
 def _writing(path: str) -> Iterator[Path]:
-    try:
-        with replacing_file(Path(path)) as temporary:
-            yield temporary
-    except (OSError, RuntimeError) as error:  # torch reports a failed write as the latter
-        cause = getattr(error, "strerror", None) or getattr(error.__context__, "strerror", None) or error
-        raise UserError(
-            f"{path} could not be written ({cause}). Earlier checkpoints are whole. Free some space, and run the same "
-            "command again; --keep-last-epochs and --keep-interval-updates limit how many are kept."
-        ) from None
+    remedy = (
+        "Earlier checkpoints are whole. Free some space, and run the same command again; --keep-last-epochs and "
+        "--keep-interval-updates limit how many are kept."
+    )
+    with explaining_failed_write(path, remedy), replacing_file(Path(path)) as temporary:
+        yield temporary
 
 
 def _write_checkpoints_whole() -> None:
-    """checkpoint_last.pt is a plain copy, so a kill can leave half of it. A full disk ends in tracebacks."""
+    """Have each checkpoint written under another name, and then renamed.
+
+    fairseq makes checkpoint_last.pt by a plain copy, so a kill can leave half of it.
+    """
 
     def save(state: Any, filename: str, async_write: bool = False) -> None:
         with _writing(filename) as temporary, temporary.open("wb") as file:
@@ -70,7 +69,7 @@ def _write_checkpoints_whole() -> None:
 
 
 def _early_stopping() -> Any:
-    """fairseq counts towards --patience in attributes of this function."""
+    """Return the function in whose attributes fairseq counts towards --patience."""
     for name in ("fairseq_cli.train", "__main__"):
         function = getattr(sys.modules.get(name), "should_stop_early", None)
         if function is not None:
@@ -79,7 +78,7 @@ def _early_stopping() -> Any:
 
 
 def _save_progress() -> None:
-    """fairseq forgets the count towards --patience, and lets only the first device say anything."""
+    """Have checkpoints hold the count towards --patience and each device's memory, both of which fairseq forgets."""
     save_all, save_one = checkpoint_utils.save_checkpoint, Trainer.save_checkpoint
 
     @functools.wraps(save_all)
@@ -101,7 +100,7 @@ def _save_progress() -> None:
 
 
 def _load_starting_weights() -> None:
-    """fairseq's --finetune-from-model reads only a checkpoint of the very same vocabulary, so our tasks read it."""
+    """Have our tasks load --finetune-from-model, since fairseq reads only a checkpoint of the same vocabulary."""
     load = Trainer.load_checkpoint
 
     @functools.wraps(load)
@@ -119,14 +118,16 @@ def _load_starting_weights() -> None:
 
 
 def _restore_progress() -> None:
-    """Restore what `_save_progress` saved.
+    """Have loading a checkpoint lock --save-dir, restore what `_save_progress` saved, and check the run's limits.
 
-    Also, a finished job would train one more step, and a new one is charged with the time of its starting model.
+    Left alone, a finished run trains one more step, and a new one is charged with the time of its starting model.
     """
     load = checkpoint_utils.load_checkpoint
 
     @functools.wraps(load)
     def load_with_progress(cfg: Any, trainer: Any, **kwargs: Any) -> Any:
+        if is_our_task(trainer.cfg) and trainer.is_data_parallel_master and not cfg.no_save:
+            _lock_save_dir(cfg.save_dir)
         extra_state, epoch_iterator = load(cfg, trainer, **kwargs)
         if not trainer.get_num_updates():  # as after --finetune-from-model or --reset-optimizer, which start a new run
             trainer._previous_training_time = 0
@@ -146,20 +147,12 @@ def _restore_progress() -> None:
     checkpoint_utils.load_checkpoint = load_with_progress
 
 
-def _own_the_save_dir() -> None:
-    """Two runs with one --save-dir would write over each other's checkpoints."""
-    load = checkpoint_utils.load_checkpoint
-
-    @functools.wraps(load)
-    def own_and_load(cfg: Any, trainer: Any, **kwargs: Any) -> Any:
-        if is_our_task(trainer.cfg) and trainer.is_data_parallel_master and not cfg.no_save:
-            _SAVE_DIR_LOCK.close()  # a program may train one model after another
-            _SAVE_DIR_LOCK.enter_context(owning(Path(cfg.save_dir)))
-            # Unlike atexit, this also runs when a process that fairseq spawned ends.
-            multiprocessing.util.Finalize(None, _SAVE_DIR_LOCK.close, exitpriority=0)
-        return load(cfg, trainer, **kwargs)
-
-    checkpoint_utils.load_checkpoint = own_and_load
+def _lock_save_dir(path: str) -> None:
+    """Lock --save-dir until the process ends, since two runs there would write over each other's checkpoints."""
+    _SAVE_DIR_LOCK.close()  # a program may train one model after another
+    _SAVE_DIR_LOCK.enter_context(owning(Path(path)))
+    # Unlike atexit, this also runs when a process that fairseq spawned ends.
+    multiprocessing.util.Finalize(None, _SAVE_DIR_LOCK.close, exitpriority=0)
 
 
 def _limit_reached(trainer: Any) -> str:

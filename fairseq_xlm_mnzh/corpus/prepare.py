@@ -18,7 +18,16 @@ from ..formats.sources import ReadingOptions, Source, monolingual_source, parall
 from ..storage.checksums import file_sha256
 from ..storage.locations import open_text_files
 from ..storage.outputs import output_entries
-from ..storage.prepared_folder import GLOSSARY, HISTORY, LABELLED, SECOND, SOURCE_COUNTS, TEXT, Manifest, PreparedFolder
+from ..storage.prepared_folder import (
+    GLOSSARY,
+    HISTORY,
+    LABELLED,
+    SECOND,
+    SOURCE_COUNTS,
+    TEXT,
+    PreparedFolder,
+    PreparedManifest,
+)
 from ..storage.text_files import COUNTS, TextFiles, TextSettings, words_name
 from ..text.habits import Habits
 from ..text.normalising.rules import LATEST_RULES
@@ -103,7 +112,9 @@ def prepare(
         settings = {code: own.with_habits(_habits(code, writer, base, options)) for code, own in settings.items()}
         vouched = [COUNTS, SOURCE_COUNTS, HISTORY, *map(words_name, options.languages)]
         checksums = {name: file_sha256(bin_folder / name) for name in vouched if (bin_folder / name).exists()}
-        Manifest(options.languages, pipeline.subwords.fingerprint, settings, writer.stored, checksums).save(bin_folder)
+        PreparedManifest(options.languages, pipeline.subwords.fingerprint, settings, writer.stored, checksums).save(
+            bin_folder
+        )
 
         write_dropped(scratch / "dropped.tsv", corpora)
         report = build_report(corpora, writer.lengths, bin_folder, base)

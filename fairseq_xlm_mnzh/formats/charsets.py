@@ -18,9 +18,6 @@ _USUAL = [UTF8, "gb18030", "utf-16", "utf-32"]  # the last two are those with a 
 _UNMARKED = ["utf-16-le", "utf-16-be"]
 # The codecs to try for a name. GB18030 is a superset of the two older Chinese encodings.
 _ALIASES = {"gb2312": ["gb18030"], "gbk": ["gb18030"], "utf-8-sig": [UTF8], "utf-16": ["utf-16", *_UNMARKED]}
-# Only the XML declaration and the PO header name an encoding.
-_DECLARED = re.compile(rb"""\A\s*<\?xml[^>]*encoding=["']([\w-]+)|^"Content-Type:.*charset=([\w-]+)""", re.MULTILINE)
-_DECLARATION_WINDOW = 4000  # bytes at the start of a file
 # This ends at a space or a line end, but not at such a byte inside a UTF-16 surrogate.
 _WHOLE_CHARACTERS = re.compile(rb".*[ \r\n](?=[^\xd8-\xdf])", re.DOTALL)
 
@@ -41,9 +38,15 @@ def choose_encoding(name: str, head: bytes, chunks: Iterator[bytes], option: str
         head: Its first bytes.
         chunks: All of its bytes, of which only as many are read as the guess needs.
         option: The value of --encoding, if the user gave one.
-        declared: The encoding that an HTML file names for itself.
+        declared: The encoding that the file names for itself, as the parser of its format has read it.
     """
-    allowed = named_encodings(option) if option else _likely_encodings(head, declared)
+    # Almost any bytes pass for UTF-16, damaged UTF-8 among them. Real UTF-16 has a NUL in each space and line end.
+    allowed = _USUAL + _UNMARKED if b"\0" in head else _USUAL
+    if option:
+        allowed = named_encodings(option)
+    elif declared and not declared.lower().startswith("utf"):
+        with contextlib.suppress(LookupError):  # a PO template has the word CHARSET in place of a name
+            allowed = [UTF8, *_codecs_of(declared)]  # an editor may have saved the file as UTF-8 since
     if len(allowed) == 1:
         return allowed[0]
     # Mongolian looks like noise to the library, so no reading is excluded for that.
@@ -72,17 +75,6 @@ def _codecs_of(name: str) -> list[str]:
     "".encode(name)  # this refuses codecs that are not for text, such as zip
     codec = codecs.lookup(name).name
     return _ALIASES.get(codec, [codec])
-
-
-def _likely_encodings(head: bytes, declared: str | None) -> list[str]:
-    """Return the encodings to choose among when the user names none."""
-    if match := _DECLARED.search(head[:_DECLARATION_WINDOW]):
-        declared = declared or (match[1] or match[2]).decode()
-    if declared and not declared.lower().startswith("utf"):
-        with contextlib.suppress(LookupError):  # a PO template has the word CHARSET in place of a name
-            return [UTF8, *_codecs_of(declared)]  # an editor may have saved it as UTF-8 since
-    # Almost any bytes pass for UTF-16, damaged UTF-8 among them. Real UTF-16 has a NUL in each space and line end.
-    return _USUAL + _UNMARKED if b"\0" in head else _USUAL
 
 
 def _sample(chunks: Iterator[bytes]) -> bytes:

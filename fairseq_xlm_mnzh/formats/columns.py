@@ -31,8 +31,7 @@ class Columns:
     """
 
     def __init__(self, table_name: str, sample: Sequence[Row], names: Sequence[str], languages: Sequence[str]) -> None:
-        self._place = f"{table_name}, line {sample[0].line}"
-        self._table_name = table_name
+        self._where = f"{table_name}, line {sample[0].line}"
         width = max(len(row.cells) for row in sample)
         self.names = [*names, *[""] * (width - len(names))]
         self.meanings = [headers.meaning(name, languages) for name in self.names]
@@ -49,7 +48,7 @@ class Columns:
         for language, index in chosen.items():
             if index >= len(self.names):
                 raise UserError(
-                    f"{self._place}: {len(declared)} columns are named, but there are {len(self.names)}. "
+                    f"{self._where}: {len(declared)} columns are named, but there are {len(self.names)}. "
                     "Check the names before the file's path."
                 )
             if scripts_of(language) and not self._fits(language, index):
@@ -146,7 +145,7 @@ class Columns:
     def _ambiguous(self, language: str, indices: list[int]) -> UserError:
         listed = " and ".join(map(self._described, indices))
         return UserError(
-            f"{self._place}: columns {listed} could each be {language}. Name the columns in order, "
+            f"{self._where}: columns {listed} could each be {language}. Name the columns in order, "
             f"with {SKIP} for those to skip, as in mn,{SKIP},zh=FILE."
         )
 
@@ -162,7 +161,7 @@ class Columns:
         else:
             remedy = "Check the languages and the order of the files"
         return NoColumnsError(
-            f"{self._place}: no column of {language} ({expected}) was found, only {', '.join(found) or 'empty cells'}. "
+            f"{self._where}: no column of {language} ({expected}) was found, only {', '.join(found) or 'empty cells'}. "
             f"{remedy}. If the text is garbled, name its encoding with --encoding, such as cp1251, "
             "or utf-8,cp1251 for files that differ."
         )

@@ -21,18 +21,18 @@ _SPREADSHEET_ROW = re.compile(rf"{_SPREADSHEET_CELL}(?:\t{_SPREADSHEET_CELL})*")
 
 PLAIN_LINES = TextFormat(
     recognises=lambda text: text.one_language and text.extension not in (".tsv", ".csv"),
-    read=lambda text: plain_table(text.file),
+    read=lambda text: _plain_table(text.file),
 )
-DELIMITED = TextFormat(recognises=lambda text: True, read=lambda text: delimited_table(text.file, text.extension))
+DELIMITED = TextFormat(recognises=lambda text: True, read=lambda text: _delimited_table(text.file, text.extension))
 
 
-def plain_table(file: TextFile) -> Table:
+def _plain_table(file: TextFile) -> Table:
     """Read a file as one column, with a row for each line."""
     rows = (Row(number, [line]) for number, line in enumerate(file.lines(), 1))
     return Table(file.name, rows, is_plain_text=True)
 
 
-def delimited_table(file: TextFile, extension: str) -> Table:
+def _delimited_table(file: TextFile, extension: str) -> Table:
     """Read a file whose columns have a separator. The `extension` chooses it only where the content does not."""
     sample = [line for line in itertools.islice(file.lines(), _SAMPLE_LINES) if line.strip()]
     stated = re.fullmatch("sep=(.)", sample[0]) if sample else None  # Excel's way to name the separator

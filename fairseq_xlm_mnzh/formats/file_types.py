@@ -8,10 +8,12 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from ..errors import UserError
-from . import delimited, json_lines, markup, po, segs, spreadsheet, tmx, xliff
+from . import delimited, json_lines, markup, po, po_syntax, segs, spreadsheet, tmx, xliff
 from .plain_text import TextFile, byte_chunks
 from .table import Table
 from .text_format import TextFormat, TextInput
+
+_DECLARATION_BYTES = 4000  # a file names its encoding within so many
 
 # The first format that recognises a file reads it.
 FORMATS: list[TextFormat] = [
@@ -43,7 +45,7 @@ def read_tables(
     if spreadsheet.is_workbook(path, next(byte_chunks(path), b"")):
         return spreadsheet.sheet_tables(path)
 
-    file = TextFile(path, encoding)
+    file = open_text(path, encoding)
     if not file.encoding.startswith("utf"):
         notes[f"file read as {file.encoding}"] += 1
     text = TextInput(file, notes, languages, one_language)
@@ -51,3 +53,9 @@ def read_tables(
         markup.check_entities(file.name, text.head)
     text_format = next(candidate for candidate in FORMATS if candidate.recognises(text))
     return iter([text_format.read(text)])
+
+
+def open_text(path: Path, encoding: str | None, declared: str | None = None) -> TextFile:
+    """Open a file that may be XML or PO, which name their encodings. `declared` is the one that HTML names."""
+    head = next(byte_chunks(path), b"")[:_DECLARATION_BYTES]
+    return TextFile(path, encoding, declared or markup.declared_encoding(head) or po_syntax.declared_encoding(head))

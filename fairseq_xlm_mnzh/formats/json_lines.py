@@ -27,14 +27,12 @@ def _is_json(text: TextInput) -> bool:
     return _FIRST_ROW.match(text.head) is not None and "\t" not in text.head[:_TAB_WINDOW]
 
 
-def _read(text: TextInput) -> Table:
-    return Table.of_records(text.file.name, json_records(text.file, text.head))
+JSON_LINES = TextFormat(
+    recognises=_is_json, read=lambda text: Table.of_records(text.file.name, _records(text.file, text.head))
+)
 
 
-JSON_LINES = TextFormat(recognises=_is_json, read=_read)
-
-
-def json_records(file: TextFile, head: str) -> Iterator[Record]:
+def _records(file: TextFile, head: str) -> Iterator[Record]:
     """Yield a record for each line of a file or, if its `head` shows it to be one list of rows, for each item."""
     for number, value in _numbered_rows(file, head):
         fields = dict(_flattened(value, ""))

@@ -115,3 +115,9 @@ def _as_comment(declaration: re.Match[str]) -> str:
     """Replace the XML declaration, whose encoding does not hold for decoded text, and keep the line numbers."""
     line_ends = "\n" * declaration[0].count("\n")
     return f"<!--{line_ends}-->"
+
+
+def declared_encoding(head: bytes) -> str | None:
+    """Return the encoding that the XML declaration at the start of a file names, if there is one."""
+    match = re.match(rb"""\s*<\?xml[^>]*encoding=["']([\w-]+)""", head)
+    return match[1].decode() if match else None

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from ..text.scripts import HAN, main_script
 from .plain_text import TextFile
-from .po_syntax import Entry, entries_of
+from .po_syntax import PoEntry, entries_of
 from .table import Record, Table
 from .text_format import TextFormat, TextInput
 
@@ -18,18 +18,17 @@ def _is_po(text: TextInput) -> bool:
     return text.extension in (".po", ".pot") or _FIRST_MESSAGE.match(text.head) is not None
 
 
-def _read(text: TextInput) -> Table:
-    return Table.of_records(text.file.name, po_records(text.file, text.notes), is_catalogue=True)
+PO = TextFormat(
+    recognises=_is_po,
+    read=lambda text: Table.of_records(text.file.name, _records(text.file, text.notes), is_catalogue=True),
+)
 
 
-PO = TextFormat(recognises=_is_po, read=_read)
-
-
-def po_records(file: TextFile, notes: Counter[str]) -> Iterator[Record]:
+def _records(file: TextFile, notes: Counter[str]) -> Iterator[Record]:
     """Yield a record for each finished message and plural form, and count the others in `notes`."""
     text = _OTHER_LINE_ENDS.sub(" ", "".join(file.chunks()))
     entries = entries_of(text, file.name)
-    header = next((entry for entry in entries if entry.is_header), Entry())
+    header = next((entry for entry in entries if entry.is_header), PoEntry())
     target_column = f"target {header.settings.get('Language', '')}".lower()
     for entry in entries:
         if entry.is_header:
@@ -47,7 +46,7 @@ def po_records(file: TextFile, notes: Counter[str]) -> Iterator[Record]:
             yield Record(entry.line, {"source": source, target_column: translation}, key=key)
 
 
-def _plural_forms(entry: Entry) -> dict[str, tuple[str, str]]:
+def _plural_forms(entry: PoEntry) -> dict[str, tuple[str, str]]:
     """Pair the plural with its translation, and the singular with its own if both languages have a singular."""
     one, many = entry.fields["msgid"], entry.fields["msgid_plural"]
     singular, plural = entry.translations[0], entry.translations[-1]

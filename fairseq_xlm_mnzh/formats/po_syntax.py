@@ -18,7 +18,7 @@ _ESCAPED = {code: f"\\{code:03o}" for code in range(32)} | {ord(own): f"\\{name}
 
 
 @dataclass
-class Entry:
+class PoEntry:
     """A message. An obsolete one has no `fields`, which are otherwise its strings by their keywords."""
 
     fields: dict[str, str] = field(default_factory=dict)
@@ -47,9 +47,9 @@ class Entry:
         return {name.strip(): value.strip() for name, _, value in lines}
 
 
-def entries_of(text: str, name: str) -> list[Entry]:
+def entries_of(text: str, name: str) -> list[PoEntry]:
     """Return the entries of the file called `name`."""
-    entries = [Entry()]
+    entries = [PoEntry()]
     strings: dict[str, list[str]] = {}  # of the last entry, by keyword
     position, line, keyword = 0, 1, ""
 
@@ -57,7 +57,7 @@ def entries_of(text: str, name: str) -> list[Entry]:
         if "msgid" not in strings or not keyword.startswith("msgstr") or not all(strings.values()):
             raise _not_valid(name, entries[-1].line)
         entries[-1].fields = {key: _unescaped(own) for key, own in strings.items()}
-        entries.append(Entry())
+        entries.append(PoEntry())
         strings.clear()
 
     while position < len(text):
@@ -79,7 +79,7 @@ def entries_of(text: str, name: str) -> list[Entry]:
             )
             strings[keyword := token[0]] = []
         elif re.match(r"#~\s*msgid\s", token[0]):
-            entries.append(Entry())
+            entries.append(PoEntry())
         elif token[0].startswith("#,"):
             entry.flags, entry.flags_start = [*entry.flags, *map(str.strip, token[0][2:].split(","))], position
         elif token[0].startswith("#|") and entry.flags_start is None:
@@ -107,3 +107,9 @@ def field_lines(keyword: str, text: str) -> list[str]:
     """Return the lines that give a keyword its text."""
     strings = [f'"{line.translate(_ESCAPED)}"' for line in re.findall("[^\n]+\n?|\n", text)]
     return [f"{keyword} {strings[0]}"] if len(strings) == 1 else [f'{keyword} ""', *strings]
+
+
+def declared_encoding(head: bytes) -> str | None:
+    """Return the encoding that the header at the start of a PO file names, if there is one."""
+    match = re.search(rb'^"Content-Type:.*charset=([\w-]+)', head, re.MULTILINE)
+    return match[1].decode() if match else None

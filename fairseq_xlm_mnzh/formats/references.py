@@ -10,8 +10,10 @@ from typing import NamedTuple
 
 from ..errors import UserError
 from . import segs
-from .plain_text import STANDARD_INPUT, TextFile, read_lines
+from .file_types import open_text
+from .plain_text import STANDARD_INPUT, read_lines
 from .table import FURTHER
+from .text_format import TextInput
 
 
 class _ScoredFile(NamedTuple):
@@ -34,9 +36,9 @@ def read_matched_versions(paths: Sequence[str], encoding: str | None = None) -> 
             continue
         _refuse_missing_ids(leader, other=file)
         _refuse_missing_ids(file, other=leader)
-        places = {key: place for place, key in enumerate(file.lines_by_id)}
-        order = [places[key] for key in leader.lines_by_id]
-        matched[file.path] = [[sentences[place] for place in order] for sentences in file.versions]
+        indices = {key: index for index, key in enumerate(file.lines_by_id)}
+        order = [indices[key] for key in leader.lines_by_id]
+        matched[file.path] = [[sentences[index] for index in order] for sentences in file.versions]
     return matched
 
 
@@ -51,11 +53,11 @@ def _refuse_missing_ids(file: _ScoredFile, other: _ScoredFile) -> None:
 def _read(path: str, encoding: str | None) -> _ScoredFile:
     if path == STANDARD_INPUT or not Path(path).is_file():
         return _ScoredFile(path, [list(read_lines(path, encoding))], {})
-    file = TextFile(Path(path), encoding)
-    if not segs.is_seg_file(file):
-        return _ScoredFile(path, [list(file.lines())], {})
+    text = TextInput(open_text(Path(path), encoding), notes=Counter())
+    if not segs.SEGS.recognises(text):
+        return _ScoredFile(path, [list(text.file.lines())], {})
 
-    records = list(segs.seg_records(file))
+    records = list(segs.seg_records(text))
     sizes = Counter(column for record in records for column in record.fields)
     # The source is no version, unless the file holds nothing else.
     columns = [column for column in sizes if not column.startswith("source")] or list(sizes)

@@ -61,33 +61,24 @@ class _Version:
     segs: list[_Tag] = field(default_factory=list)
 
 
-def is_seg_file(file: TextFile) -> bool:
-    """Return whether a file is a test set made of <seg> elements."""
-    return _has_segs(TextInput(file, notes=Counter()))
-
-
 def _has_segs(text: TextInput) -> bool:
     if text.root_tag == "tmx" or not re.search(r"<seg\b", text.head, re.IGNORECASE):
         return False
     return text.root_tag in _ROOT_TAGS or text.head.lstrip().startswith("<?xml")
 
 
-def _read(text: TextInput) -> Table:
-    return Table.of_records(text.file.name, seg_records(text.file, text.notes, text.languages))
+SEGS = TextFormat(recognises=_has_segs, read=lambda text: Table.of_records(text.file.name, seg_records(text)))
 
 
-SEGS = TextFormat(recognises=_has_segs, read=_read)
-
-
-def seg_records(file: TextFile, notes: Counter[str] | None = None, languages: Sequence[str] = ()) -> Iterator[Record]:
+def seg_records(text: TextInput) -> Iterator[Record]:
     """Yield a record for each sentence, with a field for its source and for each reference.
 
-    These are paired by document and id. `notes` counts what is left unread.
+    These are paired by document and id.
     """
-    versions = _versions(file)
+    versions = _versions(text.file)
     supplemental = sum(len(version.segs) for version in versions if version.role == _SUPPLEMENT)
-    if notes is not None and supplemental:
-        notes["supplemental segments, not read"] += supplemental
+    if supplemental:
+        text.notes["supplemental segments, not read"] += supplemental
 
     unwanted_roles = {_SUPPLEMENT}
     if any(version.role == TARGET for version in versions):
@@ -101,7 +92,7 @@ def seg_records(file: TextFile, notes: Counter[str] | None = None, languages: Se
             ranks.setdefault((version.role, version.author), len(ranks))
     for document_versions in documents.values():
         document_versions.sort(key=lambda version: (version.role != SOURCE, ranks[version.role, version.author]))
-        yield from _document_records(document_versions, languages)
+        yield from _document_records(document_versions, text.languages)
 
 
 def _document_records(versions: list[_Version], languages: Sequence[str]) -> Iterator[Record]:
@@ -117,8 +108,8 @@ def _document_records(versions: list[_Version], languages: Sequence[str]) -> Ite
         if columns[column] > 1:
             column = f"{column}{FURTHER}{columns[column]}"
         ids: Counter[str] = Counter()  # they may repeat, as when each paragraph counts from 1
-        for place, seg in enumerate(version.segs, 1):
-            name = seg.attributes.get("id", str(place)).strip().lstrip("0")
+        for index, seg in enumerate(version.segs, 1):
+            name = seg.attributes.get("id", str(index)).strip().lstrip("0")
             ids[name] += 1
             key = f"{version.document} {version.repeat} {name} {ids[name]}"
             lines.setdefault(key, seg.line)

@@ -12,31 +12,24 @@ from .inline import segment_text
 from .markup import elements
 from .plain_text import TextFile
 from .table import Record, Table
-from .text_format import TextFormat, TextInput
+from .text_format import TextFormat
 
 _XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 # The types of <prop> that name a unit's document, such as x-document, docid and filename.
 _DOCUMENT_PROPERTY = re.compile("(x-)?(doc(ument)?[-_]?(id|name)?|file(name)?)", re.IGNORECASE)
 
 
-def _is_tmx(text: TextInput) -> bool:
-    return text.root_tag == "tmx"
+TMX = TextFormat(
+    recognises=lambda text: text.root_tag == "tmx",
+    read=lambda text: Table.of_records(text.file.name, _records(text.file, text.notes, text.languages)),
+)
 
 
-def _read(text: TextInput) -> Table:
-    return Table.of_records(text.file.name, tmx_records(text.file, text.notes, text.languages))
-
-
-TMX = TextFormat(recognises=_is_tmx, read=_read)
-
-
-def tmx_records(file: TextFile, notes: Counter[str] | None = None, languages: Sequence[str] = ()) -> Iterator[Record]:
+def _records(file: TextFile, notes: Counter[str], languages: Sequence[str]) -> Iterator[Record]:
     """Yield a record for each translation unit, with a field for each language.
 
     A unit that has Mongolian in both scripts gets a field for each script. `notes` counts what is left unread.
     """
-    if notes is None:
-        notes = Counter()
     for unit in elements(file, "{*}tu"):
         fields: dict[str, str] = {}
         for variant in unit.iterfind("{*}tuv"):

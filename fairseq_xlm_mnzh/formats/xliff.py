@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 from .headers import SOURCE, TARGET, language_column
 from .inline import segment_text
 from .markup import elements
-from .plain_text import TextFile
 from .table import Record, Table
 from .text_format import TextFormat, TextInput
 
@@ -17,7 +16,7 @@ _ACCEPTED = {"final", "signed-off", "reviewed"}
 _UNFINISHED = ("new", "initial", "needs-", "fuzzy", "x-fuzzy", "mt-suggestion", "tm-suggestion", "rejected", "draft")
 
 
-class _Segment(NamedTuple):
+class _SegmentPair(NamedTuple):
     """The source and target elements of one segment, with every state that the file gives its translation."""
 
     line: int
@@ -26,27 +25,19 @@ class _Segment(NamedTuple):
     states: list[str | None]
 
 
-def _is_xliff(text: TextInput) -> bool:
-    return text.root_tag == "xliff"
+XLIFF = TextFormat(
+    recognises=lambda text: text.root_tag == "xliff",
+    read=lambda text: Table.of_records(text.file.name, _records(text), is_catalogue=True),
+)
 
 
-def _read(text: TextInput) -> Table:
-    records = xliff_records(text.file, text.notes, text.languages, text.one_language)
-    return Table.of_records(text.file.name, records, is_catalogue=True)
-
-
-XLIFF = TextFormat(recognises=_is_xliff, read=_read)
-
-
-def xliff_records(
-    file: TextFile, notes: Counter[str], languages: Sequence[str] = (), one_language: bool = False
-) -> Iterator[Record]:
-    """Yield a record for each segment whose translation is finished, and count the others in `notes`.
+def _records(text: TextInput) -> Iterator[Record]:
+    """Yield a record for each segment whose translation is finished, and count the others in the notes.
 
     If the caller wants only `one_language`, an unfinished segment is yielded too, with its source alone.
     """
     codes: dict[str, str] = {}  # the native codes that are kept apart from the segments, by id
-    for unit in elements(file, "{*}trans-unit", "{*}unit", f"{_TRADOS}tag"):
+    for unit in elements(text.file, "{*}trans-unit", "{*}unit", f"{_TRADOS}tag"):
         if unit.tag == f"{_TRADOS}tag":  # Trados lists the native codes of a file in its header
             codes[f"#{unit.get('id')}"] = unit.findtext("{*}ph") or ""
             continue
@@ -54,16 +45,16 @@ def xliff_records(
             codes[data.get("id")] = data.text or ""
         attributes = _inherited_attributes(unit)
         document = _document_id(unit)
-        source_name, target_name = _column_names(attributes, languages)
+        source_name, target_name = _column_names(attributes, text.languages)
         for segment in _segments(unit):
-            source = segment_text(segment.source, codes, notes)
-            target = segment_text(segment.target, codes, notes)
+            source = segment_text(segment.source, codes, text.notes)
+            target = segment_text(segment.target, codes, text.notes)
             if _is_finished(segment, attributes):
                 key = f"{unit.get('id')} {source}"
                 yield Record(segment.line, {source_name: source, target_name: target}, document, key)
                 continue
-            notes["segments that are unfinished, fuzzy or not for translation, not read"] += 1
-            if one_language:
+            text.notes["segments that are unfinished, fuzzy or not for translation, not read"] += 1
+            if text.one_language:
                 yield Record(segment.line, {source_name: source, target_name: ""}, document)
 
 
@@ -91,7 +82,7 @@ def _column_names(attributes: dict[str, str], languages: Sequence[str]) -> tuple
     return f"{SOURCE} {source}", f"{TARGET} {target}"
 
 
-def _segments(unit: Any) -> Iterator[_Segment]:
+def _segments(unit: Any) -> Iterator[_SegmentPair]:
     """Yield the segments of a unit. Only XLIFF 2 has elements for them."""
     segments = unit.findall("{*}segment")
     if not segments:
@@ -99,10 +90,10 @@ def _segments(unit: Any) -> Iterator[_Segment]:
     for segment in segments:
         substate = segment.get("subState", "").partition(":")[2]  # without the prefix of the tool that defines it
         states = [segment.get("state"), substate]
-        yield _Segment(segment.sourceline, segment.find("{*}source"), segment.find("{*}target"), states)
+        yield _SegmentPair(segment.sourceline, segment.find("{*}source"), segment.find("{*}target"), states)
 
 
-def _version_1_segments(unit: Any) -> Iterator[_Segment]:
+def _version_1_segments(unit: Any) -> Iterator[_SegmentPair]:
     """Yield the segments that are marked inside <seg-source> and <target>, or else the whole unit as one."""
     target = unit.find("{*}target")
     states = [] if target is None else [target.get("state"), target.get("state-qualifier")]
@@ -111,12 +102,12 @@ def _version_1_segments(unit: Any) -> Iterator[_Segment]:
     sources = _marked_segments(unit.find("{*}seg-source"))
     targets = _marked_segments(target)
     if not sources or not targets:
-        yield _Segment(unit.sourceline, unit.find("{*}source"), target, [*states, *levels.values()])
+        yield _SegmentPair(unit.sourceline, unit.find("{*}source"), target, [*states, *levels.values()])
         return
     for key in sources | targets:
         marker = sources[key] if key in sources else targets[key]
         segment_id, _ = key
-        yield _Segment(marker.sourceline, sources.get(key), targets.get(key), [*states, levels.get(segment_id)])
+        yield _SegmentPair(marker.sourceline, sources.get(key), targets.get(key), [*states, levels.get(segment_id)])
 
 
 def _marked_segments(element: Any) -> dict[tuple[str, int], Any]:
@@ -131,7 +122,7 @@ def _marked_segments(element: Any) -> dict[tuple[str, int], Any]:
     return found
 
 
-def _is_finished(segment: _Segment, attributes: dict[str, str]) -> bool:
+def _is_finished(segment: _SegmentPair, attributes: dict[str, str]) -> bool:
     if attributes.get("translate") == "no":
         return False
     states = {state.lower() for state in segment.states if state}

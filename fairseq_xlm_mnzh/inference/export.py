@@ -7,7 +7,7 @@ from typing import Any
 from .. import __version__
 from ..formats.glossaries import read_glossary_rows
 from ..formats.plain_text import read_lines
-from ..storage.model_folder import CARD, CTRANSLATE2, WEIGHTS, Manifest, glossary_name, write_manifest
+from ..storage.model_folder import CARD, CTRANSLATE2, WEIGHTS, ModelManifest, glossary_name, write_manifest
 from ..storage.outputs import output_folder
 from ..storage.prepared_folder import PreparedFolder
 from ..storage.text_files import IMPORTED
@@ -67,10 +67,10 @@ def export(options: ExportOptions) -> None:
         write_manifest(scratch, _manifest(model), facts)
 
 
-def _manifest(model: Model) -> Manifest:
+def _manifest(model: Model) -> ModelManifest:
     glossary_languages = [languages for languages, _ in model.glossaries]
     settings = model.text.settings_with_habits()
-    return Manifest(model.record, settings, model.summary, glossary_languages, calibrations=model.calibrations)
+    return ModelManifest(model.record, settings, model.summary, glossary_languages, calibrations=model.calibrations)
 
 
 def _write_model(model: Model, folder: Path, int8: bool) -> None:

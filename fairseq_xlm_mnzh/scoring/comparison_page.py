@@ -23,16 +23,16 @@ class System(NamedTuple):
     lines: Sequence[str]
 
 
-class _Cell(NamedTuple):
+class _PageCell(NamedTuple):
     stretches: list[tuple[str, bool]]  # each with whether the other system lacks it
     is_vertical: bool
     score: float | None = None
 
 
-class _Row(NamedTuple):
+class _PageRow(NamedTuple):
     number: int
     difference: float
-    cells: list[_Cell]
+    cells: list[_PageCell]
 
 
 def comparison_page(
@@ -46,16 +46,18 @@ def comparison_page(
     """Return the page, which needs no other file. `summary` has the lines that mnzh score prints."""
     scores = [Scorer(language).sentence_scores(system.lines, *references) for system in (first, second)]
     differences = [own - other for own, other in zip(*scores, strict=True)]
-    unlike = [place for place, (own, other) in enumerate(zip(first.lines, second.lines, strict=True)) if own != other]
-    unlike.sort(key=lambda place: -abs(differences[place]))
+    differing = [
+        index for index, (own, other) in enumerate(zip(first.lines, second.lines, strict=True)) if own != other
+    ]
+    differing.sort(key=lambda index: -abs(differences[index]))
     given = [*([sources] if sources else []), *references]
     rows = []
-    for place in unlike[:MOST_ROWS]:
-        own, other = first.lines[place], second.lines[place]
-        cells = [_Cell([(lines[place], False)], _is_vertical(lines[place])) for lines in given]
-        cells.append(_Cell(_stretches(own, other), _is_vertical(own), scores[0][place]))
-        cells.append(_Cell(_stretches(other, own), _is_vertical(other), scores[1][place]))
-        rows.append(_Row(place + 1, differences[place], cells))
+    for index in differing[:MOST_ROWS]:
+        own, other = first.lines[index], second.lines[index]
+        cells = [_PageCell([(lines[index], False)], _is_vertical(lines[index])) for lines in given]
+        cells.append(_PageCell(_stretches(own, other), _is_vertical(own), scores[0][index]))
+        cells.append(_PageCell(_stretches(other, own), _is_vertical(other), scores[1][index]))
+        rows.append(_PageRow(index + 1, differences[index], cells))
     environment = jinja2.Environment(autoescape=True, trim_blocks=True, undefined=jinja2.StrictUndefined)
     return environment.from_string(_TEMPLATE.read_text(encoding="utf-8")).render(
         first=first.name,
@@ -65,9 +67,9 @@ def comparison_page(
         rows=rows,
         better=sum(difference > 0 for difference in differences),
         worse=sum(difference < 0 for difference in differences),
-        level=sum(differences[place] == 0 for place in unlike),
-        same=len(differences) - len(unlike),
-        left_out=len(unlike) - len(rows),
+        level=sum(differences[index] == 0 for index in differing),
+        same=len(differences) - len(differing),
+        left_out=len(differing) - len(rows),
     )
 
 

@@ -1,1 +1,1 @@
-"""What users keep, in versioned formats: the prepared folder, checkpoints and the model folder."""
+"""Reads and writes the prepared folder, checkpoints and the model folder, and keeps any output from doing harm."""

@@ -215,3 +215,17 @@ def _copy_permissions(old: Path, new: Path) -> None:
             os.chown(new, status.st_uid, -1)
     with suppress(PermissionError):  # FAT and some network drives have no modes
         new.chmod(stat.S_IMODE(status.st_mode))
+
+
+@contextmanager
+def explaining_failed_write(path: Path | str, remedy: str) -> Iterator[None]:
+    """Turn a failure to write a checkpoint into a UserError. torch.save wraps the cause in a RuntimeError."""
+    try:
+        yield
+    except (OSError, RuntimeError) as error:
+        cause = error.__context__ if isinstance(error, RuntimeError) and error.__context__ else error
+        if isinstance(cause, BrokenPipeError | KeyboardInterrupt):
+            raise cause from None
+        raise UserError(
+            f"{path} could not be written ({getattr(cause, 'strerror', None) or error}). {remedy}"
+        ) from None

@@ -2,11 +2,11 @@
 
 import re
 from pathlib import Path
-from typing import Any
 
 import torch
 
 from ..errors import UserError
+from .atomic_writes import explaining_failed_write
 from .checkpoints import RECORD_KEY, Checkpoint, averaged_task_state, read_checkpoint
 from .outputs import Inputs, output_file
 
@@ -54,7 +54,8 @@ def average_checkpoints(paths: list[Path], out: Path, other_inputs: Inputs = ())
         state["extra_state"] = {key: value for key, value in state["extra_state"].items() if key != RECORD_KEY}
         state["task_state"] = averaged_task_state(checkpoints)
         state["model"] = _mean_weights(checkpoints)
-        _save(state, target)
+        with explaining_failed_write(out, "Free some space, or choose another output."), target.open("wb") as file:
+            torch.save(state, file)
 
 
 def _numbered(folder: Path) -> list[Path]:
@@ -91,14 +92,3 @@ def _mean_weights(checkpoints: list[Checkpoint]) -> dict[str, torch.Tensor]:
             by_address[tensor.data_ptr()] = (total / len(checkpoints)).to(tensor.dtype)
         weights[name] = by_address[tensor.data_ptr()]
     return weights
-
-
-def _save(state: dict[str, Any], target: Path) -> None:
-    """Write straight into `target`, which may be a pipe."""
-    try:
-        with target.open("wb") as file:
-            torch.save(state, file)
-    except RuntimeError as error:
-        if isinstance(error.__context__, (OSError, KeyboardInterrupt)):  # torch hides why a write failed
-            raise error.__context__ from None
-        raise

@@ -10,10 +10,11 @@ from typing import Any
 import torch
 
 from ..errors import UserError
-from .atomic_writes import replacing_file
+from .atomic_writes import explaining_failed_write, replacing_file
 from .prepared_folder import PreparedFolder
 from .shape import StackShape
 from .training_history import History, Stage, joined_averages
+from .versions import check_version
 
 FORMAT_VERSION = 2
 RECORD_KEY = "fairseq_xlm_mnzh"  # within fairseq's "task_state"
@@ -48,7 +49,7 @@ class EncoderRecord:
 
 @dataclass(frozen=True)
 class ModelRecord:
-    """A model's record holds all that is needed to rebuild its network, and to tell whether data or weights fit it."""
+    """All that is needed to rebuild a model's network, and to tell whether data or weights fit it."""
 
     kind: str
     languages: list[str]
@@ -78,13 +79,8 @@ class ModelRecord:
         if not isinstance(task_state, dict) or RECORD_KEY not in task_state:
             raise UserError(f"{name} was not trained with fairseq_xlm_mnzh. Give a checkpoint of an xlm_… task.")
         fields = dict(task_state[RECORD_KEY])
-        version = fields.pop("version")
+        check_version(name, fields.pop("version"), FORMAT_VERSION)
         fields.pop(_HISTORY_KEY, None)
-        if version > FORMAT_VERSION:
-            raise UserError(
-                f"{name} has format version {version}, and this release reads up to {FORMAT_VERSION}. "
-                "Upgrade fairseq_xlm_mnzh."
-            )
         fields["stacks"] = {
             role: StackRecord(StackShape(**stack["shape"]), stack["vocabulary_hash"])
             for role, stack in fields["stacks"].items()
@@ -120,7 +116,7 @@ class ModelRecord:
 
 @dataclass(frozen=True)
 class Checkpoint:
-    """A checkpoint is a file that fairseq-train wrote for one of our tasks. `state` is all that it holds."""
+    """A file that fairseq-train wrote for one of our tasks. `state` is all that it holds."""
 
     path: Path
     record: ModelRecord
@@ -180,14 +176,9 @@ def chosen_checkpoint(path: Path) -> Path:
 def write_checkpoint(state: dict[str, Any], path: Path) -> None:
     """Write the whole checkpoint, or leave what is at `path` as it was."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    try:
-        with replacing_file(path) as temporary, temporary.open("wb") as file:
-            torch.save(state, file)
-    except (OSError, RuntimeError) as error:  # torch reports a failed write as the latter
-        cause = getattr(error, "strerror", None) or getattr(error.__context__, "strerror", None) or error
-        raise UserError(
-            f"{path} could not be written ({cause}), and nothing was replaced. Check the free space and permissions."
-        ) from None
+    remedy = "Nothing was replaced. Check the free space and permissions."
+    with explaining_failed_write(path, remedy), replacing_file(path) as temporary, temporary.open("wb") as file:
+        torch.save(state, file)
 
 
 def replace_record(path: Path, record: ModelRecord) -> None:

@@ -1,39 +1,25 @@
 """Reads a model folder's model.json and its text files, for commands that need neither its weights nor torch."""
 
-import json
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
 from ..errors import UserError
 from .outputs import restore_after_kill
 from .text_files import IMPORTED, SUBWORDS, TextFiles, TextSettings, TrainingSize
+from .versions import reading_manifest
 
 FORMAT = "fairseq_xlm_mnzh model"
 FORMAT_VERSION = 2
 MANIFEST = "model.json"
 
 
-@contextmanager
-def reading_description(folder: Path) -> Iterator[dict[str, Any]]:
-    """Yield the content of model.json. A field that the block finds missing or malformed is reported as damage."""
+def reading_description(folder: Path) -> AbstractContextManager[dict[str, Any]]:
+    """Open a block with the content of model.json, in which a missing or malformed field is reported as damage."""
     restore_after_kill(folder)
-    path = folder / MANIFEST
-    if not path.is_file():
+    if not (folder / MANIFEST).is_file():
         raise UserError(f"{folder} has no {MANIFEST}. Give a folder that mnzh export wrote.")
-    try:
-        content = json.loads(path.read_bytes())
-        if content["format"] != FORMAT:
-            raise ValueError(content["format"])
-        if content["version"] > FORMAT_VERSION:
-            raise UserError(
-                f"{path} has format version {content['version']}, and this release reads up to "
-                f"{FORMAT_VERSION}. Upgrade fairseq_xlm_mnzh."
-            )
-        yield content
-    except (ValueError, KeyError, TypeError):
-        raise UserError(f"{path} is damaged, or is not ours. Copy the whole folder again.") from None
+    return reading_manifest(folder / MANIFEST, FORMAT, FORMAT_VERSION, TextFiles.remedy)
 
 
 def model_text_files(folder: Path) -> TextFiles:

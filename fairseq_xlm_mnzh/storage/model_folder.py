@@ -23,8 +23,8 @@ _DAMAGED = "is cut short or damaged, or belongs to another model"
 
 
 @dataclass(frozen=True)
-class Manifest:
-    """The manifest is what model.json says of the folder's other files."""
+class ModelManifest:
+    """What model.json says of the folder's other files."""
 
     record: ModelRecord
     settings: dict[str, TextSettings]
@@ -53,7 +53,7 @@ def glossary_name(number: int) -> str:
     return f"glossary-{number}.tsv"
 
 
-def write_manifest(folder: Path, manifest: Manifest, facts: dict[str, Any]) -> None:
+def write_manifest(folder: Path, manifest: ModelManifest, facts: dict[str, Any]) -> None:
     """Write model.json, with the checksums of the files that the folder now holds."""
     files = {path.relative_to(folder).as_posix(): path for path in sorted(folder.rglob("*")) if path.is_file()}
     content = {
@@ -71,7 +71,7 @@ def write_manifest(folder: Path, manifest: Manifest, facts: dict[str, Any]) -> N
     (folder / MANIFEST).write_text(text, encoding="utf-8", errors="replace")  # a file's name may be no valid text
 
 
-def read_manifest(folder: Path) -> Manifest:
+def read_manifest(folder: Path) -> ModelManifest:
     """Read a folder's model.json, of any version up to our own."""
     with reading_description(folder) as content:
         record = ModelRecord.from_task_state({RECORD_KEY: content["model"]}, str(folder / MANIFEST))
@@ -82,7 +82,9 @@ def read_manifest(folder: Path) -> Manifest:
             for direction, weights in dict(content.get("confidence", {})).items()
         }
         summary, glossaries = str(content["summary"]), list(content["glossaries"])
-        manifest = Manifest(record, settings, summary, glossaries, checksums, calibrations, training_sizes(content))
+        manifest = ModelManifest(
+            record, settings, summary, glossaries, checksums, calibrations, training_sizes(content)
+        )
         if (checksums or content["version"] > 1) and not set(manifest.needed_files) <= set(checksums):
             raise KeyError("checksums")
     return manifest
@@ -108,7 +110,7 @@ def _read_glossary(path: Path, languages: list[str], checksum: str | None) -> tu
 class ModelFolder:
     """The contents of a model folder, read and checked."""
 
-    manifest: Manifest
+    manifest: ModelManifest
     text: TextFiles
     weights: dict[str, Tensor]
     glossaries: Glossaries

@@ -10,9 +10,9 @@ from typing import Literal
 import numpy as np
 
 from ..errors import UserError
-from ..text.tokenising.subwords import FAIRSEQ_SYMBOLS
 from .outputs import restore_after_kill
 from .text_files import COUNTS, TextFiles, TextSettings, TrainingSize
+from .versions import reading_manifest
 
 FORMAT = "fairseq_xlm_mnzh data"
 FORMAT_VERSION = 2
@@ -51,8 +51,8 @@ class Corpus:
 
 
 @dataclass(frozen=True)
-class Manifest:
-    """The manifest is what manifest.json says of a prepared folder's languages, vocabulary and corpora."""
+class PreparedManifest:
+    """What manifest.json says of a prepared folder's languages, vocabulary and corpora."""
 
     languages: list[str]
     vocabulary_hash: str
@@ -100,19 +100,10 @@ class PreparedFolder(TextFiles):
     remedy = "Copy the whole folder again, or rerun mnzh prepare"
 
     def __init__(self, path: str | Path) -> None:
-        self.manifest = read_manifest(Path(path))
+        self.manifest = _read_manifest(Path(path))
         manifest = self.manifest
         sizes = {code: manifest.training_size(code) for code in manifest.languages}
         super().__init__(Path(path), manifest.text, manifest.vocabulary_hash, manifest.checksums, sizes)
-
-    def counts(self, name: str = COUNTS) -> np.ndarray:
-        counts = super().counts(name)
-        if name == COUNTS and not self.manifest.checksums:
-            # Version 1 has no checksum to go by, but its dictionary repeats the totals.
-            totals = [line.rpartition(" ")[2].strip() for line in self._lines(DICTIONARY)]
-            if totals != list(map(str, counts.sum(axis=0)[len(FAIRSEQ_SYMBOLS) :])):
-                raise self.damaged(name, f"does not agree with {DICTIONARY}")
-        return counts
 
     def source_counts(self) -> np.ndarray:
         """Return the counts of the source view. They differ from `counts` only with a public model's subwords."""
@@ -187,7 +178,7 @@ class PreparedFolder(TextFiles):
         return lines
 
 
-def read_manifest(folder: Path) -> Manifest:
+def _read_manifest(folder: Path) -> PreparedManifest:
     """Read the manifest of a prepared folder of this or an earlier version."""
     restore_after_kill(folder)
     path = folder / MANIFEST
@@ -195,19 +186,9 @@ def read_manifest(folder: Path) -> Manifest:
         if (folder / "bin" / MANIFEST).is_file():
             raise UserError(f"{folder} is one level too high. Give {folder / 'bin'}")
         raise UserError(f"{folder} has no {MANIFEST}. Give the bin folder that mnzh prepare wrote.")
-    try:
-        content = json.loads(path.read_bytes())
-        if content["format"] != FORMAT:
-            raise ValueError(content["format"])
-        if content["version"] > FORMAT_VERSION:
-            raise UserError(
-                f"{path} has format version {content['version']}, and this release reads up to "
-                f"{FORMAT_VERSION}. Upgrade fairseq_xlm_mnzh."
-            )
+    with reading_manifest(path, FORMAT, FORMAT_VERSION, "Rerun mnzh prepare") as content:
         corpora = [Corpus(**corpus) for corpus in content["corpora"]]
         text = {code: TextSettings(**content["text"][code]) for code in content["languages"]}
-        return Manifest(
+        return PreparedManifest(
             content["languages"], content["vocabulary_hash"], text, corpora, dict(content.get("checksums", {}))
         )
-    except (ValueError, KeyError, TypeError):
-        raise UserError(f"{path} is damaged, or is not ours. Rerun mnzh prepare.") from None

@@ -13,7 +13,7 @@ from .checkpoints import ModelRecord, chosen_checkpoint, read_checkpoint
 from .locations import find_model, is_model_folder, packaged_name
 from .model_description import reading_description
 from .model_folder import CARD, read_manifest, read_model_folder
-from .training_history import EARLIER_DATA, History, Reading, Stage, short_name
+from .training_history import EARLIER_DATA, History, Stage, TrainingFile, short_name
 
 _END_OF_CARD = re.compile(r"^## Limits\n\n(?:- .*\n?)+", re.MULTILINE)
 
@@ -78,9 +78,10 @@ def folder_stages(folder: Path) -> list[Stage]:
 
 
 def _stage_of_version_1(content: dict[str, Any], name: str) -> Stage:
-    """Such a folder lists its training files, but neither its tasks nor its updates."""
+    """Return one stage for a folder of version 1, which lists its training files, but no tasks or updates."""
     files = [
-        Reading(short_name(file["origin"]), EARLIER_DATA, file["languages"], file["rows"]) for file in content["data"]
+        TrainingFile(short_name(file["origin"]), EARLIER_DATA, file["languages"], file["rows"])
+        for file in content["data"]
     ]
     return Stage(f"the training of {name}, whose updates were not recorded", 0, list(content["model"]["stacks"]), files)
 

@@ -28,7 +28,7 @@ COUNTS = "counts.npy"
 
 
 class TrainingSize(NamedTuple):
-    """What a folder that stores no habits knows of a language's training text, from which they are estimated."""
+    """The size of a language's training text, from which its statistics are estimated if a folder stores none."""
 
     sentences: int
     has_slots: bool = True

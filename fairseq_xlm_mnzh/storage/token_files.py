@@ -15,7 +15,7 @@ _TOKEN_TYPES = {4: np.int32, 5: np.int64, 8: np.uint16, 9: np.uint32}
 
 
 class TokenStore:
-    """A store reads several corpora's .bin files as one list of sentences, or as one stream. Each ends with EOS."""
+    """Reads several corpora's .bin files as one list of sentences, or as one stream. Each ends with EOS."""
 
     def __init__(self, paths: list[Path]) -> None:
         self.paths = paths
@@ -40,9 +40,9 @@ class TokenStore:
         tokens = np.empty(length, dtype=np.int64)
         filled = 0
         while filled < length:
-            place = (start + filled) % self.token_count
-            part = int(self._part_starts.searchsorted(place, side="right")) - 1
-            found = self._parts[part][place - self._part_starts[part] :][: length - filled]
+            position = (start + filled) % self.token_count
+            part = int(self._part_starts.searchsorted(position, side="right")) - 1
+            found = self._parts[part][position - self._part_starts[part] :][: length - filled]
             tokens[filled : filled + len(found)] = found
             filled += len(found)
         return tokens

@@ -24,8 +24,8 @@ _HOMES = ("home", "users")
 
 
 @dataclass(frozen=True)
-class Reading:
-    """A reading is one file, and the use that a stage made of it."""
+class TrainingFile:
+    """One file, and the use that a stage made of it."""
 
     origin: str  # a `short_name`
     use: str
@@ -36,31 +36,31 @@ class Reading:
 
 @dataclass(frozen=True)
 class Stage:
-    """A stage is one task's training on one set of files, however often it was stopped and resumed."""
+    """One task's training on one set of files, however often it was stopped and resumed."""
 
     task: str
     updates: int
     stacks: list[str]  # those of the present model whose weights went through it
-    read: list[Reading] | None  # None if it is not known, as in a checkpoint of version 1
+    read: list[TrainingFile] | None  # None if it is not known, as in a checkpoint of version 1
     fingerprint: str = ""  # of its task and of all that it was given to read
     notes: str = ""  # Markdown from the card of the model that ended with this stage, such as credits and licences
 
     @classmethod
     def from_state(cls, fields: dict[str, Any]) -> "Stage":
         """Read a stage as a checkpoint or a model.json stores it."""
-        read = None if fields["read"] is None else [Reading(**reading) for reading in fields["read"]]
+        read = None if fields["read"] is None else [TrainingFile(**file) for file in fields["read"]]
         return cls(**{**fields, "read": read})
 
-    def with_readings(self, readings: Iterable[Reading] | None) -> "Stage":
-        """Return the stage with more readings. If either list is unknown, so is the result."""
-        if self.read is None or readings is None:
+    def with_files(self, files: Iterable[TrainingFile] | None) -> "Stage":
+        """Return the stage with more files. If either list is unknown, so is the result."""
+        if self.read is None or files is None:
             return replace(self, read=None)
-        return replace(self, read=self.read + [reading for reading in readings if reading not in self.read])
+        return replace(self, read=self.read + [file for file in files if file not in self.read])
 
 
 @dataclass(frozen=True)
 class History:
-    """A history holds the stages, oldest first, and a translator's glossaries, newest first."""
+    """A model's stages of training, oldest first, and a translator's glossaries, newest first."""
 
     stages: list[Stage] = field(default_factory=list)
     glossaries: Glossaries = field(default_factory=list)
@@ -68,7 +68,7 @@ class History:
     @classmethod
     def of_start(cls, kind: str, name: str, stacks: Sequence[str]) -> "History":
         """Return the history of weights that were just taken from a public model or from word vectors."""
-        return cls([Stage(kind, 0, list(stacks), [Reading(name, kind)], name)])
+        return cls([Stage(kind, 0, list(stacks), [TrainingFile(name, kind)], name)])
 
     def as_start_of(self, stack: str) -> "History":
         """Return a language model's history as that of the one stack that starts from it."""
@@ -126,14 +126,14 @@ def _joined(histories: Sequence[History], identity: Callable[[Stage], Hashable])
     for history in histories:
         unmatched = list(range(len(stages)))
         for stage in history.stages:
-            place = next((place for place in unmatched if identity(stages[place]) == identity(stage)), None)
-            if place is None:
+            index = next((index for index in unmatched if identity(stages[index]) == identity(stage)), None)
+            if index is None:
                 stages.append(stage)
                 continue
-            unmatched.remove(place)
-            same = stages[place].with_readings(stage.read)
+            unmatched.remove(index)
+            same = stages[index].with_files(stage.read)
             stacks = list(dict.fromkeys(same.stacks + stage.stacks))
-            stages[place] = replace(same, updates=max(same.updates, stage.updates), stacks=stacks)
+            stages[index] = replace(same, updates=max(same.updates, stage.updates), stacks=stacks)
         glossaries = newest_first(history.glossaries, glossaries)
     return History(stages, glossaries)
 

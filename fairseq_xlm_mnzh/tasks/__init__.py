@@ -1,9 +1,6 @@
 """The fairseq tasks, which join data, models and criteria. Importing this package registers them all with fairseq."""
 
-from functools import partial
-
 from ..compat import commands, failed_updates, half_precision
-from ..formats.plain_text import read_lines
 from ..optim import linear_schedule, muon
 from ..optim.mixed_precision import MixedPrecisionOptimizer
 from . import xlm_classification, xlm_clm, xlm_mlm, xlm_tlm, xlm_translation, xlm_unmt
@@ -19,6 +16,6 @@ __all__ = [
     "xlm_unmt",
 ]
 
-commands.apply(partial(read_lines, cuts=True))
+commands.apply()
 half_precision.apply(MixedPrecisionOptimizer)
 failed_updates.apply()

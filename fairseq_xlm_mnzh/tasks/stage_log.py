@@ -8,7 +8,7 @@ from dataclasses import replace
 from ..errors import UserError
 from ..storage.checkpoints import TRANSLATOR, Checkpoint, ModelRecord
 from ..storage.prepared_folder import SLOTS, Corpus, PreparedFolder
-from ..storage.training_history import SLOT_EXAMPLES, Glossaries, History, Reading, Stage, newest_first, short_name
+from ..storage.training_history import SLOT_EXAMPLES, Glossaries, History, Stage, TrainingFile, newest_first, short_name
 
 logger = logging.getLogger(__name__)
 
@@ -22,7 +22,7 @@ class StageLog:
         self._earlier = History()
         self._stacks: list[str] = []
         self._is_resumed = False
-        self._readings: dict[tuple[str, str], Reading] = {}  # by corpus or file, and use
+        self._readings: dict[tuple[str, str], TrainingFile] = {}  # by corpus or file, and use
         self._updates: range | None = None
         self.unread_uses: set[str] = set()  # those whose term of the loss has had no weight so far
 
@@ -35,16 +35,16 @@ class StageLog:
     def note_corpora(self, use: str, corpora: Iterable[Corpus], split: str, languages: Sequence[str]) -> None:
         """Note that these languages of a split of each corpus are read for a use, such as `PAIRS`."""
         for corpus in corpora:
-            reading = Reading(short_name(corpus.origin) + corpus.remark, use, [], corpus.sizes[split], split)
+            reading = TrainingFile(short_name(corpus.origin) + corpus.remark, use, [], corpus.sizes[split], split)
             if corpus.kind == SLOTS:
                 reading = replace(reading, origin="made from all prepared pairs", use=SLOT_EXAMPLES)
             self._note(corpus.name, reading, languages)
 
     def note_file(self, use: str, path: str, languages: Sequence[str], rows: int) -> None:
         """Note a file that is read from outside the prepared folder."""
-        self._note(path, Reading(short_name(path), use, [], rows), languages)
+        self._note(path, TrainingFile(short_name(path), use, [], rows), languages)
 
-    def _note(self, key: str, reading: Reading, languages: Sequence[str]) -> None:
+    def _note(self, key: str, reading: TrainingFile, languages: Sequence[str]) -> None:
         known = self._readings.get((key, reading.use), reading)
         together = sorted({*known.languages, *languages}, key=self._folder.language_index)
         self._readings[key, reading.use] = replace(known, languages=together)
@@ -62,7 +62,7 @@ class StageLog:
         stages = list(self._earlier.stages)
         if self._is_resumed and stages and stages[-1].fingerprint == stage.fingerprint:
             last = stages.pop()
-            stage = replace(last.with_readings(read), updates=last.updates + stage.updates)
+            stage = replace(last.with_files(read), updates=last.updates + stage.updates)
         return replace(self._earlier, stages=[*stages, stage])
 
     def _fingerprint(self) -> str:

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from ...errors import UserError
 from .. import limits
-from ..plain_text import TextFile, byte_chunks, refuse_misread_chinese
+from ..file_types import open_text
+from ..plain_text import byte_chunks, refuse_misread_chinese
 from .document import Document
 
 TEXT = "text"
@@ -129,7 +130,7 @@ def _text(path: Path, kind: str, encoding: str | None, name: str) -> str:
 
     declared = declared_encoding(next(byte_chunks(path), b"")[:_HEAD]) if kind == "html" else None
     refuse_misread_chinese(path, encoding, name)
-    text = TextFile(path, encoding, declared).whole()
+    text = open_text(path, encoding, declared).whole()
     if len(text) > limits.LONGEST_DOCUMENT:
         raise UserError(f"{name} has over {limits.LONGEST_DOCUMENT:,} characters. Translate it in parts.")
     return text

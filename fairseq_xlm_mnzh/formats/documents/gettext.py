@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from ..limits import UNLIMITED, Allowance
-from ..po_syntax import Entry, entries_of, field_lines
+from ..po_syntax import PoEntry, entries_of, field_lines
 from .document import Passage, Reason, Target
 from .messages import Message
 from .text_document import Replacement, TextDocument, spliced
@@ -18,11 +18,11 @@ class Catalogue(TextDocument):
     def __init__(self, text: str, name: str, allowance: Allowance = UNLIMITED) -> None:
         super().__init__(text, name, allowance)
         entries = [entry for entry in entries_of(text, name) if entry.fields]
-        self._header = next((entry for entry in entries if entry.is_header), Entry())
+        self._header = next((entry for entry in entries if entry.is_header), PoEntry())
         self.declared_target = self._header.settings.get("Language", "")
         self._line_end = "\r\n" if "\r\n" in text else "\n"
         self._plurals = [entry for entry in entries if "msgid_plural" in entry.fields]
-        self._new: list[tuple[Entry, list[tuple[Message, Passage]]]] = []
+        self._new: list[tuple[PoEntry, list[tuple[Message, Passage]]]] = []
         for entry in entries:
             place, sources = f"line {entry.line}", [entry.fields.get(key) for key in ("msgid", "msgid_plural")]
             if entry.is_header:
@@ -63,7 +63,7 @@ class Catalogue(TextDocument):
             settings["Plural-Forms"] = _PLURAL_FORMS[min(2, max(finished, default=1 if target.is_chinese else 2))]
         return settings
 
-    def _translated(self, entry: Entry, texts: list[str], forms: int) -> Iterator[Replacement]:
+    def _translated(self, entry: PoEntry, texts: list[str], forms: int) -> Iterator[Replacement]:
         fields = {"msgstr": texts[0]}
         if "msgid_plural" in entry.fields:
             fields = {f"msgstr[{form}]": texts[0 if form == 0 and forms > 1 else -1] for form in range(forms)}

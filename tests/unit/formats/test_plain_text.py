@@ -9,6 +9,7 @@ import toy
 from fairseq_xlm_mnzh.cli.main import main
 from fairseq_xlm_mnzh.errors import UserError
 from fairseq_xlm_mnzh.formats import plain_text
+from fairseq_xlm_mnzh.formats.file_types import open_text
 from fairseq_xlm_mnzh.formats.plain_text import read_lines
 
 ENCODINGS = ["utf-8", "utf-8-sig", "gb18030", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
@@ -54,7 +55,7 @@ def test_the_sample_may_come_late_or_end_inside_a_character(saved, monkeypatch, 
 def test_a_declared_encoding_is_used_unless_the_file_is_utf8(saved):
     lines = ['<?xml version="1.0" encoding="windows-1251"?>', "<a>ном</a>"]
     for encoding in ("cp1251", "utf-8"):
-        assert list(read_lines(saved("\n".join(lines).encode(encoding)))) == lines
+        assert list(open_text(saved("\n".join(lines).encode(encoding)), None).lines()) == lines
 
 
 def test_damaged_utf8_is_not_taken_for_something_else(saved):

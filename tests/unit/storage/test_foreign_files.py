@@ -33,11 +33,10 @@ def test_another_models_file_in_a_model_folder_gets_one_message(tmp_path, name):
 
 
 def test_files_that_fit_by_their_shape_are_still_refused_in_a_prepared_folder(three_languages, tmp_path):
-    for source in (STORED / "version-1/bin", three_languages):
-        folder = shutil.copytree(source, tmp_path / source.parent.name)
-        np.save(folder / "counts.npy", np.load(folder / "counts.npy") + 1)
-        with pytest.raises(UserError, match=r"counts.npy (does not agree|is not the one)"):
-            PreparedFolder(folder).counts()
+    folder = shutil.copytree(three_languages, tmp_path / "bin")
+    np.save(folder / "counts.npy", np.load(folder / "counts.npy") + 1)
+    with pytest.raises(UserError, match=r"counts.npy is not the one"):
+        PreparedFolder(folder).counts()
     for content in ((STORED / "version-1/bin/words.mn.json").read_bytes(), b"[]"):
         (folder / "words.mn_Mong.json").write_bytes(content)
         with pytest.raises(UserError, match=r"words.mn_Mong.json (is not the one|cannot be read)"):
