@@ -21,7 +21,7 @@ from fairseq_xlm_mnzh.corpus.misalignment import find_misalignments
 from fairseq_xlm_mnzh.pairing.choosing import open_embedder
 from fairseq_xlm_mnzh.pairing.filtering import row_scores
 from fairseq_xlm_mnzh.pairing.finding import LEAST_ALIGNED, LEAST_MINED, Pair, aligned_pairs, mined_pairs
-from fairseq_xlm_mnzh.pairing.reading import Sentence
+from fairseq_xlm_mnzh.pairing.reading import LocatedSentence
 from fairseq_xlm_mnzh.pairing.scorers import Embedder, Sides
 from fairseq_xlm_mnzh.text.sentences import split_sentences
 from measuring import measure, read_pairs
@@ -38,7 +38,9 @@ class LengthsAlone:
         return np.zeros((len(sides[0]), 1), np.float16), np.zeros((len(sides[1]), 1), np.float16)
 
 
-def as_document(name: str, rows: dict[int, str], space: str, rng: random.Random, has_headings: bool) -> list[Sentence]:
+def as_document(
+    name: str, rows: dict[int, str], space: str, rng: random.Random, has_headings: bool
+) -> list[LocatedSentence]:
     """Run rows into paragraphs, and cut those into sentences. A sentence's place lists the rows of its words.
 
     Marks do not count, since a quotation mark between two rows may be read as belonging to either. With
@@ -54,12 +56,12 @@ def as_document(name: str, rows: dict[int, str], space: str, rng: random.Random,
         start = 0
         for text in split_sentences(space.join(rows[row] for row in paragraph), cuts_quotations=True):
             touched = sorted({owners[start + place] for place, char in enumerate(text) if char.isalnum()})
-            sentences.append(Sentence(text.strip(), name, " ".join(map(str, touched))))
+            sentences.append(LocatedSentence(text.strip(), name, " ".join(map(str, touched))))
             start += len(text)
     return sentences
 
 
-def rows_of(sentences: Sequence[Sentence]) -> set[int]:
+def rows_of(sentences: Sequence[LocatedSentence]) -> set[int]:
     return {int(row) for sentence in sentences for row in sentence.place.split()}
 
 
@@ -77,7 +79,7 @@ def aligning(corpus: Path, embedder: Embedder, seed: int, has_headings: bool = F
     texts, rng, ids = read_pairs(corpus), random.Random(seed), corpus.with_suffix(".docid")
     rows = range(len(texts["mn"]))
     names = ids.read_text(encoding="utf-8").split() if ids.exists() else [str(row // DOCUMENT_ROWS) for row in rows]
-    sides: list[list[list[Sentence]]] = []
+    sides: list[list[list[LocatedSentence]]] = []
     kept = []
     for language, space in (("mn", " "), ("zh", "")):
         kept.append({row for row in rows if rng.random() >= REMOVED})
@@ -108,7 +110,7 @@ def mining(corpus: Path, embedder: Embedder, seed: int) -> None:
     rows = random.Random(seed).sample(range(len(texts["mn"])), len(texts["mn"]))
     shared, others = rows[: len(rows) // 9], rows[len(rows) // 9 :]
     first, second = (
-        [[Sentence(texts[language][row], "", str(row)) for row in shared + own]]
+        [[LocatedSentence(texts[language][row], "", str(row)) for row in shared + own]]
         for language, own in (("mn", others[::2]), ("zh", others[1::2]))
     )
     found = mined_pairs((first, second), embedder, LEAST_MINED, CPU, Counter())
@@ -171,7 +173,7 @@ def search_alone(sizes: Sequence[int]) -> None:
             return first, second
 
     for size in sizes:
-        sides = [[Sentence("а", "", "")] * size], [[Sentence("中", "", "")] * size]
+        sides = [[LocatedSentence("а", "", "")] * size], [[LocatedSentence("中", "", "")] * size]
         start = time.process_time()
         aligned_pairs(sides, Noisy(), LEAST_ALIGNED, are_matched=True)
         seconds = time.process_time() - start

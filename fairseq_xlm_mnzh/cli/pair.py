@@ -12,7 +12,7 @@ from ..text.languages import is_chinese, is_mongolian, parse_languages
 from . import options
 
 if TYPE_CHECKING:
-    from ..pairing.finding import Documents, Found
+    from ..pairing.finding import Documents, PairingResult
 
 _LEAST_PAIRED_SHARE = 0.3  # of either language's sentences
 _PAGE_OPENING = r"<!doctype html>.*script-src 'sha256-.*<title>Review of "  # as pairing/review.html has it
@@ -20,15 +20,32 @@ _PAGE_OPENING = r"<!doctype html>.*script-src 'sha256-.*<title>Review of "  # as
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the options of mnzh pair."""
-    parser.add_argument("sides", nargs=2, metavar="LANG=PATH", help="mn=PATH zh=PATH: two documents, or two folders")
-    parser.add_argument("--out", required=True, type=Path, metavar="FILE", help="the table of pairs, as TSV")
-    parser.add_argument("--review", type=Path, metavar="FILE", help="the page (default: as --out, with .review.html)")
-    parser.add_argument("--mine", action="store_true", help="the sentences are in no order, and few may be pairs")
+    parser.add_argument("sides", nargs=2, metavar="LANG=PATH", help="the two documents or folders, as mn=PATH zh=PATH")
+    parser.add_argument("--out", required=True, type=Path, metavar="FILE", help="the TSV file of pairs to write")
+    parser.add_argument(
+        "--review",
+        type=Path,
+        metavar="FILE",
+        help="the HTML page for reviewing the pairs (default: as --out, with .review.html)",
+    )
+    parser.add_argument(
+        "--mine",
+        action="store_true",
+        help="search for pairs in any order, where only a few sentences may have a translation",
+    )
     options.add_scorer(parser, "labse", "0.25, or 0.5 with --mine")
     parser.add_argument(
-        "--dictionary", action="append", default=[], metavar="FILE", help="word pairs, for a model or --scorer none"
+        "--dictionary",
+        action="append",
+        default=[],
+        metavar="FILE",
+        help="a file of word pairs, to help a --scorer that is a translator or none",
     )
-    parser.add_argument("--format", choices=FORMATS, help="(default: by each file's name, or else its content)")
+    parser.add_argument(
+        "--format",
+        choices=FORMATS,
+        help="the format of the documents (default: by each file's name, or else by its content)",
+    )
     options.add_encoding(parser)
 
 
@@ -42,7 +59,7 @@ def run(args: argparse.Namespace) -> None:
     from ..inference.devices import usable_device
     from ..pairing.choosing import NO_MODEL, is_encoder, open_embedder
     from ..pairing.finding import LEAST_ALIGNED, LEAST_MINED, aligned_pairs, mined_pairs
-    from ..pairing.reading import Reader
+    from ..pairing.reading import SentenceReader
     from ..pairing.writing import review_page, table_lines
 
     least = options.least_score(args, LEAST_MINED if args.mine else LEAST_ALIGNED)
@@ -51,7 +68,7 @@ def run(args: argparse.Namespace) -> None:
     if args.mine and args.scorer == NO_MODEL and not args.dictionary:
         raise UserError("Lengths and numbers alone cannot mine pairs. Give --dictionary, or another --scorer.")
     device, notes = usable_device(args.device or "cpu"), Counter[str]()
-    reader = Reader(args.format, args.encoding, notes)
+    reader = SentenceReader(args.format, args.encoding, notes)
     files = [reader.files(path, (args.out, review)) for path in paths]
     reading = ReadingOptions(["mn", "zh"], args.encoding)
     inputs = [*files[0], *files[1], *(path for own in args.dictionary for path in parallel_source(own, reading).paths)]
@@ -111,7 +128,7 @@ def _review_path(args: argparse.Namespace) -> Path:
 
 
 def _summary(
-    found: "Found", sides: "tuple[Documents, Documents]", languages: tuple[str, ...], is_mined: bool
+    found: "PairingResult", sides: "tuple[Documents, Documents]", languages: tuple[str, ...], is_mined: bool
 ) -> tuple[list[str], float]:
     """Return lines that say what was found, and the greater of the two languages' shares of paired sentences."""
     from ..pairing.evidence import DOUBTFUL_BELOW

@@ -14,7 +14,7 @@ from ..errors import UserError
 from ..formats.both_scripts import sources_by_script
 from ..formats.glossaries import glossary_source
 from ..formats.labelled import labelled_sources
-from ..formats.sources import ReadingOptions, Source, monolingual_source, parallel_source
+from ..formats.sources import CorpusSource, ReadingOptions, monolingual_source, parallel_source
 from ..storage.checksums import file_sha256
 from ..storage.locations import open_text_files
 from ..storage.outputs import output_entries
@@ -156,7 +156,7 @@ class _NamedSource(NamedTuple):
     """A source, with its name in the prepared folder, the split for which it was given, and its kind of corpus."""
 
     name: str
-    source: Source
+    source: CorpusSource
     split: int
     kind: str
 

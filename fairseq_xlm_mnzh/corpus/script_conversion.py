@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..formats.entries import Entry
-from ..formats.sources import Source
+from ..formats.entries import CorpusEntry
+from ..formats.sources import CorpusSource
 from ..text.conversion.pieces import prose_of
 from ..text.menksoft.reading import has_menksoft
 from ..text.normalising.traditional import MENKSOFT_NAME
@@ -27,12 +27,12 @@ class Conversion(NamedTuple):
     script: str
     convert: Callable[[list[str]], list[str]]
 
-    def apply(self, source: Source) -> None:
+    def apply(self, source: CorpusSource) -> None:
         """Make a source yield its Mongolian in this script, and count the rows that were not."""
         if LANGUAGE in source.languages:
             source.entries = self._converted(source.entries, source)
 
-    def _converted(self, entries: Iterator[Entry], source: Source) -> Iterator[Entry]:
+    def _converted(self, entries: Iterator[CorpusEntry], source: CorpusSource) -> Iterator[CorpusEntry]:
         column, other = source.languages.index(LANGUAGE), CYRILLIC if self.script == TRADITIONAL else TRADITIONAL
         while chunk := list(itertools.islice(entries, _ROWS_AT_ONCE)):
             chosen = [

@@ -13,8 +13,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..errors import UserError
-from ..formats.entries import EXTRA_COLUMN, HEADER, MISSING_COLUMN, Entry, refuse_fault
-from ..formats.sources import Source
+from ..formats.entries import EXTRA_COLUMN, HEADER, MISSING_COLUMN, CorpusEntry, refuse_fault
+from ..formats.sources import CorpusSource
 from ..progress import shown
 from ..storage.prepared_folder import SPLITS, TEXT
 from ..text.normalising.keys import text_key
@@ -58,7 +58,9 @@ class StagedCorpus:
         pair_scores: What the report says of the scores of its pairs, if they were scored.
     """
 
-    def __init__(self, name: str, source: Source, split: int, folder: Path, cleaner: Cleaner, kind: str = TEXT) -> None:
+    def __init__(
+        self, name: str, source: CorpusSource, split: int, folder: Path, cleaner: Cleaner, kind: str = TEXT
+    ) -> None:
         self.name = name
         self.kind = kind
         self.source = source
@@ -187,7 +189,7 @@ class StagedCorpus:
         self.inner = {code: np.array(found, np.int64).reshape(-1, 2) for code, found in inner.items()}
         return lengths
 
-    def _reason_to_drop(self, entry: Entry, reason: str) -> str:
+    def _reason_to_drop(self, entry: CorpusEntry, reason: str) -> str:
         """Return the reason if it holds. A validation or test set loses only its header; its faults are counted."""
         if self.given_split == TRAIN or not reason:
             return reason
@@ -214,7 +216,9 @@ class _CleanedSide(NamedTuple):
     inner: list[tuple[int, int]]  # a row and a hash, for each sentence of a line that has several
 
 
-def _clean(languages: Sequence[str], cleaner: Cleaner, chunk: list[Entry]) -> tuple[list[_CleanedSide], list[str]]:
+def _clean(
+    languages: Sequence[str], cleaner: Cleaner, chunk: list[CorpusEntry]
+) -> tuple[list[_CleanedSide], list[str]]:
     """Normalise and hash each side of some rows, and find each row's fault. This runs in a worker process."""
     sides = [_CleanedSide(TextStats(language, cleaner.rules), [], [], []) for language in languages]
     faults = []

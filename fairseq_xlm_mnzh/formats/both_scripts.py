@@ -12,18 +12,18 @@ from pathlib import Path
 from ..progress import shown
 from ..text.scripts import CYRILLIC, TRADITIONAL, main_script, scripts_of
 from . import headers
-from .entries import Entry
-from .sources import ReadingOptions, Source, aligned_file
+from .entries import CorpusEntry
+from .sources import CorpusSource, ReadingOptions, aligned_file
 
-Reader = Callable[[str, ReadingOptions], Source]
+Reader = Callable[[str, ReadingOptions], CorpusSource]
 EITHER = "mn"  # the name for a column or a file in either script
 
 
-def sources_by_script(arguments: Sequence[str], read: Reader, options: ReadingOptions) -> list[Source]:
+def sources_by_script(arguments: Sequence[str], read: Reader, options: ReadingOptions) -> list[CorpusSource]:
     """Read each of the user's arguments with `read`. A file that mixes scripts becomes a source for each script."""
     if not script_languages(options.languages):
         return [read(argument, options) for argument in arguments]
-    sources: list[Source] = []
+    sources: list[CorpusSource] = []
     for argument in arguments:
         parts = _parts(partial(read_either_script, argument, read, options), options)
         if len(parts) > 1:  # the user may have named the file once for each script, and it must not be read twice
@@ -41,7 +41,7 @@ def script_languages(languages: Sequence[str]) -> dict[str | None, str]:
     return {TRADITIONAL: traditional[0], CYRILLIC: cyrillic[0]}
 
 
-def read_either_script(argument: str, read: Reader, options: ReadingOptions) -> Source:
+def read_either_script(argument: str, read: Reader, options: ReadingOptions) -> CorpusSource:
     """Read a source in which a single Mongolian column or file may be in either script, and may be called mn.
 
     Such a column has the language `EITHER` in the result. A source with a column for each script is read as usual.
@@ -73,7 +73,7 @@ def _is_mongolian_column(column: str, by_script: dict[str | None, str]) -> bool:
 
 
 def texts_by_language(
-    entry: Entry, columns: Sequence[str], by_script: dict[str | None, str], keeps_other: bool = False
+    entry: CorpusEntry, columns: Sequence[str], by_script: dict[str | None, str], keeps_other: bool = False
 ) -> dict[str, str]:
     """Return a row's sentences by language. A Mongolian one goes by its script, whichever column it is in.
 
@@ -98,11 +98,11 @@ def texts_by_language(
     return texts
 
 
-def _is_same(first: Source, second: Source) -> bool:
+def _is_same(first: CorpusSource, second: CorpusSource) -> bool:
     return (first.paths, first.languages) == (second.paths, second.languages)
 
 
-def _parts(read_again: Callable[[], Source], options: ReadingOptions) -> list[Source]:
+def _parts(read_again: Callable[[], CorpusSource], options: ReadingOptions) -> list[CorpusSource]:
     """Make a source for each set of languages that the rows have. The first also takes the rows that fit none."""
     whole = read_again()
     found = set()
@@ -116,9 +116,9 @@ def _parts(read_again: Callable[[], Source], options: ReadingOptions) -> list[So
         default = script_languages(options.languages)[TRADITIONAL]
         language_sets = [tuple(default if code == EITHER else code for code in whole.languages)]
 
-    parts: list[Source] = []
+    parts: list[CorpusSource] = []
     for wanted in language_sets:
-        part = Source(whole.name, whole.paths, options)
+        part = CorpusSource(whole.name, whole.paths, options)
         part.languages = wanted
         part.entries = _rows_of(read_again(), wanted, options.languages, takes_rest=not parts)
         parts.append(part)
@@ -126,7 +126,7 @@ def _parts(read_again: Callable[[], Source], options: ReadingOptions) -> list[So
     return parts
 
 
-def _routed(entry: Entry, columns: Sequence[str], languages: Sequence[str]) -> dict[str, str]:
+def _routed(entry: CorpusEntry, columns: Sequence[str], languages: Sequence[str]) -> dict[str, str]:
     """Return a row's sentences in the order of `languages`, or none if the row is faulty or has an empty side."""
     if entry.fault:
         return {}
@@ -142,7 +142,9 @@ def _routed(entry: Entry, columns: Sequence[str], languages: Sequence[str]) -> d
     return {language: texts[language] for language in languages if language in texts}
 
 
-def _rows_of(whole: Source, wanted: tuple[str, ...], languages: Sequence[str], takes_rest: bool) -> Iterator[Entry]:
+def _rows_of(
+    whole: CorpusSource, wanted: tuple[str, ...], languages: Sequence[str], takes_rest: bool
+) -> Iterator[CorpusEntry]:
     """Yield the rows that have exactly the `wanted` languages and, if `takes_rest`, those that fit no source."""
     for entry in whole.entries:
         texts = _routed(entry, whole.languages, languages)
@@ -154,7 +156,7 @@ def _rows_of(whole: Source, wanted: tuple[str, ...], languages: Sequence[str], t
             yield entry._replace(texts=_as_row_of(wanted, entry, whole.languages))
 
 
-def _as_row_of(wanted: tuple[str, ...], entry: Entry, columns: Sequence[str]) -> list[str]:
+def _as_row_of(wanted: tuple[str, ...], entry: CorpusEntry, columns: Sequence[str]) -> list[str]:
     """Arrange a row that fits no source under the `wanted` languages, so that cleaning can drop it with its reason."""
     cells = dict(zip(columns, entry.texts, strict=True))
     spare = next((text for column, text in cells.items() if column not in wanted and text), "")

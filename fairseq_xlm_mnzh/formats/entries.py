@@ -16,7 +16,7 @@ SAMPLE_ROWS = 1000  # so many rows with text decide what the columns hold
 HEADER, MISSING_COLUMN, EXTRA_COLUMN = "header or title", "too few columns", "too many columns"
 
 
-class Entry(NamedTuple):
+class CorpusEntry(NamedTuple):
     """One row of a user's file, as it was typed."""
 
     origin: str  # the name of the file or sheet
@@ -62,21 +62,23 @@ class Entries:
         self._scripts = {script for language in self.languages for script in scripts_of(language)}
         self.further_references = [index for index, name in enumerate(names) if is_further_reference(name)]
 
-    def __iter__(self) -> Iterator[Entry]:
+    def __iter__(self) -> Iterator[CorpusEntry]:
         name, indices = self.table.name, list(self._columns.values())
         last = max(indices)
         for row in self._sample[: self._leading]:
-            yield Entry(name, row.line, row.cells, fault=HEADER)
+            yield CorpusEntry(name, row.line, row.cells, fault=HEADER)
         for line, cells, document, key in itertools.chain(self._sample[self._leading :], self._rows):
             if len(cells) <= last and self.table.columns is None:
-                yield Entry(name, line, cells, fault=MISSING_COLUMN)
+                yield CorpusEntry(name, line, cells, fault=MISSING_COLUMN)
             elif len(cells) > self._width and self._has_spilled(cells):
-                yield Entry(name, line, cells, fault=EXTRA_COLUMN)
+                yield CorpusEntry(name, line, cells, fault=EXTRA_COLUMN)
             else:
                 texts = [_cell(cells, index) for index in indices]
                 if max(map(len, texts)) > limits.LONGEST_LINE:
                     raise limits.too_long(name, line)
-                yield Entry(name, line, texts, _cell(cells, self._document) or document, _cell(cells, self._label), key)
+                yield CorpusEntry(
+                    name, line, texts, _cell(cells, self._document) or document, _cell(cells, self._label), key
+                )
 
     def _has_spilled(self, cells: list[str]) -> bool:
         """Return whether a separator inside a sentence has pushed text past the last column."""
@@ -135,7 +137,7 @@ def _cell(cells: list[str], index: int | None) -> str:
     return cells[index] if index is not None and index < len(cells) else ""
 
 
-def refuse_fault(entry: Entry) -> None:
+def refuse_fault(entry: CorpusEntry) -> None:
     """Refuse a row with too few or too many columns. This is for files from which no row may be dropped."""
     if entry.fault in (MISSING_COLUMN, EXTRA_COLUMN):
         raise UserError(

@@ -13,8 +13,8 @@ from ..text.languages import is_mongolian
 from ..text.normalising.normalize import normalize, trim
 from ..text.scripts import TRADITIONAL, has_script
 from . import both_scripts
-from .entries import Entry, refuse_fault
-from .sources import ReadingOptions, Source, parallel_source
+from .entries import CorpusEntry, refuse_fault
+from .sources import CorpusSource, ReadingOptions, parallel_source
 
 logger = logging.getLogger(__name__)
 
@@ -49,7 +49,7 @@ def read_dictionary(argument: str, languages: Sequence[str]) -> dict[tuple[str, 
     return {(source, target): directed(rows, file_languages, source, target) for source, target in directions}
 
 
-def glossary_source(argument: str, options: ReadingOptions) -> Source:
+def glossary_source(argument: str, options: ReadingOptions) -> CorpusSource:
     """Read a glossary as pairs to train on. Each further alternative in a cell gets a row after that of the first."""
     source = parallel_source(argument, options)
     source.entries = (row for entry in source.entries for row in _one_alternative_each(entry))
@@ -64,7 +64,7 @@ def alternatives(cell: str) -> list[str]:
     return [word for word in words if word] or [cell]
 
 
-def _one_alternative_each(entry: Entry) -> Iterator[Entry]:
+def _one_alternative_each(entry: CorpusEntry) -> Iterator[CorpusEntry]:
     """Yield a row of the first alternatives, and then one for each other alternative, beside the firsts."""
     if entry.fault:
         yield entry

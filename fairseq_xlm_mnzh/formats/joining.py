@@ -6,11 +6,13 @@ from collections.abc import Iterator, Sequence
 
 from ..errors import UserError
 from . import headers
-from .entries import HEADER, Entries, Entry, refuse_fault
+from .entries import HEADER, CorpusEntry, Entries, refuse_fault
 from .table import Row, Table
 
 
-def joined(name: str, sides: list[list[Entries]], languages: Sequence[str], notes: Counter[str]) -> Iterator[Entry]:
+def joined(
+    name: str, sides: list[list[Entries]], languages: Sequence[str], notes: Counter[str]
+) -> Iterator[CorpusEntry]:
     """Yield an entry for each row that the files have together, and refuse files of unequal length.
 
     Args:
@@ -41,11 +43,11 @@ def joined(name: str, sides: list[list[Entries]], languages: Sequence[str], note
             raise _unequal_lengths(tables, rows_read, streams)
         is_header = is_first and headers.find_header([Row(1, texts)], languages, one_column=False) == 0
         document = next((entry.document for entry in present if entry.document), "")
-        yield Entry(name, present[0].line, texts, document, present[0].label, fault=HEADER if is_header else "")
+        yield CorpusEntry(name, present[0].line, texts, document, present[0].label, fault=HEADER if is_header else "")
         is_first = False
 
 
-def _unequal_lengths(tables: list[Table], rows_read: list[int], unread: list[Iterator[Entry]]) -> UserError:
+def _unequal_lengths(tables: list[Table], rows_read: list[int], unread: list[Iterator[CorpusEntry]]) -> UserError:
     sizes = []
     for table, count, rest in zip(tables, rows_read, unread, strict=True):
         sizes.append(f"{table.name} has {count + sum(1 for _ in rest):,} lines")
@@ -55,7 +57,7 @@ def _unequal_lengths(tables: list[Table], rows_read: list[int], unread: list[Ite
     )
 
 
-def _data(side: list[Entries], notes: Counter[str]) -> Iterator[Entry]:
+def _data(side: list[Entries], notes: Counter[str]) -> Iterator[CorpusEntry]:
     """Yield the rows of one language's file, without its headers."""
     for entry in itertools.chain.from_iterable(side):
         refuse_fault(entry)  # to drop it would shift every later line
@@ -65,7 +67,7 @@ def _data(side: list[Entries], notes: Counter[str]) -> Iterator[Entry]:
             yield entry
 
 
-def _matched(sides: list[list[Entry]], are_catalogues: bool, notes: Counter[str]) -> list[Iterator[Entry]]:
+def _matched(sides: list[list[CorpusEntry]], are_catalogues: bool, notes: Counter[str]) -> list[Iterator[CorpusEntry]]:
     """Keep the rows that every side has, by id. Files that share no id go by place, unless they are catalogues."""
     indexes = _by_key(sides)
     shared = [key for key in indexes[0] if all(key in index for index in indexes)]
@@ -77,7 +79,7 @@ def _matched(sides: list[list[Entry]], are_catalogues: bool, notes: Counter[str]
     return [iter([index[key] for key in shared]) for index in indexes]
 
 
-def _by_key(sides: list[list[Entry]]) -> list[dict[tuple[str, str, int], Entry]]:
+def _by_key(sides: list[list[CorpusEntry]]) -> list[dict[tuple[str, str, int], CorpusEntry]]:
     """Index the rows of each side by (id, document, occurrence). Rows without an id are left out.
 
     The document counts only for an id that repeats, and only if the sides name their documents alike.

@@ -10,9 +10,9 @@ from ..text.languages import subtags
 from ..text.scripts import main_script, scripts_of
 from . import headers
 from .columns import SKIP
-from .entries import SAMPLE_ROWS, Entry, usual_width
+from .entries import SAMPLE_ROWS, CorpusEntry, usual_width
 from .file_types import read_tables
-from .sources import ReadingOptions, Source, file_entries, side_file_prefix, with_side_files
+from .sources import CorpusSource, ReadingOptions, file_entries, side_file_prefix, with_side_files
 from .table import Row
 
 # The usual names of the columns of an example's first sentence, and of its second.
@@ -20,7 +20,7 @@ _SENTENCE_COLUMNS = (("sentence1", "premise", "text_a"), ("sentence2", "hypothes
 _LANGUAGE_COLUMNS = ("language", "lang", "locale")
 
 
-def labelled_sources(argument: str, options: ReadingOptions) -> list[Source]:
+def labelled_sources(argument: str, options: ReadingOptions) -> list[CorpusSource]:
     """Read LANG=FILE, or COLUMNS=FILE such as label,zh,zh=FILE, as a source for each column of sentences."""
     column_list, _, name = argument.partition("=")
     columns = column_list.split(",")
@@ -44,7 +44,7 @@ def labelled_sources(argument: str, options: ReadingOptions) -> list[Source]:
     for sentence_column in sentence_columns:
         declared = [SKIP if column == language else column for column in columns]
         declared[sentence_column] = language
-        source = Source(name, [path], options)
+        source = CorpusSource(name, [path], options)
         source.languages, entries = file_entries(
             path, [language], declared if len(declared) > 1 else None, least=1, source=source
         )
@@ -124,7 +124,7 @@ def _is_text(cells: Sequence[str], language: str) -> bool:
     return fitting > len(cells) / 2
 
 
-def _labelled(entries: Iterator[Entry], source: Source, names_languages: bool) -> Iterator[Entry]:
+def _labelled(entries: Iterator[CorpusEntry], source: CorpusSource, names_languages: bool) -> Iterator[CorpusEntry]:
     """Yield the rows of the source's language, and refuse one that has no label.
 
     If the file `names_languages`, each row's language is in its `document` field.

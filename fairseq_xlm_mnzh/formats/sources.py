@@ -10,7 +10,7 @@ from pathlib import Path
 from ..errors import UserError
 from . import headers
 from .columns import SKIP, NoColumnsError
-from .entries import HEADER, Entries, Entry
+from .entries import HEADER, CorpusEntry, Entries
 from .file_types import read_tables
 from .joining import joined
 from .plain_text import read_lines
@@ -30,7 +30,7 @@ class ReadingOptions:
     label_extension: str = "label"  # that of the side file that holds labels
 
 
-class Source:
+class CorpusSource:
     """One corpus as the user gave it, in one file or several. The functions that open it fill in its rows.
 
     Attributes:
@@ -48,11 +48,11 @@ class Source:
         self.options = options
         self.notes: Counter[str] = Counter()
         self.languages: tuple[str, ...] = ()
-        self.entries: Iterator[Entry] = iter(())
+        self.entries: Iterator[CorpusEntry] = iter(())
         self.is_converted = False
 
 
-def parallel_source(argument: str, options: ReadingOptions) -> Source:
+def parallel_source(argument: str, options: ReadingOptions) -> CorpusSource:
     """Open pairs of sentences.
 
     The argument is a FILE, the PREFIX of line-aligned files, or LANG=FILE,LANG=FILE. The names of the columns may come
@@ -68,7 +68,7 @@ def parallel_source(argument: str, options: ReadingOptions) -> Source:
     if len(named) < 2:
         raise UserError(f"{argument}: pairs need two languages, as in mn,zh=FILE or mn=FILE,zh=FILE.")
     if Path(name).is_file():
-        source = Source(name, [Path(name)], options)
+        source = CorpusSource(name, [Path(name)], options)
         source.languages, entries = file_entries(Path(name), named, declared, least=2, source=source)
         source.entries = with_side_files(entries, side_file_prefix(Path(name)), source)
         return source
@@ -85,13 +85,13 @@ def parallel_source(argument: str, options: ReadingOptions) -> Source:
     return _aligned(name, found, Path(name), options)
 
 
-def monolingual_source(argument: str, options: ReadingOptions) -> Source:
+def monolingual_source(argument: str, options: ReadingOptions) -> CorpusSource:
     """Open text in one language. The argument is LANG=FILE, or names the columns, as in _,zh,doc=FILE."""
     declared, name = _columns_and_path(argument, options.languages)
     named = [code for code in declared or () if code in options.languages]
     if declared is None or len(named) != 1:
         raise UserError(f"--mono {argument}: name the file's one language, as in --mono {options.languages[0]}={name}")
-    source = Source(name, [Path(name)], options)
+    source = CorpusSource(name, [Path(name)], options)
     columns = declared if len(declared) > 1 else None  # a language alone does not say which column it is in
     source.languages, entries = file_entries(Path(name), named, columns, least=1, source=source)
     source.entries = _in_documents(entries)
@@ -140,8 +140,8 @@ def side_file_prefix(path: Path) -> Path:
 
 
 def file_entries(
-    path: Path, languages: Sequence[str], declared: Sequence[str] | None, least: int, source: Source
-) -> tuple[tuple[str, ...], Iterator[Entry]]:
+    path: Path, languages: Sequence[str], declared: Sequence[str] | None, least: int, source: CorpusSource
+) -> tuple[tuple[str, ...], Iterator[CorpusEntry]]:
     """Return the languages that a file has, and the entries of all its tables. The arguments are `usable_tables`'s.
 
     Sheets that lack the languages of the first usable one are counted in the source's notes.
@@ -153,7 +153,7 @@ def file_entries(
 
 
 def usable_tables(
-    path: Path, languages: Sequence[str], declared: Sequence[str] | None, least: int, source: Source
+    path: Path, languages: Sequence[str], declared: Sequence[str] | None, least: int, source: CorpusSource
 ) -> tuple[list[Entries], int]:
     """Return the tables of a file that have enough of the languages, and the number of those that do not.
 
@@ -186,9 +186,9 @@ def usable_tables(
     raise UserError(f"{path} has no sheet. Check the file, or leave it out.")
 
 
-def _aligned(name: str, files: dict[str, Path], prefix: Path | None, options: ReadingOptions) -> Source:
+def _aligned(name: str, files: dict[str, Path], prefix: Path | None, options: ReadingOptions) -> CorpusSource:
     """Open a file for each language as one source. Only files with a shared `prefix` can have side files."""
-    source = Source(name, list(files.values()), options)
+    source = CorpusSource(name, list(files.values()), options)
     source.languages = tuple(files)
     sides = []
     for language, path in files.items():
@@ -200,7 +200,7 @@ def _aligned(name: str, files: dict[str, Path], prefix: Path | None, options: Re
     return source
 
 
-def with_side_files(entries: Iterator[Entry], prefix: Path, source: Source) -> Iterator[Entry]:
+def with_side_files(entries: Iterator[CorpusEntry], prefix: Path, source: CorpusSource) -> Iterator[CorpusEntry]:
     """Give the entries their documents from PREFIX.docid and their labels from PREFIX.label, where those exist."""
     extensions = {"document": _DOCUMENT_EXTENSION, "label": source.options.label_extension.lstrip(".")}
     for field, extension in extensions.items():
@@ -212,7 +212,7 @@ def with_side_files(entries: Iterator[Entry], prefix: Path, source: Source) -> I
     return entries
 
 
-def _beside(entries: Iterator[Entry], path: Path, field: str, source: Source) -> Iterator[Entry]:
+def _beside(entries: Iterator[CorpusEntry], path: Path, field: str, source: CorpusSource) -> Iterator[CorpusEntry]:
     """Fill a field of each entry from a side file, which must have a filled line for each row of data."""
     values = (line.strip() for line in read_lines(path, source.options.encoding) if line.strip())
     rows = lines = 0
@@ -229,7 +229,7 @@ def _beside(entries: Iterator[Entry], path: Path, field: str, source: Source) ->
         raise UserError(f"{path} has {lines:,} lines but {source.name} has {rows:,} rows. Give one for each row.")
 
 
-def _in_documents(entries: Iterator[Entry]) -> Iterator[Entry]:
+def _in_documents(entries: Iterator[CorpusEntry]) -> Iterator[CorpusEntry]:
     """Number the documents of text that has no document ids. A blank line ends a document, and is not yielded."""
     blank_lines = 0
     for entry in entries:

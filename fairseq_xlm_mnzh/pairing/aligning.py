@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..progress import shown
-from .evidence import Measures, Scale, Texts, length_ratios
+from .evidence import EmbeddedTexts, PairFeatures, PairModel, length_ratios
 
 # What a link of so many sentences gains before any evidence, against leaving them unlinked.
 LINK_GAINS = {(1, 1): 4.0, (1, 2): 3.0, (2, 1): 3.0, (2, 2): 2.0, (1, 3): 2.0, (3, 1): 2.0, (1, 4): 1.0, (4, 1): 1.0}
@@ -37,7 +37,7 @@ class Link(NamedTuple):
 class _Runs:
     """A document's texts, with what is needed to compare any few consecutive ones as a whole."""
 
-    def __init__(self, texts: Texts) -> None:
+    def __init__(self, texts: EmbeddedTexts) -> None:
         self.size = texts.size
         # Empty texts come first, so that row `end + _MOST_LINKED - 1` is the text before `end`, wherever that is.
         self.lengths = np.pad(texts.lengths.astype(np.float32), (_MOST_LINKED, 0))
@@ -52,8 +52,10 @@ class _Runs:
             self.run_lengths[count], self.norms[count] = lengths, np.sqrt(np.einsum("ij,ij->i", sums, sums)) + 1e-6
 
 
-def _measures(first: _Runs, second: _Runs, rows: range, columns: range, shapes: Sequence[tuple[int, int]]) -> Measures:
-    """Return measures [shapes, rows, columns] of the link of each shape that ends at each row and column."""
+def _link_features(
+    first: _Runs, second: _Runs, rows: range, columns: range, shapes: Sequence[tuple[int, int]]
+) -> PairFeatures:
+    """Return features [shapes, rows, columns] of the link of each shape that ends at each row and column."""
     products = (
         first.vectors[rows.start : rows.stop + _MOST_LINKED - 1]
         @ second.vectors[columns.start : columns.stop + _MOST_LINKED - 1].T
@@ -68,27 +70,27 @@ def _measures(first: _Runs, second: _Runs, rows: range, columns: range, shapes: 
         )
         cosines.append(total / (first.norms[down][own] * second.norms[across][other]))
         ratios.append(length_ratios(first.run_lengths[down][own], second.run_lengths[across][other]))
-    return Measures(np.stack(cosines), np.stack(ratios))
+    return PairFeatures(np.stack(cosines), np.stack(ratios))
 
 
 class Aligner:
-    """Aligns two documents, under one scale after another."""
+    """Aligns two documents, under one model of pairs after another."""
 
-    def __init__(self, first: Texts, second: Texts) -> None:
+    def __init__(self, first: EmbeddedTexts, second: EmbeddedTexts) -> None:
         self._first, self._second = _Runs(first), _Runs(second)
         self._blocks = _blocks_to_search(first, second)
 
-    def links(self, scale: Scale, is_first_pass: bool = False, by_encoder: bool = False) -> list[Link]:
-        """Return the links with the greatest gain. A first pass links freely, since its scale may be too strict."""
+    def links(self, pair_model: PairModel, is_first_pass: bool = False, by_encoder: bool = False) -> list[Link]:
+        """Return the links with the greatest gain. A first pass links freely, since its model may be too strict."""
         shapes, gains = list(LINK_GAINS), np.array(list(LINK_GAINS.values()))[:, None, None]
         if by_encoder:
             gains += _MORE_FOR_A_SENTENCE * (np.sum(shapes, axis=1) - 2)[:, None, None]
 
         def block_gains(rows: range, columns: range) -> np.ndarray:
-            measures = _measures(self._first, self._second, rows, columns, shapes)
-            evidence = scale.evidence(measures)
+            features = _link_features(self._first, self._second, rows, columns, shapes)
+            evidence = pair_model.evidence(features)
             if by_encoder:
-                evidence += _MORE_FOR_LENGTHS * scale.length_evidence(measures.ratios)
+                evidence += _MORE_FOR_LENGTHS * pair_model.length_evidence(features.ratios)
             if is_first_pass:
                 evidence = np.logaddexp(evidence, _LEAST_FIRST_EVIDENCE)
             return gains + evidence
@@ -96,39 +98,39 @@ class Aligner:
         steps = best_path(self._blocks, (block_gains(*block) for block in self._blocks), shapes)
         return [link for link in steps if link.first and link.second]
 
-    def measures(self, links: Sequence[Link]) -> Measures:
-        """Return the measures of some links."""
+    def features(self, links: Sequence[Link]) -> PairFeatures:
+        """Return the features of some links."""
 
-        def joined(runs: _Runs, spans: Sequence[range]) -> Texts:
+        def joined(runs: _Runs, spans: Sequence[range]) -> EmbeddedTexts:
             vectors = np.zeros((len(spans), runs.vectors.shape[1]), np.float32)
             for row, span in enumerate(spans):
                 total = runs.vectors[span.start + _MOST_LINKED : span.stop + _MOST_LINKED].sum(axis=0)
                 vectors[row] = total / runs.norms[len(span)][span.stop]
-            return Texts(vectors, np.array([runs.run_lengths[len(span)][span.stop] for span in spans]))
+            return EmbeddedTexts(vectors, np.array([runs.run_lengths[len(span)][span.stop] for span in spans]))
 
-        return Measures.of(
+        return PairFeatures.of(
             joined(self._first, [link.first for link in links]), joined(self._second, [link.second for link in links])
         )
 
-    def near_misses(self, links: Sequence[Link]) -> Measures:
-        """Return the measures of links that are one step off. They share a subject, as the real rivals of a link do."""
-        return self.measures([Link(one.first, other.second) for one, other in itertools.pairwise(links)])
+    def near_misses(self, links: Sequence[Link]) -> PairFeatures:
+        """Return the features of links that are one step off. They share a subject, as a link's real competitors do."""
+        return self.features([Link(one.first, other.second) for one, other in itertools.pairwise(links)])
 
 
-def fitted_scale(documents: Sequence[tuple[Texts, Texts]], expected: Scale) -> Scale:
-    """Return the scale of some pairs of documents, by aligning them roughly and then less so."""
-    scale = expected
+def fitted_model(documents: Sequence[tuple[EmbeddedTexts, EmbeddedTexts]], expected: PairModel) -> PairModel:
+    """Fit a model to some pairs of documents, by aligning them loosely and then under the first fit."""
+    pair_model = expected
     for is_first_pass in (True, False):
         found, missed = [], []
         for first, second in shown(documents, "measuring the alignment", unit="documents"):
             aligner = Aligner(first, second)
-            links = aligner.links(scale, is_first_pass)
-            found.append(aligner.measures(links))
+            links = aligner.links(pair_model, is_first_pass)
+            found.append(aligner.features(links))
             missed.append(aligner.near_misses(links))
-        scale = expected.fitted(Measures.joined(found), Measures.joined(missed))
+        pair_model = expected.fitted(PairFeatures.joined(found), PairFeatures.joined(missed))
     # Under a steady scorer, a gap that falls to its floor is that of chance likenesses, which set no standard.
-    has_no_translations = scale.gap <= expected.least_gap and expected.least_gap > expected.gap / 2
-    return expected if has_no_translations else scale
+    has_no_translations = pair_model.gap <= expected.least_gap and expected.least_gap > expected.gap / 2
+    return expected if has_no_translations else pair_model
 
 
 def best_path(
@@ -147,8 +149,8 @@ def best_path(
     recent = np.full((_MOST_LINKED + 1, _MOST_LINKED + blocks[-1][1].stop), -np.inf)  # the totals of the last rows
     choices: list[tuple[int, np.ndarray]] = []
     for (rows, columns), block in zip(blocks, gains, strict=True):
-        places = np.arange(columns.start, columns.stop) + _MOST_LINKED
-        origins = places - acrosses[:, None]
+        indices = np.arange(columns.start, columns.stop) + _MOST_LINKED
+        origins = indices - acrosses[:, None]
         for number, row in enumerate(rows):
             totals = recent[((row - downs) % len(recent))[:, None], origins]
             totals[:-1] += block[:, number]
@@ -160,7 +162,7 @@ def best_path(
             if row >= len(recent):
                 start, earlier = choices[row - len(recent)]
                 recent[row % len(recent), start + _MOST_LINKED :][: len(earlier)] = -np.inf
-            recent[row % len(recent), places] = with_gaps
+            recent[row % len(recent), indices] = with_gaps
             choices.append((columns.start, choice))
 
     path, row, column = [], len(choices) - 1, blocks[-1][1].stop - 1
@@ -172,7 +174,7 @@ def best_path(
     return path[::-1]
 
 
-def _blocks_to_search(first: Texts, second: Texts) -> list[tuple[range, range]]:
+def _blocks_to_search(first: EmbeddedTexts, second: EmbeddedTexts) -> list[tuple[range, range]]:
     """Return the blocks for `best_path`: everything, or for long documents what is near the path of their runs."""
     lefts, rights = np.zeros(first.size + 1, int), np.full(first.size + 1, second.size)
     if min(first.size, second.size) > _SEARCHED_WHOLE:
@@ -185,20 +187,20 @@ def _blocks_to_search(first: Texts, second: Texts) -> list[tuple[range, range]]:
     return [(rows, range(lefts[rows[0]], rights[rows[-1]] + 1)) for rows in all_rows]
 
 
-def _in_runs(texts: Texts) -> Texts:
+def _in_runs(texts: EmbeddedTexts) -> EmbeddedTexts:
     starts = np.arange(0, texts.size, _RUN)
     sums = np.add.reduceat(texts.vectors, starts, dtype=np.float32)
     sums -= sums.mean(axis=0)
     sums /= np.linalg.norm(sums, axis=1, keepdims=True) + 1e-6
-    return Texts(sums, np.add.reduceat(texts.lengths, starts))
+    return EmbeddedTexts(sums, np.add.reduceat(texts.lengths, starts))
 
 
-def _path_of_runs(first: Texts, second: Texts) -> list[Link]:
+def _path_of_runs(first: EmbeddedTexts, second: EmbeddedTexts) -> list[Link]:
     own, other, blocks = _Runs(first), _Runs(second), _blocks_to_search(first, second)
     done = [np.append(0, texts.lengths.cumsum()) / max(1, texts.lengths.sum()) for texts in (first, second)]
 
     def block_gains(rows: range, columns: range) -> np.ndarray:
         astray = np.abs(np.subtract.outer(done[0][rows], done[1][columns]))
-        return _measures(own, other, rows, columns, [(1, 1)]).cosines + _RUN_GAIN - _PULL_OF_DIAGONAL * astray
+        return _link_features(own, other, rows, columns, [(1, 1)]).cosines + _RUN_GAIN - _PULL_OF_DIAGONAL * astray
 
     return best_path(blocks, (block_gains(*block) for block in blocks), [(1, 1)])

@@ -14,7 +14,7 @@ from ..storage.model_folder import read_model_folder
 from ..text.languages import is_chinese, is_mongolian
 from ..text.tokenising.public_subwords import HUB_PREFIX
 from .scorers import Embedder, EncoderEmbedder
-from .words import Dictionary, WordEmbedder
+from .words import BilingualLexicon, WordEmbedder
 
 LABSE, NO_MODEL = "labse", "none"
 
@@ -47,4 +47,4 @@ def open_embedder(
         translator = Translator.load(scorer, device=str(device))
         if not any(all(any(map(test, own)) for test in (is_mongolian, is_chinese)) for own in translator.directions):
             raise UserError(f"{scorer} does not translate between Mongolian and Chinese. Give a model that does.")
-    return WordEmbedder(translator, Dictionary(entries) if entries else None)
+    return WordEmbedder(translator, BilingualLexicon(entries) if entries else None)

@@ -16,8 +16,8 @@ _MAD_TO_DEVIATION = 1.4826
 _LEAST_SPREAD, _LEAST_RATIO_SPREAD, _MOST_RATIO_SPREAD = 0.02, 0.08, 0.3
 
 
-class Texts(NamedTuple):
-    """One language's texts, as they are compared."""
+class EmbeddedTexts(NamedTuple):
+    """The vectors and the lengths of one language's texts."""
 
     vectors: np.ndarray  # [texts, width], at unit length or zero
     lengths: np.ndarray  # [texts]
@@ -27,31 +27,31 @@ class Texts(NamedTuple):
         """The number of texts."""
         return len(self.lengths)
 
-    def rows(self, chosen: slice | np.ndarray) -> "Texts":
+    def rows(self, chosen: slice | np.ndarray) -> "EmbeddedTexts":
         """Return some of the texts."""
-        return Texts(self.vectors[chosen], self.lengths[chosen])
+        return EmbeddedTexts(self.vectors[chosen], self.lengths[chosen])
 
 
-class Measures(NamedTuple):
-    """What is known of some pairs of texts."""
+class PairFeatures(NamedTuple):
+    """The cosine and the ratio of lengths of each of some pairs of texts."""
 
     cosines: np.ndarray
     ratios: np.ndarray  # see `length_ratios`
 
     @classmethod
-    def of(cls, first: Texts, second: Texts) -> "Measures":
-        """Compare each text with the one in the same place."""
+    def of(cls, first: EmbeddedTexts, second: EmbeddedTexts) -> "PairFeatures":
+        """Compare each text with the one that has the same index."""
         cosines = np.einsum("ij,ij->i", first.vectors, second.vectors, dtype=np.float32)
         return cls(cosines, length_ratios(first.lengths, second.lengths))
 
     @classmethod
-    def joined(cls, parts: Sequence["Measures"]) -> "Measures":
-        """Put several together."""
+    def joined(cls, parts: Sequence["PairFeatures"]) -> "PairFeatures":
+        """Concatenate the features of several sets of pairs."""
         return cls(*(np.concatenate([np.zeros(0), *(part[field] for part in parts)]) for field in range(2)))
 
-    def rows(self, chosen: np.ndarray) -> "Measures":
-        """Return those of some of the pairs."""
-        return Measures(self.cosines[chosen], self.ratios[chosen])
+    def rows(self, chosen: np.ndarray) -> "PairFeatures":
+        """Return the features of some of the pairs."""
+        return PairFeatures(self.cosines[chosen], self.ratios[chosen])
 
 
 def length_ratios(first: np.ndarray, second: np.ndarray) -> np.ndarray:
@@ -59,8 +59,8 @@ def length_ratios(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     return np.log(first + _LENGTH_SLACK) - np.log(second + _LENGTH_SLACK)
 
 
-class Scale(NamedTuple):
-    """What translations and unrelated texts measure, under one scorer and in one kind of text."""
+class PairModel(NamedTuple):
+    """The distributions of the features of translations and of unrelated texts, for one scorer and kind of text."""
 
     unrelated: float  # the usual cosine of texts that do not translate each other
     gap: float  # by how much that of translations is higher
@@ -72,28 +72,28 @@ class Scale(NamedTuple):
     least_gap: float = 0.0  # so that a text with no translations in it cannot lower the standard to its own
 
     @classmethod
-    def of(cls, translations: Measures, unrelated: Measures) -> "Scale":
-        """Measure the scale of some pairs."""
+    def of(cls, translations: PairFeatures, unrelated: PairFeatures) -> "PairModel":
+        """Estimate a model from some translations and some unrelated pairs."""
         high, low = translations.cosines, unrelated.cosines
         of_cosines = float(low.mean()), float(high.mean() - low.mean()), float(high.std()), float(low.std())
         return cls(*of_cosines, *_middle(translations.ratios), _middle(unrelated.ratios)[1])
 
-    def fitted(self, translations: Measures, unrelated: Measures) -> "Scale":
-        """Move from this scale to that of some pairs, and the further the more of them there are."""
+    def fitted(self, translations: PairFeatures, unrelated: PairFeatures) -> "PairModel":
+        """Interpolate between this model and that of some pairs, which weighs more as their number grows."""
         count = min(len(translations.cosines), len(unrelated.cosines))
         if not count:
             return self
         share = count / (count + _PAIRS_OF_EXPECTATION)
-        seen = Scale.of(translations, unrelated)
-        mixed = Scale(*(own + share * (other - own) for own, other in zip(self, seen, strict=True)))
+        seen = PairModel.of(translations, unrelated)
+        mixed = PairModel(*(own + share * (other - own) for own, other in zip(self, seen, strict=True)))
         return mixed._replace(gap=max(mixed.gap, self.least_gap), least_gap=self.least_gap)
 
-    def evidence(self, measures: Measures) -> np.ndarray:
-        """Return the logarithm of how much likelier the measures are for translations than for unrelated texts."""
+    def evidence(self, features: PairFeatures) -> np.ndarray:
+        """Return the logarithm of how much likelier the features are for translations than for unrelated texts."""
         # This is the tangent to the odds of two normal distributions, where a cosine is equally far out in both.
         high, low = max(self.spread, _LEAST_SPREAD), max(self.unrelated_spread, _LEAST_SPREAD)
         even = self.unrelated + self.gap * low / (high + low)
-        return max(0.0, self.gap) / (high * low) * (measures.cosines - even) + self.length_evidence(measures.ratios)
+        return max(0.0, self.gap) / (high * low) * (features.cosines - even) + self.length_evidence(features.ratios)
 
     def length_evidence(self, ratios: np.ndarray) -> np.ndarray:
         """Return the part of the evidence that lengths give."""

@@ -10,11 +10,11 @@ import torch
 from ..formats.headers import meaning
 from ..progress import shown
 from .aligning import Aligner
-from .evidence import Scale, Texts
+from .evidence import EmbeddedTexts, PairModel
 from .mining import nearest
 
 _CANDIDATES = 3  # for each document. Aligning tells apart those that are only on the same subject.
-_GAIN_OF_SAME_NAME = 0.3  # where the scale's gap is 1
+_GAIN_OF_SAME_NAME = 0.3  # where the model's `gap` is 1
 _LEAST_GAP, _FEW_SENTENCES = 0.05, 10
 
 
@@ -25,23 +25,28 @@ def name_key(name: str) -> tuple[str, ...]:
 
 
 def match_documents(
-    documents: tuple[Sequence[Texts], Sequence[Texts]], names: tuple[Sequence[str], Sequence[str]], scale: Scale
+    documents: tuple[Sequence[EmbeddedTexts], Sequence[EmbeddedTexts]],
+    names: tuple[Sequence[str], Sequence[str]],
+    pair_model: PairModel,
 ) -> list[tuple[int, int]]:
-    """Return the places of the documents that belong together. Each is in at most one pair."""
+    """Return the indices of the documents that belong together. Each is in at most one pair."""
     firsts, seconds = documents
-    by_name = {name_key(name): place for place, name in enumerate(names[1])}
+    by_name = {name_key(name): index for index, name in enumerate(names[1])}
     keys = enumerate(map(name_key, names[0]))
-    named = {(place, by_name[key]) for place, key in keys if key in by_name}
+    named = {(index, by_name[key]) for index, key in keys if key in by_name}
     forward, backward = nearest(_whole(firsts), _whole(seconds), _CANDIDATES, torch.device("cpu"))
-    candidates = named | {(own, other) for own, row in enumerate(forward.places.tolist()) for other in row}
-    candidates |= {(other, own) for own, row in enumerate(backward.places.tolist()) for other in row[:1]}
+    candidates = named | {(own, other) for own, row in enumerate(forward.indices.tolist()) for other in row}
+    candidates |= {(other, own) for own, row in enumerate(backward.indices.tolist()) for other in row[:1]}
 
     # The mean cosine of all the sentences is that of unrelated ones in this very kind of text.
-    gap, scale = max(scale.gap, _LEAST_GAP), scale._replace(unrelated=float(_mean(firsts) @ _mean(seconds)))
+    gap, pair_model = (
+        max(pair_model.gap, _LEAST_GAP),
+        pair_model._replace(unrelated=float(_mean(firsts) @ _mean(seconds))),
+    )
     merits = {}
     for pair in shown(sorted(candidates), "matching documents", unit="candidates"):
-        likeness = _likeness(firsts[pair[0]], seconds[pair[1]], scale)
-        if pair in named or likeness >= max(scale.least_gap, _LEAST_GAP):
+        likeness = _likeness(firsts[pair[0]], seconds[pair[1]], pair_model)
+        if pair in named or likeness >= max(pair_model.least_gap, _LEAST_GAP):
             merits[pair] = likeness / gap + _GAIN_OF_SAME_NAME * (pair in named)
     matched: dict[int, int] = {}
     taken = set()
@@ -52,24 +57,24 @@ def match_documents(
     return sorted(matched.items())
 
 
-def _sums(documents: Sequence[Texts]) -> np.ndarray:
+def _sums(documents: Sequence[EmbeddedTexts]) -> np.ndarray:
     return np.stack([texts.vectors.sum(axis=0, dtype=np.float32) for texts in documents])
 
 
-def _mean(documents: Sequence[Texts]) -> np.ndarray:
+def _mean(documents: Sequence[EmbeddedTexts]) -> np.ndarray:
     """Return the mean vector. It counts for less where it is that of a few sentences, which may all be pairs."""
     return _sums(documents).sum(axis=0) / (sum(texts.size for texts in documents) + _FEW_SENTENCES)
 
 
-def _whole(documents: Sequence[Texts]) -> np.ndarray:
+def _whole(documents: Sequence[EmbeddedTexts]) -> np.ndarray:
     sums = _sums(documents)
     return sums / (np.linalg.norm(sums, axis=1, keepdims=True) + 1e-6)
 
 
-def _likeness(first: Texts, second: Texts, scale: Scale) -> float:
+def _likeness(first: EmbeddedTexts, second: EmbeddedTexts, pair_model: PairModel) -> float:
     """Return by how much the cosines of two documents' links exceed those of unrelated sentences, on average."""
     aligner = Aligner(first, second)
-    links = aligner.links(scale, is_first_pass=True)
+    links = aligner.links(pair_model, is_first_pass=True)
     # What the longer document has beyond the shorter counts a little against them, so that a whole beats its excerpt.
     share = (min(first.size, second.size) / max(first.size, second.size)) ** 0.25
-    return share * float(aligner.measures(links).cosines.mean() - scale.unrelated) if links else 0.0
+    return share * float(aligner.features(links).cosines.mean() - pair_model.unrelated) if links else 0.0

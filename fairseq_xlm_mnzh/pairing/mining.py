@@ -1,4 +1,4 @@
-"""Finds pairs in two unordered collections. A pair must stand out from the other near sentences of both its sides."""
+"""Mines pairs from two unordered collections, by the margin of a pair's cosine over those of its nearest neighbours."""
 
 from typing import NamedTuple
 
@@ -7,39 +7,39 @@ import torch
 from torch import Tensor
 
 from ..progress import shown
-from .evidence import Scale, Texts, length_ratios, score_of
+from .evidence import EmbeddedTexts, PairModel, length_ratios, score_of
 
 NEIGHBOURS = 4  # beside the nearest, against whose mean cosine the margin is taken
 _BLOCK_ROWS = 4096  # of each side, so that memory holds one block's cosines at a time
-_EVEN_MARGIN, _EVIDENCE_PER_MARGIN = 0.33, 40.0  # where the scale's gap is 1
-_LEAST_GAP_PER_CROWD = 2.0
+_EVEN_MARGIN, _EVIDENCE_PER_MARGIN = 0.33, 40.0  # where the model's `gap` is 1
+_LEAST_GAP_PER_NEIGHBOURHOOD = 2.0
 
 
-class Mined(NamedTuple):
-    """The sentences that are each other's best match, by their places."""
+class MinedPairs(NamedTuple):
+    """The sentences that are each other's best match, by their indices."""
 
     first: np.ndarray
     second: np.ndarray
     scores: np.ndarray
 
 
-class Nearest(NamedTuple):
+class Neighbours(NamedTuple):
     """The sentences of the other side that are nearest to each sentence, the very nearest first."""
 
     cosines: Tensor
-    places: Tensor
+    indices: Tensor
 
-    def add(self, rows: slice, cosines: Tensor, first_place: int) -> None:
+    def add(self, rows: slice, cosines: Tensor, first_index: int) -> None:
         """Take in the `cosines` of some rows with a block of the other side."""
-        found, places = cosines.topk(min(self.cosines.size(1), cosines.size(1)))
+        found, indices = cosines.topk(min(self.cosines.size(1), cosines.size(1)))
         self.cosines[rows], order = torch.cat([self.cosines[rows], found.cpu()], dim=1).topk(self.cosines.size(1))
-        self.places[rows] = torch.cat([self.places[rows], first_place + places.cpu()], dim=1).gather(1, order)
+        self.indices[rows] = torch.cat([self.indices[rows], first_index + indices.cpu()], dim=1).gather(1, order)
 
 
-def nearest(first: np.ndarray, second: np.ndarray, count: int, device: torch.device) -> tuple[Nearest, Nearest]:
+def nearest(first: np.ndarray, second: np.ndarray, count: int, device: torch.device) -> tuple[Neighbours, Neighbours]:
     """Return up to `count` nearest vectors of the other side, for each side's vectors."""
     forward, backward = (
-        Nearest(torch.full(shape, -2.0), torch.zeros(shape, dtype=torch.long))
+        Neighbours(torch.full(shape, -2.0), torch.zeros(shape, dtype=torch.long))
         for shape in ((len(first), min(count, len(second))), (len(second), min(count, len(first))))
     )
     for row in shown(range(0, len(first), _BLOCK_ROWS), "searching", unit="blocks"):
@@ -53,19 +53,25 @@ def nearest(first: np.ndarray, second: np.ndarray, count: int, device: torch.dev
     return forward, backward
 
 
-def mine(first: Texts, second: Texts, scale: Scale, device: torch.device) -> Mined:
+def mine(first: EmbeddedTexts, second: EmbeddedTexts, pair_model: PairModel, device: torch.device) -> MinedPairs:
     """Return each two sentences that have the greatest margin with each other, in the order of the first side."""
     sides = nearest(first.vectors, second.vectors, 1 + NEIGHBOURS, device)
     # Where a collection has too few sentences, the missing neighbours count as unrelated.
-    crowds = [scale.unrelated + (side.cosines[:, 1:] - scale.unrelated).sum(dim=1) / NEIGHBOURS for side in sides]
+    neighbourhoods = [
+        pair_model.unrelated + (side.cosines[:, 1:] - pair_model.unrelated).sum(dim=1) / NEIGHBOURS for side in sides
+    ]
     best = []
-    for side, own, other in zip(sides, crowds, crowds[::-1], strict=True):
-        greatest, choices = (side.cosines - (own[:, None] + other[side.places]) / 2).max(dim=1)
-        best.append((greatest.numpy(), side.places.gather(1, choices[:, None])[:, 0].numpy()))
+    for side, own, other in zip(sides, neighbourhoods, neighbourhoods[::-1], strict=True):
+        greatest, choices = (side.cosines - (own[:, None] + other[side.indices]) / 2).max(dim=1)
+        best.append((greatest.numpy(), side.indices.gather(1, choices[:, None])[:, 0].numpy()))
     (margins, partners), (_, returned) = best
-    places = np.flatnonzero(returned[partners] == np.arange(first.size))
-    ratios = length_ratios(first.lengths[places], second.lengths[partners[places]])
+    indices = np.flatnonzero(returned[partners] == np.arange(first.size))
+    ratios = length_ratios(first.lengths[indices], second.lengths[partners[indices]])
     # A dictionary of another field shows no gap on the sample, and chance alone would then give margin enough.
-    gap = max(scale.gap, _LEAST_GAP_PER_CROWD * float(torch.cat(crowds).median() - scale.unrelated), 1e-3)
-    evidence = _EVIDENCE_PER_MARGIN * (margins[places] / gap - _EVEN_MARGIN)
-    return Mined(places, partners[places], score_of(evidence + scale.length_evidence(ratios)))
+    gap = max(
+        pair_model.gap,
+        _LEAST_GAP_PER_NEIGHBOURHOOD * float(torch.cat(neighbourhoods).median() - pair_model.unrelated),
+        1e-3,
+    )
+    evidence = _EVIDENCE_PER_MARGIN * (margins[indices] / gap - _EVEN_MARGIN)
+    return MinedPairs(indices, partners[indices], score_of(evidence + pair_model.length_evidence(ratios)))

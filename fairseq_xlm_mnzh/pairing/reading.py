@@ -21,7 +21,7 @@ _SMALL_FORMS: dict[SetOff | None, dict[int, int]] = {
 }
 
 
-class Sentence(NamedTuple):
+class LocatedSentence(NamedTuple):
     """A sentence as it stands in its document."""
 
     text: str
@@ -29,7 +29,7 @@ class Sentence(NamedTuple):
     place: str  # such as "line 4"
 
 
-class Reader:
+class SentenceReader:
     """Reads documents, and counts in `notes` what it leaves out. `kind` and `encoding` are as the user names them."""
 
     def __init__(self, kind: str | None, encoding: str | None, notes: Counter[str]) -> None:
@@ -49,7 +49,7 @@ class Reader:
                 self._notes[f"files named *{file.suffix}, left out (--format text would read them as text)"] += 1
         return files
 
-    def documents(self, path: Path, files: Sequence[Path], language: str) -> list[list[Sentence]]:
+    def documents(self, path: Path, files: Sequence[Path], language: str) -> list[list[LocatedSentence]]:
         """Return the sentences of each of a path's `files` that has any in the language."""
         documents = []
         for file in shown(files, f"reading {path}", unit="files"):
@@ -66,7 +66,7 @@ class Reader:
             )
         return documents
 
-    def _sentences(self, path: Path, name: str, language: str) -> Iterator[Sentence]:
+    def _sentences(self, path: Path, name: str, language: str) -> Iterator[LocatedSentence]:
         name = _LINE_ENDS.sub(" ", name.encode(errors="backslashreplace").decode())
         document = open_document(path, self._kind or format_of(path), self._encoding)
         self._notes.update(f"{one.reason.value}, left out" for one in document.skipped if not one.text.isascii())
@@ -74,7 +74,7 @@ class Reader:
             for line in "".join(self._text(passage.content)).split("\n"):
                 for text in filter(None, map(str.strip, split_sentences(line, cuts_quotations=True))):
                     if main_script(prose_of(text)) in scripts_of(language):
-                        yield Sentence(text, name, passage.place)
+                        yield LocatedSentence(text, name, passage.place)
                     else:
                         self._notes[f"sentences with no {language}, left out"] += 1
 

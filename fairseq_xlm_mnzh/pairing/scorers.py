@@ -16,7 +16,7 @@ from ..storage.checkpoints import EncoderRecord
 from ..text.conversion.chinese import in_characters_of
 from ..text.normalising.normalize import normalize
 from ..text.scripts import TRADITIONAL, has_script, weighted_length
-from .evidence import Measures, Scale, Texts
+from .evidence import EmbeddedTexts, PairFeatures, PairModel
 
 # These model-written pairs show what a scorer gives translations, which a short document could not.
 _SAMPLE = Path(__file__).with_name("sample.tsv")
@@ -34,15 +34,15 @@ class Embedder(Protocol):
         """Return each side's vectors [sentences, width], in fp16, and at unit length or zero."""
 
 
-class Compared(NamedTuple):
-    """Both languages' sentences as they are compared, and the scale to expect of them."""
+class EmbeddedSides(NamedTuple):
+    """Both languages' sentences as they are compared, and the model of pairs that is expected to fit them."""
 
-    first: Texts
-    second: Texts
-    scale: Scale
+    first: EmbeddedTexts
+    second: EmbeddedTexts
+    pair_model: PairModel
 
 
-def compare(embedder: Embedder, mongolian: Sequence[str], chinese: Sequence[str]) -> Compared:
+def embed_sides(embedder: Embedder, mongolian: Sequence[str], chinese: Sequence[str]) -> EmbeddedSides:
     """Embed raw sentences in any script."""
     sample = [line.split("\t") for line in _SAMPLE.read_text(encoding="utf-8").splitlines()]
     sides = (
@@ -50,25 +50,27 @@ def compare(embedder: Embedder, mongolian: Sequence[str], chinese: Sequence[str]
         in_simplified([*(row[1] for row in sample), *chinese]),
     )
     first, second = (
-        Texts(vectors, np.array(list(map(weighted_length, texts))))
+        EmbeddedTexts(vectors, np.array(list(map(weighted_length, texts))))
         for vectors, texts in zip(embedder(sides), sides, strict=True)
     )
     rows = np.arange(len(sample))
-    unrelated = [Measures.of(first.rows(rows), second.rows(np.roll(rows, step))) for step in rows[1:]]
-    scale = Scale.of(Measures.of(first.rows(rows), second.rows(rows)), Measures.joined(unrelated))
+    unrelated = [PairFeatures.of(first.rows(rows), second.rows(np.roll(rows, step))) for step in rows[1:]]
+    pair_model = PairModel.of(PairFeatures.of(first.rows(rows), second.rows(rows)), PairFeatures.joined(unrelated))
     own = slice(len(sample), None)
-    return Compared(first.rows(own), second.rows(own), scale._replace(least_gap=embedder.steadiness * scale.gap))
+    return EmbeddedSides(
+        first.rows(own), second.rows(own), pair_model._replace(least_gap=embedder.steadiness * pair_model.gap)
+    )
 
 
 def in_cyrillic(texts: Sequence[str]) -> list[str]:
     """Return Mongolian as the embedders read it."""
     result = list(texts)
-    places = [place for place, text in enumerate(texts) if has_script(text, TRADITIONAL)]
-    with counter("converting", len(places), 0, "sentences") as progress:
-        for start in range(0, len(places), _BLOCK_SENTENCES):
-            block = places[start : start + _BLOCK_SENTENCES]
-            for place, text in zip(block, Converter().convert([texts[own] for own in block], "mn_Cyrl"), strict=True):
-                result[place] = text
+    indices = [index for index, text in enumerate(texts) if has_script(text, TRADITIONAL)]
+    with counter("converting", len(indices), 0, "sentences") as progress:
+        for start in range(0, len(indices), _BLOCK_SENTENCES):
+            block = indices[start : start + _BLOCK_SENTENCES]
+            for index, text in zip(block, Converter().convert([texts[own] for own in block], "mn_Cyrl"), strict=True):
+                result[index] = text
             progress.update(len(block))
     return [normalize(text, "mn") for text in result]
 

@@ -42,7 +42,7 @@ def _stems(text: str) -> set[str]:
     return {word[:_STEM] for word in _WORD.findall(text.lower())}
 
 
-class Dictionary:
+class BilingualLexicon:
     """Finds every Chinese translation of a Mongolian sentence's words. Unlike a glossary, it need not choose."""
 
     def __init__(self, entries: Sequence[tuple[str, str]]) -> None:
@@ -58,10 +58,10 @@ class Dictionary:
 
     def __call__(self, text: str) -> set[str]:
         words, found = _WORD.findall(text.lower()), set[str]()
-        for place, word in enumerate(words):
+        for index, word in enumerate(words):
             forms = [word, *(stem for stem, _, _ in readings(word))]
-            starts = range(max(0, place + 1 - _LONGEST_TERM), place + 1)
-            terms = [(*words[start:place], form) for start in starts for form in forms]
+            starts = range(max(0, index + 1 - _LONGEST_TERM), index + 1)
+            terms = [(*words[start:index], form) for start in starts for form in forms]
             known = [self._features[term] for term in terms if term in self._features]
             stems = (word[:end] for end in range(len(word), 2, -1))
             found.update(*known or [next((self._verbs[stem] for stem in stems if stem in self._verbs), set())])
@@ -73,25 +73,25 @@ class WordEmbedder:
 
     steadiness = 0.2
 
-    def __init__(self, translator: Translator | None = None, dictionary: Dictionary | None = None) -> None:
+    def __init__(self, translator: Translator | None = None, dictionary: BilingualLexicon | None = None) -> None:
         self._translator, self._dictionary = translator, dictionary
 
     def __call__(self, sides: Sides) -> tuple[np.ndarray, np.ndarray]:
         mongolian, chinese = sides
         into_chinese, into_mongolian = self._translations(mongolian, True), self._translations(chinese, False)
 
-        def mongolian_features(place: int, text: str) -> set[str]:
+        def mongolian_features(index: int, text: str) -> set[str]:
             found = _stems(text) if into_mongolian else set()
-            found |= _chinese_features(into_chinese[place]) if into_chinese else set()
+            found |= _chinese_features(into_chinese[index]) if into_chinese else set()
             return found | self._dictionary(text) if self._dictionary else found
 
-        def chinese_features(place: int, text: str) -> set[str]:
-            found = _stems(into_mongolian[place]) if into_mongolian else set()
+        def chinese_features(index: int, text: str) -> set[str]:
+            found = _stems(into_mongolian[index]) if into_mongolian else set()
             return found | _chinese_features(text) if into_chinese or self._dictionary else found
 
         tables = [
             _hashed(
-                (features(place, text), _literals(text)) for place, text in enumerate(shown(texts, "reading words"))
+                (features(index, text), _literals(text)) for index, text in enumerate(shown(texts, "reading words"))
             )
             for features, texts in ((mongolian_features, mongolian), (chinese_features, chinese))
         ]

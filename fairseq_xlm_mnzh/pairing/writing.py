@@ -11,24 +11,24 @@ import jinja2
 
 from ..text.scripts import TRADITIONAL, main_script
 from .evidence import DOUBTFUL_BELOW
-from .finding import Found, Pair
-from .reading import Sentence
+from .finding import Pair, PairingResult
+from .reading import LocatedSentence
 
 _PAGE, _SCRIPT = (Path(__file__).with_name(name) for name in ("review.html", "review.js"))
 _LIKE_A_FORMULA = re.compile(r'(?=[-=+@＝＋－＠"])')
 _SPACE_AFTER = re.compile(r"[!-~]\Z")
 
 
-def _joined(sentences: Sequence[Sentence], is_spaced: bool) -> str:
+def _joined(sentences: Sequence[LocatedSentence], is_spaced: bool) -> str:
     """Chinese has a space between sentences only after an ASCII mark or word."""
     return "".join(own.text + " " * bool(is_spaced or _SPACE_AFTER.search(own.text)) for own in sentences).rstrip(" ")
 
 
-def _place(sentences: Sequence[Sentence]) -> str:
+def _place(sentences: Sequence[LocatedSentence]) -> str:
     return f"{sentences[0].document}, {sentences[0].place}" if sentences else ""
 
 
-def table_lines(found: Found, languages: Sequence[str]) -> list[str]:
+def table_lines(found: PairingResult, languages: Sequence[str]) -> list[str]:
     """Return a header, and a line for each pair.
 
     A cell that opens like a formula or a quotation gets a space before it. A spreadsheet then shows it as text, and
@@ -42,7 +42,7 @@ def table_lines(found: Found, languages: Sequence[str]) -> list[str]:
     return lines
 
 
-def review_page(found: Found, lines: Sequence[str], name: str, summary: Sequence[str]) -> str:
+def review_page(found: PairingResult, lines: Sequence[str], name: str, summary: Sequence[str]) -> str:
     """Return the page, which needs no other file. `lines` and `name` are those of the table."""
     header, *others = lines
     remaining = iter(others)

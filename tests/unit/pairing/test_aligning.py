@@ -5,15 +5,17 @@ import functools
 import numpy as np
 import pytest
 
-from fairseq_xlm_mnzh.pairing.aligning import LINK_GAINS, Aligner, Link, _blocks_to_search, fitted_scale
-from fairseq_xlm_mnzh.pairing.evidence import Measures, Scale, Texts
+from fairseq_xlm_mnzh.pairing.aligning import LINK_GAINS, Aligner, Link, _blocks_to_search, fitted_model
+from fairseq_xlm_mnzh.pairing.evidence import EmbeddedTexts, PairFeatures, PairModel
 
-SCALE = Scale(0.0, 0.7, 0.1, 0.1, 0.0, 0.2, 0.6, least_gap=0.4)
+SCALE = PairModel(0.0, 0.7, 0.1, 0.1, 0.0, 0.2, 0.6, least_gap=0.4)
 
 
 def texts(vectors, lengths):
     vectors = np.array(vectors)
-    return Texts((vectors / np.linalg.norm(vectors, axis=1, keepdims=True)).astype(np.float16), np.array(lengths))
+    return EmbeddedTexts(
+        (vectors / np.linalg.norm(vectors, axis=1, keepdims=True)).astype(np.float16), np.array(lengths)
+    )
 
 
 def documents(shapes, seed, width=96):
@@ -37,10 +39,10 @@ def random_shapes(count, seed):
 def gain_of(first, second, link):
     def whole(side, span):
         vector = (side.vectors[span] * np.sqrt(side.lengths[span])[:, None]).sum(axis=0)
-        return Texts((vector[None] / np.linalg.norm(vector)).astype(np.float32), side.lengths[span].sum()[None])
+        return EmbeddedTexts((vector[None] / np.linalg.norm(vector)).astype(np.float32), side.lengths[span].sum()[None])
 
-    measures = Measures.of(whole(first, link.first), whole(second, link.second))
-    return LINK_GAINS[len(link.first), len(link.second)] + SCALE.evidence(measures)[0]
+    features = PairFeatures.of(whole(first, link.first), whole(second, link.second))
+    return LINK_GAINS[len(link.first), len(link.second)] + SCALE.evidence(features)[0]
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -63,8 +65,8 @@ def test_no_path_gains_more(seed):
 def test_a_long_document_is_aligned_around_missing_chapters_even_from_a_wrong_scale():
     shapes = [(0, 1)] * 150 + random_shapes(600, 0) + [(1, 0)] * 400 + random_shapes(500, 1) + [(0, 1)] * 90
     first, second, true = documents(shapes, 0)
-    scale = fitted_scale([(first, second)], SCALE._replace(unrelated=0.3, gap=0.7, ratio=0.4))
-    found = Aligner(first, second).links(scale)
+    pair_model = fitted_model([(first, second)], SCALE._replace(unrelated=0.3, gap=0.7, ratio=0.4))
+    found = Aligner(first, second).links(pair_model)
     assert len(set(found) & set(true)) > 0.98 * max(len(found), len(true))
 
 
@@ -78,4 +80,4 @@ def test_the_search_grows_as_the_length_does():
 
 def test_unrelated_documents_do_not_lower_the_standard():
     first, second = documents([(1, 1)] * 80, 1)[0], documents([(1, 1)] * 80, 2)[1]
-    assert len(Aligner(first, second).links(fitted_scale([(first, second)], SCALE))) < 8
+    assert len(Aligner(first, second).links(fitted_model([(first, second)], SCALE))) < 8

@@ -10,7 +10,7 @@ from fairseq_xlm_mnzh.pairing.evidence import DOUBTFUL_BELOW
 from fairseq_xlm_mnzh.pairing.filtering import row_scores
 from fairseq_xlm_mnzh.pairing.finding import aligned_pairs, mined_pairs
 from fairseq_xlm_mnzh.pairing.numbers import score_factor
-from fairseq_xlm_mnzh.pairing.reading import Sentence
+from fairseq_xlm_mnzh.pairing.reading import LocatedSentence
 
 
 @pytest.mark.parametrize(
@@ -63,7 +63,7 @@ class BlindToNumbers:
 def test_aligning_mining_and_filtering_all_lower_the_score():
     rows = [(f"Сургууль {number} сурагчтай.", f"学校有{number}名学生。") for number in range(500, 508)]
     rows[3] = (rows[3][0], "学校有800名学生。")
-    sides = tuple([[Sentence(text, "a", "") for text in side]] for side in zip(*rows, strict=True))
+    sides = tuple([[LocatedSentence(text, "a", "") for text in side]] for side in zip(*rows, strict=True))
     aligned = aligned_pairs(sides, BlindToNumbers(), 0.25, are_matched=True)
     mined = mined_pairs(sides, BlindToNumbers(), 0.25, torch.device("cpu"), Counter())
     all_scores = [[pair.score for pairs in found.documents for pair in pairs] for found in (aligned, mined)]

@@ -2,18 +2,18 @@
 
 from playwright.sync_api import expect
 
-from fairseq_xlm_mnzh.pairing.finding import Found, Pair
-from fairseq_xlm_mnzh.pairing.reading import Sentence
+from fairseq_xlm_mnzh.pairing.finding import Pair, PairingResult
+from fairseq_xlm_mnzh.pairing.reading import LocatedSentence
 from fairseq_xlm_mnzh.pairing.writing import review_page, table_lines
 from serving import browser_page
 
 
 def test_any_pair_can_be_rejected_on_any_page(tmp_path):
     def pair(number):
-        sides = ([Sentence(f"{word} {number}", "a.txt", f"line {number}")] for word in ("Мөр", "行"))
+        sides = ([LocatedSentence(f"{word} {number}", "a.txt", f"line {number}")] for word in ("Мөр", "行"))
         return Pair(*sides, 0.5 if number == 300 else 0.997)
 
-    found = Found([[*map(pair, range(450)), Pair([Sentence("Ганц", "a.txt", "line 450")], [])]])
+    found = PairingResult([[*map(pair, range(450)), Pair([LocatedSentence("Ганц", "a.txt", "line 450")], [])]])
     lines = table_lines(found, ["mn", "zh"])
     (tmp_path / "review.html").write_text(review_page(found, lines, "p.tsv", []), encoding="utf-8")
     with browser_page() as page:
