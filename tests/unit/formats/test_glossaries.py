@@ -30,4 +30,4 @@ def test_the_translator_matches_either_and_writes_the_first(tmp_path):
     first, second, third = translator.translate(["маргааш хурал байна", "маргааш уулзалт байна", "取消明天的会晤"])
     assert first == second
     assert "大会" in first and "会晤" not in first
-    assert "хурал" in third and "уулзалт" not in third
+    assert "хурлыг" in third and "уулзалт" not in third
