@@ -13,7 +13,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from ..errors import UserError
-from ..modules.kernels.precision import cpu_has_bf16, gpu_half_type
+from ..modules.kernels.precision import fastest_dtype
 from ..progress import counter, shown
 from ..storage.checkpoints import EncoderRecord, read_checkpoint
 from ..storage.output_record import is_litter
@@ -22,9 +22,9 @@ from ..storage.prepared_folder import TEXT, PreparedFolder
 from ..storage.starting_model import find_starting_model, start_from_folder
 from ..storage.token_files import TokenStore
 from ..text.tokenising.subwords import FIRST_TEXT_ID
-from . import store as state_store
-from .network import SharedSpace, WordReader
-from .store import MANIFEST, SPACE, TABLE, StateFile, StateStore, StoreManifest
+from .network import SharedSpace
+from .reader import WordReader
+from .store import MANIFEST, SPACE, TABLE, StateFile, StateStore, StoreManifest, read_arrays, write_arrays
 from .words import WordSpan
 
 _BLOCK_SENTENCES = {"cpu": 512, "cuda": 4096}
@@ -53,13 +53,6 @@ class StatesOptions:
     monolingual_share: float = 1.0
     back_translations: Path | None = None
     device: torch.device = torch.device("cpu")  # noqa: RUF009
-
-
-def fastest_type(device: torch.device) -> Tensor:
-    """Return an empty tensor of the type in which a device computes states best. Training's noise hides its errors."""
-    if device.type == "cuda":
-        return torch.empty(0, dtype=gpu_half_type(), device=device)
-    return torch.empty(0, dtype=torch.bfloat16 if cpu_has_bf16() else torch.float32)
 
 
 def training_files(data: PreparedFolder, options: StatesOptions) -> list[TokenFile]:
@@ -99,10 +92,8 @@ def fill_store(data: PreparedFolder, out: Path, options: StatesOptions) -> Store
         filler = _Filler(data, out, options)
         if not (out / SPACE).exists():
             space = options.space or filler.estimate_space(files)
-            state_store.write_arrays(out / SPACE, **{name: part.numpy() for name, part in space._asdict().items()})
-        space = SharedSpace(
-            **{name: torch.from_numpy(part) for name, part in state_store.read_arrays(out / SPACE).items()}
-        )
+            write_arrays(out / SPACE, **{name: part.numpy() for name, part in space._asdict().items()})
+        space = SharedSpace(**{name: torch.from_numpy(part) for name, part in read_arrays(out / SPACE).items()})
         if options.space is not None and not all(map(torch.equal, space, options.space)):
             raise UserError(f"{out} was not made for this model. Choose another --out.")
         parts = filler.fill(files + added, space)
@@ -110,7 +101,7 @@ def fill_store(data: PreparedFolder, out: Path, options: StatesOptions) -> Store
         manifest = replace(manifest, parts=manifest.parts | parts)
         manifest.save(out)
         if not (out / TABLE).exists() or (is_new and not added):
-            state_store.write_arrays(out / TABLE, table=filler.mean_states(files))
+            write_arrays(out / TABLE, table=filler.mean_states(files))
     return manifest
 
 
@@ -131,12 +122,12 @@ def _opened(out: Path, data: PreparedFolder, options: StatesOptions) -> StoreMan
 
 
 class _Filler:
-    """Does the work of `fill_store`."""
+    """Runs the public encoder over a prepared folder, for the space, the states and the table of a store."""
 
     def __init__(self, data: PreparedFolder, out: Path, options: StatesOptions) -> None:
         self._data, self._out, self._width = data, out, options.width
         self._reader = WordReader(options.encoder, data.pipeline)
-        self._like = fastest_type(options.device)
+        self._device, self._dtype = options.device, fastest_dtype(options.device)  # training's noise hides the rounding
         self._block = _BLOCK_SENTENCES[options.device.type]
 
     def _words(self, tokens: TokenStore, row: int, language: str) -> list[WordSpan]:
@@ -157,7 +148,7 @@ class _Filler:
         blocks = []
         for start in shown(range(0, len(rows), self._block), f"sampling {language}", unit="blocks"):
             sentences = [self._words(tokens, row, language) for row in rows[start : start + self._block]]
-            blocks.append(self._reader.states(sentences, self._like).cpu())
+            blocks.append(self._reader.states(sentences, self._device, self._dtype).cpu())
         if (share := public.unknown_subwords / max(1, public.subwords_read)) > _MOST_UNKNOWN_SHARE:
             raise UserError(
                 f"The encoder does not know {share:.0%} of the subwords of {language}. Choose one that knows its "
@@ -168,7 +159,7 @@ class _Filler:
 
     def fill(self, files: Sequence[TokenFile], space: SharedSpace) -> dict[str, int]:
         """Bring each file's part up to its share, and return the number of sentences in each part."""
-        space = SharedSpace(*(part.to(self._like.device) for part in space))
+        space = SharedSpace(*(part.to(self._device) for part in space))
         work = {}
         for file in files:
             part = StateFile(self._out, file.path, file.language, self._width)
@@ -183,7 +174,8 @@ class _Filler:
                 for start in range(done, wanted, self._block):
                     rows = part.order[start : min(start + self._block, wanted)]
                     sentences = [self._words(tokens, row, language) for row in rows]
-                    states = space(self._reader.states(sentences, self._like), self._data.language_index(language))
+                    public_states = self._reader.states(sentences, self._device, self._dtype)
+                    states = space(public_states, self._data.language_index(language))
                     part.append(states.cpu().numpy(), list(map(len, sentences)))
                     progress.update(int(tokens.sizes[rows].sum()))
         return {name: max(done, wanted) for name, (_, _, _, done, wanted) in work.items()}

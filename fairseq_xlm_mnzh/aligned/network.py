@@ -1,9 +1,8 @@
-"""An encoder that reads words through a frozen public encoder, in which the languages already share a space."""
+"""A translator whose encoder reads words through a frozen public encoder, in which the languages share a space."""
 
-import copy
-from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -11,15 +10,18 @@ from torch import Tensor
 from torch.nn import functional
 
 from ..allocator import release_freed_memory
-from ..modules.kernels.state_cache import FrozenStates
+from ..modules.encoder_decoder import EncoderDecoder, build_decoder
+from ..modules.kernels.state_cache import StateCache
+from ..modules.memory import Memory
 from ..modules.stack import Stack, StackOutput
-from ..modules.tensors import sent
-from ..storage.checkpoints import EncoderRecord
+from ..modules.tensors import to_device
+from ..storage.checkpoints import ModelRecord
 from ..storage.shape import DropoutRates, StackShape
 from ..text.pipeline import TextPipeline
 from ..text.tokenising.subwords import EOS, PAD
-from .reader import PublicReader
-from .words import PLAIN, WordSegmenter, WordSpan
+from .coverage import Coverage
+from .reader import WordReader
+from .words import PLAIN
 
 
 class SharedSpace(NamedTuple):
@@ -34,113 +36,94 @@ class SharedSpace(NamedTuple):
         return functional.normalize(projected.float(), dim=1) * states.any(dim=1, keepdim=True)
 
 
-class WordReader:
-    """Turns sentences of our own subword ids into words, and those into a public encoder's states."""
-
-    def __init__(self, record: EncoderRecord, pipeline: TextPipeline, folder: str | Path | None = None) -> None:
-        self.public = PublicReader(record, folder)
-        self._cut = WordSegmenter(pipeline.subwords.pieces)
-        self._languages = list(pipeline.languages)
-
-    def __deepcopy__(self, memo: dict[int, Any]) -> "WordReader":
-        # A copy of an encoder in int8 shares it, since LaBSE's outlying activations do not survive 8 bits.
-        return self
-
-    def words(self, ids: Sequence[int], language: int) -> list[WordSpan]:
-        """Return the words of a sentence in the language that has this index."""
-        return self._cut(ids, self._languages[language])
-
-    def states(self, sentences: Sequence[Sequence[WordSpan]], like: Tensor) -> Tensor:
-        """Return the public states [words, width] of all the words, made on the device and in the type of `like`."""
-        texts = [[word.text for word in words] for words in sentences]
-        return self.public.word_states(texts, like.device, like.dtype)
-
-
 class AlignedEncoder(Stack):
-    """A stack whose input is a state for each word, to which a symbol such as a slot adds its row of the token table.
+    """A stack whose input is a state for each word, to which a symbol such as a slot adds its token embedding."""
 
-    It has no language embedding, so that the languages look alike to it. Give it a `reader` before it reads any ids.
-    """
-
+    has_language_embeddings = False  # so that the languages look alike to it
     means: Tensor
     projection: Tensor
 
-    def __init__(self, shape: StackShape, rates: DropoutRates, public: EncoderRecord) -> None:
+    def __init__(self, shape: StackShape, rates: DropoutRates, public_width: int) -> None:
         super().__init__(shape, rates, causal=False, predicts=False)
-        del self.embeddings.languages
-        self.register_buffer("means", torch.zeros(shape.language_count, public.width))
-        self.register_buffer("projection", torch.zeros(public.width, shape.embed_dim))
-        self.reader: WordReader | None = None
-        self._evaluated: FrozenStates | None = None
-        self._table: Tensor | None = None
+        self.register_buffer("means", torch.zeros(shape.language_count, public_width))
+        self.register_buffer("projection", torch.zeros(public_width, shape.embed_dim))
 
-    @property
-    def space(self) -> SharedSpace:
-        """The map from the public encoder's states to ours."""
-        return SharedSpace(self.means, self.projection)
-
-    def keep_evaluated_states(self) -> None:
-        """Remember the states of what is read outside training, since each validation reads the same sentences."""
-        self._evaluated = FrozenStates()
-
-    def reading_from(self, table: Tensor) -> "AlignedEncoder":
-        """Return a twin that spares the public encoder: a word's state is the mean of its ids' rows of the `table`.
-
-        A decoder's token table lies in the same space, so it serves where words need not be read in their context.
-        """
-        twin = copy.copy(self)
-        twin._table, twin._evaluated = table.detach(), None
-        return twin
-
-    def forward(self, tokens: Tensor, languages: Tensor, *args: Any, **kwargs: Any) -> StackOutput:
-        """Run the stack on our own ids, [B, T]. A word's state lies at its first id, and its others become padding."""
-        assert self.reader is not None, "an aligned encoder needs its reader"
-        language = int(languages)
-        if self._evaluated is None or self.training:
-            symbols_and_states = self._read(tokens, language)
-        else:
-            symbols_and_states = self._evaluated(tokens, language, lambda rows: self._read(rows, language))
-        symbols = symbols_and_states[:, :, 0].long().masked_fill(tokens == PAD, PAD)
-        is_word = symbols != PAD
-
-        # The layers see the words side by side, so that distances count words.
-        places = is_word.to(torch.uint8).argsort(dim=1, descending=True, stable=True)
-        words = places[:, : int(is_word.sum(dim=1).max())]
-        states = symbols_and_states[:, :, 1:].take_along_dim(words[:, :, None], dim=1)
-        output = self.read_words(symbols.gather(1, words), states)
-        assert output.words is not None
-
-        def spread(rows: Tensor) -> Tensor:
-            rows = functional.pad(rows, (0, 0, 0, tokens.size(1) - words.size(1)))
-            return rows.take_along_dim(places.argsort(dim=1)[:, :, None], dim=1)
-
-        return output._replace(states=spread(output.states), padding=~is_word, words=spread(output.words))
-
-    def read_words(self, symbols: Tensor, states: Tensor) -> StackOutput:
-        """Run the stack on words whose `states` [B, W, D] are known. `symbols` [B, W] has each one's symbol."""
+    def forward(self, symbols: Tensor, states: Tensor) -> StackOutput:  # type: ignore[override]
+        """Run the stack on words, given the `symbols` [B, W] and the `states` [B, W, D] that they have."""
         embeddings = self.embeddings
         of_symbols = embeddings.tokens(symbols) * (symbols != PLAIN)[:, :, None]
         words = states.to(of_symbols.dtype) + of_symbols
-        output = self.run(symbols, symbols[:1, :1], embedded=embeddings.norm(words * embeddings.scale))
+        output = self.run_layers(embeddings.norm(words * embeddings.scale), symbols == PAD)
         is_text = (symbols != PAD) & (symbols != EOS)
-        return output._replace(words=functional.normalize(words.detach(), dim=2) * is_text[:, :, None])
+        to_cover = functional.normalize(words.detach(), dim=2) * is_text[:, :, None]
+        return output._replace(guide=Coverage.start(to_cover, output.padding))
 
-    def _read(self, tokens: Tensor, language: int) -> Tensor:
-        """Return [B, T, 1 + D]. At the first id of each word it has the word's symbol, and then its state."""
-        assert self.reader is not None
-        sentences = [self.reader.words(row[row != PAD].tolist(), language) for row in tokens.cpu().numpy()]
-        length = tokens.size(1)
-        firsts = [row * length + word.start for row, words in enumerate(sentences) for word in words]
-        symbols = np.array([[word.symbol] for words in sentences for word in words], dtype=np.float32)
-        if self._table is None:
-            states = self.space(self.reader.states(sentences, self.projection), language)
+
+@dataclass(eq=False)
+class AlignedEncoderDecoder(EncoderDecoder):
+    """A translator that takes subword ids as any other does, and turns them into its encoder's words and states."""
+
+    encoder: AlignedEncoder
+    reader: WordReader  # it is never in int8, since LaBSE's outlying activations do not survive 8 bits
+    cache: StateCache | None = None  # for use outside training, since each validation reads the same sentences
+    is_approximate: bool = False
+
+    @staticmethod
+    def with_reader(
+        record: ModelRecord, rates: DropoutRates, text: TextPipeline, folder: str | Path | None = None
+    ) -> "AlignedEncoderDecoder":
+        """Build the network with random weights, and load its public encoder, from `folder` if that is given."""
+        assert record.aligned_encoder is not None
+        encoder = AlignedEncoder(record.stacks["encoder"].shape, rates, record.aligned_encoder.width)
+        reader = WordReader(record.aligned_encoder, text, folder)
+        return AlignedEncoderDecoder(encoder, build_decoder(record, rates, encoder), reader)
+
+    def approximate(self) -> "AlignedEncoderDecoder":
+        """Return a network that skips the public encoder, and takes the mean of a word's token embeddings as its state.
+
+        Those embeddings lie in the same space, so they serve where words need not be read in their context.
+        """
+        return replace(self, cache=None, is_approximate=True)
+
+    def encode(self, sources: Tensor, language: int, memory: Memory | None = None) -> StackOutput:
+        """Encode subword ids [B, S]. A word's output lies at its first subword, and its others become padding."""
+        if self.cache is None or self.encoder.training:
+            symbols_and_states = self._read_words(sources, language)
         else:
+            symbols_and_states = self.cache(sources, language, lambda rows: self._read_words(rows, language))
+        symbols = symbols_and_states[:, :, 0].long().masked_fill(sources == PAD, PAD)
+        is_word = symbols != PAD
+
+        # The layers see the words side by side, so that distances count words.
+        words_first = is_word.to(torch.uint8).argsort(dim=1, descending=True, stable=True)
+        words = words_first[:, : int(is_word.sum(dim=1).max())]
+        states = symbols_and_states[:, :, 1:].take_along_dim(words[:, :, None], dim=1)
+        output = self.encoder(symbols.gather(1, words), states)
+
+        def by_subword(rows: Tensor) -> Tensor:
+            rows = functional.pad(rows, (0, 0, 0, sources.size(1) - words.size(1)))
+            return rows.take_along_dim(words_first.argsort(dim=1)[:, :, None], dim=1)
+
+        coverage = Coverage.start(by_subword(output.guide.words), ~is_word)
+        return output._replace(states=by_subword(output.states), padding=~is_word, guide=coverage)
+
+    def _read_words(self, tokens: Tensor, language: int) -> Tensor:
+        """Return [B, S, 1 + D]. At the first subword of each word it has the word's symbol, and then its state."""
+        sentences = [self.reader.words(row[row != PAD].tolist(), language) for row in tokens.cpu().numpy()]
+        device, length = tokens.device, tokens.size(1)
+        firsts = np.array([row * length + word.start for row, words in enumerate(sentences) for word in words])
+        starts = to_device(firsts, device)
+        symbols = np.array([[word.symbol] for words in sentences for word in words], dtype=np.float32)
+        if self.is_approximate:
             if tokens.is_cpu:
                 release_freed_memory()  # as the public encoder does, whose weights leave little room
-            starts = sent(np.array(firsts), tokens.device)
-            sums = functional.embedding_bag(tokens.flatten(), self._table, starts, mode="sum", padding_idx=PAD)
-            states = functional.normalize(sums.float(), dim=1) * sent(symbols == PLAIN, tokens.device)
+            embeddings = self.decoder.embeddings.tokens.weight.detach()
+            sums = functional.embedding_bag(tokens.flatten(), embeddings, starts, mode="sum", padding_idx=PAD)
+            states = functional.normalize(sums.float(), dim=1) * to_device(symbols == PLAIN, device)
+        else:
+            space = SharedSpace(self.encoder.means, self.encoder.projection)
+            states = space(self.reader.states(sentences, space.projection.device, space.projection.dtype), language)
         table = states.new_zeros(tokens.numel(), 1 + states.size(1))
         table[:, 0] = PAD
-        table[sent(np.array(firsts), states.device)] = torch.cat([sent(symbols, states.device), states], dim=1)
+        table[starts] = torch.cat([to_device(symbols, device), states], dim=1)
         return table.unflatten(0, tokens.shape)

@@ -5,6 +5,7 @@ import json
 import struct
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -15,12 +16,13 @@ from ..allocator import release_freed_memory
 from ..errors import UserError
 from ..modules.bert_weights import TOKEN_TABLE, bert_shape, body_weights, plain_name
 from ..modules.stack import Stack
-from ..modules.tensors import padded, sent
+from ..modules.tensors import padded, to_device
 from ..storage.checkpoints import EncoderRecord
 from ..storage.shape import DropoutRates
+from ..text.pipeline import TextPipeline
 from ..text.tokenising.public_subwords import HUB_PREFIX
-from ..text.tokenising.subwords import PAD, UNK
 from .encoder_files import TOKENIZER, WEIGHTS, encoder_folder, read_config
+from .words import WordSegmenter, WordSpan
 
 _CPU_BATCH_TOKENS, _GPU_BATCH_TOKENS = 1024, 16384
 _TYPES = {"F32": torch.float32, "F16": torch.float16, "BF16": torch.bfloat16}
@@ -86,12 +88,12 @@ class PublicReader:
         self._window = shape.max_positions - 1
         with torch.device("meta"):
             self._stack = Stack(shape, DropoutRates(), causal=False, predicts=False)
-        del self._stack.embeddings.tokens
         try:
             with safe_open(folder / WEIGHTS, framework="pt") as file:
                 theirs = {plain_name(name): file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
             self._table = _TableOnDisk(folder / WEIGHTS)
-            self._stack.load_state_dict(body_weights(theirs, shape), assign=True)
+            unused_table = {"embeddings.tokens.weight": torch.zeros(1, shape.embed_dim)}
+            self._stack.load_state_dict(body_weights(theirs, shape) | unused_table, assign=True)
         except (SafetensorError, KeyError, RuntimeError):
             raise UserError(f"{folder / WEIGHTS} lacks the encoder's weights. {_remedy(record, WEIGHTS)}") from None
         self._stack.eval().requires_grad_(False).float()
@@ -120,11 +122,11 @@ class PublicReader:
         members = np.arange(len(owners)) + np.repeat(starts - (counts.cumsum() - counts), counts)
         sums = torch.zeros(len(counts), self._stack.shape.embed_dim, device=device)
         if windows:
-            states = self._subword_states(windows, self._placed(device, dtype))
-            sums.index_add_(0, sent(owners, device), states.index_select(0, sent(members, device)).float())
-        return sums / sent(np.maximum(counts, 1), device)[:, None]
+            states = self._subword_states(windows, self._moved_stack(device, dtype))
+            sums.index_add_(0, to_device(owners, device), states.index_select(0, to_device(members, device)).float())
+        return sums / to_device(np.maximum(counts, 1), device)[:, None]
 
-    def _placed(self, device: torch.device, dtype: torch.dtype) -> Stack:
+    def _moved_stack(self, device: torch.device, dtype: torch.dtype) -> Stack:
         weight = self._stack.embeddings.norm.weight
         if (weight.device, weight.dtype) != (device, dtype):
             with torch.inference_mode(False):
@@ -141,13 +143,35 @@ class PublicReader:
                 release_freed_memory()
             rows = [np.array([self._opening, *windows[index], self._closing]) for index in indices]
             used, columns = padded(rows, self._opening).unique(return_inverse=True)
-            table = sent(self._table.rows(used.tolist()), positions.device).to(positions.dtype)
-            embedded = embeddings.norm(table[sent(columns, positions.device)] + positions[: columns.size(1)])
-            symbols = sent(padded([np.full(len(row), UNK) for row in rows], PAD), positions.device)
-            output = stack.run(symbols, symbols[:1, :1], embedded=embedded).states
+            table = to_device(self._table.rows(used.tolist()), positions.device).to(positions.dtype)
+            embedded = embeddings.norm(table[to_device(columns, positions.device)] + positions[: columns.size(1)])
+            padding = np.arange(columns.size(1)) >= np.array([[len(row)] for row in rows])
+            output = stack.run_layers(embedded, to_device(padding, positions.device)).states
             for index, own in zip(indices, output, strict=True):
                 states[index] = own[1 : 1 + len(windows[index])]
         return torch.cat([states[index] for index in range(len(windows))])
+
+
+class WordReader:
+    """Turns sentences of our own subword ids into words, and those into a public encoder's states."""
+
+    def __init__(self, record: EncoderRecord, pipeline: TextPipeline, folder: str | Path | None = None) -> None:
+        self.public = PublicReader(record, folder)
+        self._segment = WordSegmenter(pipeline.subwords.pieces)
+        self._languages = list(pipeline.languages)
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "WordReader":
+        # The weights are frozen and large, so a copy of a model, such as that of --store-ema, shares them.
+        return self
+
+    def words(self, ids: Sequence[int], language: int) -> list[WordSpan]:
+        """Return the words of a sentence in the language that has this index."""
+        return self._segment(ids, self._languages[language])
+
+    def states(self, sentences: Sequence[Sequence[WordSpan]], device: torch.device, dtype: torch.dtype) -> Tensor:
+        """Return the public states [words, width] of all the words, computed on this `device` in this `dtype`."""
+        texts = [[word.text for word in words] for words in sentences]
+        return self.public.word_states(texts, device, dtype)
 
 
 def _subword_spans(words: Sequence[str], offsets: list[tuple[int, int]]) -> np.ndarray:

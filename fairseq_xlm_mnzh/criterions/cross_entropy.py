@@ -13,7 +13,7 @@ from ..data.batches import Batch
 from ..errors import UserError
 from ..models.config import option
 from ..modules.kernels.packing import chosen_rows
-from ..modules.output import Objective
+from ..modules.output import LossOptions
 from ..text.tokenising.subwords import PAD
 from . import meters
 
@@ -35,32 +35,32 @@ def _two_passes(model: Any, net_input: dict[str, Any], scored: Tensor) -> Tensor
 
 
 class GroupedCrossEntropy(FairseqCriterion):
-    """Cross-entropy on the places that have a target, which also logs the perplexity of each language or direction.
+    """Cross-entropy at the positions that have a target, which also logs the perplexity of each language or direction.
 
-    A subclass sets the `objective`. If a batch has a `weight`, its loss is multiplied by that.
+    A subclass sets the `loss_options`. If a batch has a `weight`, its loss is multiplied by that.
     """
 
-    objective = Objective()
+    loss_options = LossOptions()
 
     def forward(self, model: Any, sample: Batch, reduce: bool = True) -> tuple[Tensor, int, dict[str, Any]]:
         """Return a batch's summed loss, its number of targets, and its logging output."""
         # The batch's own mask is on the host, so using it does not wait for a GPU.
         scored = torch.from_numpy(sample["scored"]) if "scored" in sample else sample["target"] != PAD
         target = chosen_rows(sample["target"].flatten(), scored.flatten())
-        objective = self.objective
+        loss_options = self.loss_options
         if not model.training:  # without dropout, R-Drop's two passes would be the same
-            objective = objective._replace(agreement=0.0)
-        if objective.agreement:
+            loss_options = loss_options._replace(r_drop=0.0)
+        if loss_options.r_drop:
             states = _two_passes(model, sample["net_input"], scored)
         else:
             states = model(**sample["net_input"], scored=scored)[None]
-        rivals = model.rivals.get(sample["net_input"].get("tgt_language"))
-        loss, nll, correct = model.output_stack.losses(states, target, objective, rivals)
+        vocabulary = model.target_vocabularies.get(sample["net_input"].get("tgt_language"))
+        loss, nll, correct = model.output_stack.losses(states, target, loss_options, vocabulary)
         if "weight" in sample:
             loss = loss * sample["weight"]
         # fairseq zeroes a dummy batch's loss in place, hence the copy.
         values = {"loss": loss.detach().clone(), "nll": nll, "scored": len(target)}
-        if objective.counts_correct:
+        if loss_options.counts_correct:
             values["correct"] = correct
         logging_output = meters.spread(values, sample["group"], sample["groups"])
         logging_output.update(ntokens=sample["ntokens"], nsentences=sample["nsentences"])
@@ -73,7 +73,7 @@ class GroupedCrossEntropy(FairseqCriterion):
         groups = meters.groups_with("scored", logging_outputs)
         meters.log_loss(groups)
         meters.log_overall_and_by_group("ppl", groups, meters.perplexity)
-        if cls.objective.counts_correct:
+        if cls.loss_options.counts_correct:
             meters.log_overall_and_by_group("acc", groups, meters.ratio("correct", "scored", factor=100))
 
     @staticmethod
@@ -90,7 +90,7 @@ class LanguageModelCriterionConfig(FairseqDataclass):
 class XlmMaskedCriterion(GroupedCrossEntropy):
     """The loss of a masked language model on the hidden tokens, which also logs their accuracy."""
 
-    objective = Objective(counts_correct=True)
+    loss_options = LossOptions(counts_correct=True)
 
 
 @register_criterion("xlm_causal_lm", dataclass=LanguageModelCriterionConfig)
@@ -114,4 +114,4 @@ class XlmTranslationCriterion(GroupedCrossEntropy):
         super().__init__(task)
         if not 0 <= label_smoothing < 1 or r_drop < 0:
             raise UserError("--label-smoothing must be at least 0 and below 1, and --r-drop 0 or more.")
-        self.objective = Objective(label_smoothing, agreement=r_drop)
+        self.loss_options = LossOptions(label_smoothing, r_drop=r_drop)

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from ..errors import UserError
-from ..modules.building import load_part
 from ..modules.classifier import ClassifierHead
+from ..modules.encoder_decoder import load_weights
 from ..modules.stack import Stack
 from ..modules.tensors import joined_within, padded
 from ..storage.checkpoints import CLASSIFIER, read_checkpoint
@@ -29,8 +29,8 @@ class Classifier:
         shape = self._record.stacks["encoder"].shape
         self._encoder = Stack(shape, DropoutRates(), causal=False, predicts=False)
         self._head = ClassifierHead(shape.embed_dim, len(self._record.labels), self._record.pooling, 0.0)
-        load_part(self._encoder, checkpoint.weights, "encoder.stack.", str(path))
-        load_part(self._head, checkpoint.weights, "head.", str(path))
+        load_weights(self._encoder, checkpoint.weights, "encoder.stack.", str(path))
+        load_weights(self._head, checkpoint.weights, "head.", str(path))
 
     def label_lines(self, lines: Iterable[str], language: str, name: str) -> Iterator[tuple[str, float] | None]:
         """Yield each line's label and its probability, or None if it is blank. `name` is that of the lines' file."""

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from ..modules.encoder_decoder import EncoderDecoder
-from ..modules.tensors import padded, sent, shortened, trimmed
+from ..modules.tensors import padded, shortened, to_device, trimmed
 from ..search.allowed_subwords import allowed_subwords
 from ..search.document_order import Memories, translate_documents
 from ..storage.text_files import TextFiles
@@ -115,7 +115,7 @@ class Engine:
                 hypotheses.update(zip(own, found, strict=True))
                 return [torch.as_tensor(best.tokens) for best, *_ in found]
 
-            opens = sent(np.array([starts[place] for place in places]), tokens.device)
+            opens = to_device(np.array([starts[place] for place in places]), tokens.device)
             languages = self._languages(direction)
             return translate_documents(step, self.networks, tokens, opens, languages, self.memory_length, carried)
 
@@ -126,7 +126,7 @@ class Engine:
     def _rows(self, sources: Mapping[int, list[int]], places: list[int]) -> Tensor:
         most = self.most_tokens
         rows = [shortened(np.array([*sources[place], EOS]), most) for place in places]
-        return sent(padded(rows), self.networks[0].device)
+        return to_device(padded(rows), self.networks[0].device)
 
     def _languages(self, direction: Direction) -> tuple[int, int]:
         return self.text.language_index(direction.source), self.text.language_index(direction.target)

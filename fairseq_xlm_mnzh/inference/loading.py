@@ -9,13 +9,16 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from torch import Tensor
+
+from ..aligned.network import AlignedEncoderDecoder
 from ..errors import UserError
-from ..modules.building import attach_reader, loaded_translator
 from ..modules.encoder_decoder import EncoderDecoder
 from ..storage.checkpoints import TRANSLATOR, ModelRecord, chosen_checkpoint, read_checkpoint
 from ..storage.locations import RUN_DATA, RUN_MODEL, SHIPPED, is_model_folder, named_path, packaged_name
 from ..storage.model_folder import WEIGHTS, read_model_folder
 from ..storage.prepared_folder import PreparedFolder
+from ..storage.shape import DropoutRates
 from ..storage.text_files import TextFiles
 from ..storage.training_history import Glossaries, Stage, newest_first
 
@@ -118,8 +121,7 @@ def load_folder(folder: Path, encoder: str | Path | None = None) -> Model:
     """Open a model folder."""
     stored = read_model_folder(folder)
     record = stored.manifest.record
-    stacks = loaded_translator(record, stored.weights, str(folder / WEIGHTS))
-    attach_reader(stacks.encoder, record, stored.text.pipeline, encoder)
+    stacks = _load_network(record, stored.weights, folder / WEIGHTS, stored.text, encoder)
     return Model(
         stored.text,
         record,
@@ -136,10 +138,24 @@ def load_checkpoint(path: Path, data: PreparedFolder, encoder: str | Path | None
     checkpoint = read_checkpoint(path)
     checkpoint.record.check_use(str(path), TRANSLATOR, data)
     checkpoint.check_trained()
-    stacks, history = loaded_translator(checkpoint.record, checkpoint.weights, str(path)), checkpoint.history
-    attach_reader(stacks.encoder, checkpoint.record, data.pipeline, encoder)
+    stacks, history = _load_network(checkpoint.record, checkpoint.weights, path, data, encoder), checkpoint.history
     glossaries = newest_first(data.glossaries(), history.glossaries)
     return Model(data, checkpoint.record, stacks, glossaries, stages=history.stages)
+
+
+def _load_network(
+    record: ModelRecord, weights: dict[str, Tensor], path: Path, text: TextFiles, encoder: str | Path | None
+) -> EncoderDecoder:
+    """Build the network that a record describes, with the `weights` that were read from `path`."""
+    network: EncoderDecoder
+    if record.aligned_encoder is not None:
+        network = AlignedEncoderDecoder.with_reader(record, DropoutRates(), text.pipeline, encoder)
+    elif encoder is not None:
+        raise UserError(f"This model reads through no public encoder, and has no use for {encoder}. Drop --encoder.")
+    else:
+        network = EncoderDecoder.build(record, DropoutRates())
+    network.load_weights(weights, str(path))
+    return network
 
 
 def shared_directions(models: Sequence[Model]) -> list[tuple[str, str]]:

@@ -12,7 +12,7 @@ from torch import Tensor
 from ..modules.encoder_decoder import NO_MEMORY, EncoderDecoder
 from ..modules.kernels.operations import log_softmax_over, multiply
 from ..modules.stack import Stack
-from ..modules.tensors import padded, sent
+from ..modules.tensors import padded, to_device
 from ..search.beams import Hypothesis, SearchOptions
 from ..search.fast import FastSearch
 from ..search.slot_rule import LATE_SLOT_PENALTY
@@ -91,12 +91,12 @@ class ForcedDecoding:
         decoder_input = padded([np.roll(target, 1) for target in targets])  # the end symbol opens it
         states, _ = network.read(
             batch.sources,
-            sent(decoder_input, device),
+            to_device(decoder_input, device),
             batch.languages,
             memory=batch.memories.get(network.encoder, NO_MEMORY),
             wanted=decoder_input != PAD,
         )
-        tokens = sent(np.concatenate(targets), device)
+        tokens = to_device(np.concatenate(targets), device)
         return _output_log_probs(network.decoder, states, tokens, batch.allowed)
 
 
@@ -110,7 +110,7 @@ def _output_log_probs(decoder: Stack, states: Tensor, tokens: Tensor, allowed: T
     given = (states * table[tokens]).sum(dim=1, dtype=torch.float32) + bias[tokens]
     ending = (states * table[EOS]).sum(dim=1, dtype=torch.float32) + bias[EOS]
     if allowed is not None:
-        rows = sent(allowed.nonzero()[:, 0], states.device)
+        rows = to_device(allowed.nonzero()[:, 0], states.device)
         table, bias = table[rows], bias[rows]
     totals = []
     for block in states.split(_LOGIT_ROWS if states.is_cpu else _GPU_BATCH_FACTOR * _LOGIT_ROWS):
@@ -119,7 +119,7 @@ def _output_log_probs(decoder: Stack, states: Tensor, tokens: Tensor, allowed: T
         totals.append(first - log_softmax_over(logits)[:, 0])  # which is logsumexp, at a third of its cost
     total = torch.cat(totals)
     if allowed is not None:
-        total = torch.where(sent(allowed, states.device)[tokens], total, torch.logaddexp(total, given))
+        total = torch.where(to_device(allowed, states.device)[tokens], total, torch.logaddexp(total, given))
     return torch.stack([given, ending]) - total
 
 

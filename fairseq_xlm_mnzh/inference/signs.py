@@ -103,7 +103,7 @@ def _reverse_losses(
             sources[direction][place] = _in_other_view(hypothesis.tokens[:-1].tolist(), direction, as_source=True)
             ids = _in_other_view(without_values(sentence.prepared.ids), direction, as_source=False)
             targets[place] = shortened(np.array([*ids, EOS]), engine.most_tokens)
-    losses, search = {}, ForcedDecoding([network.reading_cheaply() for network in engine.networks], targets)
+    losses, search = {}, ForcedDecoding([network.approximate() for network in engine.networks], targets)
     for direction, rows in sources.items():
         reverse = Direction(direction.pipeline, direction.target, direction.source)
         for place, (scored,) in engine.run_alone(rows, reverse, search).items():

@@ -7,20 +7,18 @@ from typing import Any
 import torch
 from fairseq.data import Dictionary
 from fairseq.models import BaseFairseqModel, FairseqEncoder, FairseqIncrementalDecoder
-from torch import Tensor
+from torch import Tensor, nn
 
-from ..aligned.coverage import SourceWords
-from ..modules.building import translator_stacks
 from ..modules.classifier import ClassifierHead
 from ..modules.encoder_decoder import EncoderDecoder, PairMemory
 from ..modules.memory import Memory, StreamMemories
-from ..modules.output import Rivals
+from ..modules.output import TargetVocabulary
 from ..modules.stack import DecodingCache, Encoded, Stack
 from ..storage.checkpoints import CAUSAL_LM, CLASSIFIER, MASKED_LM, TRANSLATOR, ModelRecord
 from ..storage.shape import DropoutRates
 from ..text.tokenising.subwords import EOS
 
-# Every network returns (logits, extras). Given the mask `scored`, it returns the states of its true places instead.
+# Every network returns (logits, extras). Given the mask `scored`, it returns the marked tokens' states instead.
 Output = tuple[Tensor, dict[str, Any]]
 _ENDING = "ending penalty"  # among the extras
 
@@ -36,11 +34,11 @@ class EncoderOutput:
 
 
 class Encoder(FairseqEncoder):
-    """A stack as fairseq's encoder."""
+    """A translator's encoder, in the form that fairseq's search calls."""
 
-    def __init__(self, dictionary: Dictionary, stack: Stack) -> None:
+    def __init__(self, dictionary: Dictionary, network: EncoderDecoder) -> None:
         super().__init__(dictionary)
-        self.stack = stack
+        self.stack, self._network = network.encoder, network
 
     def forward(
         self,
@@ -53,7 +51,7 @@ class Encoder(FairseqEncoder):
     ) -> EncoderOutput:
         """Encode a batch of sources. `memories` holds the document memory of each model, by its encoder."""
         memory = (memories or {}).get(self.stack, PairMemory())
-        output = self.stack(src_tokens, src_tokens.new_full((1, 1), src_language), memory=memory.encoder)
+        output = self._network.encode(src_tokens, src_language, memory.encoder)
         return EncoderOutput(output.encoded, tgt_language, allowed, memory.decoder)
 
     def reorder_encoder_out(self, encoder_out: EncoderOutput, new_order: Tensor) -> EncoderOutput:
@@ -71,12 +69,13 @@ class Decoder(FairseqIncrementalDecoder):
         super().__init__(dictionary)
         self.stack = stack
         self.align = False
-        self.rivals: dict[int, Rivals] = {}  # those of its network
+        self.target_vocabularies: dict[int, TargetVocabulary] = {}  # those of its network
 
     def logits(self, states: Tensor, language: int) -> Tensor:
         """Return the logits of the next subword in a language."""
         logits = self.stack.logits(states)
-        return self.rivals[language].confined(logits) if language in self.rivals else logits
+        vocabulary = self.target_vocabularies.get(language)
+        return logits if vocabulary is None else vocabulary.restrict(logits)
 
     def forward(
         self,
@@ -85,16 +84,21 @@ class Decoder(FairseqIncrementalDecoder):
         incremental_state: dict[str, Any] | None = None,
     ) -> Output:
         """Return the logits after each token or, with an `incremental_state`, after those that it has not seen."""
-        cache = None
+        cache, guide, source_bias = None, encoder_out.encoded.guide, None
         if incremental_state is not None:
             cache = incremental_state.setdefault("cache", DecodingCache(len(self.stack.layers)))
             prev_output_tokens, cache.steps = prev_output_tokens[:, cache.steps :], prev_output_tokens.size(1)
+            guide = incremental_state.get("guide", guide)
+        if guide is not None:
+            guide = guide.after_sequence(prev_output_tokens, self.stack.embeddings.tokens.weight)
+            source_bias = guide.attention_bias(self.stack.shape.attention_heads)
         languages = prev_output_tokens.new_full((1, 1), encoder_out.tgt_language)
         output = self.stack(
             prev_output_tokens,
             languages,
             memory=encoder_out.memory,
             source=encoder_out.encoded,
+            source_bias=source_bias,
             cache=cache,
             align=self.align,
         )
@@ -102,14 +106,16 @@ class Decoder(FairseqIncrementalDecoder):
         if encoder_out.allowed is not None:
             logits = logits.masked_fill(~encoder_out.allowed, -torch.inf)
         details: dict[str, Any] = {"attn": [output.alignment] if self.align else None}
-        if cache is not None and cache.progress is not None and (words := encoder_out.encoded.words) is not None:
-            source = SourceWords.of(words, encoder_out.encoded.padding)
-            details[_ENDING] = source.ending_penalty(cache.progress, cache.steps - 1)
+        if incremental_state is not None and guide is not None:
+            incremental_state["guide"] = guide
+            details[_ENDING] = guide.ending_penalty(incremental_state["cache"].steps - 1)[:, -1:]
         return logits, details
 
     def reorder_incremental_state(self, incremental_state: dict[str, Any], new_order: Tensor) -> None:
         if "cache" in incremental_state:
             incremental_state["cache"].reorder(new_order)
+        if "guide" in incremental_state:
+            incremental_state["guide"] = incremental_state["guide"].rows(new_order)
 
     def make_generation_fast_(self, need_attn: bool = False, **kwargs: Any) -> None:
         self.align = bool(need_attn)
@@ -126,7 +132,7 @@ class Network(BaseFairseqModel):
         self.record = record
         self.memory_length = record.memory_length
         self.training_memories = StreamMemories()
-        self.rivals: dict[int, Rivals] = {}  # by target language, where its loss is not over the whole vocabulary
+        self.target_vocabularies: dict[int, TargetVocabulary] = {}  # by language, where the softmax is restricted
 
     def stack(self, role: str) -> Stack:
         """Return the stack of the role "encoder" or "decoder"."""
@@ -153,17 +159,22 @@ class Network(BaseFairseqModel):
         return result
 
 
+def _holding(stack: Stack) -> nn.Module:
+    """Wrap an encoder that no search calls, so that its weights are named as a translator's are."""
+    return nn.ModuleDict({"stack": stack})
+
+
 class MaskedLanguageModel(Network):
     """An encoder that predicts masked subwords, for MLM and TLM."""
 
     def __init__(self, record: ModelRecord, dictionary: Dictionary, rates: DropoutRates) -> None:
         super().__init__(record)
-        self.encoder = Encoder(dictionary, Stack(record.stacks["encoder"].shape, rates, causal=False, predicts=True))
+        self.encoder = _holding(Stack(record.stacks["encoder"].shape, rates, causal=False, predicts=True))
 
     def forward(
         self, tokens: Tensor, languages: Tensor, positions: Tensor | None = None, scored: Tensor | None = None
     ) -> Output | Tensor:
-        return self._output(self.encoder.stack(tokens, languages, positions, wanted=scored).states, scored)
+        return self._output(self.stack("encoder")(tokens, languages, positions, wanted=scored).states, scored)
 
 
 class CausalLanguageModel(Network):
@@ -182,24 +193,21 @@ class CausalLanguageModel(Network):
         memories = self.training_memories if self.training else self._evaluation_memories
         memory = memories.before(stream, segment, tokens)
         output = stack(tokens, languages, memory=memory, wanted=scored)
-        memories.keep(stream, segment, output.remembered(memory, self.memory_length))
+        memories.keep(stream, segment, output.next_memory(memory, self.memory_length))
         return self._output(output.states, scored)
 
 
 class TranslationModel(Network):
-    """An encoder and a decoder that translate, with or without document memory."""
+    """An encoder and a decoder that translate, with or without document memory. `stacks` are the two in plain torch."""
 
-    def __init__(self, record: ModelRecord, dictionary: Dictionary, rates: DropoutRates) -> None:
+    def __init__(
+        self, record: ModelRecord, dictionary: Dictionary, rates: DropoutRates, stacks: EncoderDecoder | None = None
+    ) -> None:
         super().__init__(record)
-        encoder, decoder = translator_stacks(record, rates)
-        self.encoder = Encoder(dictionary, encoder)
-        self.decoder = Decoder(dictionary, decoder)
-        self.decoder.rivals = self.rivals
-
-    @property
-    def stacks(self) -> EncoderDecoder:
-        """The network in plain torch, which shares this model's weights."""
-        return EncoderDecoder(self.encoder.stack, self.decoder.stack)
+        self.stacks = stacks or EncoderDecoder.build(record, rates)
+        self.encoder = Encoder(dictionary, self.stacks)
+        self.decoder = Decoder(dictionary, self.stacks.decoder)
+        self.decoder.target_vocabularies = self.target_vocabularies
 
     def forward(
         self,
@@ -217,13 +225,16 @@ class TranslationModel(Network):
         """Run a batch of pairs, teacher-forced.
 
         `starts` marks the rows that open a document. Each other row follows the row above it or, given a `segment`,
-        the same row of the previous segment of this `stream`. `src_states` are stored word states.
+        the same row of the previous segment of this `stream`. `src_states` are an aligned encoder's stored input.
         """
         tokens, languages = (src_tokens, prev_output_tokens), (src_language, tgt_language)
         if self.decoder.align and starts is None and scored is None:  # --score-reference --print-alignment
             return self.decoder(prev_output_tokens, self.encoder(src_tokens, *languages))
-        if starts is None:
-            states, _ = self.stacks.read(*tokens, languages, wanted=scored, word_states=src_states)
+        if src_states is not None:
+            source = self.encoder.stack(src_tokens, src_states).encoded
+            states = self.stacks.decode(prev_output_tokens, tgt_language, source, wanted=scored).states
+        elif starts is None:
+            states, _ = self.stacks.read(*tokens, languages, wanted=scored)
         elif segment is None:
             states = self.stacks.read_documents(*tokens, languages, starts=starts, memory_length=self.memory_length)
             if scored is not None:
@@ -249,11 +260,11 @@ class ClassificationModel(Network):
     def __init__(self, record: ModelRecord, dictionary: Dictionary, rates: DropoutRates) -> None:
         super().__init__(record)
         shape = record.stacks["encoder"].shape
-        self.encoder = Encoder(dictionary, Stack(shape, rates, causal=False, predicts=False))
+        self.encoder = _holding(Stack(shape, rates, causal=False, predicts=False))
         self.head = ClassifierHead(shape.embed_dim, len(record.labels), record.pooling, rates.residual)
 
     def forward(self, tokens: Tensor, language: int) -> Tensor:
-        return self.head(self.encoder.stack, tokens, language)
+        return self.head(self.stack("encoder"), tokens, language)
 
 
 NETWORKS = {

@@ -5,16 +5,17 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-import torch
 from fairseq.dataclass.utils import merge_with_parent
 from fairseq.models import BaseFairseqModel, register_model, register_model_architecture
 from omegaconf import OmegaConf
 
-from ..aligned.start import start_in_space
+from ..aligned.network import AlignedEncoderDecoder
+from ..aligned.start import aligned_record, check_store, start_in_space
 from ..aligned.store import StateStore
 from ..corpus.public_vocabulary import is_public_model
 from ..errors import UserError
-from ..modules.building import attach_reader, load_part
+from ..modules.encoder_decoder import load_weights
+from ..modules.kernels.state_cache import StateCache
 from ..storage.checkpoints import (
     CAUSAL_LM,
     CLASSIFIER,
@@ -67,12 +68,16 @@ class TransformerXL(BaseFairseqModel):
             raise UserError(f"--arch {cfg._name} works only with this plugin's tasks. Give --task xlm_…")
         if OmegaConf.is_config(cfg):  # fairseq skips this for named sizes, and old checkpoints lack new options
             cfg = merge_with_parent(TransformerXLConfig(), cfg, remove_missing=True)
-        record = request.loading or _describe(cfg, request)
-        network = NETWORKS[record.kind](record, task.target_dictionary, dropout_rates(cfg))
+        record = request.loading or _new_record(cfg, request)
+        rates = dropout_rates(cfg)
+        if record.aligned_encoder is None:
+            network = NETWORKS[record.kind](record, task.target_dictionary, rates)
+        else:
+            stacks = AlignedEncoderDecoder.with_reader(record, rates, request.folder.pipeline)
+            stacks.cache = None if request.loading else StateCache()
+            network = TranslationModel(record, task.target_dictionary, rates, stacks)
         for role in record.stacks:
-            network.stack(role).recomputes = cfg.checkpoint_activations
-        if record.kind == TRANSLATOR:
-            attach_reader(network.stack("encoder"), record, request.folder.pipeline)
+            network.stack(role).checkpoints_activations = cfg.checkpoint_activations
         if request.loading is None:
             _initialise(network, cfg, request)
             _freeze(network, cfg.frozen_layers)
@@ -84,55 +89,22 @@ def _starts(cfg: TransformerXLConfig) -> dict[str, str]:
     return {role: path for role, path in given.items() if path}
 
 
-def _describe(cfg: TransformerXLConfig, request: ModelRequest) -> ModelRecord:
+def _new_record(cfg: TransformerXLConfig, request: ModelRequest) -> ModelRecord:
     folder = request.folder
     stacks = {
         role: StackRecord(_shape(cfg, role, request), folder.manifest.vocabulary_hash) for role in ROLES[request.kind]
     }
     record = ModelRecord(request.kind, folder.languages, stacks, **request.facts)
     if request.resuming is not None:
-        _check_states(request.states, request.resuming)
-        return _continuing(record, cfg, request.resuming)
+        check_store(request.states, request.resuming)
+        return _continued_record(record, cfg, request.resuming)
     if request.states is not None:
-        return _aligned(record, cfg, request.states)
+        return aligned_record(record, cfg, request.states)
     return replace(record, shared_embeddings=request.kind == TRANSLATOR and _shares_embeddings(cfg, record))
 
 
-def _aligned(record: ModelRecord, cfg: TransformerXLConfig, states: StateStore) -> ModelRecord:
-    """The states, the token table and both stacks lie in one space, so the options must leave them so."""
-    width = states.manifest.width
-    if any(stack.shape.embed_dim != width for stack in record.stacks.values()):
-        raise UserError(f"{states.path} has states of width {width}. Drop --encoder-embed-dim and --decoder-embed-dim.")
-    if _starts(cfg) or cfg.init_embeddings or cfg.frozen_layers or cfg.share_embeddings == "no":
-        raise UserError(
-            "With --aligned-states, a model starts from the store and has one token table. "
-            "Drop --init-…, --frozen-layers and --share-embeddings."
-        )
-    if (cfg.positions, cfg.norm) != ("relative", "pre"):
-        raise UserError("An aligned encoder has relative positions, and norms first. Drop --positions and --norm.")
-    return replace(record, shared_embeddings=True, aligned_encoder=states.manifest.encoder)
-
-
-def _check_states(states: StateStore | None, model: Checkpoint | StartingModel) -> None:
-    """Refuse to go on from a model unless the store, or the lack of one, fits its encoder."""
-    if model.record.aligned_encoder is None:
-        if states is not None:
-            raise UserError(f"{model.path} has no aligned encoder. Drop --aligned-states, or start a new model.")
-        return
-    remedy = f"Give --aligned-states its own store, or one from: mnzh states DATA --model {model.path} --out DIR"
-    if states is None:
-        raise UserError(f"{model.path} has an aligned encoder. {remedy}")
-    stored = {f"encoder.stack.{name}": torch.from_numpy(values) for name, values in states.space().items()}
-    is_same_space = all(
-        values.shape == model.weights[name].shape and torch.allclose(values, model.weights[name].float(), atol=0.02)
-        for name, values in stored.items()
-    )
-    if not is_same_space or not states.manifest.encoder.gives_same_states(model.record.aligned_encoder):
-        raise UserError(f"{states.path} has other states than {model.path} was trained on. {remedy}")
-
-
 def _shape(cfg: TransformerXLConfig, role: str, request: ModelRequest) -> StackShape:
-    """An encoder that comes from a public model, at first or second hand, has that model's shape."""
+    """Return a stack's shape: that of the public model which it descends from, or else the one in the options."""
     folder, start = request.folder, _starts(cfg).get(role)
     if start and is_public_model(start) and role == "decoder":
         raise UserError(f"{start} is an encoder. Give it to --init-encoder.")
@@ -160,8 +132,10 @@ def _shares_embeddings(cfg: TransformerXLConfig, record: ModelRecord) -> bool:
     return cfg.share_embeddings == "yes"
 
 
-def _continuing(record: ModelRecord, cfg: TransformerXLConfig, checkpoint: Checkpoint | StartingModel) -> ModelRecord:
-    """Check the options against the checkpoint. Its tying holds, so that no --init-… is needed again."""
+def _continued_record(
+    record: ModelRecord, cfg: TransformerXLConfig, checkpoint: Checkpoint | StartingModel
+) -> ModelRecord:
+    """Check the options against the checkpoint, and keep its tying of embeddings, so no --init-… is needed again."""
     saved = checkpoint.record
     if saved.kind != record.kind:
         raise UserError(
@@ -190,7 +164,7 @@ def _continuing(record: ModelRecord, cfg: TransformerXLConfig, checkpoint: Check
 def _initialise(network: Network, cfg: TransformerXLConfig, request: ModelRequest) -> None:
     record = network.record
     if isinstance(request.resuming, StartingModel):
-        load_part(network, request.resuming.weights, "", str(request.resuming.path))
+        load_weights(network, request.resuming.weights, "", str(request.resuming.path))
         network.train().requires_grad_(True)
     if request.states is not None and request.resuming is None:
         assert isinstance(network, TranslationModel)

@@ -127,10 +127,10 @@ def self_attention_bias(
         hidden = torch.nn.functional.pad(hidden, (past, 0))
     if memory_padding is not None and has_gaps:
         hidden[:, :, : memory_padding.size(1)] = memory_padding[:, None]
-    return hiding(hidden[:, None], dtype)
+    return mask_to_bias(hidden[:, None], dtype)
 
 
-def hiding(hidden: Tensor, dtype: torch.dtype) -> Tensor:
+def mask_to_bias(hidden: Tensor, dtype: torch.dtype) -> Tensor:
     """Return a bias that takes the `hidden` places out of a softmax."""
     return _aligned_empty(hidden.shape, dtype, hidden.device).zero_().masked_fill_(hidden, -torch.inf)
 

@@ -23,7 +23,7 @@ class ClassifierHead(nn.Module):
     def forward(self, encoder: Stack, tokens: Tensor, language: int) -> Tensor:
         """Return the logits [B, labels]. Each row first gets the symbol that preceded sentences in pretraining."""
         tokens = nn.functional.pad(tokens, (1, 0), value=BOS if encoder.shape.imported else EOS)
-        states = encoder.run(tokens, tokens.new_full((1, 1), language)).states  # zero at padding
+        states = encoder(tokens, tokens.new_full((1, 1), language), has_bos=True).states  # zero at padding
         if self.pooling == "first":
             pooled = states[:, 0]
         else:

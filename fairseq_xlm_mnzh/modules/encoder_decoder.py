@@ -1,13 +1,18 @@
 """A translator's network: an encoder and a decoder, with a memory of their document's earlier sentences."""
 
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
-from ..aligned.network import AlignedEncoder
+from ..errors import UserError
+from ..storage.checkpoints import ModelRecord
+from ..storage.shape import DropoutRates
+from .kernels.int8 import in_int8
 from .memory import Memory
-from .stack import Stack
+from .stack import Encoded, Stack, StackOutput
 from .tensors import trimmed
 
 
@@ -23,16 +28,27 @@ class PairMemory(NamedTuple):
 
 
 NO_MEMORY = PairMemory()
+_PREFIXES = ("encoder.stack.", "decoder.stack.")  # of the stored weights' names
 
 
-class EncoderDecoder(NamedTuple):
-    """The two stacks of a translator. It unpacks as `encoder, decoder = network`.
+@dataclass(eq=False)
+class EncoderDecoder:
+    """The two stacks of a translator, which run without fairseq. It unpacks as `encoder, decoder = network`.
 
     It is not a torch module, so a model that holds the stacks keeps its own names for their weights.
     """
 
     encoder: Stack
     decoder: Stack
+
+    def __iter__(self) -> Iterator[Stack]:
+        return iter((self.encoder, self.decoder))
+
+    @staticmethod
+    def build(record: ModelRecord, rates: DropoutRates) -> "EncoderDecoder":
+        """Build the network that a record describes, with random weights."""
+        encoder = Stack(record.stacks["encoder"].shape, rates, causal=False, predicts=False)
+        return EncoderDecoder(encoder, build_decoder(record, rates, encoder))
 
     @property
     def max_positions(self) -> int:
@@ -49,19 +65,41 @@ class EncoderDecoder(NamedTuple):
         for stack in self:
             stack.to(device)
 
-    def reading_cheaply(self) -> "EncoderDecoder":
-        """Return a network that reads without any public encoder, which would take most of its time."""
-        if not isinstance(self.encoder, AlignedEncoder):
-            return self
-        return self._replace(encoder=self.encoder.reading_from(self.decoder.embeddings.tokens.weight))
+    def in_int8(self) -> "EncoderDecoder":
+        """Return a network whose encoder multiplies in int8. A search lays out the decoder's weights itself."""
+        return replace(self, encoder=in_int8(self.encoder))
+
+    def approximate(self) -> "EncoderDecoder":
+        """Return a faster network whose scores are rougher, or this one if there is none."""
+        return self
 
     def weights(self) -> dict[str, Tensor]:
         """Return the weights under the names that checkpoints and model folders give them."""
         return {
-            f"{role}.stack.{key}": tensor
-            for role, stack in self._asdict().items()
+            prefix + key: tensor
+            for prefix, stack in zip(_PREFIXES, self, strict=True)
             for key, tensor in stack.state_dict().items()
         }
+
+    def load_weights(self, weights: Mapping[str, Tensor], name: str) -> None:
+        """Load what `weights` returned, for evaluation. `name` is their file's."""
+        for prefix, stack in zip(_PREFIXES, self, strict=True):
+            load_weights(stack, weights, prefix, name)
+
+    def encode(self, sources: Tensor, language: int, memory: Memory | None = None) -> StackOutput:
+        """Run the encoder on `sources` [B, S], in the language that has this index."""
+        return self.encoder(sources, sources.new_full((1, 1), language), memory=memory)
+
+    def decode(
+        self, tokens: Tensor, language: int, source: Encoded, memory: Memory | None = None, wanted: Tensor | None = None
+    ) -> StackOutput:
+        """Run the decoder on whole targets [B, T], each opened by the end symbol."""
+        decoder, bias = self.decoder, None
+        if source.guide is not None:
+            guide = source.guide.after_sequence(tokens, decoder.embeddings.tokens.weight)
+            bias = guide.attention_bias(decoder.shape.attention_heads)
+        languages = tokens.new_full((1, 1), language)
+        return decoder(tokens, languages, memory=memory, source=source, source_bias=bias, wanted=wanted)
 
     def read(
         self,
@@ -72,7 +110,6 @@ class EncoderDecoder(NamedTuple):
         memory: PairMemory = NO_MEMORY,
         memory_length: int = 0,
         wanted: Tensor | None = None,
-        word_states: Tensor | None = None,
     ) -> tuple[Tensor, PairMemory]:
         """Run a batch of pairs, teacher-forced. Return the decoder's states and the memory after the pairs.
 
@@ -82,19 +119,12 @@ class EncoderDecoder(NamedTuple):
             languages: The indices of the source language and the target language.
             memory: What each row remembers of the sentences before it.
             memory_length: The number of tokens that the returned memory holds.
-            wanted: A mask [B, T]. With one, the states are a row for each true place, and otherwise [B, T, D].
-            word_states: Those of an aligned encoder's words, [B, S, D]. `sources` then has each word's symbol.
+            wanted: A mask [B, T]. With one, the states are a row for each token that it marks, and otherwise [B, T, D].
         """
-        source_language, target_language = (sources.new_full((1, 1), language) for language in languages)
-        if word_states is None:
-            encoded = self.encoder(sources, source_language, memory=memory.encoder)
-        else:
-            assert isinstance(self.encoder, AlignedEncoder)
-            encoded = self.encoder.read_words(sources, word_states)
-        source = encoded.encoded
-        decoded = self.decoder(decoder_input, target_language, memory=memory.decoder, source=source, wanted=wanted)
+        encoded = self.encode(sources, languages[0], memory.encoder)
+        decoded = self.decode(decoder_input, languages[1], encoded.encoded, memory.decoder, wanted)
         later = PairMemory(
-            encoded.remembered(memory.encoder, memory_length), decoded.remembered(memory.decoder, memory_length)
+            encoded.next_memory(memory.encoder, memory_length), decoded.next_memory(memory.decoder, memory_length)
         )
         return decoded.states, later
 
@@ -116,6 +146,25 @@ class EncoderDecoder(NamedTuple):
             )
             each_step.append(torch.nn.functional.pad(states, (0, 0, 0, decoder_input.size(1) - states.size(1))))
         return torch.cat(each_step)[torch.cat(steps).argsort()]
+
+
+def build_decoder(record: ModelRecord, rates: DropoutRates, encoder: Stack) -> Stack:
+    """Build the decoder that a record describes. It attends to the `encoder`, and may share its token embeddings."""
+    shape = record.stacks["decoder"].shape
+    decoder = Stack(shape, rates, causal=True, predicts=True, source_width=encoder.shape.embed_dim)
+    if record.shared_embeddings:
+        decoder.embeddings.tokens = encoder.embeddings.tokens
+    return decoder
+
+
+def load_weights(module: nn.Module, weights: Mapping[str, Tensor], prefix: str, name: str) -> None:
+    """Load the weights whose keys have this `prefix`, for evaluation. `name` is their file's."""
+    own = {key.removeprefix(prefix): tensor for key, tensor in weights.items() if key.startswith(prefix)}
+    try:
+        module.load_state_dict(own)
+    except RuntimeError:
+        raise UserError(f"{name} does not hold the weights of the model that it is said to. Copy it again.") from None
+    module.eval().requires_grad_(False)
 
 
 def document_steps(starts: Tensor) -> list[Tensor]:

@@ -13,7 +13,7 @@ from .kernels.operations import Dropout, linear
 from .kernels.packing import Packing
 
 
-class Source(NamedTuple):
+class PackedSource(NamedTuple):
     """The encoder's output, as cross-attention reads it."""
 
     states: Tensor  # [N, D]
@@ -22,17 +22,17 @@ class Source(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Context:
+class AttentionContext:
     """What all the layers of one pass share: the packing of keys and queries, the mask, distances and source."""
 
     keys: Packing
     queries: Packing
     bias: Tensor | None
     distances: Distances | None
-    source: Source | None = None
+    source: PackedSource | None = None
     query_rows: Tensor | None = None  # which inputs get an output, if not all
 
-    def narrowed(self, wanted: Tensor) -> "Context":
+    def narrowed(self, wanted: Tensor) -> "AttentionContext":
         """Return the context of a last layer that computes only the places in the mask `wanted` [B, T]."""
         wanted_first = wanted.to(torch.uint8).argsort(dim=1, descending=True, stable=True)
         columns = wanted_first[:, : int(wanted.sum(dim=1).max())]
@@ -83,7 +83,12 @@ class Layer(nn.Module):
         self.feed_forward_norm = nn.LayerNorm(width, shape.norm_eps)
 
     def forward(
-        self, x: Tensor, context: Context, cache: LayerCache | None, memory: Tensor | None = None, align: bool = False
+        self,
+        x: Tensor,
+        context: AttentionContext,
+        cache: LayerCache | None,
+        memory: Tensor | None = None,
+        align: bool = False,
     ) -> tuple[Tensor, Tensor | None]:
         """Return the new states [N, D] and, if `align`, the cross-attention weights.
 
@@ -93,21 +98,21 @@ class Layer(nn.Module):
         x = self._attend_to_self(x, context, cache, memory)
         alignment, source = None, context.source
         if source is not None:
-            queries = self.enter(x, self.cross_attention_norm)
+            queries = self.norm_before(x, self.cross_attention_norm)
             cache.source = cache.source or self.cross_attention.project(source.states, source.packing)
             if align:
                 alignment = self.cross_attention.weights(queries, context.queries, cache.source, source.bias)
             update = self.cross_attention(queries, context.queries, cache.source, source.bias)
             x = self._add(x, update, self.cross_attention_norm)
-        hidden = functional.gelu(self.expand(self.enter(x, self.feed_forward_norm)))
+        hidden = functional.gelu(self.expand(self.norm_before(x, self.feed_forward_norm)))
         hidden = self.activation_dropout(hidden)
         return self._add(x, self.contract(hidden), self.feed_forward_norm), alignment
 
-    def _attend_to_self(self, x: Tensor, context: Context, cache: LayerCache, memory: Tensor | None) -> Tensor:
+    def _attend_to_self(self, x: Tensor, context: AttentionContext, cache: LayerCache, memory: Tensor | None) -> Tensor:
         if memory is not None:
-            remembered = self.enter(memory.flatten(0, 1).to(x.dtype), self.self_attention_norm)
+            remembered = self.norm_before(memory.flatten(0, 1).to(x.dtype), self.self_attention_norm)
             cache.own = self.self_attention.project(remembered, Packing(memory.shape[:2]))
-        states = self.enter(x, self.self_attention_norm)
+        states = self.norm_before(x, self.self_attention_norm)
         seen = self.self_attention.project(states, context.keys)
         cache.own = seen if cache.own is None else cache.own.extended(seen)
         if context.query_rows is not None:
@@ -115,13 +120,13 @@ class Layer(nn.Module):
         update = self.self_attention(states, context.queries, cache.own, context.bias, context.distances)
         return self._add(x, update, self.self_attention_norm)
 
-    def enter(self, x: Tensor, norm: nn.LayerNorm) -> Tensor:
+    def norm_before(self, x: Tensor, norm: nn.LayerNorm) -> Tensor:
         """Return a block's input, which is normalised if the norm comes first."""
         return norm(x) if self.pre_norm else x
 
-    def leave(self, x: Tensor, norm: nn.LayerNorm) -> Tensor:
+    def norm_after(self, x: Tensor, norm: nn.LayerNorm) -> Tensor:
         """Return the sum of a block's input and output, which is normalised if the norm comes last."""
         return x if self.pre_norm else norm(x)
 
     def _add(self, x: Tensor, update: Tensor, norm: nn.LayerNorm) -> Tensor:
-        return self.leave(self.dropout(update, x), norm)
+        return self.norm_after(self.dropout(update, x), norm)

@@ -8,7 +8,7 @@ from torch import Tensor
 
 from ..text.tokenising.subwords import UNK
 from .kernels.operations import log_softmax_over, multiply, weight_gradient
-from .tensors import sent
+from .tensors import to_device
 
 _CPU_BLOCK_LOGITS, _FEWEST_BLOCK_ROWS = 1 << 20, 256  # to stay in the cache, and still make efficient products
 GPU_BLOCK_LOGITS = 1 << 26  # large enough that a batch has few blocks, and so few kernels
@@ -22,56 +22,56 @@ class Losses(NamedTuple):
     correct: Tensor  # zero unless asked for
 
 
-class Objective(NamedTuple):
+class LossOptions(NamedTuple):
     """The settings of the loss."""
 
     smoothing: float = 0.0  # the share of each label that is spread over the vocabulary
     counts_correct: bool = False
-    agreement: float = 0.0  # R-Drop's α: the weight of the divergence between two passes
+    r_drop: float = 0.0  # R-Drop's α: the weight of the divergence between two passes
     in_bf16: bool = False  # the products, on a CPU
 
 
-class Rivals(NamedTuple):
-    """The subwords among which a loss is taken. Any other target counts as <unk>, which no search writes."""
+class TargetVocabulary(NamedTuple):
+    """Restricts the softmax to one language's subwords. Any other target counts as <unk>, which no search writes."""
 
     ids: Tensor
-    columns: Tensor  # [vocabulary]: the place of each subword among the `ids`
+    columns: Tensor  # [vocabulary]: the index of each subword among the `ids`
 
     @classmethod
-    def of(cls, allowed: Tensor) -> "Rivals":
+    def of(cls, allowed: Tensor) -> "TargetVocabulary":
         """Return the subwords that the mask `allowed` marks, and <unk>."""
         kept = allowed.clone()
         kept[UNK] = True
         columns = kept.cumsum(dim=0) - 1
         return cls(kept.nonzero()[:, 0], torch.where(kept, columns, columns[UNK]))
 
-    def confined(self, logits: Tensor) -> Tensor:
-        """Let the other subwords share the chance of <unk>, since their own logits were never taught to be low."""
-        is_other = sent(self.columns == self.columns[UNK], logits.device)
+    def restrict(self, logits: Tensor) -> Tensor:
+        """Give the other subwords equal shares of <unk>'s probability, since their own logits were never trained."""
+        is_other = to_device(self.columns == self.columns[UNK], logits.device)
         return torch.where(is_other, logits[..., UNK, None] - math.log(1 + len(self.columns) - len(self.ids)), logits)
 
 
-def output_losses(states: Tensor, table: Tensor, bias: Tensor, target: Tensor, objective: Objective) -> Losses:
+def output_losses(states: Tensor, table: Tensor, bias: Tensor, target: Tensor, options: LossOptions) -> Losses:
     """Return the cross-entropy of `target` [N], as a mean over the passes of `states` [passes, N, D].
 
     The output layer is the token `table` with a `bias`.
     """
     device = states.device.type
-    product_type = torch.bfloat16 if objective.in_bf16 else states.dtype
+    product_type = torch.bfloat16 if options.in_bf16 else states.dtype
     if torch.is_autocast_enabled(device):
         product_type = torch.get_autocast_dtype(device)
     wants_gradients = torch.is_grad_enabled() and states.requires_grad
     with torch.autocast(device, enabled=False):
-        return Losses(*_InBlocks.apply(states, table, bias, target, objective, product_type, wants_gradients))
+        return Losses(*_InBlocks.apply(states, table, bias, target, options, product_type, wants_gradients))
 
 
-def _cross_entropy(log_probs: Tensor, target: Tensor, objective: Objective) -> Losses:
+def _cross_entropy(log_probs: Tensor, target: Tensor, options: LossOptions) -> Losses:
     passes, _, vocabulary = log_probs.shape
     plain = -log_probs.gather(2, target.expand(passes, -1)[:, :, None]).sum() / passes
-    smoothed = (1 - objective.smoothing) * plain
-    if objective.smoothing:
-        smoothed = smoothed - objective.smoothing / (passes * vocabulary) * log_probs.sum()
-    correct = (log_probs[0].argmax(dim=1) == target).sum() if objective.counts_correct else target.new_zeros(())
+    smoothed = (1 - options.smoothing) * plain
+    if options.smoothing:
+        smoothed = smoothed - options.smoothing / (passes * vocabulary) * log_probs.sum()
+    correct = (log_probs[0].argmax(dim=1) == target).sum() if options.counts_correct else target.new_zeros(())
     return Losses(smoothed, plain, correct)
 
 
@@ -109,12 +109,12 @@ class _Gradients:
         self._of_table: Tensor | None = None
         self._of_bias = self._of_states.new_zeros(len(table))
 
-    def add(self, of_logits: Tensor, block: Tensor, places: slice) -> None:
+    def add(self, of_logits: Tensor, block: Tensor, span: slice) -> None:
         self._of_bias += of_logits.sum(dim=0)
         of_logits = of_logits.to(block.dtype)
         of_table = weight_gradient(of_logits, block)
         self._of_table = of_table.float() if self._of_table is None else self._of_table.add_(of_table)
-        self._of_states[:, places] = multiply(of_logits, self._table.T).unflatten(0, (len(self._of_states), -1))
+        self._of_states[:, span] = multiply(of_logits, self._table.T).unflatten(0, (len(self._of_states), -1))
 
     def all(self) -> tuple[Tensor, Tensor, Tensor]:
         of_table = torch.zeros_like(self._table) if self._of_table is None else self._of_table
@@ -135,7 +135,7 @@ class _InBlocks(torch.autograd.Function):
         table: Tensor,
         bias: Tensor,
         target: Tensor,
-        objective: Objective,
+        options: LossOptions,
         product_type: torch.dtype,
         wants_gradients: bool,
     ) -> tuple[Tensor, ...]:
@@ -146,19 +146,19 @@ class _InBlocks(torch.autograd.Function):
         block_logits = _CPU_BLOCK_LOGITS if states.is_cpu else GPU_BLOCK_LOGITS
         step = max(_FEWEST_BLOCK_ROWS, block_logits // len(table)) // passes
         for start in range(0, len(target), step):
-            places = slice(start, start + step)
-            block, labels = states[:, places].flatten(0, 1), target[places]
+            span = slice(start, start + step)
+            block, labels = states[:, span].flatten(0, 1), target[span]
             rows = log_softmax_over(_logits(block, table, bias))
             by_pass = rows.unflatten(0, (passes, -1))
-            for total, part in zip(totals, _cross_entropy(by_pass, labels, objective), strict=True):
+            for total, part in zip(totals, _cross_entropy(by_pass, labels, options), strict=True):
                 total += part
-            if objective.agreement:
-                totals[0] += _add_divergence(by_pass, objective.agreement / 2) / passes
+            if options.r_drop:
+                totals[0] += _add_divergence(by_pass, options.r_drop / 2) / passes
             elif gradients is not None:
                 rows.exp_()
             if gradients is not None:
-                _subtract_labels(rows, labels.repeat(passes), objective.smoothing)
-                gradients.add(rows, block, places)
+                _subtract_labels(rows, labels.repeat(passes), options.smoothing)
+                gradients.add(rows, block, span)
             del rows, by_pass  # or the next block's logits would lie beside these
         context.gradients = None if gradients is None else gradients.all()
         context.mark_non_differentiable(*totals[1:])

@@ -37,7 +37,7 @@ def trimmed(tokens: Tensor) -> Tensor:
     return tokens[:, : int((tokens != PAD).sum(dim=1).max())]
 
 
-def sent(values: np.ndarray | Tensor, device: torch.device) -> Tensor:
+def to_device(values: np.ndarray | Tensor, device: torch.device) -> Tensor:
     """Put the host's values on a device, without waiting for the work in its queue."""
     return torch.as_tensor(values).to(device, non_blocking=device.type != "cpu")
 

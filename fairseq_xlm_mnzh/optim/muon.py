@@ -17,7 +17,7 @@ from torch import Tensor
 from ..errors import UserError
 from ..models.config import option
 from ..modules.kernels.operations import MATRICES, TABLES
-from ..modules.kernels.precision import cpu_has_bf16, gpu_half_type
+from ..modules.kernels.precision import fastest_dtype
 from .adam import step_group
 
 _MOMENTUM = 0.95
@@ -26,17 +26,11 @@ _QUINTIC = (3.4445, -4.775, 2.0315)  # each round maps a singular value s to a·
 _ADAMS_SIZE = 0.2  # the usual root mean square of Adam's step, so that one --lr suits both (Liu et al., 2025)
 
 
-def _fastest_type(matrices: Tensor) -> torch.dtype:
-    if not matrices.is_cpu:
-        return gpu_half_type()
-    return torch.bfloat16 if cpu_has_bf16() else torch.float32
-
-
 def orthogonalised(matrices: Tensor) -> Tensor:
     """Bring the singular values of `matrices` [N, rows, columns] near to 1, by Newton-Schulz iteration."""
     if matrices.size(1) > matrices.size(2):  # the iteration is cheaper on a wide matrix
         return orthogonalised(matrices.mT).mT
-    x = (matrices / (matrices.norm(dim=(1, 2), keepdim=True) + 1e-7)).to(_fastest_type(matrices))
+    x = (matrices / (matrices.norm(dim=(1, 2), keepdim=True) + 1e-7)).to(fastest_dtype(matrices.device))
     first, third, fifth = _QUINTIC
     for _ in range(_ROUNDS):
         gram = x @ x.mT

@@ -8,9 +8,9 @@ import numpy as np
 import torch
 from torch.nn import functional
 
-from ..aligned.filling import fastest_type
 from ..aligned.reader import PublicReader
 from ..inference.conversion.converter import Converter
+from ..modules.kernels.precision import fastest_dtype
 from ..progress import counter
 from ..storage.checkpoints import EncoderRecord
 from ..text.conversion.chinese import in_characters_of
@@ -86,7 +86,7 @@ class EncoderEmbedder:
     steadiness = 0.6
 
     def __init__(self, record: EncoderRecord, device: torch.device, folder: str | Path | None = None) -> None:
-        self._reader, self._width, self._like = PublicReader(record, folder), record.width, fastest_type(device)
+        self._reader, self._width, self._device = PublicReader(record, folder), record.width, device
 
     def __call__(self, sides: Sides) -> tuple[np.ndarray, np.ndarray]:
         with counter("encoding", sum(map(len, sides)), 0, "sentences") as progress:
@@ -98,7 +98,7 @@ class EncoderEmbedder:
         blocks, total = vectors.split(_BLOCK_SENTENCES), torch.zeros(self._width)
         for number, block in enumerate(blocks):
             sentences = [[text] for text in texts[number * _BLOCK_SENTENCES :][: len(block)]]
-            states = self._reader.word_states(sentences, self._like.device, self._like.dtype)
+            states = self._reader.word_states(sentences, self._device, fastest_dtype(self._device))
             block[:] = states = functional.normalize(states, dim=1).cpu()
             total += states.sum(dim=0)
             count(len(block))

@@ -7,13 +7,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..aligned.network import AlignedEncoder
 from ..errors import UserError
-from ..modules.encoder_decoder import PairMemory
-from ..modules.kernels.int8 import in_int8
+from ..modules.encoder_decoder import EncoderDecoder, PairMemory
 from ..modules.kernels.operations import log_softmax_over
-from ..modules.stack import Stack
-from ..modules.tensors import sent
+from ..modules.stack import Encoded
+from ..modules.tensors import to_device
 from ..text.tokenising.subwords import EOS, FIRST_TEXT_ID, PAD
 from .beams import Beams, Hypothesis, SearchOptions
 from .document_order import Memories
@@ -64,8 +62,8 @@ class FastSearch:
     """
 
     @torch.no_grad()
-    def __init__(self, models: Sequence[tuple[Stack, Stack]], int8: bool = False) -> None:
-        self._encoders = {encoder: in_int8(encoder) if int8 else encoder for encoder, _ in models}
+    def __init__(self, models: Sequence[EncoderDecoder], int8: bool = False) -> None:
+        self._networks = {model.encoder: model.in_int8() if int8 else model for model in models}
         self._decoders = [StepDecoder(decoder, int8) for _, decoder in models]
         self._longest = min(decoder.shape.max_positions for _, decoder in models) - 1
         self._output_layers: dict[bytes, _OutputLayers] = {}
@@ -78,7 +76,7 @@ class FastSearch:
         allowed: Tensor | None,
         options: SearchOptions,
         memories: Memories | None = None,
-        word_states: Tensor | None = None,
+        encoded: Encoded | None = None,
     ) -> list[list[Hypothesis]]:
         """Return each sentence's hypotheses, best first.
 
@@ -88,7 +86,7 @@ class FastSearch:
             allowed: A mask of the subwords that a translation may use, or None for all.
             options: The beam size, the length penalty and the limits on length.
             memories: What each model remembers of the sentences before these.
-            word_states: Those of an aligned encoder's words, [n, S, D]. `sources` then has each word's symbol.
+            encoded: The output of the one model's encoder, if it is known. `sources` then gives lengths and slots.
         """
         device = sources.device
         outputs = self._output_layers_for(allowed, device)
@@ -97,13 +95,13 @@ class FastSearch:
         on_host = sources.cpu()
         last_steps, slots = self._last_steps(on_host, options), slots_in(on_host).numpy()
         extra = extra_copies(on_host.numpy())
-        if word_states is not None:  # symbols repeat where words do not
+        if encoded is not None:  # then repeats in `sources` say nothing of the text
             extra = np.zeros_like(extra)
-        decoding = self._encoded(sources, languages, options.beam, memories or {}, word_states)
+        decoding = self._encoded(sources, languages, options.beam, memories or {}, encoded)
 
         beams = Beams(len(sources), options)
         while len(beams.sentences):
-            step, latest = beams.tokens.shape[2] - 1, sent(beams.tokens[:, :, -1].copy(), device)
+            step, latest = beams.tokens.shape[2] - 1, to_device(beams.tokens[:, :, -1].copy(), device)
             log_probs = outputs.log_probs([state.step(latest) for state in decoding]).unflatten(0, latest.shape)
             log_probs[:, :, PAD] = -math.inf
             if penalties := [own for state in decoding if (own := state.ending_penalty()) is not None]:
@@ -114,27 +112,25 @@ class FastSearch:
             _keep_to_slots(log_probs, slots[beams.sentences], beams.tokens)
             bar_loops(log_probs, beams.tokens, extra[beams.sentences], outputs.columns)
 
-            totals, parents, columns = _best(log_probs, sent(beams.totals[:, :, -1].copy(), device), 2 * options.beam)
+            totals, parents, columns = _best(
+                log_probs, to_device(beams.totals[:, :, -1].copy(), device), 2 * options.beam
+            )
             kept, parents = beams.advance(totals, parents, outputs.ids[columns])
             for state in decoding:
                 if len(kept) < len(latest):
                     state.keep(kept)
-                state.branch(sent(parents, device))
+                state.branch(to_device(parents, device))
         return beams.results()
 
     def _encoded(
-        self, sources: Tensor, languages: tuple[int, int], beam: int, memories: Memories, word_states: Tensor | None
+        self, sources: Tensor, languages: tuple[int, int], beam: int, memories: Memories, encoded: Encoded | None
     ) -> list[DecodingState]:
         """Encode the sources, and return each model's state before the first step."""
-        language, states = sources.new_full((1, 1), languages[0]), []
-        for (stack, encoder), decoder in zip(self._encoders.items(), self._decoders, strict=True):
-            memory = memories.get(stack, PairMemory())
-            if word_states is None:
-                output = encoder(sources, language, memory=memory.encoder)
-            else:
-                assert isinstance(encoder, AlignedEncoder)
-                output = encoder.read_words(sources, word_states)
-            states.append(DecodingState(decoder, output.encoded, languages[1], beam, memory.decoder))
+        states = []
+        for (encoder, network), decoder in zip(self._networks.items(), self._decoders, strict=True):
+            memory = memories.get(encoder, PairMemory())
+            source = encoded or network.encode(sources, languages[0], memory.encoder).encoded
+            states.append(DecodingState(decoder, source, languages[1], beam, memory.decoder))
         return states
 
     def _last_steps(self, sources: Tensor, options: SearchOptions) -> np.ndarray:
@@ -155,7 +151,7 @@ class FastSearch:
 def _end_sentences(log_probs: Tensor, places: np.ndarray) -> None:
     """Leave the sentences at these `places` no choice but the end symbol."""
     if len(places):
-        rows = sent(places, log_probs.device)
+        rows = to_device(places, log_probs.device)
         for others in (log_probs[:, :, :EOS], log_probs[:, :, EOS + 1 :]):
             others.index_fill_(0, rows, -math.inf)
 
@@ -166,11 +162,11 @@ def _keep_to_slots(log_probs: Tensor, wanted: np.ndarray, tokens: np.ndarray) ->
     if not len(places):
         keep_to_slots(log_probs, None)
         return
-    rows, symbols = sent(places, log_probs.device), log_probs[:, :, :FIRST_TEXT_ID]
+    rows, symbols = to_device(places, log_probs.device), log_probs[:, :, :FIRST_TEXT_ID]
     theirs = symbols.index_select(0, rows)
     keep_to_slots(log_probs, None)
     missing = torch.from_numpy(wanted[places, None]) & ~slots_in(torch.from_numpy(tokens[places]))
-    keep_to_slots(theirs, sent(missing, theirs.device))
+    keep_to_slots(theirs, to_device(missing, theirs.device))
     symbols.index_copy_(0, rows, theirs)
 
 

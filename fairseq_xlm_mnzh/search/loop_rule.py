@@ -10,7 +10,7 @@ from collections import Counter
 import numpy as np
 from torch import Tensor
 
-from ..modules.tensors import sent
+from ..modules.tensors import to_device
 from ..text.tokenising.subwords import BYTE_PIECES, FIRST_TEXT_ID, PAD
 
 _LONG_RUN, _PHRASE = 4, 6  # subwords
@@ -86,4 +86,4 @@ def bar_loops(log_probs: Tensor, tokens: np.ndarray, extra: np.ndarray, columns:
     rows, barred = looping_tokens(tokens.reshape(-1, tokens.shape[2]), extra.repeat(beam))
     if len(rows):
         places = np.stack([rows // beam, rows % beam, barred if columns is None else columns[barred]])
-        log_probs[tuple(sent(places, log_probs.device))] = -math.inf
+        log_probs[tuple(to_device(places, log_probs.device))] = -math.inf

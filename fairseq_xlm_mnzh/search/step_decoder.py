@@ -12,15 +12,14 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ..aligned.coverage import SourceWords
-from ..modules.attention import RelativeAttention, hiding, sinusoids
+from ..modules.attention import RelativeAttention, mask_to_bias, sinusoids
 from ..modules.kernels.int8 import Int8Linear
 from ..modules.kernels.operations import FixedLinear
 from ..modules.kernels.packing import Packing
 from ..modules.layer import Layer
 from ..modules.memory import Memory
 from ..modules.stack import Encoded, Stack
-from ..modules.tensors import sent
+from ..modules.tensors import to_device
 from .kv_cache import KeyValueCache, widened
 
 _FIRST_CAPACITY = 24  # steps; it doubles when they run out
@@ -53,7 +52,7 @@ class _StepLayer:
         """Return the queries, keys and values side by side, for inputs [n, any, D]."""
         if not x.numel():
             return x.repeat(1, 1, 3)
-        states = self.layer.enter(x.flatten(0, 1), self.layer.self_attention_norm)
+        states = self.layer.norm_before(x.flatten(0, 1), self.layer.self_attention_norm)
         return self.own_input(states).unflatten(0, x.shape[:2])
 
     def position_scores(self, queries: Tensor, distances: Tensor, farthest: int) -> Tensor:
@@ -96,10 +95,8 @@ class DecodingState:
         self._source = KeyValueCache(
             [self._by_head(packing.unpack(layer.cross_input(packed))) for layer in decoder.layers]
         )
-        self._source_bias = widened(hiding(source.padding, states.dtype))[:, None, None]
-        self._words = None if source.words is None else SourceWords.of(source.words, source.padding)
-        if self._words is not None:
-            self._progress = self._words.start()
+        self._source_bias = widened(mask_to_bias(source.padding, states.dtype))[:, None, None]
+        self._guide = source.guide
         if memory is None:
             nothing = states.new_empty(len(states), 0, shape.embed_dim)
             memory = Memory([nothing] * shape.layers, source.padding[:, :0])
@@ -108,9 +105,11 @@ class DecodingState:
             for layer, inputs in zip(decoder.layers, memory.layers, strict=True)
         ]
         self._own = KeyValueCache(remembered, _FIRST_CAPACITY * beam)
-        self._itself = hiding(~torch.eye(beam, dtype=torch.bool, device=states.device), states.dtype)
+        self._itself = mask_to_bias(~torch.eye(beam, dtype=torch.bool, device=states.device), states.dtype)
         # After the memory's keys, the first step adds one, for its one hypothesis. Each later step adds K.
-        self._ancestry = functional.pad(hiding(memory.padding, states.dtype), (0, 1))[:, None]  # a bias, [n, K, keys]
+        self._ancestry = functional.pad(mask_to_bias(memory.padding, states.dtype), (0, 1))[
+            :, None
+        ]  # a bias, [n, K, keys]
         self._remembered = memory.padding.size(1)
         self._distances = torch.arange(self._remembered, -1, -1, device=states.device)
 
@@ -121,9 +120,9 @@ class DecodingState:
         """Feed in each hypothesis's latest token, [n, K], and return the decoder's new states, [n × K, D]."""
         stack, heads = self._decoder.stack, self._head_shape[0]
         source_bias = self._source_bias.expand(-1, heads, -1, -1)
-        if self._words is not None:
-            self._progress = self._words.after_each(self._progress, tokens, stack.embeddings.tokens.weight)
-            source_bias = source_bias + widened(self._words.attention_bias(self._progress, heads).to(source_bias.dtype))
+        if self._guide is not None:
+            self._guide = self._guide.after_step(tokens, stack.embeddings.tokens.weight)
+            source_bias = source_bias + widened(self._guide.attention_bias(heads).to(source_bias.dtype))
         source_bias = source_bias.flatten(0, 1)
         ancestry = widened(self._ancestry)[:, None].expand(-1, heads, -1, -1)
         distances = functional.pad(self._distances, (0, ancestry.size(3) - len(self._distances)))
@@ -138,36 +137,35 @@ class DecodingState:
                 by_position = step_layer.position_scores(queries, distances, self._remembered + self._step)
                 bias = torch.add(bias, by_position, out=bias.new_empty(bias.shape))
             mixed = self._own.attend(index, queries, bias.flatten(0, 1))
-            x = layer.leave(step_layer.own_output(mixed).add_(x), layer.self_attention_norm)
-            queries = step_layer.cross_query(layer.enter(x, layer.cross_attention_norm))
+            x = layer.norm_after(step_layer.own_output(mixed).add_(x), layer.self_attention_norm)
+            queries = step_layer.cross_query(layer.norm_before(x, layer.cross_attention_norm))
             mixed = self._source.attend(index, queries.view(*tokens.shape, *self._head_shape), source_bias)
-            x = layer.leave(step_layer.cross_output(mixed).add_(x), layer.cross_attention_norm)
-            hidden = functional.gelu(step_layer.expand(layer.enter(x, layer.feed_forward_norm)))
-            x = layer.leave(step_layer.contract(hidden).add_(x), layer.feed_forward_norm)
+            x = layer.norm_after(step_layer.cross_output(mixed).add_(x), layer.cross_attention_norm)
+            hidden = functional.gelu(step_layer.expand(layer.norm_before(x, layer.feed_forward_norm)))
+            x = layer.norm_after(step_layer.contract(hidden).add_(x), layer.feed_forward_norm)
         self._step += 1
         return stack.final_norm(x)
 
     def ending_penalty(self) -> Tensor | None:
-        """Return what each hypothesis pays for ending now, [n, K], if the source has aligned words."""
-        return None if self._words is None else self._words.ending_penalty(self._progress, self._step - 1)
+        """Return what each hypothesis pays for ending now, [n, K], if the encoder supplied a guide."""
+        return None if self._guide is None else self._guide.ending_penalty(self._step - 1)
 
     def keep(self, sentences: np.ndarray) -> None:
         """Go on with these `sentences` alone. Each is in its own place, or comes from beyond the last place."""
         moved = np.flatnonzero(sentences != np.arange(len(sentences)))
-        indices = sent(np.concatenate([sentences, moved, sentences[moved]]), self._ancestry.device)
+        indices = to_device(np.concatenate([sentences, moved, sentences[moved]]), self._ancestry.device)
         kept, places, origins = indices.split([len(sentences), len(moved), len(moved)])
         for cache in (self._own, self._source):
             cache.keep(len(sentences), places, origins)
         self._source_bias = self._source_bias.index_select(0, kept)
         self._ancestry = self._ancestry.index_select(0, kept)
-        if self._words is not None:
-            self._words = SourceWords(*(part.index_select(0, kept) for part in self._words))
-            self._progress = self._progress.rows(kept)
+        if self._guide is not None:
+            self._guide = self._guide.rows(kept)
 
     def branch(self, parents: Tensor) -> None:
         """Start the next hypotheses. `parents` [n, K] says which hypothesis each one continues."""
         inherited = self._ancestry.gather(1, parents[:, :, None].expand(-1, -1, self._ancestry.size(2)))
         self._ancestry = torch.cat([inherited, self._itself.expand(len(parents), -1, -1)], dim=2)
-        if self._words is not None:
-            self._progress = self._progress.columns(parents)
+        if self._guide is not None:
+            self._guide = self._guide.columns(parents)
         self._distances = functional.pad(self._distances + 1, (0, len(self._itself)))

@@ -13,7 +13,7 @@ from ..inference.engine import SearchBatch
 from ..inference.path import Output, Sentence
 from ..models.generator import SentenceLimitedBeamSearch
 from ..models.hypotheses import FairseqHypothesis, certain, realigned, respelled
-from ..modules.tensors import sent, shortened
+from ..modules.tensors import shortened, to_device
 from ..text.tokenising.subwords import EOS, PAD
 
 
@@ -41,7 +41,7 @@ class FairseqSearch:
 
     def __call__(self, batch: SearchBatch) -> list[list[GeneratedHypothesis]]:
         is_steered = self.prefix_tokens is not None or self.constraints is not None  # perhaps to any subword
-        allowed = None if is_steered or batch.allowed is None else sent(batch.allowed, batch.sources.device)
+        allowed = None if is_steered or batch.allowed is None else to_device(batch.allowed, batch.sources.device)
         net_input = {
             "src_tokens": batch.sources,
             "src_lengths": (batch.sources != PAD).sum(dim=1),
@@ -81,4 +81,4 @@ def as_fairseq_hypothesis(
 
 
 def _rows(tensor: Tensor | None, places: list[int]) -> Tensor | None:
-    return None if tensor is None else tensor[sent(np.array(places), tensor.device)]
+    return None if tensor is None else tensor[to_device(np.array(places), tensor.device)]

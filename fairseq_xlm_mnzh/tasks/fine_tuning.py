@@ -9,6 +9,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from ..aligned.start import start_new_pieces
 from ..aligned.store import StateStore
 from ..errors import UserError
 from ..models.config import DEFAULT_ARCHITECTURE, SIZES, shape_options
@@ -85,18 +86,10 @@ def fitted_to_folder(start: StartingModel, folder: PreparedFolder, store: StateS
         }
         weights = with_new_pieces(start.weights, subwords.earlier_spellings(old_size))
         if store is not None and record.aligned_encoder is not None:
-            _place_in_space(weights, torch.from_numpy(store.table()), old_size)
+            start_new_pieces(weights, store, old_size)
         start = replace(start, record=replace(record, stacks=stacks), weights=weights)
     start.record.check_text(str(start.path), subwords.fingerprint, folder.languages, str(folder.path))
     return start
-
-
-def _place_in_space(weights: dict[str, Tensor], means: Tensor, old_size: int) -> None:
-    """Start each new piece at its mean state, as an aligned translator's own pieces were. Its spelling says less."""
-    rows = old_size + means[old_size:].any(dim=1).nonzero()[:, 0]
-    for name, table in weights.items():
-        if name.endswith(_TOKEN_TABLE) and table.size(1) == means.size(1):
-            table[rows] = means[rows] * table[:old_size].norm(dim=1).median()
 
 
 def with_new_pieces(weights: dict[str, Tensor], spellings: list[list[int]]) -> dict[str, Tensor]:

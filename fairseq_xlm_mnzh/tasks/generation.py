@@ -12,7 +12,6 @@ import torch
 from fairseq import checkpoint_utils, search, utils
 from torch import Tensor
 
-from ..aligned.network import AlignedEncoder
 from ..data.batches import Batch, Split
 from ..data.document_batches import DocumentPairs
 from ..data.pairs import Side, TranslationPairs
@@ -24,7 +23,7 @@ from ..models.fusion import TargetLanguageModel
 from ..models.generator import FastGenerator, RepeatBlocker, SentenceLimitedBeamSearch
 from ..models.hypotheses import FairseqHypothesis
 from ..models.networks import Network
-from ..modules.output import Rivals
+from ..modules.output import TargetVocabulary
 from ..modules.tensors import padded, shortened
 from ..search.beams import MAX_LEN_A, MAX_LEN_B
 from ..storage.checkpoints import TRANSLATOR, read_checkpoint
@@ -74,7 +73,7 @@ class GeneratingTask(XlmTask):
     def build_model(self, cfg: Any, from_checkpoint: bool = False) -> Network:
         model = super().build_model(cfg, from_checkpoint)
         if model.record.aligned_encoder is not None:
-            self._prepare_aligned(model, from_checkpoint)
+            self._restrict_softmax(model)
         trained = model.record.memory_length
         self.memory_length = trained if self.cfg.mem_len is None else self.cfg.mem_len
         self.set_memory_length(model, self.memory_length)
@@ -86,14 +85,11 @@ class GeneratingTask(XlmTask):
             raise UserError("This translator was trained without memory, and cannot use one. Drop --mem-len.")
         return model
 
-    def _prepare_aligned(self, model: Network, from_checkpoint: bool) -> None:
-        """A word and its translation start from like rows of the table, so the two never compete in a loss."""
+    def _restrict_softmax(self, model: Network) -> None:
+        """Restrict the softmax to the target language, since a word and its translation have nearly one embedding."""
         if self._allowed is None:
             raise UserError("A model with an aligned encoder knows no language from the other. Drop --all-subwords.")
-        model.rivals.update(enumerate(map(Rivals.of, self._allowed)))
-        encoder = model.stack("encoder")
-        if isinstance(encoder, AlignedEncoder) and not from_checkpoint:
-            encoder.keep_evaluated_states()
+        model.target_vocabularies.update(enumerate(map(TargetVocabulary.of, self._allowed)))
 
     def direction(self, source: str, target: str) -> Direction:
         """Return the direction between two languages, with the glossary and the conventions of the task's options."""

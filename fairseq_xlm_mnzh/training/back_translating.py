@@ -19,7 +19,7 @@ from ..allocator import keep_freed_memory
 from ..inference.devices import usable_device
 from ..inference.engine import allowed_by_language
 from ..inference.loading import load_checkpoint
-from ..modules.tensors import padded, sent
+from ..modules.tensors import padded, to_device
 from ..progress import counter
 from ..search.beams import SearchOptions
 from ..search.fast import FastSearch
@@ -49,6 +49,7 @@ class BackTranslator:
         self._cut = WordSegmenter(data.pipeline.subwords.pieces)
         network = load_checkpoint(checkpoint, data).stacks
         network.move_to(device)
+        self._encoder = network.encoder
         self._search, self._allowed = FastSearch([network]), allowed_by_language(data)[self._languages[1]]
 
     def translate(self, rows: Sequence[int]) -> dict[int, str]:
@@ -63,12 +64,14 @@ class BackTranslator:
 
     def _translate_batch(self, rows: list[int]) -> list[str]:
         symbols, states, values = zip(*map(self._source_of, rows), strict=True)
+        sources = to_device(padded(symbols), self._device)
+        word_states = to_device(pad_sequence(list(states), batch_first=True), self._device)
         found = self._search(
-            sent(padded(symbols), self._device),
+            sources,
             self._languages,
             self._allowed,
             SearchOptions(beam=1, max_len_a=3, max_len_b=6),
-            word_states=sent(pad_sequence(list(states), batch_first=True), self._device),
+            encoded=self._encoder(sources, word_states).encoded,
         )
         pipeline = self._data.pipeline
         return [

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from ..tensors import sent
+from ..tensors import to_device
 from .operations import ROW_MULTIPLE, cpu_prefers_onednn
 
 
@@ -56,7 +56,7 @@ class Packing:
 def chosen_rows(rows: Tensor, mask: Tensor) -> Tensor:
     """Return the `rows` at which the `mask` is true. If the mask is on the host, a GPU is not waited for."""
     places = mask.nonzero()[:, 0]
-    return rows if len(places) == len(rows) else rows.index_select(0, sent(places, rows.device))
+    return rows if len(places) == len(rows) else rows.index_select(0, to_device(places, rows.device))
 
 
 class _Moving(torch.autograd.Function):

@@ -11,7 +11,7 @@ from ...text.tokenising.subwords import PAD
 MOST_BYTES = 2 << 30
 
 
-class FrozenStates:
+class StateCache:
     """A cache in main memory of each sentence's states. It keeps the first sentences that fill `MOST_BYTES`."""
 
     def __init__(self) -> None:

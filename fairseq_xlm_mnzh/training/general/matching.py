@@ -8,8 +8,8 @@ from torch import Tensor
 from torch.nn import functional
 
 from ...aligned.encoder_files import describe_encoder
-from ...aligned.filling import fastest_type
 from ...aligned.reader import PublicReader
+from ...modules.kernels.precision import fastest_dtype
 from ...progress import shown
 from ...text.tokenising.segmenters import shared_jieba
 
@@ -33,7 +33,7 @@ class WordMatcher:
 
     def __init__(self, encoder: str) -> None:
         self._reader = PublicReader(describe_encoder(encoder, None))
-        self._like = fastest_type(torch.device("cuda" if torch.cuda.is_available() else "cpu"))
+        self._device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
 
     def match(self, pairs: Sequence[Pair]) -> list[Match]:
         """Match each pair. Each language's mean is taken from these pairs, so give a whole corpus."""
@@ -50,7 +50,9 @@ class WordMatcher:
 
     def _centred(self, sentences: list[list[str]]) -> Sequence[Tensor]:
         blocks = [
-            self._reader.word_states(sentences[start : start + _BLOCK_SENTENCES], self._like.device, self._like.dtype)
+            self._reader.word_states(
+                sentences[start : start + _BLOCK_SENTENCES], self._device, fastest_dtype(self._device)
+            )
             for start in shown(range(0, len(sentences), _BLOCK_SENTENCES), "matching words", unit="blocks")
         ]
         states = torch.cat(blocks).cpu()

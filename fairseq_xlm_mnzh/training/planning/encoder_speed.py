@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from ...aligned.filling import fastest_type
-from ...aligned.network import WordReader
+from ...aligned.reader import WordReader
 from ...allocator import keep_freed_memory
+from ...modules.kernels.precision import fastest_dtype
 from ...storage.checkpoints import EncoderRecord
 from ...storage.prepared_folder import PreparedFolder
 from ...storage.token_files import TokenStore
@@ -35,12 +35,14 @@ def measure_encoder(record: EncoderRecord, data: PreparedFolder) -> EncoderSpeed
         rows = rows[: 1 + tokens.sizes[rows].cumsum().searchsorted(_SAMPLE_SUBWORDS[device.type])]
         samples[index] = [tokens[row].tolist() for row in rows]
 
-    def speed(like: torch.Tensor) -> float:
-        reader.states([reader.words(sample[0], index) for index, sample in samples.items()], like)  # it warms up
+    def speed(dtype: torch.dtype) -> float:
+        reader.states(
+            [reader.words(sample[0], index) for index, sample in samples.items()], device, dtype
+        )  # it warms up
         start = time.perf_counter()
         for index, sample in samples.items():
-            reader.states([reader.words(ids, index) for ids in sample], like).cpu()
+            reader.states([reader.words(ids, index) for ids in sample], device, dtype).cpu()
         return sum(len(ids) for sample in samples.values() for ids in sample) / (time.perf_counter() - start)
 
-    in_fp32, fastest = speed(torch.empty(0, device=device)), fastest_type(device)
-    return EncoderSpeed(in_fp32 if fastest.dtype == torch.float32 else speed(fastest), in_fp32, record.width)
+    in_fp32, fastest = speed(torch.float32), fastest_dtype(device)
+    return EncoderSpeed(in_fp32 if fastest == torch.float32 else speed(fastest), in_fp32, record.width)

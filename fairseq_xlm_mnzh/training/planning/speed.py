@@ -12,7 +12,7 @@ from ...errors import UserError
 from ...models.config import SIZES
 from ...modules.encoder_decoder import EncoderDecoder
 from ...modules.kernels.precision import cpu_has_bf16, gpu_half_type
-from ...modules.output import Objective
+from ...modules.output import LossOptions
 from ...modules.stack import Stack
 from ...optim.muon import Muon
 from ...storage.shape import DropoutRates, StackShape
@@ -140,7 +140,7 @@ def _update_seconds(shape: Shape, device: str = "cpu") -> float:
 
     def update() -> float:
         states, _ = EncoderDecoder(encoder, decoder).read(tokens, tokens, (0, 1), wanted=scored)
-        loss = decoder.losses(states[None], tokens.flatten(), Objective(smoothing=0.1)).smoothed
+        loss = decoder.losses(states[None], tokens.flatten(), LossOptions(smoothing=0.1)).smoothed
         loss.backward()
         optimizer.step()
         optimizer.zero_grad()

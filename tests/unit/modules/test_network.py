@@ -11,7 +11,7 @@ from fairseq_xlm_mnzh.modules.encoder_decoder import EncoderDecoder, PairMemory
 from fairseq_xlm_mnzh.modules.kernels.operations import Dropout
 from fairseq_xlm_mnzh.modules.kernels.packing import Packing
 from fairseq_xlm_mnzh.modules.memory import Memory, StreamMemories
-from fairseq_xlm_mnzh.modules.output import Objective, output_losses
+from fairseq_xlm_mnzh.modules.output import LossOptions, output_losses
 from fairseq_xlm_mnzh.modules.stack import DecodingCache, Encoded, Stack
 from fairseq_xlm_mnzh.storage.shape import DropoutRates, StackShape
 from fairseq_xlm_mnzh.text.tokenising.subwords import PAD
@@ -127,17 +127,17 @@ def test_segments_with_memory_equal_one_long_segment(variant):
     memory, pieces = None, []
     for segment in text.split([5, 3, 4], dim=1):
         output = stack(segment, LANGUAGE, memory=memory)
-        memory = output.remembered(memory, 12)
+        memory = output.next_memory(memory, 12)
         pieces.append(output.states)
     close(torch.cat(pieces, dim=1), stack(text, LANGUAGE).states)
 
 
 def test_memory_keeps_the_latest_inputs_detached():
     output = make_stack(causal=True)(tokens(2, 6), LANGUAGE)
-    for kept, given in zip(output.remembered(None, 4).layers, output.packed_inputs, strict=True):
+    for kept, given in zip(output.next_memory(None, 4).layers, output.packed_inputs, strict=True):
         assert torch.equal(kept, given.view(2, 6, -1)[:, 2:])
         assert not kept.requires_grad
-    assert output.remembered(None, 0) is None
+    assert output.next_memory(None, 0) is None
 
 
 @pytest.mark.parametrize("length", [3, 50])
@@ -213,7 +213,7 @@ def test_recomputed_activations_give_the_same_gradients_under_dropout():
     stack = Stack(StackShape(50, 2, 2, WIDTH, 32, HEADS), DropoutRates(0.3, 0.3, 0.3), True, True, WIDTH)
     text, source = tokens(2, 6), Encoded(torch.randn(2, 4, WIDTH), torch.arange(4) >= torch.tensor([[4], [2]]))
     memory, results, saved = Memory([torch.randn(2, 3, WIDTH)] * 2, torch.eye(2, 3).bool()), [], []
-    for stack.recomputes in (False, True):
+    for stack.checkpoints_activations in (False, True):
         torch.manual_seed(1)
         saved.append([])
         with torch.autograd.graph.saved_tensors_hooks(lambda x: saved[-1].append(x) or x, lambda x: x):
@@ -237,7 +237,7 @@ def test_the_path_of_a_gpu_gives_the_same_states_and_gradients(causal, monkeypat
         mixed = stack(text, LANGUAGE).states
     for half in (mixed, stack.half()(text, LANGUAGE).states):
         torch.testing.assert_close(half.float(), on_cpu, atol=0.05, rtol=0.05)
-    stack.losses(half.flatten(0, 1)[None], text.flatten(), Objective(0.1)).smoothed.backward()
+    stack.losses(half.flatten(0, 1)[None], text.flatten(), LossOptions(0.1)).smoothed.backward()
     assert all(weight.grad.isfinite().all() for weight in stack.parameters())
 
 
@@ -274,7 +274,7 @@ def test_the_loss_and_its_gradients_equal_torchs(smoothing, dtype):
     inputs = [torch.randn(size, dtype=dtype, requires_grad=True) for size in ((600, 8), (5000, 8), (5000,))]
     logits = torch.nn.functional.linear(*inputs).float()
     target = torch.where(torch.arange(600) < 100, logits.argmax(dim=1), tokens(600))
-    loss, nll, correct = output_losses(inputs[0][None], *inputs[1:], target, Objective(smoothing, True))
+    loss, nll, correct = output_losses(inputs[0][None], *inputs[1:], target, LossOptions(smoothing, True))
     expected = torch.nn.functional.cross_entropy(logits, target, reduction="sum", label_smoothing=smoothing)
     close(loss, expected)
     close(nll, torch.nn.functional.cross_entropy(logits, target, reduction="sum"))
@@ -292,19 +292,19 @@ def test_r_drop_is_the_mean_cross_entropy_and_the_symmetric_divergence(dtype):
         + 3 / 2 * functional.kl_div(own, other, reduction="sum", log_target=True)
         for own, other in ((first, second), (second, first))
     )
-    loss = output_losses(*inputs, target, Objective(0.1, agreement=3)).smoothed
+    loss = output_losses(*inputs, target, LossOptions(0.1, r_drop=3)).smoothed
     close(loss, expected / 2)
     close(*(torch.autograd.grad(total / 100, inputs) for total in (loss, expected / 2)))
 
 
-@pytest.mark.parametrize("agreement", [0.0, 2.0])
-def test_bf16_training_has_nearly_the_gradients_of_fp32_and_leaves_inference_exact(agreement):
+@pytest.mark.parametrize("r_drop", [0.0, 2.0])
+def test_bf16_training_has_nearly_the_gradients_of_fp32_and_leaves_inference_exact(r_drop):
     stack, rows, target = make_stack(True).train(), tokens(5, 9), tokens(45)
 
     def gradients():
         states = stack(rows, LANGUAGE).states.flatten(0, 1)
-        passes = torch.stack([states, states.roll(1, 0)]) if agreement else states[None]
-        loss = stack.losses(passes, target, Objective(0.1, agreement=agreement)).smoothed
+        passes = torch.stack([states, states.roll(1, 0)]) if r_drop else states[None]
+        loss = stack.losses(passes, target, LossOptions(0.1, r_drop=r_drop)).smoothed
         return torch.cat([part.flatten() for part in torch.autograd.grad(loss, list(stack.parameters()))])
 
     exact, states = gradients(), stack(rows, LANGUAGE).states

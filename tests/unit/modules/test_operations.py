@@ -4,7 +4,7 @@ import pytest
 import torch
 
 from fairseq_xlm_mnzh.modules.kernels import operations, packing
-from fairseq_xlm_mnzh.modules.output import Objective
+from fairseq_xlm_mnzh.modules.output import LossOptions
 from fairseq_xlm_mnzh.modules.stack import Encoded, Stack
 from fairseq_xlm_mnzh.storage.shape import DropoutRates, StackShape
 from fairseq_xlm_mnzh.text.tokenising.subwords import PAD
@@ -57,6 +57,6 @@ def test_onednn_and_its_spare_rows_change_no_loss_or_gradient(choose_onednn, sha
         choose_onednn(onednn)
         output = stack(tokens, torch.tensor([[1]]), source=source, wanted=wanted)
         assert (len(output.packed_inputs[0]) > (tokens != PAD).sum()) == onednn
-        loss = stack.losses(output.states[None], tokens[wanted], Objective(0.1)).smoothed / wanted.sum()
+        loss = stack.losses(output.states[None], tokens[wanted], LossOptions(0.1)).smoothed / wanted.sum()
         results.append((loss, torch.autograd.grad(loss, list(stack.parameters()))))
     torch.testing.assert_close(*results)
