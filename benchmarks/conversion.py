@@ -80,7 +80,8 @@ def look_alikes(corpora: Path) -> None:
         tries = (in_script(mistyped(spelling, rng)) for _ in range(10))
         if typed := next((own for own in tries if own != in_script(spelling) and key(own) == key(traditional)), None):
             rows.append((cyrillic, traditional, typed, int(number)))
-    usual, retyped = (Converter().convert([row[column] for row in rows], "mn_Cyrl") for column in (1, 2))
+    usual = Converter().convert([row[1] for row in rows], "mn_Cyrl")
+    retyped = Converter().convert([row[2] for row in rows], "mn_Cyrl")
     print("| Retyped forms | Running words | Read as the usual spelling is | Right |\n|---|---|---|---|")
     for name, is_used in (("Used in development", True), ("Not used in development", False)):
         counts = [row[3] * (is_for_development(row[0]) == is_used) for row in rows]

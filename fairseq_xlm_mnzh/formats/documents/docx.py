@@ -160,32 +160,32 @@ class _Reader:
         A field that runs over several paragraphs, as a table of contents does, keeps its marks in their order.
         """
         ends, waiting = {}, []
-        for place, atom in enumerate(atoms):
+        for index, atom in enumerate(atoms):
             if _field_character(atom) == "begin":
-                waiting.append(place)
+                waiting.append(index)
             elif _field_character(atom) == "end" and waiting:
                 start = waiting.pop()
-                ends.update({start: place} if len(waiting) < MOST_NESTING // 4 else {})
-        place = 0
-        while place < len(atoms):
-            atom, field = atoms[place], atoms[place : ends.get(place, place) + 1]
+                ends.update({start: index} if len(waiting) < MOST_NESTING // 4 else {})
+        index = 0
+        while index < len(atoms):
+            atom, field = atoms[index], atoms[index : ends.get(index, index) + 1]
             codes = [_element(one) for one in field if _element_name(one) == "instrText"]
             is_typed = _TYPED_FIELD.match("".join(code.text or "" for code in codes))
             if len(field) > 1 and not is_typed and not any(isinstance(one, Mark) for one in field):
                 results = [self._elements[id(one)] for one in field if isinstance(one, Run)]
                 self._claims.claim([*codes, *results], self._place, reason=Reason.FORMULA)
                 yield Item([kept for one in field for kept in _as_kept(one)], Role.OBJECT if results else Role.POINT)
-                place += len(field)
+                index += len(field)
                 continue
             if len(field) > 1 and "separate" in (characters := list(map(_field_character, field))):
                 opening = field[: characters.index("separate") + 1]
                 if all(isinstance(one, Item) for one in opening):
-                    atoms[ends[place]] = Mark(_as_kept(field[-1]), place, opens=False)
-                    yield Mark([kept for one in opening for kept in _as_kept(one)], place, opens=True)
-                    place += len(opening)
+                    atoms[ends[index]] = Mark(_as_kept(field[-1]), index, opens=False)
+                    yield Mark([kept for one in opening for kept in _as_kept(one)], index, opens=True)
+                    index += len(opening)
                     continue
             yield Item(_as_kept(atom), Role.BREAK) if _element_name(atom) in ("fldChar", "instrText") else atom
-            place += 1
+            index += 1
 
 
 def _is_point(atom: _Atom) -> bool:

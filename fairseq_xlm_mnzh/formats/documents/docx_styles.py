@@ -168,6 +168,6 @@ def child(parent: Any, name: str, before: Container[str]) -> Any:
     if found is None:
         found = parent.makeelement(_namespace_of(parent) + name)
         parent.insert(
-            next((place for place, own in enumerate(parent) if local_name(own) in before), len(parent)), found
+            next((index for index, own in enumerate(parent) if local_name(own) in before), len(parent)), found
         )
     return found

@@ -192,7 +192,7 @@ class Html(TextDocument):
         is_page = prologue or ends.keys() & {"html", "head", "body"} or self.name.lower().endswith(EXTENSIONS)
         metas = (tag for tag in self._tags if tag.name == "meta")
         if is_page and not any("charset" in tag.attributes or _declares_content_type(tag) for tag in metas):
-            yield (place := ends.get("head") or ends.get("html") or top), place, _META
+            yield (position := ends.get("head") or ends.get("html") or top), position, _META
         if target.is_vertical and "html" not in ends:
             yield top, top, f'<div lang="{target.tag}" style="{_VERTICAL}">'
             yield len(self.text), len(self.text), "</div>"

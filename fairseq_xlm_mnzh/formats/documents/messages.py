@@ -94,9 +94,9 @@ class Message:
 
     def _with_shortcut(self, text: str, target: Target) -> str:
         """Mark the key in its word, or else add it in brackets, as Chinese menus do."""
-        place = text.upper().find(self._key.upper())
-        if place >= 0 and not self._key.isascii() and not target.is_chinese:
-            return text[:place] + self._mark + text[place:]
+        position = text.upper().find(self._key.upper())
+        if position >= 0 and not self._key.isascii() and not target.is_chinese:
+            return text[:position] + self._mark + text[position:]
         key, words = self._key.upper().translate(_LATIN_KEYS), text.rstrip(_CLOSING + "\n")
         if not key.isascii() and not target.is_chinese:
             return self._mark + text

@@ -58,24 +58,24 @@ def nested(parts: Sequence[Node | Mark]) -> list[Node]:
     """Make a span of each two marks that match, with both their payloads. A mark left over is a break."""
     partners: dict[int, int] = {}
     waiting: list[tuple[int, Any]] = []
-    for place, part in enumerate(parts):
+    for index, part in enumerate(parts):
         if not isinstance(part, Mark):
             continue
         if part.opens and len(waiting) < MOST_NESTING:
-            waiting.append((place, part.name))
+            waiting.append((index, part.name))
         elif not part.opens and any(name == part.name for _, name in waiting):
             while (opened := waiting.pop())[1] != part.name:
                 pass
-            partners[opened[0]] = place
+            partners[opened[0]] = index
     levels: list[list[Node]] = [[]]
     ends = set(partners.values())
-    for place, part in enumerate(parts):
+    for index, part in enumerate(parts):
         if not isinstance(part, Mark):
             levels[-1].append(part)
-        elif place in ends:
+        elif index in ends:
             levels.pop()
-        elif place in partners:
-            span = Span((part.payload, getattr(parts[partners[place]], "payload", None)), [], part.set_off)
+        elif index in partners:
+            span = Span((part.payload, getattr(parts[partners[index]], "payload", None)), [], part.set_off)
             levels[-1].append(span)
             levels.append(span.children)
         else:

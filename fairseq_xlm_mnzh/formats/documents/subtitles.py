@@ -113,7 +113,7 @@ def _cues(lines: list[re.Match[str]], is_vtt: bool) -> Iterator[_Cue]:
         own = lines[number + 1 : end]
         if is_vtt:
             blocks = (
-                place for place in range(1, len(own)) if not own[place - 1][1] and _OTHER_BLOCK.match(own[place][1])
+                index for index in range(1, len(own)) if not own[index - 1][1] and _OTHER_BLOCK.match(own[index][1])
             )
             own = own[: next(blocks, len(own))]
         is_named = is_vtt and len(own) > 1 and not own[-2][1].strip() and own[-1][1].strip()
@@ -121,7 +121,7 @@ def _cues(lines: list[re.Match[str]], is_vtt: bool) -> Iterator[_Cue]:
         if end < len(lines) and own and (is_named or own[-1][1].strip("\ufeff \t").isdecimal()):
             own.pop()
         times = _seconds(timing["start"]), _seconds(timing["end"])
-        speakers = [place for place, line in enumerate(own) if not place or _SPEAKER.match(line[1])]
+        speakers = [index for index, line in enumerate(own) if not index or _SPEAKER.match(line[1])]
         for first, last in itertools.pairwise([*speakers, len(own)]):
             yield _Cue(
                 own[first].start(), own[last - 1].end(1), [line[1].strip(" ") for line in own[first:last]], times

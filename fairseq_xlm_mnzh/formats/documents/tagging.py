@@ -65,22 +65,22 @@ class Tagged:
             translation = translation.replace(placeholder, own_tag, 1)
         text, waiting = self._before + translation + self._after, dict(self._nodes)
         outermost: list[Node] = []
-        levels, place = [(0, outermost)], 0
+        levels, position = [(0, outermost)], 0
         for tag in _TAG.finditer(text):
             number = int(tag[tag.lastgroup or 0][:20])
             if number not in self._nodes:
                 continue
-            if place < tag.start():
-                levels[-1][1].append(text[place : tag.start()])
-            place, node = tag.end(), None if tag["closes"] else waiting.pop(number, None)
+            if position < tag.start():
+                levels[-1][1].append(text[position : tag.start()])
+            position, node = tag.end(), None if tag["closes"] else waiting.pop(number, None)
             if node is not None:
                 levels[-1][1].extend(restored := _restored(node))
                 if isinstance(node, Span) and isinstance(restored[0], Span):
                     levels.append((number, restored[0].children))
             elif tag["closes"] and number in (numbers := [own for own, _ in levels]):
                 del levels[numbers.index(number) :]
-        if place < len(text):
-            levels[-1][1].append(text[place:])
+        if position < len(text):
+            levels[-1][1].append(text[position:])
         return outermost + [own for node in waiting.values() for own in _restored(node)]
 
 

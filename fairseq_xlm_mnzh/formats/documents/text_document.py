@@ -61,8 +61,8 @@ def line_starts(text: str) -> list[int]:
 
 def spliced(text: str, replacements: Iterable[Replacement]) -> str:
     """Return a text in which each stretch is replaced. They must not overlap."""
-    parts, place = [], 0
+    parts, position = [], 0
     for start, end, replacement in sorted(replacements, key=lambda one: one[:2]):
-        parts += [text[place:start], replacement]
-        place = end
-    return "".join([*parts, text[place:]])
+        parts += [text[position:start], replacement]
+        position = end
+    return "".join([*parts, text[position:]])
