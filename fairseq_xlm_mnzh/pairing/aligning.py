@@ -80,7 +80,7 @@ class Aligner:
         self._first, self._second = _Runs(first), _Runs(second)
         self._blocks = _blocks_to_search(first, second)
 
-    def links(self, pair_model: PairModel, is_first_pass: bool = False, by_encoder: bool = False) -> list[Link]:
+    def links(self, model: PairModel, is_first_pass: bool = False, by_encoder: bool = False) -> list[Link]:
         """Return the links with the greatest gain. A first pass links freely, since its model may be too strict."""
         shapes, gains = list(LINK_GAINS), np.array(list(LINK_GAINS.values()))[:, None, None]
         if by_encoder:
@@ -88,9 +88,9 @@ class Aligner:
 
         def block_gains(rows: range, columns: range) -> np.ndarray:
             features = _link_features(self._first, self._second, rows, columns, shapes)
-            evidence = pair_model.evidence(features)
+            evidence = model.evidence(features)
             if by_encoder:
-                evidence += _MORE_FOR_LENGTHS * pair_model.length_evidence(features.ratios)
+                evidence += _MORE_FOR_LENGTHS * model.length_evidence(features.ratios)
             if is_first_pass:
                 evidence = np.logaddexp(evidence, _LEAST_FIRST_EVIDENCE)
             return gains + evidence
@@ -119,18 +119,18 @@ class Aligner:
 
 def fitted_model(documents: Sequence[tuple[EmbeddedTexts, EmbeddedTexts]], expected: PairModel) -> PairModel:
     """Fit a model to some pairs of documents, by aligning them loosely and then under the first fit."""
-    pair_model = expected
+    model = expected
     for is_first_pass in (True, False):
         found, missed = [], []
         for first, second in shown(documents, "measuring the alignment", unit="documents"):
             aligner = Aligner(first, second)
-            links = aligner.links(pair_model, is_first_pass)
+            links = aligner.links(model, is_first_pass)
             found.append(aligner.features(links))
             missed.append(aligner.near_misses(links))
-        pair_model = expected.fitted(PairFeatures.joined(found), PairFeatures.joined(missed))
+        model = expected.fitted(PairFeatures.joined(found), PairFeatures.joined(missed))
     # Under a steady scorer, a gap that falls to its floor is that of chance likenesses, which set no standard.
-    has_no_translations = pair_model.gap <= expected.least_gap and expected.least_gap > expected.gap / 2
-    return expected if has_no_translations else pair_model
+    has_no_translations = model.gap <= expected.least_gap and expected.least_gap > expected.gap / 2
+    return expected if has_no_translations else model
 
 
 def best_path(

@@ -29,13 +29,13 @@ def row_scores(embedder: Embedder, rows: Iterable[tuple[str, str]], count: int) 
     if not given:
         return np.zeros(0)
     features = PairFeatures.joined(given)
-    pair_model = _model_of_true_rows(features, PairFeatures.joined(shuffled), expected)
-    return score_of(pair_model.evidence(features)) * np.concatenate(factors)
+    model = _model_of_true_rows(features, PairFeatures.joined(shuffled), expected)
+    return score_of(model.evidence(features)) * np.concatenate(factors)
 
 
 def _model_of_true_rows(features: PairFeatures, unrelated: PairFeatures, expected: PairModel) -> PairModel:
     """Fit the model again and again, each time to the rows that the last fit takes for translations."""
-    pair_model = expected.fitted(features, unrelated)
+    model = expected.fitted(features, unrelated)
     for _ in range(_ROUNDS):
-        pair_model = expected.fitted(features.rows(pair_model.evidence(features) > -_ODDS_OF_A_TRUE_ROW), unrelated)
-    return pair_model
+        model = expected.fitted(features.rows(model.evidence(features) > -_ODDS_OF_A_TRUE_ROW), unrelated)
+    return model

@@ -50,14 +50,14 @@ def aligned_pairs(
     mongolian, chinese = ([document[0].document for document in side] for side in sides)
     matched = [(0, 0)] if are_matched else match_documents((firsts, seconds), (mongolian, chinese), expected)
     sample = matched[:: 1 + len(matched) // _MOST_FITTED_DOCUMENTS]
-    pair_model = fitted_model([(firsts[first], seconds[second]) for first, second in sample], expected)
+    model = fitted_model([(firsts[first], seconds[second]) for first, second in sample], expected)
 
     documents = []
     for first, second in shown(matched, "aligning", unit="documents"):
         aligner, own, other = Aligner(firsts[first], seconds[second]), sides[0][first], sides[1][second]
-        links = aligner.links(pair_model, by_encoder=embedder.steadiness >= EncoderEmbedder.steadiness)
+        links = aligner.links(model, by_encoder=embedder.steadiness >= EncoderEmbedder.steadiness)
         pairs, done = [], (0, 0)
-        for (rows, columns), score in zip(links, score_of(pair_model.evidence(aligner.features(links))), strict=True):
+        for (rows, columns), score in zip(links, score_of(model.evidence(aligner.features(links))), strict=True):
             pair = _scored(own[rows.start : rows.stop], other[columns.start : columns.stop], float(score))
             if pair.score >= least:
                 pairs += _unpaired(own[done[0] : rows.start], other[done[1] : columns.start])

@@ -27,7 +27,7 @@ def name_key(name: str) -> tuple[str, ...]:
 def match_documents(
     documents: tuple[Sequence[EmbeddedTexts], Sequence[EmbeddedTexts]],
     names: tuple[Sequence[str], Sequence[str]],
-    pair_model: PairModel,
+    model: PairModel,
 ) -> list[tuple[int, int]]:
     """Return the indices of the documents that belong together. Each is in at most one pair."""
     firsts, seconds = documents
@@ -39,14 +39,14 @@ def match_documents(
     candidates |= {(other, own) for own, row in enumerate(backward.indices.tolist()) for other in row[:1]}
 
     # The mean cosine of all the sentences is that of unrelated ones in this very kind of text.
-    gap, pair_model = (
-        max(pair_model.gap, _LEAST_GAP),
-        pair_model._replace(unrelated=float(_mean(firsts) @ _mean(seconds))),
+    gap, model = (
+        max(model.gap, _LEAST_GAP),
+        model._replace(unrelated=float(_mean(firsts) @ _mean(seconds))),
     )
     merits = {}
     for pair in shown(sorted(candidates), "matching documents", unit="candidates"):
-        likeness = _likeness(firsts[pair[0]], seconds[pair[1]], pair_model)
-        if pair in named or likeness >= max(pair_model.least_gap, _LEAST_GAP):
+        likeness = _likeness(firsts[pair[0]], seconds[pair[1]], model)
+        if pair in named or likeness >= max(model.least_gap, _LEAST_GAP):
             merits[pair] = likeness / gap + _GAIN_OF_SAME_NAME * (pair in named)
     matched: dict[int, int] = {}
     taken = set()
@@ -71,10 +71,10 @@ def _whole(documents: Sequence[EmbeddedTexts]) -> np.ndarray:
     return sums / (np.linalg.norm(sums, axis=1, keepdims=True) + 1e-6)
 
 
-def _likeness(first: EmbeddedTexts, second: EmbeddedTexts, pair_model: PairModel) -> float:
+def _likeness(first: EmbeddedTexts, second: EmbeddedTexts, model: PairModel) -> float:
     """Return by how much the cosines of two documents' links exceed those of unrelated sentences, on average."""
     aligner = Aligner(first, second)
-    links = aligner.links(pair_model, is_first_pass=True)
+    links = aligner.links(model, is_first_pass=True)
     # What the longer document has beyond the shorter counts a little against them, so that a whole beats its excerpt.
     share = (min(first.size, second.size) / max(first.size, second.size)) ** 0.25
-    return share * float(aligner.features(links).cosines.mean() - pair_model.unrelated) if links else 0.0
+    return share * float(aligner.features(links).cosines.mean() - model.unrelated) if links else 0.0

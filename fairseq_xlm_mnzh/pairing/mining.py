@@ -53,12 +53,12 @@ def nearest(first: np.ndarray, second: np.ndarray, count: int, device: torch.dev
     return forward, backward
 
 
-def mine(first: EmbeddedTexts, second: EmbeddedTexts, pair_model: PairModel, device: torch.device) -> MinedPairs:
+def mine(first: EmbeddedTexts, second: EmbeddedTexts, model: PairModel, device: torch.device) -> MinedPairs:
     """Return each two sentences that have the greatest margin with each other, in the order of the first side."""
     sides = nearest(first.vectors, second.vectors, 1 + NEIGHBOURS, device)
     # Where a collection has too few sentences, the missing neighbours count as unrelated.
     neighbourhoods = [
-        pair_model.unrelated + (side.cosines[:, 1:] - pair_model.unrelated).sum(dim=1) / NEIGHBOURS for side in sides
+        model.unrelated + (side.cosines[:, 1:] - model.unrelated).sum(dim=1) / NEIGHBOURS for side in sides
     ]
     best = []
     for side, own, other in zip(sides, neighbourhoods, neighbourhoods[::-1], strict=True):
@@ -69,9 +69,9 @@ def mine(first: EmbeddedTexts, second: EmbeddedTexts, pair_model: PairModel, dev
     ratios = length_ratios(first.lengths[indices], second.lengths[partners[indices]])
     # A dictionary of another field shows no gap on the sample, and chance alone would then give margin enough.
     gap = max(
-        pair_model.gap,
-        _LEAST_GAP_PER_NEIGHBOURHOOD * float(torch.cat(neighbourhoods).median() - pair_model.unrelated),
+        model.gap,
+        _LEAST_GAP_PER_NEIGHBOURHOOD * float(torch.cat(neighbourhoods).median() - model.unrelated),
         1e-3,
     )
     evidence = _EVIDENCE_PER_MARGIN * (margins[indices] / gap - _EVEN_MARGIN)
-    return MinedPairs(indices, partners[indices], score_of(evidence + pair_model.length_evidence(ratios)))
+    return MinedPairs(indices, partners[indices], score_of(evidence + model.length_evidence(ratios)))

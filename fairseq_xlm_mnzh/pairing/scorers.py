@@ -39,7 +39,7 @@ class EmbeddedSides(NamedTuple):
 
     first: EmbeddedTexts
     second: EmbeddedTexts
-    pair_model: PairModel
+    model: PairModel
 
 
 def embed_sides(embedder: Embedder, mongolian: Sequence[str], chinese: Sequence[str]) -> EmbeddedSides:
@@ -55,11 +55,9 @@ def embed_sides(embedder: Embedder, mongolian: Sequence[str], chinese: Sequence[
     )
     rows = np.arange(len(sample))
     unrelated = [PairFeatures.of(first.rows(rows), second.rows(np.roll(rows, step))) for step in rows[1:]]
-    pair_model = PairModel.of(PairFeatures.of(first.rows(rows), second.rows(rows)), PairFeatures.joined(unrelated))
+    model = PairModel.of(PairFeatures.of(first.rows(rows), second.rows(rows)), PairFeatures.joined(unrelated))
     own = slice(len(sample), None)
-    return EmbeddedSides(
-        first.rows(own), second.rows(own), pair_model._replace(least_gap=embedder.steadiness * pair_model.gap)
-    )
+    return EmbeddedSides(first.rows(own), second.rows(own), model._replace(least_gap=embedder.steadiness * model.gap))
 
 
 def in_cyrillic(texts: Sequence[str]) -> list[str]:

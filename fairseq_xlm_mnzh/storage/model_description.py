@@ -28,17 +28,12 @@ def model_text_files(folder: Path) -> TextFiles:
         settings = {code: TextSettings(**content["text"][code]) for code in content["model"]["languages"]}
         vocabulary_hash = content["model"]["stacks"]["decoder"]["vocabulary_hash"]
         checksums = dict(content.get("checksums", {}))
-        sizes = training_sizes(content)
+        files = content.get("data", [])
+        sizes = {
+            code: TrainingSize(sum(int(file["rows"]) for file in files if code in file["languages"]))
+            for code in settings
+        }
     text = TextFiles(folder, settings, vocabulary_hash, checksums, sizes)
     text.verify(SUBWORDS)
     text.verify(IMPORTED)
     return text
-
-
-def training_sizes(content: dict[str, Any]) -> dict[str, TrainingSize]:
-    """Return the size of each language's training text, by the files that model.json lists."""
-    files = content.get("data", [])
-    return {
-        code: TrainingSize(sum(int(file["rows"]) for file in files if code in file["languages"]))
-        for code in content["model"]["languages"]
-    }

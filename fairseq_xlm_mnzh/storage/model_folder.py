@@ -12,14 +12,12 @@ from ..formats.glossaries import read_glossary_rows
 from ..formats.plain_text import read_lines
 from .checkpoints import RECORD_KEY, ModelRecord
 from .checksums import file_sha256
-from .model_description import FORMAT, FORMAT_VERSION, MANIFEST, reading_description, training_sizes
-from .text_files import COUNTS, IMPORTED, SUBWORDS, TextFiles, TextSettings, TrainingSize, segmenter_name, words_name
+from .model_description import FORMAT, FORMAT_VERSION, MANIFEST, model_text_files, reading_description
+from .text_files import COUNTS, IMPORTED, SUBWORDS, TextFiles, TextSettings, segmenter_name, words_name
 from .training_history import Glossaries, glossary_rows
 from .weights import read_weights
 
 WEIGHTS, CARD, CTRANSLATE2 = "weights.safetensors", "README.md", "ctranslate2"
-
-_DAMAGED = "is cut short or damaged, or belongs to another model"
 
 
 @dataclass(frozen=True)
@@ -32,7 +30,6 @@ class ModelManifest:
     glossary_languages: list[list[str]]
     checksums: dict[str, str] = field(default_factory=dict)  # none in version 1
     calibrations: dict[str, dict[str, float]] = field(default_factory=dict)  # of confidence, by direction
-    sizes: dict[str, TrainingSize] = field(default_factory=dict)  # by language; they are read from the listed data
 
     @property
     def needed_files(self) -> list[str]:
@@ -82,9 +79,7 @@ def read_manifest(folder: Path) -> ModelManifest:
             for direction, weights in dict(content.get("confidence", {})).items()
         }
         summary, glossaries = str(content["summary"]), list(content["glossaries"])
-        manifest = ModelManifest(
-            record, settings, summary, glossaries, checksums, calibrations, training_sizes(content)
-        )
+        manifest = ModelManifest(record, settings, summary, glossaries, checksums, calibrations)
         if (checksums or content["version"] > 1) and not set(manifest.needed_files) <= set(checksums):
             raise KeyError("checksums")
     return manifest
@@ -119,13 +114,15 @@ class ModelFolder:
 def read_model_folder(folder: Path) -> ModelFolder:
     """Read a model folder, after checking that its files are whole and belong together."""
     manifest = read_manifest(folder)
-    record = manifest.record
     for name in manifest.needed_files:
         if not (folder / name).is_file():
             raise UserError(f"{folder / name} is missing. {TextFiles.remedy}.")
         if manifest.checksums and file_sha256(folder / name) != manifest.checksums[name]:
-            raise UserError(f"{folder / name} {_DAMAGED}: it fails its checksum. {TextFiles.remedy}.")
-    text = TextFiles(folder, manifest.settings, record.stacks["decoder"].vocabulary_hash, sizes=manifest.sizes)
+            raise UserError(
+                f"{folder / name} is cut short or damaged, or belongs to another model: it fails its checksum. "
+                f"{TextFiles.remedy}."
+            )
+    text = model_text_files(folder)
     weights = read_weights(folder / WEIGHTS)
     glossaries = [
         _read_glossary(text.file(name), languages, manifest.checksums.get(name))

@@ -65,8 +65,8 @@ def test_no_path_gains_more(seed):
 def test_a_long_document_is_aligned_around_missing_chapters_even_from_a_wrong_scale():
     shapes = [(0, 1)] * 150 + random_shapes(600, 0) + [(1, 0)] * 400 + random_shapes(500, 1) + [(0, 1)] * 90
     first, second, true = documents(shapes, 0)
-    pair_model = fitted_model([(first, second)], SCALE._replace(unrelated=0.3, gap=0.7, ratio=0.4))
-    found = Aligner(first, second).links(pair_model)
+    model = fitted_model([(first, second)], SCALE._replace(unrelated=0.3, gap=0.7, ratio=0.4))
+    found = Aligner(first, second).links(model)
     assert len(set(found) & set(true)) > 0.98 * max(len(found), len(true))
 
 
