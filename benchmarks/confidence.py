@@ -10,10 +10,10 @@ import numpy as np
 from scipy.stats import spearmanr
 
 from fairseq_xlm_mnzh import Translator
-from fairseq_xlm_mnzh.inference.calibration import fitted, nearness
 from fairseq_xlm_mnzh.inference.confidence import ONE_WAY_DEFAULT, TWO_WAY_DEFAULT
 from fairseq_xlm_mnzh.inference.translator import translations_with_signs
 from fairseq_xlm_mnzh.scoring.scorer import Scorer
+from fairseq_xlm_mnzh.training.export.calibration import fitted, nearness
 from measuring import read_pairs
 
 DIRECTIONS = (("mn", "zh"), ("zh", "mn"))

@@ -11,7 +11,7 @@ __all__ = ["Converter", "Translator", "convert"]
 
 TYPE_CHECKING = False  # importing typing would slow the start of every Python process
 if TYPE_CHECKING:
-    from .inference.conversion.converter import Converter, convert
+    from .conversion.converter import Converter, convert
     from .inference.translator import Translator
 
 hook.install()
@@ -20,7 +20,7 @@ hook.install()
 def __getattr__(name: str) -> object:
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from .conversion import converter
     from .inference import translator
-    from .inference.conversion import converter
 
     return getattr(translator if name == "Translator" else converter, name)

@@ -4,7 +4,7 @@ set -euo pipefail
 usage() {
     cat <<END
 Train the two character models that convert between Cyrillic and traditional script.
-To ship them, copy each OUT/DIRECTION/model to fairseq_xlm_mnzh/inference/conversion/DIRECTION in the source.
+To ship them, copy each OUT/DIRECTION/model to fairseq_xlm_mnzh/conversion/DIRECTION in the source.
 
 usage: $(typed converter) CORPORA OUT [UPDATES [DIRECTION...]]
 

@@ -23,7 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     """Write the text or the document converted, and then the counts on standard error."""
-    from ..inference.conversion.converter import Converter, check_target
+    from ..conversion.converter import Converter, check_target
     from ..inference.documents import convert_document
     from ..inference.streaming import convert_file, write_document
 

@@ -21,8 +21,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from ..inference.export import ExportOptions, export
     from ..inference.loading import locate_checkpoint
+    from ..training.export.exporter import ExportOptions, export
 
     if args.data is None:  # a run folder holds both
         args.checkpoint, args.data = locate_checkpoint(args.checkpoint)

@@ -11,9 +11,9 @@ from ..text.scripts import CYRILLIC, TRADITIONAL
 from . import dependencies, options
 
 if TYPE_CHECKING:
+    from ..conversion.converter import Converter
     from ..corpus.pair_filter import PairFilter
     from ..corpus.script_conversion import Conversion
-    from ..inference.conversion.converter import Converter
 
 _SCRIPTS = {"traditional": TRADITIONAL, "cyrillic": CYRILLIC}
 _LISTS = {
@@ -171,7 +171,7 @@ def _conversion(script: str, languages: list[str]) -> "Conversion":
 
     @cache
     def converter() -> "Converter":  # it imports torch, which text in one script can do without
-        from ..inference.conversion.converter import Converter
+        from ..conversion.converter import Converter
 
         return Converter()
 

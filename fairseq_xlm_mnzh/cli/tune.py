@@ -12,11 +12,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from ..inference.devices import usable_device
-    from ..inference.evaluation import with_tuned_penalties
     from ..inference.loading import load_checkpoint, locate_checkpoint
     from ..storage.checkpoints import replace_record
     from ..storage.outputs import owning
     from ..storage.prepared_folder import PreparedFolder
+    from ..training.export.evaluation import with_tuned_penalties
 
     usable_device(args.device)
     path, data_path = locate_checkpoint(args.checkpoint, args.data)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import regex
 
+from ..conversion.converter import MENKSOFT, Converter, check_target
 from ..errors import UserError
 from ..formats import limits
 from ..formats.documents.document import Document, Passage, Reason, Skipped, Target
@@ -20,7 +21,6 @@ from ..text.protecting.literals import LITERAL
 from ..text.scripts import CYRILLIC, HAN, LATIN, TRADITIONAL, has_script, main_script, scripts_of, weighted_length
 from .buffers import groups
 from .confidence import Cause
-from .conversion.converter import MENKSOFT, Converter, check_target
 from .languages import ModelLanguages
 from .lines import CONVERSIONS, Translation
 from .options import BUFFER_LINES

@@ -4,6 +4,7 @@ import functools
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
+from ..conversion.converter import Converter
 from ..errors import UserError
 from ..text.conversion.chinese import CHARACTERS_BY_REGION
 from ..text.conversion.own_words import OwnWords
@@ -12,7 +13,6 @@ from ..text.languages import is_chinese, is_mongolian, is_traditional_chinese, s
 from ..text.menksoft.reading import from_menksoft
 from ..text.pipeline import Language
 from ..text.scripts import CYRILLIC, HAN, TRADITIONAL, has_script, main_script, scripts_of
-from .conversion.converter import Converter
 from .engine import Result
 from .path import Output, Sentence
 

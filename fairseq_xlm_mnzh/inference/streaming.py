@@ -11,13 +11,13 @@ from enum import Enum, auto
 from pathlib import Path
 from typing import IO, Any
 
+from ..conversion.converter import Converter
 from ..formats.documents.choosing import open_document
 from ..formats.documents.document import Document
 from ..formats.plain_text import STANDARD_INPUT, display_name, read_lines, refuse_misread_chinese
 from ..progress import shown
 from ..storage.outputs import Inputs, output_file, refuse_printing_into
 from .buffers import groups
-from .conversion.converter import Converter
 from .documents import DocumentReport, description
 from .lines import CONVERSIONS, Translation
 from .options import BUFFER_LINES

@@ -9,7 +9,7 @@ import torch
 from torch.nn import functional
 
 from ..aligned.reader import PublicReader
-from ..inference.conversion.converter import Converter
+from ..conversion.converter import Converter
 from ..modules.kernels.precision import fastest_dtype
 from ..progress import counter
 from ..storage.checkpoints import EncoderRecord

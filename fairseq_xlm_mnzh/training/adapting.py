@@ -5,7 +5,6 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-from ..inference.evaluation import scores_on_test
 from ..inference.loading import load_checkpoint, load_folder
 from ..storage.checkpoints import ModelRecord
 from ..storage.locations import RUN_DATA
@@ -14,6 +13,7 @@ from ..storage.starting_model import find_starting_model, model_name
 from ..storage.training_history import short_name
 from .adapting_steps import BEFORE, TRAINED
 from .command import run_as_command
+from .export.evaluation import scores_on_test
 from .planning import gpu_memory
 from .planning.aligned import LEAST_SHARE, STATES_SHARE, TABLE_RATE
 from .planning.encoder_speed import EncoderSpeed, measure_encoder

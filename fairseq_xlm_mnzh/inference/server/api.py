@@ -12,11 +12,11 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 
+from ...conversion.converter import Converter, check_target
 from ...formats.documents import choosing
 from ...formats.documents.html import Html
 from ...formats.limits import Allowance
 from ...text.languages import subtags
-from ..conversion.converter import Converter, check_target
 from ..detection import confidence
 from ..documents import DocumentJob
 from ..lines import Candidate, Part, Translation, converted_sides

@@ -20,8 +20,8 @@ from starlette.responses import FileResponse, Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
+from ...conversion.converter import Converter
 from ...errors import UserError
-from ..conversion.converter import Converter
 from ..scripts import SCRIPT_CODES
 from ..translator import Translator
 from .access import KnownHosts, RequestLog

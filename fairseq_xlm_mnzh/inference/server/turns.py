@@ -11,9 +11,9 @@ from concurrent.futures import Executor
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
+from ...conversion.converter import Converter
 from ...search.beams import Hypothesis
 from ..confidence import Judgement
-from ..conversion.converter import Converter
 from ..lines import Line, Translation, joined_lines
 from ..options import completed
 from ..path import DocumentMemory, Output, Sentence

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from ...conversion.converter import Converter
 from ...errors import UserError
 from ...formats.documents import choosing
 from ...formats.documents.document import Document
@@ -14,7 +15,6 @@ from ...formats.limits import Allowance, TooLarge
 from ...text.languages import subtags
 from ...text.pipeline import Language
 from ...text.scripts import weighted_length
-from ..conversion.converter import Converter
 from ..documents import DocumentJob, DocumentReport, convert_document
 from ..languages import ModelLanguages
 from ..lines import Translation

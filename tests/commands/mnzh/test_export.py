@@ -13,12 +13,12 @@ import torch
 import toy
 from fairseq_xlm_mnzh import Translator
 from fairseq_xlm_mnzh.cli.main import main
-from fairseq_xlm_mnzh.inference import evaluation
-from fairseq_xlm_mnzh.inference import export as exporting
 from fairseq_xlm_mnzh.inference.loading import load_folder
 from fairseq_xlm_mnzh.storage import model_folder
 from fairseq_xlm_mnzh.storage.checkpoints import read_checkpoint
 from fairseq_xlm_mnzh.storage.outputs import owning
+from fairseq_xlm_mnzh.training.export import evaluation
+from fairseq_xlm_mnzh.training.export import exporter as exporting
 from running import started
 from store import STORED, TERM, TRAINING
 

@@ -137,7 +137,7 @@ def test_a_recipe_begins_nothing_more_after_sigkill(corpus, tmp_path):
 
 def test_a_clone_that_asks_for_crlf_has_the_same_scripts_and_models(tmp_path):
     origin, clone = tmp_path / "origin", tmp_path / "clone"
-    for folder in ("recipes", "preprocess", "fairseq_xlm_mnzh/inference/conversion"):
+    for folder in ("recipes", "preprocess", "fairseq_xlm_mnzh/conversion"):
         shutil.copytree(REPOSITORY / folder, origin / folder, ignore=shutil.ignore_patterns("__pycache__"))
     shutil.copy(REPOSITORY / ".gitattributes", origin)
     files = [path.relative_to(origin) for path in origin.rglob("*") if path.is_file()]

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 import toy
 from fairseq_xlm_mnzh import Converter, convert
+from fairseq_xlm_mnzh.conversion.spelling import MODELS
 from fairseq_xlm_mnzh.errors import UserError
-from fairseq_xlm_mnzh.inference.conversion.spelling import MODELS
 from fairseq_xlm_mnzh.text.conversion.pieces import HYPHENATED
 from fairseq_xlm_mnzh.text.menksoft.writing import to_menksoft
 from fairseq_xlm_mnzh.text.normalising.keys import text_key

@@ -8,17 +8,17 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from ..errors import UserError
-from ..progress import shown
-from ..scoring.scorer import Scorer
-from ..storage.prepared_folder import PreparedFolder
-from ..text.form.edges import COMMA, in_punctuation_of, without_closing_mark
-from ..text.languages import is_chinese
-from .confidence import ONE_WAY_DEFAULT, TWO_WAY_DEFAULT, Calibration
-from .lines import Candidate
-from .loading import Model
-from .options import BEAM, TranslationOptions
-from .translator import Translator, translations_with_signs
+from ...errors import UserError
+from ...inference.confidence import ONE_WAY_DEFAULT, TWO_WAY_DEFAULT, Calibration
+from ...inference.lines import Candidate
+from ...inference.loading import Model
+from ...inference.options import BEAM, TranslationOptions
+from ...inference.translator import Translator, translations_with_signs
+from ...progress import shown
+from ...scoring.scorer import Scorer
+from ...storage.prepared_folder import PreparedFolder
+from ...text.form.edges import COMMA, in_punctuation_of, without_closing_mark
+from ...text.languages import is_chinese
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack

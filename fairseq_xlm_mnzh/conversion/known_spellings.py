@@ -8,19 +8,19 @@ import itertools
 import json
 import re
 from collections import Counter
-from pathlib import Path
 
-from ...text.conversion.common_words import shipped_lists
-from ...text.conversion.cyrillic_endings import skeleton
-from ...text.conversion.letters import INTO_CYRILLIC, as_read, is_spelling, transliterated
-from ...text.conversion.look_alikes import KNOWN_SPELLINGS
+from ..storage.locations import GENERAL_NAME, PACKAGED
+from ..text.conversion.common_words import shipped_lists
+from ..text.conversion.cyrillic_endings import skeleton
+from ..text.conversion.letters import INTO_CYRILLIC, as_read, is_spelling, transliterated
+from ..text.conversion.look_alikes import KNOWN_SPELLINGS
 from .converter import Converter
 from .spelling import speller
 
-_WORDS = Path(__file__).parents[1] / "general" / "words.mn.json"
+_WORDS = PACKAGED[GENERAL_NAME] / "words.mn.json"
 _COUNT_OF_LISTED = 10  # at least
 _HEADER = (
-    "# Each line has a count, and the stems that have it. inference/conversion/known_spellings.py writes this file."
+    "# Each line has a count, and the stems that have it. conversion/known_spellings.py writes this file."
 )
 
 

@@ -7,11 +7,11 @@ from sacrebleu.metrics import CHRF
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from ..text.languages import is_chinese
-from ..text.normalising.keys import text_key
-from ..text.normalising.normalize import normalize
-from .confidence import BIAS, Calibration
-from .signs import Signs
+from ...inference.confidence import BIAS, Calibration
+from ...inference.signs import Signs
+from ...text.languages import is_chinese
+from ...text.normalising.keys import text_key
+from ...text.normalising.normalize import normalize
 
 # A translation is near its reference from this chrF on. Two translators' versions seldom score less, and unrelated
 # sentences seldom more. Near the mark, a translation counts as partly near, which makes the fit steadier.

@@ -4,20 +4,20 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from .. import __version__
-from ..formats.glossaries import read_glossary_rows
-from ..formats.plain_text import read_lines
-from ..storage.model_folder import CARD, CTRANSLATE2, WEIGHTS, ModelManifest, glossary_name, write_manifest
-from ..storage.outputs import output_folder
-from ..storage.prepared_folder import PreparedFolder
-from ..storage.text_files import IMPORTED
-from ..storage.training_history import glossary_text, public_name, short_name
-from ..storage.weights import write_weights
-from ..text.tokenising.public_subwords import JointSubwords
+from ... import __version__
+from ...formats.glossaries import read_glossary_rows
+from ...formats.plain_text import read_lines
+from ...inference.devices import usable_device
+from ...inference.loading import Model, load_checkpoint, load_folder, locate_checkpoint
+from ...storage.model_folder import CARD, CTRANSLATE2, WEIGHTS, ModelManifest, glossary_name, write_manifest
+from ...storage.outputs import output_folder
+from ...storage.prepared_folder import PreparedFolder
+from ...storage.text_files import IMPORTED
+from ...storage.training_history import glossary_text, public_name, short_name
+from ...storage.weights import write_weights
+from ...text.tokenising.public_subwords import JointSubwords
 from .card import model_card, training_facts
-from .devices import usable_device
 from .evaluation import calibrations, scores_on_test
-from .loading import Model, load_checkpoint, load_folder, locate_checkpoint
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ def export(options: ExportOptions) -> None:
         _write_model(model, scratch, options.int8)
         stored = load_folder(scratch)  # so that the scores are those of the stored weights
         if options.ctranslate2:
-            from .ctranslate2_export import write_ctranslate2
+            from .ctranslate2_models import write_ctranslate2
 
             write_ctranslate2(stored, scratch / CTRANSLATE2)  # before scoring moves the weights to the device
         scores = []

@@ -9,9 +9,9 @@ from typing import Any
 from tabulate import tabulate
 from torch import nn
 
-from ..storage.prepared_folder import SLOTS, PreparedFolder
-from ..storage.training_history import PUBLIC_MODEL, SLOT_EXAMPLES, WORD_VECTORS, Stage, public_name, short_name
-from .loading import Model
+from ...inference.loading import Model
+from ...storage.prepared_folder import SLOTS, PreparedFolder
+from ...storage.training_history import PUBLIC_MODEL, SLOT_EXAMPLES, WORD_VECTORS, Stage, public_name, short_name
 
 Facts = Mapping[str, Any]
 _MARKUP = str.maketrans({character: f"\\{character}" for character in "\\`*_[]<>|&#~$"})

@@ -6,12 +6,12 @@ from typing import Any, cast
 import torch
 from torch import Tensor, nn
 
-from ..errors import UserError
-from ..modules.layer import Layer
-from ..modules.stack import Stack
-from ..text.tokenising.subwords import EOS, FIRST_TEXT_ID
-from .engine import allowed_by_language
-from .loading import Model
+from ...errors import UserError
+from ...inference.engine import allowed_by_language
+from ...inference.loading import Model
+from ...modules.layer import Layer
+from ...modules.stack import Stack
+from ...text.tokenising.subwords import EOS, FIRST_TEXT_ID
 
 _BARRED = -1e4  # finite in fp16
 

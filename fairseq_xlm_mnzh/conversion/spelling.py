@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...modules.tensors import padded
-from ...search.beams import SearchOptions
-from ...search.fast import FastSearch
-from ...text.conversion.letters import joined, spaced
-from ...text.tokenising.subwords import BYTE_PIECES, EOS, FIRST_TEXT_ID
-from ..engine import allowed_by_language
-from ..loading import load_folder
+from ..inference.engine import allowed_by_language
+from ..inference.loading import load_folder
+from ..modules.tensors import padded
+from ..search.beams import SearchOptions
+from ..search.fast import FastSearch
+from ..text.conversion.letters import joined, spaced
+from ..text.tokenising.subwords import BYTE_PIECES, EOS, FIRST_TEXT_ID
 
 MODELS = Path(__file__).parent
 _SEARCH = SearchOptions(beam=1, max_len_a=2, max_len_b=8)

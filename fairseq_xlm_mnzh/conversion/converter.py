@@ -6,23 +6,23 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import overload
 
-from ...errors import UserError
-from ...formats.spellings import read_spellings
-from ...text.conversion import letters
-from ...text.conversion.chinese import in_characters_of
-from ...text.conversion.common_words import shipped_lists
-from ...text.conversion.from_cyrillic import LONGEST_WORD, cyrillic_pieces
-from ...text.conversion.from_traditional import traditional_pieces
-from ...text.conversion.letters import INTO_CYRILLIC, INTO_TRADITIONAL
-from ...text.conversion.own_words import OwnWords
-from ...text.conversion.pieces import CONVERTED, HYPHENATED, Piece, Word
-from ...text.languages import is_chinese, subtags
-from ...text.menksoft.reading import OTHER_PRIVATE_USE, from_menksoft, has_menksoft, words_in_menksoft
-from ...text.menksoft.writing import to_menksoft
-from ...text.normalising.keys import unit_key
-from ...text.normalising.normalize import without_hyphenation
-from ...text.normalising.suffixes import CONVENTIONS, in_convention
-from ...text.scripts import CYRILLIC, TRADITIONAL, scripts_of
+from ..errors import UserError
+from ..formats.spellings import read_spellings
+from ..text.conversion import letters
+from ..text.conversion.chinese import in_characters_of
+from ..text.conversion.common_words import shipped_lists
+from ..text.conversion.from_cyrillic import LONGEST_WORD, cyrillic_pieces
+from ..text.conversion.from_traditional import traditional_pieces
+from ..text.conversion.letters import INTO_CYRILLIC, INTO_TRADITIONAL
+from ..text.conversion.own_words import OwnWords
+from ..text.conversion.pieces import CONVERTED, HYPHENATED, Piece, Word
+from ..text.languages import is_chinese, subtags
+from ..text.menksoft.reading import OTHER_PRIVATE_USE, from_menksoft, has_menksoft, words_in_menksoft
+from ..text.menksoft.writing import to_menksoft
+from ..text.normalising.keys import unit_key
+from ..text.normalising.normalize import without_hyphenation
+from ..text.normalising.suffixes import CONVENTIONS, in_convention
+from ..text.scripts import CYRILLIC, TRADITIONAL, scripts_of
 from .spelling import Spelling, speller
 
 MENKSOFT = "menksoft"

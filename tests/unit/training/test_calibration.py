@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from fairseq_xlm_mnzh.inference.calibration import fitted, nearness
 from fairseq_xlm_mnzh.inference.confidence import BIAS, TWO_WAY_DEFAULT, confidence_of
 from fairseq_xlm_mnzh.inference.signs import Signs
+from fairseq_xlm_mnzh.training.export.calibration import fitted, nearness
 
 
 def test_the_fit_finds_the_true_weights_and_leaves_the_rest_at_their_default():
