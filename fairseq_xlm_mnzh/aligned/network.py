@@ -51,8 +51,8 @@ class AlignedEncoder(Stack):
     def forward(self, symbols: Tensor, states: Tensor) -> StackOutput:  # type: ignore[override]
         """Run the stack on words, given the `symbols` [B, W] and the `states` [B, W, D] that they have."""
         embeddings = self.embeddings
-        of_symbols = embeddings.tokens(symbols) * (symbols != PLAIN)[:, :, None]
-        words = states.to(of_symbols.dtype) + of_symbols
+        symbol_embeddings = embeddings.tokens(symbols) * (symbols != PLAIN)[:, :, None]
+        words = states.to(symbol_embeddings.dtype) + symbol_embeddings
         output = self.run_layers(embeddings.norm(words * embeddings.scale), symbols == PAD)
         is_text = (symbols != PAD) & (symbols != EOS)
         to_cover = functional.normalize(words.detach(), dim=2) * is_text[:, :, None]

@@ -9,7 +9,6 @@ import numpy as np
 import torch
 
 from ..corpus.slot_examples import COMMON_SLOTS
-from ..errors import UserError
 from ..text.tokenising.subwords import FIRST_SLOT, MASK, SLOT_COUNT
 from .word_order import imitating_order
 from .words import LITERAL_TAG, MARK_TAG, PLAIN, WordSpan, is_slot
@@ -23,17 +22,6 @@ Link = tuple[int, int]  # the indices of a source's word and of the target's wor
 _NEIGHBOURS = 8
 _LEAST_MOVE = 0.3  # of the way to a neighbour
 _BLOCK_ROWS = 512
-
-
-def parse_noise_range(text: str, flag: str) -> tuple[float, float]:
-    """Read the value of the option `flag`, which is a number, or two with a colon between them."""
-    try:
-        least, most = map(float, text.split(":") if ":" in text else (text, text))
-    except ValueError:
-        least = most = -1.0
-    if not 0 <= least <= most <= 10:
-        raise UserError(f"{flag} {text}: give a number from 0 to 10, or a range such as 0.5:1.2.")
-    return least, most
 
 
 def literal_links(source: Sequence[WordSpan], target: Sequence[WordSpan], rng: random.Random) -> list[Link]:

@@ -17,6 +17,7 @@ from typing import Any
 import torch
 from fairseq.dataclass.configs import CheckpointConfig, EMAConfig
 
+from ..config_fields import flag
 from ..errors import UserError
 
 logger = logging.getLogger(__name__)
@@ -105,11 +106,6 @@ _IDLE = {
     GENERATE: f"{_NOT_TRAINING} {_VALIDATION_ONLY} arch",
     INTERACTIVE: f"{_NOT_TRAINING} {_VALIDATION_ONLY} gen_subset scoring quiet",
 }
-
-
-def flag(name: str) -> str:
-    """Return an option as the user writes it, such as --max-tokens for the `name` max_tokens."""
-    return "--" + name.replace("_", "-")
 
 
 def command_of(parser: ArgumentParser) -> str:

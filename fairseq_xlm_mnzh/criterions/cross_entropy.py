@@ -1,5 +1,6 @@
-"""Defines the criteria of the language models and the translator, which are all cross-entropy on tokens."""
+"""Defines the criteria, which are all cross-entropy: on the tokens of a language model or translator, or on labels."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -8,14 +9,18 @@ import torch
 from fairseq.criterions import FairseqCriterion, register_criterion
 from fairseq.dataclass import FairseqDataclass
 from torch import Tensor
+from torch.nn import functional
 
+from ..config_fields import option
 from ..data.batches import Batch
+from ..data.examples import FIRST_LABEL
 from ..errors import UserError
-from ..models.config import option
 from ..modules.kernels.packing import chosen_rows
 from ..modules.output import LossOptions
 from ..text.tokenising.subwords import PAD
 from . import meters
+
+_NO_LOSS = -1  # the label that torch is to ignore
 
 
 def _two_passes(model: Any, net_input: dict[str, Any], scored: Tensor) -> Tensor:
@@ -34,8 +39,33 @@ def _two_passes(model: Any, net_input: dict[str, Any], scored: Tensor) -> Tensor
     return torch.stack([model(**net_input, scored=scored), model(**second_input, scored=scored)])
 
 
-class GroupedCrossEntropy(FairseqCriterion):
-    """Cross-entropy at the positions that have a target, which also logs the perplexity of each language or direction.
+class GroupedCriterion(FairseqCriterion):
+    """A criterion that logs its metrics overall, and for each language or direction."""
+
+    @staticmethod
+    def logging_output(counts: Mapping[str, Any], sample: Batch) -> dict[str, Any]:
+        """Return the logging output of a batch that has these `counts`."""
+        by_group = meters.spread(counts, sample["group"], sample["groups"])
+        return by_group | {"ntokens": sample["ntokens"], "nsentences": sample["nsentences"]}
+
+    @classmethod
+    def reduce_metrics(cls, logging_outputs: Sequence[Mapping[str, Any]]) -> None:
+        """Log the loss in bits, and the perplexity and the accuracy if they were counted."""
+        meters.add_up(logging_outputs)
+        groups = meters.groups_with("scored", logging_outputs)
+        meters.log_metric("loss", groups, meters.ratio("loss", "scored", 1 / math.log(2)), digits=3, priority=10)
+        if meters.groups_with("nll", logging_outputs):
+            meters.log_overall_and_by_group("ppl", groups, meters.perplexity)
+        if meters.groups_with("correct", logging_outputs):
+            meters.log_overall_and_by_group("acc", groups, meters.ratio("correct", "scored", factor=100))
+
+    @staticmethod
+    def logging_outputs_can_be_summed() -> bool:
+        return True
+
+
+class TokenCrossEntropy(GroupedCriterion):
+    """Cross-entropy at the positions that have a target.
 
     A subclass sets the `loss_options`. If a batch has a `weight`, its loss is multiplied by that.
     """
@@ -62,23 +92,7 @@ class GroupedCrossEntropy(FairseqCriterion):
         values = {"loss": loss.detach().clone(), "nll": nll, "scored": len(target)}
         if loss_options.counts_correct:
             values["correct"] = correct
-        logging_output = meters.spread(values, sample["group"], sample["groups"])
-        logging_output.update(ntokens=sample["ntokens"], nsentences=sample["nsentences"])
-        return loss, len(target), logging_output
-
-    @classmethod
-    def reduce_metrics(cls, logging_outputs: Sequence[Mapping[str, Any]]) -> None:
-        """Log the loss in bits, and the perplexity and any accuracy overall and for each group."""
-        meters.add_up(logging_outputs)
-        groups = meters.groups_with("scored", logging_outputs)
-        meters.log_loss(groups)
-        meters.log_overall_and_by_group("ppl", groups, meters.perplexity)
-        if cls.loss_options.counts_correct:
-            meters.log_overall_and_by_group("acc", groups, meters.ratio("correct", "scored", factor=100))
-
-    @staticmethod
-    def logging_outputs_can_be_summed() -> bool:
-        return True
+        return loss, len(target), self.logging_output(values, sample)
 
 
 @dataclass
@@ -87,14 +101,14 @@ class LanguageModelCriterionConfig(FairseqDataclass):
 
 
 @register_criterion("xlm_masked_lm", dataclass=LanguageModelCriterionConfig)
-class XlmMaskedCriterion(GroupedCrossEntropy):
+class XlmMaskedCriterion(TokenCrossEntropy):
     """The loss of a masked language model on the hidden tokens, which also logs their accuracy."""
 
     loss_options = LossOptions(counts_correct=True)
 
 
 @register_criterion("xlm_causal_lm", dataclass=LanguageModelCriterionConfig)
-class XlmCausalCriterion(GroupedCrossEntropy):
+class XlmCausalCriterion(TokenCrossEntropy):
     """The loss of a causal language model on each next token."""
 
 
@@ -107,7 +121,7 @@ class TranslationCriterionConfig(FairseqDataclass):
 
 
 @register_criterion("xlm_translation", dataclass=TranslationCriterionConfig)
-class XlmTranslationCriterion(GroupedCrossEntropy):
+class XlmTranslationCriterion(TokenCrossEntropy):
     """The loss of a translator on the target's tokens, with label smoothing and optionally R-Drop."""
 
     def __init__(self, task: Any, label_smoothing: float, r_drop: float) -> None:
@@ -115,3 +129,35 @@ class XlmTranslationCriterion(GroupedCrossEntropy):
         if not 0 <= label_smoothing < 1 or r_drop < 0:
             raise UserError("--label-smoothing must be at least 0 and below 1, and --r-drop 0 or more.")
         self.loss_options = LossOptions(label_smoothing, r_drop=r_drop)
+
+
+@dataclass
+class ClassificationCriterionConfig(FairseqDataclass):
+    """The options of xlm_classification's loss."""
+
+    label_smoothing: float = option(0.1, "the share of each target's probability that is spread over all the labels")
+
+
+@register_criterion("xlm_classification", dataclass=ClassificationCriterionConfig)
+class XlmClassificationCriterion(GroupedCriterion):
+    """Label-smoothed cross-entropy on each example's label, which also logs the accuracy of each language."""
+
+    def __init__(self, task: Any, label_smoothing: float) -> None:
+        super().__init__(task)
+        if not 0 <= label_smoothing < 1:
+            raise UserError("--label-smoothing must be at least 0 and below 1.")
+        self._smoothing = label_smoothing
+
+    def forward(self, model: Any, sample: Batch, reduce: bool = True) -> tuple[Tensor, int, dict[str, Any]]:
+        """Return a batch's summed loss, its number of labelled examples, and its logging output.
+
+        A label that training never saw counts as wrong, and has no loss.
+        """
+        logits = model(**sample["net_input"]).float()
+        labels = sample["target"] - FIRST_LABEL  # negative for an unknown label, and for a row that is not scored
+        scored = int(sample["scored"].sum())
+        loss = functional.cross_entropy(
+            logits, labels.clamp(min=_NO_LOSS), ignore_index=_NO_LOSS, reduction="sum", label_smoothing=self._smoothing
+        )
+        values = {"loss": loss.detach().clone(), "scored": scored, "correct": (logits.argmax(dim=1) == labels).sum()}
+        return loss, scored, self.logging_output(values, sample)

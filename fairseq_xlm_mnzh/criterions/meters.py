@@ -77,11 +77,6 @@ def log_overall_and_by_group(name: str, groups: Sequence[str], formula: Formula)
         log_metric(f"{name}_{group}", [group], formula, priority=21)
 
 
-def log_loss(groups: Sequence[str]) -> None:
-    """Log the mean loss over all the `groups` in bits, from the quantities "loss", in nats, and "scored"."""
-    log_metric("loss", groups, ratio("loss", "scored", factor=1 / math.log(2)), digits=3, priority=10)
-
-
 def ratio(top: str, bottom: str, factor: float) -> Formula:
     """Return the formula for `factor` times the sum of the quantity `top` over that of `bottom`."""
 

@@ -139,11 +139,6 @@ class Split(FairseqDataset):
 
     def epoch(self, limits: BatchLimits, seed: int, number: int) -> "Epoch":
         """Plan the batches of the epoch `number`, for a run with this `seed` and these `limits`."""
-        epoch = self._planned(limits, seed, number)
-        epoch.origin = self, EpochKey(limits, seed, number)
-        return epoch
-
-    def _planned(self, limits: BatchLimits, seed: int, number: int) -> "Epoch":
         if not self.training:
             plans = [(source, plan) for source in self.sources for plan in source.ordered_plans(limits)]
             # Evaluation ignores the seed, so that the metrics of different runs can be compared.
@@ -183,7 +178,7 @@ class MixedSplit(Split):
         super().__init__([source for split in terms.values() for source in split.sources], training=True)
         self.terms = terms
 
-    def _planned(self, limits: BatchLimits, seed: int, number: int) -> "MixedEpoch":
+    def epoch(self, limits: BatchLimits, seed: int, number: int) -> "MixedEpoch":
         epochs = {}
         steps = 0
         for term_number, (term, split) in enumerate(self.terms.items(), 1):
@@ -201,8 +196,6 @@ class Epoch(FairseqDataset):
     Each of the `plans` is one step, whose batch is cut into `parts` consecutive items. `seeds` and the step seed the
     draws that build a batch, and `groups` names all the sources of the split.
     """
-
-    origin: tuple[Split, EpochKey]  # what a loader worker needs to plan this epoch again
 
     def __init__(
         self, plans: list[tuple[BatchSource, Any]], seeds: tuple[int, ...], groups: list[str], parts: int = 1

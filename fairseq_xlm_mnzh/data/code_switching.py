@@ -4,6 +4,8 @@ import random
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
+import numpy as np
+
 from ..text.languages import is_mongolian
 from ..text.normalising.keys import text_key
 from ..text.normalising.normalize import normalize
@@ -12,7 +14,7 @@ from ..text.pipeline import TextPipeline
 from ..text.scripts import CYRILLIC, has_script
 from ..text.terms import inflection
 from ..text.tokenising.subwords import FIRST_TEXT_ID, join_pieces
-from .words import WordGrouper, WordIds
+from .words import WordGrouper, WordIds, joined
 
 _MOST_WORDS = 6  # of a term
 _SHORTEST_LEMMA = 3  # in letters
@@ -97,15 +99,17 @@ class CodeSwitcher:
     `finder` finds the terms, and `translations` holds the choices for each term's key.
     """
 
-    def __init__(self, finder: TermFinder, translations: dict[str, Translations], chance: float) -> None:
-        self.finder = finder
+    def __init__(
+        self, grouper: WordGrouper, finder: TermFinder, translations: dict[str, Translations], chance: float
+    ) -> None:
+        self._grouper, self._finder = grouper, finder
         self._translations = translations
         self._chance = chance
 
     def __call__(self, words: Sequence[WordIds], rng: random.Random) -> list[WordIds]:
         switched, start = [], 0
         while start < len(words):
-            key, stop = self.finder.find(words, start)
+            key, stop = self._finder.find(words, start)
             if key and rng.random() < self._chance:
                 choices, weights = self._translations[key]
                 switched += rng.choices(choices, weights)
@@ -113,6 +117,10 @@ class CodeSwitcher:
                 switched += words[start:stop]
             start = stop
         return switched
+
+    def switch_ids(self, ids: np.ndarray, rng: random.Random) -> np.ndarray:
+        """Switch a sentence that is given as subword ids, and not yet grouped into words."""
+        return np.array(joined(self(self._grouper(ids.tolist()), rng)))
 
 
 def code_switchers(
@@ -144,5 +152,5 @@ def code_switchers(
     switchers = {}
     for language, finder in finders.items():
         unknown_share = counts[language][""] / max(1, counts[language].total())
-        switchers[language] = CodeSwitcher(finder, translations[language], chance), 1 - unknown_share
+        switchers[language] = CodeSwitcher(grouper, finder, translations[language], chance), 1 - unknown_share
     return switchers

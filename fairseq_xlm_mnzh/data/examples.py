@@ -10,7 +10,6 @@ from ..text.tokenising.subwords import PAD
 from .batches import Batch, BatchPart
 from .code_switching import CodeSwitcher
 from .pairs import LengthBatchedSource, Side, rows_and_seeds
-from .words import WordGrouper, joined
 
 FIRST_LABEL = PAD + 1  # a target is a label's index plus this, since PAD marks a row that is not scored
 UNKNOWN_LABEL = PAD - 1  # the target of a label that training never saw
@@ -23,7 +22,7 @@ class LabelledExamples(LengthBatchedSource):
     whose target is PAD is left out. An example is cut to `most_tokens` subwords.
     """
 
-    switching: tuple[WordGrouper, CodeSwitcher] | None = None
+    switcher: CodeSwitcher | None = None
     other_languages: tuple[int, ...] = ()  # a batch is given as one of these, with `swap_chance`
     swap_chance = 0.0
 
@@ -37,17 +36,16 @@ class LabelledExamples(LengthBatchedSource):
         return sizes.sum(axis=0)
 
     def build(self, plan: np.ndarray, rng: np.random.Generator, part: BatchPart) -> Batch:
-        """Build a batch with one example in each row, code-switched if `switching` is set."""
+        """Build a batch with one example in each row, code-switched if there is a `switcher`."""
         rows, seeds = rows_and_seeds(plan, rng, part)
         if not len(rows):
             return {}
         sides = [self.read(side, rows) for side in self.sides if side.sentences is not None]
         examples = []
         for seed, *sentences in zip(seeds, *sides, strict=True):
-            if self.switching is not None:
-                grouper, switcher = self.switching
+            if self.switcher is not None:
                 row_rng = random.Random(seed)
-                sentences = [np.array(joined(switcher(grouper(ids.tolist()), row_rng))) for ids in sentences]
+                sentences = [self.switcher.switch_ids(ids, row_rng) for ids in sentences]
             examples.append(joined_within(sentences, self.most_tokens))
         language = self.sides[0].language
         if self.other_languages and rng.random() < self.swap_chance:

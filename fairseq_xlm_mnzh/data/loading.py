@@ -8,7 +8,7 @@ from fairseq.data.iterators import CountingIterator, EpochBatchIterator
 from torch.utils.data import DataLoader, Dataset
 
 from ..errors import UserError
-from .batches import Batch, Epoch, EpochKey, Split
+from .batches import Batch, EpochKey, Split
 
 
 class _AllEpochs(Dataset):
@@ -16,12 +16,12 @@ class _AllEpochs(Dataset):
 
     def __init__(self, split: Split) -> None:
         self._split = split
-        self._epoch: Epoch | None = None
+        self._key: EpochKey | None = None
 
     def __getitem__(self, request: tuple[EpochKey, int]) -> Batch:
         key, index = request
-        if self._epoch is None or self._epoch.origin[1] != key:
-            self._epoch = self._split.epoch(*key)
+        if key != self._key:
+            self._key, self._epoch = key, self._split.epoch(*key)
         return self._epoch[index]
 
 
@@ -58,13 +58,14 @@ _WORKERS: dict[Split, _Workers] = {}
 
 
 class EpochIterator(EpochBatchIterator):
-    """fairseq's iterator over one device's batches of an `epoch`.
+    """fairseq's iterator over one device's batches of the epoch of a `split` that `key` names.
 
-    `number` counts the epochs from 1, and this device is number `shard` of `shards`. The `workers` serve training
-    alone, since evaluating a batch takes far longer than building it.
+    This device is number `shard` of `shards`. The `workers` serve training alone, since evaluating a batch takes far
+    longer than building it.
     """
 
-    def __init__(self, epoch: Epoch, number: int, shards: int, shard: int, workers: int) -> None:
+    def __init__(self, split: Split, key: EpochKey, shards: int, shard: int, workers: int) -> None:
+        self._split, self._key, epoch = split, key, split.epoch(*key)
         super().__init__(
             dataset=epoch,
             collate_fn=_collate,
@@ -72,16 +73,16 @@ class EpochIterator(EpochBatchIterator):
             num_shards=shards,
             shard_id=shard,
             num_workers=workers,
-            epoch=number,
+            epoch=key.number,
             disable_shuffling=True,
         )
 
     def state_dict(self) -> dict[str, Any]:
-        """Return the place in the epoch, with the numbers of devices and parts by which it was counted."""
+        """Return the position in the epoch, with the numbers of devices and parts by which it was counted."""
         return {**super().state_dict(), "parts": self.dataset.parts, "devices": self.num_shards}
 
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
-        """Go on from a saved place, even with another number of devices or another --update-freq.
+        """Go on from a saved position, even with another number of devices or another --update-freq.
 
         fairseq counts each device's batches, so its own count would be wrong after such a change.
         """
@@ -101,7 +102,7 @@ class EpochIterator(EpochBatchIterator):
         return CountingIterator(self._batches(indices[offset:]), start=offset, total=len(indices))
 
     def _batches(self, indices: list[list[int]]) -> Iterator[Batch]:
-        split, key = self.dataset.origin
+        split, key = self._split, self._key
         if not (self.num_workers and split.training):
             return (_collate([self.dataset[index] for index in item]) for item in indices)
         if split not in _WORKERS:

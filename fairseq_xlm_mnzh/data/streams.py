@@ -14,7 +14,6 @@ from ..text.tokenising.subwords import PAD
 from .batches import Batch, BatchLimits, BatchPart, BatchSource, divide_rounding_up
 from .code_switching import CodeSwitcher
 from .masking import Masker
-from .words import WordGrouper, joined
 
 # The least length of a lane in evaluation. Its first window has no memory, so short lanes would raise the perplexity.
 _FEWEST_SCORED_WINDOWS = 50
@@ -49,7 +48,7 @@ class MaskedStream(Stream):
     def __init__(self, name: str, language: int, store: TokenStore, window: int, masker: Masker) -> None:
         super().__init__(name, language, store, window)
         self.masker = masker
-        self.switching: tuple[WordGrouper, CodeSwitcher] | None = None
+        self.switcher: CodeSwitcher | None = None
 
     def ordered_plans(self, limits: BatchLimits) -> list[Windows]:
         starts = np.arange(self.window_count) * self.window
@@ -60,7 +59,7 @@ class MaskedStream(Stream):
 
     def training_plans(self, limits: BatchLimits, rng: np.random.Generator) -> tuple[int, Iterator[Windows]]:
         def endless_plans() -> Iterator[Windows]:
-            while True:  # each pass cuts the stream in new places
+            while True:  # each pass cuts the stream at new offsets
                 starts = rng.integers(self.window) + rng.permutation(self.window_count) * self.window
                 for batch in self._in_batches(starts, limits):
                     yield Windows(batch, np.full(len(batch), self.window))
@@ -68,14 +67,11 @@ class MaskedStream(Stream):
         return self._batch_count(limits), endless_plans()
 
     def build(self, plan: Windows, rng: np.random.Generator, part: BatchPart) -> Batch:
-        """Build a masked batch, which is first code-switched if `switching` is set."""
+        """Build a masked batch, which is first code-switched if there is a `switcher`."""
         rows = [self.store.span(start, length) for start, length in zip(plan.starts, plan.lengths, strict=True)]
-        if self.switching is not None:
-            grouper, switcher = self.switching
+        if self.switcher is not None:
             switching_rng = random.Random(int(rng.integers(1 << 62)))
-            for index, row in enumerate(rows):
-                words = switcher(grouper(row.tolist()), switching_rng)
-                rows[index] = np.array(joined(words)[: self.window])
+            rows = [self.switcher.switch_ids(row, switching_rng)[: self.window] for row in rows]
         tokens = padded(rows)
         return self.masker.batch(tokens, rng, part, languages=torch.full((len(tokens), 1), self.language))
 
@@ -104,7 +100,7 @@ class CausalStream(Stream):
 
     def training_plans(self, limits: BatchLimits, rng: np.random.Generator) -> tuple[int, Iterator[Windows]]:
         edges, segments = self._lanes(limits)
-        starts = edges[:-1] + rng.integers(self.store.token_count)  # each epoch cuts the stream in new places
+        starts = edges[:-1] + rng.integers(self.store.token_count)  # each epoch cuts the stream at new offsets
         lengths = np.full(len(starts), self.window)
         endless_plans = (Windows(starts + segment * self.window, lengths, segment) for segment in itertools.count())
         return segments, endless_plans

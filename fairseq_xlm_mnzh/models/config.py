@@ -1,11 +1,12 @@
 """Defines the options and the named sizes of transformer_xl."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, NamedTuple, Optional
 
 from fairseq.dataclass import ChoiceEnum, FairseqDataclass
 
+from ..config_fields import flag, option
 from ..errors import UserError
 from ..storage.shape import DropoutRates, StackShape
 
@@ -36,12 +37,6 @@ _SHARED_BY_STACKS = ("positions", "max_positions", "norm", "embedding_norm", "no
 Positions: Any = ChoiceEnum(["relative", "absolute"])
 Norm: Any = ChoiceEnum(["pre", "post"])
 Sharing: Any = ChoiceEnum(["auto", "yes", "no"])
-
-
-def option(default: Any, text: str, **metadata: str) -> Any:
-    """Return a config field with its help text."""
-    shown = "" if default is None or isinstance(default, bool) else f" (default: {default})"
-    return field(default=default, metadata={"help": text + shown, **metadata})
 
 
 @dataclass
@@ -140,7 +135,7 @@ def flag_of(role: str, shape_field: str) -> str:
         name = f"{role}_{shape_field}"
     elif shape_field == "scale_embedding":
         name = "no_scale_embedding"
-    return "--" + name.replace("_", "-")
+    return flag(name)
 
 
 def check_same_shape(name: str, saved: StackShape, wanted: StackShape, role: str, is_optional: bool = False) -> None:

@@ -131,7 +131,7 @@ def self_attention_bias(
 
 
 def mask_to_bias(hidden: Tensor, dtype: torch.dtype) -> Tensor:
-    """Return a bias that takes the `hidden` places out of a softmax."""
+    """Return a bias that takes the `hidden` keys out of a softmax."""
     return _aligned_empty(hidden.shape, dtype, hidden.device).zero_().masked_fill_(hidden, -torch.inf)
 
 

@@ -33,7 +33,7 @@ class AttentionContext:
     query_rows: Tensor | None = None  # which inputs get an output, if not all
 
     def narrowed(self, wanted: Tensor) -> "AttentionContext":
-        """Return the context of a last layer that computes only the places in the mask `wanted` [B, T]."""
+        """Return the context of a last layer that computes only the tokens in the mask `wanted` [B, T]."""
         wanted_first = wanted.to(torch.uint8).argsort(dim=1, descending=True, stable=True)
         columns = wanted_first[:, : int(wanted.sum(dim=1).max())]
         source = self.source

@@ -105,20 +105,20 @@ class _Gradients:
 
     def __init__(self, states: Tensor, table: Tensor) -> None:
         self._table = table
-        self._of_states = torch.zeros_like(states, dtype=torch.float32)
-        self._of_table: Tensor | None = None
-        self._of_bias = self._of_states.new_zeros(len(table))
+        self._grad_states = torch.zeros_like(states, dtype=torch.float32)
+        self._grad_table: Tensor | None = None
+        self._grad_bias = self._grad_states.new_zeros(len(table))
 
-    def add(self, of_logits: Tensor, block: Tensor, span: slice) -> None:
-        self._of_bias += of_logits.sum(dim=0)
-        of_logits = of_logits.to(block.dtype)
-        of_table = weight_gradient(of_logits, block)
-        self._of_table = of_table.float() if self._of_table is None else self._of_table.add_(of_table)
-        self._of_states[:, span] = multiply(of_logits, self._table.T).unflatten(0, (len(self._of_states), -1))
+    def add(self, grad_logits: Tensor, block: Tensor, span: slice) -> None:
+        self._grad_bias += grad_logits.sum(dim=0)
+        grad_logits = grad_logits.to(block.dtype)
+        grad_table = weight_gradient(grad_logits, block)
+        self._grad_table = grad_table.float() if self._grad_table is None else self._grad_table.add_(grad_table)
+        self._grad_states[:, span] = multiply(grad_logits, self._table.T).unflatten(0, (len(self._grad_states), -1))
 
     def all(self) -> tuple[Tensor, Tensor, Tensor]:
-        of_table = torch.zeros_like(self._table) if self._of_table is None else self._of_table
-        return self._of_states, of_table, self._of_bias
+        grad_table = torch.zeros_like(self._table) if self._grad_table is None else self._grad_table
+        return self._grad_states, grad_table, self._grad_bias
 
 
 class _InBlocks(torch.autograd.Function):

@@ -287,11 +287,8 @@ class Stack(nn.Module):
         for index in range(first, len(self.layers) if stop is None else stop):
             inputs.append(x)
             is_last, layer = index == len(self.layers) - 1, self.layers[index]
-            run = (
-                partial(checkpoint, layer, use_reentrant=False)
-                if self.checkpoints_activations and x.requires_grad
-                else layer
-            )
+            is_recomputed = self.checkpoints_activations and x.requires_grad
+            run = partial(checkpoint, layer, use_reentrant=False) if is_recomputed else layer
             x, alignment = run(
                 x,
                 last_context if is_last else context,
@@ -338,10 +335,8 @@ def _past_length(memory: Memory | None, cache: DecodingCache | None) -> int:
 
 
 def _packed_source(encoded: Encoded, extra_bias: Tensor | None, dtype: torch.dtype) -> PackedSource:
-    packing, bias = (
-        Packing(encoded.padding.shape, ~encoded.padding),
-        mask_to_bias(encoded.padding[:, None, None], dtype),
-    )
-    return PackedSource(
-        packing.pack(encoded.states), packing, bias if extra_bias is None else bias + extra_bias.to(dtype)
-    )
+    packing = Packing(encoded.padding.shape, ~encoded.padding)
+    bias = mask_to_bias(encoded.padding[:, None, None], dtype)
+    if extra_bias is not None:
+        bias = bias + extra_bias.to(dtype)
+    return PackedSource(packing.pack(encoded.states), packing, bias)

@@ -9,8 +9,8 @@ from fairseq.dataclass import FairseqDataclass
 from fairseq.optim.lr_scheduler import FairseqLRScheduler, register_lr_scheduler
 from omegaconf import II
 
+from ..config_fields import option
 from ..errors import UserError
-from ..models.config import option
 
 _LEAST_LR_SHARE = 1e-3  # at a rate of 0, fairseq may stop early
 

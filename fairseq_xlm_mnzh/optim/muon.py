@@ -14,8 +14,8 @@ from fairseq.optim import FairseqOptimizer, register_optimizer
 from omegaconf import II
 from torch import Tensor
 
+from ..config_fields import option
 from ..errors import UserError
-from ..models.config import option
 from ..modules.kernels.operations import MATRICES, TABLES
 from ..modules.kernels.precision import fastest_dtype
 from .adam import step_group

@@ -16,14 +16,16 @@ from fairseq.dataclass import FairseqDataclass
 from fairseq.tasks import FairseqTask
 from omegaconf import II, MISSING
 
+from ..aligned.options import open_store
 from ..aligned.store import StateStore
 from ..allocator import freeze_imports, keep_freed_memory
 from ..compat.plugin import is_in_command
-from ..criterions.cross_entropy import GroupedCrossEntropy
-from ..data.batches import BatchLimits, BatchSource, Split, source_probabilities
+from ..config_fields import option
+from ..criterions.cross_entropy import GroupedCriterion
+from ..data.batches import BatchLimits, BatchSource, EpochKey, Split, source_probabilities
 from ..data.loading import EpochIterator
+from ..data.pairs import Side
 from ..errors import UserError
-from ..models.config import option
 from ..models.networks import Network
 from ..models.transformer_xl import ModelRequest
 from ..modules.kernels.precision import cpu_has_bf16
@@ -111,9 +113,9 @@ class XlmTask(FairseqTask):
     @classmethod
     def set_command_defaults(cls, parser: ArgumentParser, architecture: str | None) -> None:
         """Give fairseq's options the defaults that suit this task and the --arch, if one was given."""
-        defaults.set_loading_defaults(parser)
+        # Batches are cheap to build, and on a CPU a loader worker would compete with training for the cores.
+        parser.set_defaults(num_workers=int(torch.cuda.is_available()), is_arch_given=architecture is not None)
         defaults.set_training_defaults(parser, architecture, cls.criterion_name)
-        parser.set_defaults(is_arch_given=architecture is not None)
 
     @classmethod
     def complete_arguments(cls, args: Namespace) -> None:
@@ -194,8 +196,8 @@ class XlmTask(FairseqTask):
 
     @cached_property
     def state_store(self) -> StateStore | None:
-        """The store of --aligned-states, if the task has one. Translating needs none, so only training opens it."""
-        return None
+        """The store of --aligned-states, if that is given. Translating needs none, so only training opens it."""
+        return open_store(self.cfg, self.folder)
 
     def _model_to_continue(self) -> Checkpoint | StartingModel | None:
         """Return the checkpoint that this run resumes from, or else the model that it starts from, if it has either."""
@@ -209,7 +211,7 @@ class XlmTask(FairseqTask):
             return fine_tuning.read_starting_model(cfg.finetune_from_model, self.folder, self.state_store)
         return None
 
-    def build_criterion(self, cfg: Any) -> GroupedCrossEntropy:
+    def build_criterion(self, cfg: Any) -> GroupedCriterion:
         if getattr(cfg, "_name", None) != self.criterion_name:
             raise UserError(f"This task trains with --criterion {self.criterion_name}. Leave --criterion out.")
         return super().build_criterion(cfg)
@@ -255,9 +257,17 @@ class XlmTask(FairseqTask):
         """Return a source of batches for each language or direction of a split."""
         raise NotImplementedError
 
-    def store(self, corpora: list[Corpus], split: str, language: str, view: View) -> TokenStore:
+    def text(self, corpora: list[Corpus], split: str, language: str, view: View) -> TokenStore:
         """Open one language's sentences in a split of these corpora, as one sequence."""
         return TokenStore(self.folder.token_files(corpora, split, language, view))
+
+    def side(self, corpora: list[Corpus], split: str, language: str, view: View) -> Side:
+        """Return that `text` with its language's index, as one side of a batch."""
+        return Side(self.folder.language_index(language), self.text(corpora, split, language, view))
+
+    def monolingual(self, split: str, language: str) -> list[Corpus]:
+        """Return a language's monolingual corpora, to which --with-pair-text adds the training pairs."""
+        return self.folder.monolingual(split, language, getattr(self.cfg, "with_pair_text", False) and split == "train")
 
     def has_sharded_data(self, split: str) -> bool:
         return False  # to fairseq, any colon in the path would mean shards
@@ -316,5 +326,5 @@ class XlmTask(FairseqTask):
     ) -> EpochIterator:
         """Return a new iterator for each epoch. The split has already shuffled it and dealt with long sentences."""
         passes = self.cfg.update_freq[min(epoch, len(self.cfg.update_freq)) - 1] if dataset.training else 1
-        batches = dataset.epoch(BatchLimits(max_tokens, max_sentences, num_shards * passes), seed, epoch)
-        return EpochIterator(batches, epoch, num_shards, shard_id, num_workers)
+        key = EpochKey(BatchLimits(max_tokens, max_sentences, num_shards * passes), seed, epoch)
+        return EpochIterator(dataset, key, num_shards, shard_id, num_workers)

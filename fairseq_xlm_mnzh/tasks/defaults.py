@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 
 import torch
 
-from ..compat.option_checks import flag
+from ..config_fields import flag
 from ..errors import UserError
 from ..models.config import DEFAULT_ARCHITECTURE, SIZES
 from ..modules.kernels.precision import gpu_half_type
@@ -20,14 +20,6 @@ _TORCH_WRAPPERS = ("pytorch_ddp", "c10d")
 def is_training(args: Namespace) -> bool:
     """Return whether the parsed options are those of fairseq-train."""
     return hasattr(args, "max_update")
-
-
-def set_loading_defaults(parser: ArgumentParser) -> None:
-    """Default to one loader worker with a GPU, and to none without.
-
-    Batches are cheap to build, and on a CPU a worker would compete with training for the cores.
-    """
-    parser.set_defaults(num_workers=int(torch.cuda.is_available()))
 
 
 def set_training_defaults(parser: ArgumentParser, architecture: str | None, criterion: str) -> None:

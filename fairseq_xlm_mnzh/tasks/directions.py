@@ -6,10 +6,10 @@ from typing import Any, Optional
 
 from fairseq.dataclass import ChoiceEnum
 
+from ..config_fields import option
 from ..errors import UserError
 from ..formats.memories import MemoryTables
 from ..inference.directions import open_direction
-from ..models.config import option
 from ..storage.checkpoints import read_checkpoint
 from ..storage.prepared_folder import PreparedFolder
 from ..storage.training_history import Glossaries

@@ -7,13 +7,13 @@ from typing import Any
 
 from torch import Tensor
 
+from ..config_fields import option
 from ..criterions import meters
 from ..data.batches import Batch
 from ..data.pairs import Side
 from ..errors import UserError
-from ..models.config import option
 from ..models.networks import Network
-from ..storage.prepared_folder import Corpus, View
+from ..storage.prepared_folder import View
 from ..storage.token_files import TokenStore
 from ..storage.training_history import MONOLINGUAL
 from .base import XlmConfig, XlmTask
@@ -55,13 +55,6 @@ class LanguageModelTask(XlmTask):
             )
         return model
 
-    def _corpora(self, split: str, language: str) -> list[Corpus]:
-        return self.folder.monolingual(split, language, self.cfg.with_pair_text and split == "train")
-
-    def text(self, split: str, language: str) -> TokenStore:
-        """Return the monolingual text of one language in a split."""
-        return self.store(self._corpora(split, language), split, language, self.view)
-
     def streams(self, split: str, training: bool = False) -> Iterator[tuple[str, int, TokenStore, int]]:
         """Yield the arguments of a `Stream` for each language that has text in the split.
 
@@ -69,21 +62,18 @@ class LanguageModelTask(XlmTask):
         for the model's card.
         """
         for language in self.languages:
-            corpora = self._corpora(split, language)
+            corpora = self.monolingual(split, language)
             if not corpora:
                 continue
             if training:
                 self.stage_log.note_corpora(MONOLINGUAL, corpora, split, [language])
-            yield language, self.folder.language_index(language), self.text(split, language), self.cfg.tokens_per_sample
+            text = self.text(corpora, split, language, self.view)
+            yield language, self.folder.language_index(language), text, self.cfg.tokens_per_sample
 
     def sides(self, split: str, pair: tuple[str, str]) -> tuple[Side, Side]:
         """Return the two sides of a split's parallel text in a `pair` of languages."""
         corpora = self.folder.parallel(split, *pair)
-
-        def side(language: str) -> Side:
-            return Side(self.folder.language_index(language), self.store(corpora, split, language, self.view))
-
-        return side(pair[0]), side(pair[1])
+        return self.side(corpora, split, pair[0], self.view), self.side(corpora, split, pair[1], self.view)
 
     def logged_metrics(self, groups: Sequence[str]) -> list[str]:
         """Return the metrics that can choose the best checkpoint, with those of retrieval if there are pairs."""

@@ -5,7 +5,8 @@ from argparse import ArgumentParser, Namespace
 
 from fairseq.scoring.tokenizer import EvaluationTokenizer
 
-from ..compat.option_checks import flag, require_package
+from ..compat.option_checks import require_package
+from ..config_fields import flag
 from ..errors import UserError
 from ..text.languages import is_chinese, is_mongolian
 

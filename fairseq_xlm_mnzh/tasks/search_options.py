@@ -6,7 +6,8 @@ from argparse import Namespace
 from fairseq import utils
 from fairseq.dataclass.configs import GenerationConfig
 
-from ..compat.option_checks import flag, warn_of_idle
+from ..compat.option_checks import warn_of_idle
+from ..config_fields import flag
 from ..errors import UserError
 from ..search.beams import check_length_penalty
 from ..storage.checkpoints import CAUSAL_LM, read_checkpoint

@@ -10,16 +10,13 @@ import numpy as np
 from fairseq.dataclass import ChoiceEnum
 from fairseq.tasks import register_task
 
-from ..criterions.classification import NAME
+from ..config_fields import option
 from ..data.batches import BatchSource
 from ..data.examples import FIRST_LABEL, UNKNOWN_LABEL, LabelledExamples
 from ..data.pairs import Side
-from ..data.words import WordGrouper
 from ..errors import UserError
-from ..models.config import option
 from ..storage.checkpoints import CLASSIFIER
 from ..storage.prepared_folder import Corpus
-from ..storage.token_files import TokenStore
 from ..storage.training_history import LABELLED
 from ..text.languages import parse_languages
 from ..text.tokenising.subwords import PAD
@@ -53,12 +50,12 @@ class XlmClassificationConfig(CodeSwitchingOptions, XlmConfig):
     )
 
 
-@register_task(NAME, dataclass=XlmClassificationConfig)
+@register_task("xlm_classification", dataclass=XlmClassificationConfig)
 class XlmClassificationTask(XlmTask):
     """Trains a classifier on labelled examples in some languages, and validates it in all that have examples."""
 
     kind = CLASSIFIER
-    criterion_name = NAME
+    criterion_name = "xlm_classification"
     metric_names = ("acc",)
 
     def __init__(self, cfg: XlmClassificationConfig) -> None:
@@ -112,19 +109,10 @@ class XlmClassificationTask(XlmTask):
             source.swap_chance = self.cfg.language_swap
             corpora = [first for first, _ in self.folder.labelled(split, source.name)]
             self.stage_log.note_corpora(LABELLED, corpora, split, [source.name])
-        if self.cfg.code_switch:
-            self._add_code_switching(sources, split)
-        return sources
-
-    def _add_code_switching(self, sources: Sequence[LabelledExamples], split: str) -> None:
-        def text(language: str) -> TokenStore:
-            return self.store(self.folder.monolingual(split, language), split, language, "source")
-
-        grouper = WordGrouper(self.folder.pipeline.subwords.pieces)
-        switchers = build_switchers(self.cfg, self.folder, self.languages, text, self.stage_log)
+        switchers = build_switchers(self, split)
         for source in sources:
-            if source.name in switchers:
-                source.switching = grouper, switchers[source.name]
+            source.switcher = switchers.get(source.name)
+        return sources
 
     def _examples(self, split: str, language: str) -> LabelledExamples:
         assert self.record is not None
@@ -137,12 +125,10 @@ class XlmClassificationTask(XlmTask):
                 )
         firsts = [first for first, _ in corpora]
         seconds = [second for _, second in corpora if second is not None]
-        language_index = self.folder.language_index(language)
-        sides = (
-            Side(language_index, self.store(firsts, split, language, "source")),
-            Side(language_index, self.store(seconds, split, language, "source") if seconds else None),
-        )
-        return LabelledExamples(language, sides, self._targets(firsts, split, language), self.most_tokens - 1)
+        first_side = self.side(firsts, split, language, "source")
+        second_side = self.side(seconds, split, language, "source") if seconds else Side(first_side.language, None)
+        targets = self._targets(firsts, split, language)
+        return LabelledExamples(language, (first_side, second_side), targets, self.most_tokens - 1)
 
     def _targets(self, corpora: list[Corpus], split: str, language: str) -> np.ndarray:
         """Return each row's target, and warn of the rows whose label is missing or new."""

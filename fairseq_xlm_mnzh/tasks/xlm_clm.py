@@ -6,10 +6,10 @@ from typing import Any, Optional
 
 from fairseq.tasks import register_task
 
+from ..config_fields import option
 from ..data.batches import Batch, BatchSource, Split
 from ..data.streams import CausalStream
 from ..errors import UserError
-from ..models.config import option
 from ..models.networks import Network
 from ..storage.checkpoints import CAUSAL_LM
 from .language_model import LanguageModelConfig, LanguageModelTask

@@ -3,16 +3,14 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 
 from fairseq.tasks import register_task
 
+from ..config_fields import option
 from ..data.batches import BatchSource
 from ..data.masking import Masker, MaskingRates
 from ..data.streams import MaskedStream
-from ..data.words import WordGrouper
 from ..errors import UserError
-from ..models.config import option
 from ..storage.checkpoints import MASKED_LM
 from .language_model import LanguageModelConfig, LanguageModelTask
 from .switching import CodeSwitchingOptions, build_switchers
@@ -63,10 +61,8 @@ class XlmMlmTask(LanguageModelTask):
     def sources(self, split: str, training: bool) -> Sequence[BatchSource]:
         """Return a masked stream for each language that has text in the split. Only training is code-switched."""
         streams = [MaskedStream(*stream, self.masker) for stream in self.streams(split, training)]
-        if not training:
-            return streams
-        switchers = build_switchers(self.cfg, self.folder, self.languages, partial(self.text, split), self.stage_log)
-        for stream in streams:
-            if stream.name in switchers:
-                stream.switching = WordGrouper(self.folder.pipeline.subwords.pieces), switchers[stream.name]
+        if training:
+            switchers = build_switchers(self, split)
+            for stream in streams:
+                stream.switcher = switchers.get(stream.name)
         return streams

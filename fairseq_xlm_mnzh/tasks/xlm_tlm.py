@@ -11,11 +11,11 @@ from dataclasses import dataclass
 import numpy as np
 from fairseq.tasks import register_task
 
+from ..config_fields import option
 from ..data.batches import Batch, BatchPart, BatchSource
 from ..data.masking import Masker
 from ..data.pairs import LengthBatchedSource, Side
 from ..errors import UserError
-from ..models.config import option
 from ..modules.tensors import padded
 from ..storage.training_history import PAIRS
 from .xlm_mlm import XlmMlmConfig, XlmMlmTask

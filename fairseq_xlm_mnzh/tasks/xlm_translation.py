@@ -14,20 +14,19 @@ from fairseq.tasks import register_task
 from torch import Tensor
 
 from ..aligned.batches import StatePairs
-from ..aligned.noise import WordNoise, parse_noise_range
-from ..aligned.store import StateStore
-from ..compat.option_checks import flag
+from ..aligned.options import AlignedOptions, check_options, pair_noise
+from ..config_fields import option
 from ..criterions import meters
-from ..data.back_translations import tagged_pairs
 from ..data.batches import Batch, BatchSource, Split
 from ..data.corpus_weights import row_weights
 from ..data.document_batches import DocumentPairs
+from ..data.noise import tag_as_back_translated
 from ..data.pairs import PairTransform, Side, TranslationPairs
 from ..data.subword_sampling import SubwordSampling
 from ..errors import UserError
-from ..models.config import option
 from ..search.beams import MAX_LEN_A, MAX_LEN_B
-from ..storage.prepared_folder import Corpus
+from ..storage.prepared_folder import DICTIONARY, Corpus
+from ..storage.token_files import TokenStore
 from ..storage.training_history import BACK_TRANSLATED, PAIRS
 from .directions import GeneratingConfig
 from .generation import GeneratingTask
@@ -42,7 +41,7 @@ _LEAST_ROWS_READ = 1e-6  # in a pass; --corpus-weights valid brings a corpus eve
 
 
 @dataclass
-class XlmTranslationConfig(GeneratingConfig):
+class XlmTranslationConfig(AlignedOptions, GeneratingConfig):
     """The options of xlm_translation."""
 
     no_eval_bleu: bool = option(False, "skip BLEU and chrF in validation, and so do not translate the validation pairs")
@@ -57,12 +56,6 @@ class XlmTranslationConfig(GeneratingConfig):
         "how often each file of pairs is read, such as a.tsv=3,b.tmx=0.5; or valid, to match the validation set; "
         "or valid:0.5, to go half of the way",
     )
-    aligned_states: Optional[str] = option(
-        None, "a store of mnzh states: train a model that reads its sources through that frozen public encoder"
-    )
-    pair_noise: str = option(
-        "0.3:0.8", "with --aligned-states, the norm of the noise added to a pair's word states: a number, or LEAST:MOST"
-    )
 
 
 @register_task("xlm_translation", dataclass=XlmTranslationConfig)
@@ -73,32 +66,21 @@ class XlmTranslationTask(GeneratingTask):
 
     def __init__(self, cfg: XlmTranslationConfig) -> None:
         super().__init__(cfg)
-        self._requested_directions = {
+        self._requested = {
             f"{source}-{target}": (source, target)
             for source, target in itertools.permutations(self.languages, 2)
             if cfg.source_lang in (None, source) and cfg.target_lang in (None, target)
         }
-        self.directions = [
-            list(pair) for pair in self._requested_directions.values() if self.folder.parallel("train", *pair)
-        ]
+        self.directions = [list(pair) for pair in self._requested.values() if self.folder.parallel("train", *pair)]
         if cfg.eval_beam < 1 or cfg.pair_weight <= 0:
             raise UserError("--eval-beam must be at least 1, and --pair-weight above 0.")
         if not 0 <= cfg.subword_sampling < 1:
             raise UserError("--subword-sampling must be at least 0 and below 1.")
-        self.refuse_without_states(XlmTranslationConfig, ["pair_noise"])
-        self._pair_noise = WordNoise(blur=parse_noise_range(str(cfg.pair_noise), "--pair-noise"))
+        check_options(cfg, AlignedOptions)
         self.metric_names = ("ppl",) if cfg.no_eval_bleu else ("ppl", "bleu", "chrf")
-        targets = {name: target for name, (_, target) in self._requested_directions.items()}
+        targets = {name: target for name, (_, target) in self._requested.items()}
         self.scores = ValidationScores(targets, {"bleu": "bleu", "chrf": "chrf"})
         self.signals = CollapseSignals({name: self.folder.pipeline.languages[code] for name, code in targets.items()})
-
-    def refuse_without_states(self, defaults: type, names: Sequence[str]) -> None:
-        """Refuse any of these options that differs from its default, unless --aligned-states is given."""
-        for name in names:
-            if not self.cfg.aligned_states and getattr(self.cfg, name) != getattr(defaults, name):
-                raise UserError(
-                    f"{flag(name)} works on the states of an aligned encoder. Give --aligned-states, or drop it."
-                )
 
     @classmethod
     def default_best_metric(cls, args: Namespace) -> str:
@@ -115,16 +97,6 @@ class XlmTranslationTask(GeneratingTask):
     # Data.
 
     @cached_property
-    def state_store(self) -> StateStore | None:
-        if not self.cfg.aligned_states:
-            return None
-        # These options change a source's subwords, whereas the store has the states of the words as they were.
-        for name in ("subword_sampling", "code_switch", "mem_len", "all_subwords"):
-            if getattr(self.cfg, name, None):
-                raise UserError(f"An aligned encoder cannot train with {flag(name)}. Drop it, or --aligned-states.")
-        return StateStore(self.cfg.aligned_states, self.folder)
-
-    @cached_property
     def training_transforms(self) -> tuple[PairTransform, ...]:
         """What is applied to every training pair as it is batched."""
         chance = self.cfg.subword_sampling
@@ -132,24 +104,24 @@ class XlmTranslationTask(GeneratingTask):
 
     def sources(self, split: str, training: bool) -> Sequence[BatchSource]:
         if split == MONOLINGUAL:
-            return [self._monolingual(name, *pair) for name, pair in self._requested_directions.items()]
-        found = (self._pairs(name, split, *pair, training) for name, pair in self._requested_directions.items())
+            return [self._monolingual(name, *pair) for name, pair in self._requested.items()]
+        found = (self._pairs(name, split, *pair, training) for name, pair in self._requested.items())
         sources = [source for source in found if source is not None]
         if training and self.memory_length and not any(isinstance(source, DocumentPairs) for source in sources):
             raise UserError(
                 f"{self.cfg.data} has no pairs in documents. Prepare them with document ids, or drop --mem-len."
             )
-        if training and self.cfg.back_translations:
-            sources += self._back_translations()
+        if training and (path := self.cfg.back_translations):
+            tagged = [self._back_translations(name, *pair) for name, pair in self._requested.items()]
+            if not any(tagged):
+                raise UserError(f"{path} has no back-translations for these directions. See the recipe back_translate.")
+            sources += filter(None, tagged)
         return sources
 
     def _pairs(self, name: str, split: str, source: str, target: str, training: bool) -> BatchSource | None:
         if not (corpora := self.folder.parallel(split, source, target, with_slots=training)):
             return None
-        sides = (
-            Side(self.folder.language_index(source), self.store(corpora, split, source, "source")),
-            Side(self.folder.language_index(target), self.store(corpora, split, target, "target")),
-        )
+        sides = self.side(corpora, split, source, "source"), self.side(corpora, split, target, "target")
         if split == "train":  # the data folder keeps no raw text of it
             pairs = TranslationPairs(name, sides, self.most_tokens, training)
         else:
@@ -166,7 +138,7 @@ class XlmTranslationTask(GeneratingTask):
         if remembers:
             batches = DocumentPairs(pairs, self.folder.document_starts(corpora, split))
         elif training and self.state_store:
-            batches = StatePairs(pairs, self.state_store, self._pair_noise)
+            batches = StatePairs(pairs, self.state_store, pair_noise(self.cfg))
         batches.weight = self.cfg.pair_weight
         return batches
 
@@ -180,26 +152,30 @@ class XlmTranslationTask(GeneratingTask):
         return [corpus for corpus, own in zip(corpora, each, strict=True) if own.sum() >= _LEAST_ROWS_READ]
 
     def _monolingual(self, name: str, source: str, target: str) -> BatchSource:
-        text = self.store(self.folder.monolingual("train", source), "train", source, "source")
-        sides = Side(self.folder.language_index(source), text), Side(self.folder.language_index(target), None)
+        text = self.side(self.folder.monolingual("train", source), "train", source, "source")
+        sides = text, Side(self.folder.language_index(target), None)
         return TranslationPairs(name, sides, self.most_tokens, training=False)
 
-    def _back_translations(self) -> list[BatchSource]:
-        path = Path(self.cfg.back_translations)
-        found = [
-            tagged_pairs(path, self.folder, f"tagged-{name}", *pair, self.most_tokens)
-            for name, pair in self._requested_directions.items()
-        ]
-        if not any(found):
-            raise UserError(f"{path} has no back-translations for these directions. See the recipe back_translate.")
-        for pairs, (_, target) in zip(found, self._requested_directions.values(), strict=True):
-            if pairs is not None:
-                pairs.transforms += self.training_transforms
-                originals = self.folder.monolingual("train", target)
-                self.stage_log.note_corpora(BACK_TRANSLATED, originals, "train", [target])
-        if self.state_store:
-            return [StatePairs(pairs, self.state_store, self._pair_noise, is_tagged=True) for pairs in found if pairs]
-        return [pairs for pairs in found if pairs is not None]
+    def _back_translations(self, name: str, source: str, target: str) -> BatchSource | None:
+        """Pair the monolingual `target` text with its machine translations, if --back-translations has them."""
+        tokens = Path(self.cfg.back_translations, f"train.{source}-{target}.{source}.bin")
+        if not tokens.exists():
+            return None
+        folder, dictionary = self.folder, tokens.with_name(f"dict.{source}.txt")
+        if not dictionary.exists() or dictionary.read_bytes().split() != folder.file(DICTIONARY).read_bytes().split():
+            raise UserError(f"{dictionary} is not the vocabulary of {folder.path}. Back-translate that folder's text.")
+        corpora = folder.monolingual("train", target)
+        translations, originals = TokenStore([tokens]), self.text(corpora, "train", target, "target")
+        if len(translations) != len(originals):
+            raise UserError(
+                f"{tokens} has {len(translations):,} sentences, but {folder.path} has {len(originals):,} of "
+                f"monolingual {target}. Back-translate that folder's text."
+            )
+        sides = Side(folder.language_index(source), translations), Side(folder.language_index(target), originals)
+        pairs = TranslationPairs(f"tagged-{name}", sides, self.most_tokens, training=True)
+        pairs.transforms = (tag_as_back_translated, *self.training_transforms)
+        self.stage_log.note_corpora(BACK_TRANSLATED, corpora, "train", [target])
+        return StatePairs(pairs, self.state_store, pair_noise(self.cfg), is_tagged=True) if self.state_store else pairs
 
     # Validation.
 

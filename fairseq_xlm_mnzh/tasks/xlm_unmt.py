@@ -14,23 +14,20 @@ from fairseq.tasks import register_task
 from torch import Tensor
 
 from ..aligned.batches import StatePairs
-from ..aligned.noise import MeaningNoise, WordNoise, parse_noise_range
-from ..aligned.store import StateStore
-from ..compat.option_checks import flag
+from ..aligned.options import AlignedDenoisingOptions, check_options, denoising_noise
+from ..config_fields import option
 from ..data.batches import Batch, BatchSource, MixedSplit
 from ..data.noise import DenoisingNoise, SlotInsertion
-from ..data.pairs import PairTransform, Side, TranslationPairs
+from ..data.pairs import PairTransform, TranslationPairs
 from ..data.schedules import Schedule
 from ..data.words import WordGrouper
 from ..errors import UserError
-from ..models.config import option
 from ..modules.tensors import padded, shortened
 from ..scoring.collapse import is_copy, is_in_wrong_script
 from ..search.beams import SearchOptions
 from ..search.fast import FastSearch
 from ..storage import training_history
-from ..storage.prepared_folder import Corpus, PreparedFolder, View
-from ..storage.token_files import TokenStore
+from ..storage.prepared_folder import PreparedFolder
 from ..text.tokenising.subwords import EOS, FIRST_TEXT_ID
 from .switching import CodeSwitchingOptions, build_switchers
 from .validation.text_scores import ValidationScores
@@ -44,13 +41,12 @@ _USES = {  # how the model's card describes the files that each term reads
     BACK_TRANSLATION: {training_history.BACK_TRANSLATED_ONLINE},
     PARALLEL: {training_history.PAIRS, training_history.SLOT_EXAMPLES, training_history.BACK_TRANSLATED},
 }
-_SHARES_FOR_STATES = ("reorder", "word_repeat", "context_noise", "word_swap")
 _LENGTH_FACTOR, _LENGTH_MARGIN = 1.3, 5  # XLM limits a back-translation to 1.3 × its source's length + 5
 _CHANCE_BLEU = 2  # fluent sentences of the right kind reach about half of this, whatever they say
 
 
 @dataclass
-class XlmUnmtConfig(CodeSwitchingOptions, XlmTranslationConfig):
+class XlmUnmtConfig(AlignedDenoisingOptions, CodeSwitchingOptions, XlmTranslationConfig):
     """The options of xlm_unmt."""
 
     denoising_weight: str = option(
@@ -69,21 +65,6 @@ class XlmUnmtConfig(CodeSwitchingOptions, XlmTranslationConfig):
         0.05, "the share of monolingual sentences in which words become slots, the placeholders for glossary terms"
     )
     with_pair_text: bool = option(False, "also read each side of the training pairs as monolingual text")
-    state_noise: str = option(
-        "0.3:1",
-        "with --aligned-states, the norm of the noise that denoising adds to word states: a number, or LEAST:MOST",
-    )
-    reorder: float = option(
-        0.9, "with --aligned-states, the share of denoised sentences that take the other language's word order"
-    )
-    word_repeat: float = option(0.05, "with --aligned-states, the share of words that denoising repeats")
-    context_noise: float = option(
-        1.0,
-        "with --aligned-states, how far denoising may move a word's state towards its mean over all contexts, 0 to 1",
-    )
-    word_swap: float = option(
-        0.4, "with --aligned-states, the share of words that denoising moves towards a similar word"
-    )
 
 
 @register_task("xlm_unmt", dataclass=XlmUnmtConfig)
@@ -103,17 +84,15 @@ class XlmUnmtTask(XlmTranslationTask):
             raise UserError("Translation needs two languages. Prepare the data with both, and check --langs.")
         if cfg.word_shuffle < 0 or not all(0 <= x <= 1 for x in (cfg.word_drop, cfg.word_mask, cfg.slot_chance)):
             raise UserError("--word-shuffle must be 0 or more, and --word-drop, --word-mask and --slot-chance 0 to 1.")
-        self.refuse_without_states(XlmUnmtConfig, ["state_noise", *_SHARES_FOR_STATES])
-        for name in _SHARES_FOR_STATES:
-            if not 0 <= getattr(cfg, name) <= 1:
-                raise UserError(f"{flag(name)} must lie between 0 and 1.")
+        check_options(cfg, AlignedDenoisingOptions)
         self._has_pairs = bool(self.directions)
-        self.directions = [list(pair) for pair in self._requested_directions.values()]
+        self.directions = [list(pair) for pair in self._requested.values()]
         # An aligned encoder needs no back-translation, and then has no use for the round trips that validate it.
         self._only_denoises = bool(cfg.aligned_states) and not self._schedules[BACK_TRANSLATION].is_used
-        self._round_trip_groups = {f"back-{other}-{own}": (own, other) for own, other in self.directions}
-        self._round_trips = ValidationScores(
-            {name: own for name, (own, _) in self._round_trip_groups.items()}, {"round_trip": "chrf"}
+        # Each round trip has the language of its text, and the language that it passes through.
+        self._trips = {f"back-{other}-{own}": (own, other) for own, other in self.directions}
+        self._trip_scores = ValidationScores(
+            {name: own for name, (own, _) in self._trips.items()}, {"round_trip": "chrf"}
         )
         self._length_factors: dict[tuple[int, int], float] = {}
         self.stage_log.unread_uses.update(*_USES.values())
@@ -136,17 +115,11 @@ class XlmUnmtTask(XlmTranslationTask):
 
     # Data.
 
-    def _corpora(self, split: str, language: str) -> list[Corpus]:
-        return self.folder.monolingual(split, language, self.cfg.with_pair_text and split == "train")
-
-    def _text(self, split: str, language: str, view: View = "source") -> TokenStore:
-        return self.store(self._corpora(split, language), split, language, view)
-
     def _autoencoding_pairs(self, name: str, split: str, language: str, training: bool) -> TranslationPairs:
         """Pair each monolingual sentence with itself. Noise or back-translation later replaces the source."""
-        index = self.folder.language_index(language)
-        source, target = (Side(index, self._text(split, language, view)) for view in ("source", "target"))
-        return TranslationPairs(name, (source, target), self.most_tokens, training)
+        corpora = self.monolingual(split, language)
+        sides = self.side(corpora, split, language, "source"), self.side(corpora, split, language, "target")
+        return TranslationPairs(name, sides, self.most_tokens, training)
 
     def sources(self, split: str, training: bool) -> Sequence[BatchSource]:
         if training or self.cfg.source_lang:  # only translating takes -s
@@ -154,22 +127,17 @@ class XlmUnmtTask(XlmTranslationTask):
         sources = [] if self.cfg.no_eval_bleu else list(super().sources(split, training))
         if sources and self._only_denoises:
             return sources
-        having = {
-            name: own for name, (own, _) in self._round_trip_groups.items() if self.folder.monolingual(split, own)
-        }
+        having = {name: own for name, (own, _) in self._trips.items() if self.folder.monolingual(split, own)}
         return sources + [self._autoencoding_pairs(name, split, own, training) for name, own in having.items()]
 
     def training_split(self, split: str) -> MixedSplit:
         """Return a split that gives each update one batch for every term of the loss that is ever used."""
         cfg, grouper = self.cfg, WordGrouper(self.folder.pipeline.subwords.pieces)
-        switchers = build_switchers(
-            cfg, self.folder, self.languages, lambda code: self._text(split, code), self.stage_log
-        )
-        for use, language in itertools.product(
-            (training_history.DENOISED, training_history.BACK_TRANSLATED_ONLINE), self.languages
-        ):
-            self.stage_log.note_corpora(use, self._corpora(split, language), split, [language])
-        back = [self._autoencoding_pairs(name, split, own, True) for name, (own, _) in self._round_trip_groups.items()]
+        switchers = build_switchers(self, split)
+        for use in (training_history.DENOISED, training_history.BACK_TRANSLATED_ONLINE):
+            for language in self.languages:
+                self.stage_log.note_corpora(use, self.monolingual(split, language), split, [language])
+        back = [self._autoencoding_pairs(name, split, own, True) for name, (own, _) in self._trips.items()]
         noisy = [self._autoencoding_pairs(f"noisy-{language}", split, language, True) for language in self.languages]
         for source in back + noisy:
             source.transforms = (SlotInsertion(grouper, cfg.slot_chance),)
@@ -181,7 +149,13 @@ class XlmUnmtTask(XlmTranslationTask):
 
         terms: dict[str, Sequence[BatchSource]] = {BACK_TRANSLATION: back, DENOISING: noisy}
         if self.state_store:
-            terms[DENOISING] = self._noisy_states(noisy, self.state_store)
+            # An aligned encoder needs to denoise only the languages that are to be written.
+            written, noises = {target for _, target in self.directions}, denoising_noise(cfg, self.state_store)
+            terms[DENOISING] = [
+                StatePairs(text, self.state_store, *noises, term_chance=cfg.slot_chance)
+                for language, text in zip(self.languages, noisy, strict=True)
+                if language in written
+            ]
         if self._schedules[PARALLEL].is_used:
             if not self._has_pairs:
                 raise UserError(
@@ -192,18 +166,6 @@ class XlmUnmtTask(XlmTranslationTask):
         if not used:
             raise UserError("Every weight is zero. Raise --back-translation-weight.")
         return MixedSplit(used)
-
-    def _noisy_states(self, texts: Sequence[TranslationPairs], store: StateStore) -> list[BatchSource]:
-        """Return what an aligned encoder denoises, which is the text of the languages that are to be written."""
-        cfg = self.cfg
-        blur = parse_noise_range(str(cfg.state_noise), "--state-noise")
-        noise = WordNoise(blur, cfg.reorder, cfg.word_shuffle, cfg.word_drop, cfg.word_mask, cfg.word_repeat)
-        meaning_noise = MeaningNoise(store.table(), cfg.context_noise, cfg.word_swap)
-        return [
-            StatePairs(text, store, noise, meaning_noise, cfg.slot_chance)
-            for language, text in zip(self.languages, texts, strict=True)
-            if any(language == target for _, target in self.directions)
-        ]
 
     # Steps.
 
@@ -230,7 +192,7 @@ class XlmUnmtTask(XlmTranslationTask):
         self, batch: Batch, model: Any, transforms: Sequence[PairTransform] = (), update: int = 0
     ) -> Batch:
         """Return the batch with each source replaced by its translation under the current weights."""
-        given, (_, other) = batch["net_input"], self._round_trip_groups[batch["group"]]
+        given, (_, other) = batch["net_input"], self._trips[batch["group"]]
         languages = given["src_language"], self.folder.language_index(other)
         factor = _LENGTH_FACTOR * self._length_factors.get(languages, 1)
         options = SearchOptions(beam=1, max_len_a=factor, max_len_b=_LENGTH_MARGIN)
@@ -253,10 +215,10 @@ class XlmUnmtTask(XlmTranslationTask):
 
     def valid_step(self, sample: Batch, model: Any, criterion: Any) -> tuple[Tensor, int, dict[str, Any]]:
         """Validate pairs as xlm_translation does, and monolingual text by translating it there and back."""
-        if (name := sample["group"]) not in self._round_trip_groups:
+        if (name := sample["group"]) not in self._trips:
             loss, size, output = super().valid_step(sample, model, criterion)
-            return loss, size, self._round_trips.blank() | output
-        (own, other), pipeline = self._round_trip_groups[name], self.folder.pipeline
+            return loss, size, self._trip_scores.blank() | output
+        (own, other), pipeline = self._trips[name], self.folder.pipeline
         back = self._back_translated(sample, model.eval())
         loss, size, output = self.valid_loss(back, model, criterion)
         given = back["net_input"]
@@ -274,7 +236,7 @@ class XlmUnmtTask(XlmTranslationTask):
             )
             returned.append("" if is_untranslated else pipeline.decode(best.tokens))
         output |= self.signals.logging_output(f"{own}-{other}", originals, there)
-        return loss, size, self.scores.blank() | self._round_trips.logging_output(name, returned, originals) | output
+        return loss, size, self.scores.blank() | self._trip_scores.logging_output(name, returned, originals) | output
 
     def post_validate(self, model: Any, metrics: Mapping[str, Any], meters: Any) -> None:
         super().post_validate(model, metrics, meters)
@@ -285,8 +247,8 @@ class XlmUnmtTask(XlmTranslationTask):
             )
 
     def logged_metrics(self, groups: Sequence[str]) -> list[str]:
-        trips = [name for name in groups if name in self._round_trip_groups]
-        pairs = [name for name in groups if name not in self._round_trip_groups]
+        trips = [name for name in groups if name in self._trips]
+        pairs = [name for name in groups if name not in self._trips]
         metrics = [
             "loss",
             "ppl",
@@ -298,7 +260,7 @@ class XlmUnmtTask(XlmTranslationTask):
         return list(dict.fromkeys(metrics))
 
     def log_validation(self, groups: Sequence[str]) -> None:
-        trips = [name for name in groups if name in self._round_trip_groups]
-        self.scores.log([name for name in groups if name not in self._round_trip_groups])
-        self._round_trips.log(trips)
-        self.signals.log(list(dict.fromkeys("-".join(self._round_trip_groups.get(name, [name])) for name in groups)))
+        trips = [name for name in groups if name in self._trips]
+        self.scores.log([name for name in groups if name not in self._trips])
+        self._trip_scores.log(trips)
+        self.signals.log(list(dict.fromkeys("-".join(self._trips.get(name, [name])) for name in groups)))

@@ -34,7 +34,7 @@ class BlockedAttention(torch.autograd.Function):
     """Relative attention with a hand-written backward pass, a block of queries at a time.
 
     `content` and `position` are q + u and q + v. They and the result are [H, T, B, D / H], and the keys and values are
-    [H, B, S, D / H]. `table` holds the position keys. A name that starts with `of_` is the gradient of what follows.
+    [H, B, S, D / H]. `table` holds the position keys.
     """
 
     @staticmethod
@@ -63,24 +63,26 @@ class BlockedAttention(torch.autograd.Function):
         return mixed
 
     @staticmethod
-    def backward(context: Any, of_mixed: Tensor) -> tuple[Tensor | None, ...]:
+    def backward(context: Any, grad_mixed: Tensor) -> tuple[Tensor | None, ...]:
         content, position, keys, values, table, *all_weights = context.saved_tensors
         scale = content.size(3) ** -0.5
-        of_content, of_position = torch.empty_like(content), torch.empty_like(position)
-        of_keys, of_values, of_table = map(torch.zeros_like, (keys, values, table))
-        of_distances = content.new_empty(0)
+        grad_content, grad_position = torch.empty_like(content), torch.empty_like(position)
+        grad_keys, grad_values, grad_table = map(torch.zeros_like, (keys, values, table))
+        grad_distances = content.new_empty(0)
         for (head, queries, seen, columns), weights in zip(context.blocks, all_weights, strict=True):
-            of_block, its_table = of_mixed[head, queries].transpose(0, 1), table[head, :, columns]
-            of_values[head, :, :seen].baddbmm_(weights.mT, of_block)
-            of_weights = torch.bmm(of_block, values[head, :, :seen].mT)
-            of_scores = torch.ops.aten._softmax_backward_data(of_weights, weights, 2, weights.dtype)
-            torch.mul(torch.bmm(of_scores, keys[head, :, :seen]).transpose(0, 1), scale, out=of_content[head, queries])
-            of_keys[head, :, :seen].baddbmm_(of_scores.mT, content[head, queries].transpose(0, 1), alpha=scale)
+            grad_block, its_table = grad_mixed[head, queries].transpose(0, 1), table[head, :, columns]
+            grad_values[head, :, :seen].baddbmm_(weights.mT, grad_block)
+            grad_weights = torch.bmm(grad_block, values[head, :, :seen].mT)
+            grad_scores = torch.ops.aten._softmax_backward_data(grad_weights, weights, 2, weights.dtype)
+            torch.mul(
+                torch.bmm(grad_scores, keys[head, :, :seen]).transpose(0, 1), scale, out=grad_content[head, queries]
+            )
+            grad_keys[head, :, :seen].baddbmm_(grad_scores.mT, content[head, queries].transpose(0, 1), alpha=scale)
 
             shape = (weights.size(1), len(weights), its_table.size(1))
-            if of_distances.shape != shape:  # blocks of one shape fill the same places, and leave the rest zero
-                of_distances = weights.new_zeros(shape)
-            _by_key(of_distances, seen).copy_(of_scores)
-            torch.mm(of_distances.flatten(0, 1), its_table.T, out=of_position[head, queries].flatten(0, 1))
-            of_table[head, :, columns].addmm_(position[head, queries].flatten(0, 1).T, of_distances.flatten(0, 1))
-        return of_content, of_position, of_keys, of_values, of_table, None, None
+            if grad_distances.shape != shape:  # blocks of one shape fill the same places, and leave the rest zero
+                grad_distances = weights.new_zeros(shape)
+            _by_key(grad_distances, seen).copy_(grad_scores)
+            torch.mm(grad_distances.flatten(0, 1), its_table.T, out=grad_position[head, queries].flatten(0, 1))
+            grad_table[head, :, columns].addmm_(position[head, queries].flatten(0, 1).T, grad_distances.flatten(0, 1))
+        return grad_content, grad_position, grad_keys, grad_values, grad_table, None, None

@@ -17,8 +17,7 @@ TABLES = "tables"  # the group of token tables, which may have a rate of their o
 ROW_MULTIPLE = 32  # oneDNN compiles a kernel for each new number of rows, which takes as long as running it
 _FEWEST_ONEDNN_ROWS = 16  # with fewer, calling it costs more than it saves
 _LARGE_WEIGHT = 130_000  # numbers; from here, a weight in oneDNN's layout pays with any number of rows
-
-_LEVELS = 1 << 16
+_LEVELS = 1 << 16  # of the random number that dropout draws for each element
 
 
 @functools.cache
@@ -51,14 +50,14 @@ def multiply(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     return _with_onednn(x, weight, bias) if _suits_onednn(x) else functional.linear(x, weight, bias)
 
 
-def weight_gradient(of_outputs: Tensor, x: Tensor) -> Tensor:
-    """Return of_outputs.T @ x, which is the gradient of a linear layer's weight. It may lie transposed in memory."""
+def weight_gradient(grad_outputs: Tensor, x: Tensor) -> Tensor:
+    """Return grad_outputs.T @ x, which is the gradient of a linear layer's weight. It may lie transposed in memory."""
     if not _suits_onednn(x):
-        return of_outputs.T @ x
+        return grad_outputs.T @ x
     # oneDNN copies its first argument into row order, so that is to be the narrower of the two.
-    if of_outputs.size(1) <= x.size(1):
-        return _with_onednn(of_outputs.T, x.T, None)
-    return _with_onednn(x.T, of_outputs.T, None).T
+    if grad_outputs.size(1) <= x.size(1):
+        return _with_onednn(grad_outputs.T, x.T, None)
+    return _with_onednn(x.T, grad_outputs.T, None).T
 
 
 class Linear(nn.Linear):
@@ -103,8 +102,8 @@ class _ProductInFp32(torch.autograd.Function):
     def backward(context: Any, gradient: Tensor) -> tuple[Tensor | None, Tensor, Tensor]:
         x, weight = context.saved_tensors
         gradient = gradient.contiguous()
-        of_x = multiply(gradient, weight.T) if context.needs_input_grad[0] else None
-        return of_x, weight_gradient(gradient, x), gradient.sum(dim=0)
+        grad_x = multiply(gradient, weight.T) if context.needs_input_grad[0] else None
+        return grad_x, weight_gradient(gradient, x), gradient.sum(dim=0)
 
 
 class _ProductInBf16(torch.autograd.Function):
@@ -119,8 +118,8 @@ class _ProductInBf16(torch.autograd.Function):
     @staticmethod
     def backward(context: Any, gradient: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         rows, weight = context.saved_tensors
-        of_rows = _rounded_up_in_bf16(gradient)
-        return (of_rows @ weight)[: len(gradient)], of_rows.T @ rows, gradient.sum(dim=0)
+        grad_rows = _rounded_up_in_bf16(gradient)
+        return (grad_rows @ weight)[: len(gradient)], grad_rows.T @ rows, gradient.sum(dim=0)
 
 
 def _rounded_up_in_bf16(x: Tensor) -> Tensor:

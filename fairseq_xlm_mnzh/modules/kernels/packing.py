@@ -26,11 +26,11 @@ class Packing:
         if kept is None or self.is_whole:
             return
         kept = kept.flatten()
-        self._places, self._holes = kept.nonzero()[:, 0], (~kept).nonzero()[:, 0]
+        self._indices, self._holes = kept.nonzero()[:, 0], (~kept).nonzero()[:, 0]
         self._rows = (kept.cumsum(0) - 1).clamp_(min=0)
-        self._count = len(self._places)
+        self._count = len(self._indices)
         if not exact and cpu_prefers_onednn() and self._count > ROW_MULTIPLE:
-            self._places = functional.pad(self._places, (0, -self._count % ROW_MULTIPLE))
+            self._indices = functional.pad(self._indices, (0, -self._count % ROW_MULTIPLE))
 
     def pack(self, x: Tensor) -> Tensor:
         """Return the rows of a batch's real tokens, in order."""
@@ -38,13 +38,13 @@ class Packing:
         return x if self.is_whole else _Moving.apply(x, self._gathered, self._spread)
 
     def unpack(self, x: Tensor) -> Tensor:
-        """Put rows back in their places in the batch. Where padding was left out, it gets zeros."""
+        """Put rows back where they were in the batch. Where padding was left out, it gets zeros."""
         if not self.is_whole:
             x = _Moving.apply(x, self._spread, self._gathered)
         return x.unflatten(0, self.shape)
 
     def _gathered(self, x: Tensor) -> Tensor:
-        rows = x.index_select(0, self._places)
+        rows = x.index_select(0, self._indices)
         if len(rows) > self._count:
             rows[self._count :] = 0
         return rows
@@ -55,8 +55,8 @@ class Packing:
 
 def chosen_rows(rows: Tensor, mask: Tensor) -> Tensor:
     """Return the `rows` at which the `mask` is true. If the mask is on the host, a GPU is not waited for."""
-    places = mask.nonzero()[:, 0]
-    return rows if len(places) == len(rows) else rows.index_select(0, to_device(places, rows.device))
+    indices = mask.nonzero()[:, 0]
+    return rows if len(indices) == len(rows) else rows.index_select(0, to_device(indices, rows.device))
 
 
 class _Moving(torch.autograd.Function):
