@@ -13,7 +13,6 @@ import zipfile
 from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
 from pathlib import Path
 from select import select
 
@@ -35,7 +34,6 @@ def upload(name: str, content: bytes, route: str = "/translate_file?target=zh") 
     return route, head.encode() + content + b"\r\n--b--\r\n"
 
 
-@cache
 def docx_with(body: str, padding: int = 0) -> bytes:
     """Return a docx with some XML in its body, and a part of `padding` bytes that does not pack, as a picture."""
     empty, packed = io.BytesIO(), io.BytesIO()
@@ -57,7 +55,6 @@ def paragraphs(count: int, text: Callable[[], str]) -> str:
     return "".join(f"<w:p><w:r><w:t>{text()}</w:t></w:r></w:p>" for _ in range(count))
 
 
-@cache
 def largest_docx(padding: int) -> bytes:
     return docx_with(paragraphs(LIMITS.max_passages, lambda: words(100)), padding)
 
@@ -116,10 +113,11 @@ class Watcher(threading.Thread):
 def load(address: str, server: psutil.Process, case: Callable[[], Request], seconds: float) -> str:
     watcher, clients = Watcher(address, server), []
     at_start = watcher.total(lambda process: process.memory_info().rss)
-    case()  # Making a file would hold up the watcher.
+    first = case()
+    # Texts differ, so that no cache helps with them. A file is slow to make.
+    requests = [first if "file" in first[0] else case() for _ in range(CLIENTS)]
     watcher.start()
-    for _ in range(CLIENTS):
-        route, body = case()
+    for route, body in requests:
         headers = {"Content-Type": "multipart/form-data; boundary=b" if "file" in route else "application/json"}
         clients.append(http.client.HTTPConnection(address.removeprefix("http://")))
         clients[-1].request("POST", route, body, headers)

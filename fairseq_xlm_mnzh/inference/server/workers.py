@@ -50,10 +50,10 @@ class Workers:
                     if isinstance(answer, Passages):
                         answer = await worker.ask(await translate(*answer))
                 except BaseException:
-                    worker.kill()
+                    await worker.kill()
                     raise
             if worker.growth() > _MOST_KEPT_BYTES:
-                worker.kill()
+                await worker.kill()
             else:
                 self._idle.append(worker)
         if isinstance(answer, Refusal):
@@ -91,9 +91,9 @@ class _Worker:
     def growth(self) -> int:
         return psutil.Process(self.process.pid).memory_info().rss - (self._size_at_start or 0)
 
-    def kill(self) -> None:
+    async def kill(self) -> None:
         self.process.kill()
-        self.process.join()
+        await asyncio.to_thread(self.process.join)  # The system takes a while to free its memory.
 
 
 def _exchange(connection: Connection, message: object) -> Any:
