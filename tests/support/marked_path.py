@@ -14,7 +14,9 @@ RAW_NUMBER, MARKED_NUMBER, CLOSING_MARK = "２５", "77", "☆"
 
 def mark(set_attribute):
     apply, apply_reverse = Normalising.apply, Normalising.apply_reverse
-    set_attribute(Normalising, "apply", lambda self, text: apply(self, text.replace(RAW_NUMBER, MARKED_NUMBER)))
+    set_attribute(
+        Normalising, "apply", lambda self, text, *rest: apply(self, text.replace(RAW_NUMBER, MARKED_NUMBER), *rest)
+    )
     set_attribute(Normalising, "apply_reverse", lambda self, text: apply_reverse(self, text) + CLOSING_MARK)
 
 
