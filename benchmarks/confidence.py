@@ -11,9 +11,8 @@ from scipy.stats import spearmanr
 
 from fairseq_xlm_mnzh import Translator
 from fairseq_xlm_mnzh.inference.confidence import ONE_WAY_DEFAULT, TWO_WAY_DEFAULT
-from fairseq_xlm_mnzh.inference.translator import translations_with_signs
 from fairseq_xlm_mnzh.scoring.scorer import Scorer
-from fairseq_xlm_mnzh.training.export.calibration import fitted, nearness
+from fairseq_xlm_mnzh.training.export.calibration import fitted, nearness, translate_with_features
 from measuring import read_pairs
 
 DIRECTIONS = (("mn", "zh"), ("zh", "mn"))
@@ -64,16 +63,16 @@ def cost(translator: Translator, path: Path, rounds: int) -> None:
 
 
 def fit(translator: Translator, paths: list[Path]) -> None:
-    signs, near = [], []
+    features, near = [], []
     for pairs in map(read_pairs, paths):
         for source, target in DIRECTIONS:
-            found = translations_with_signs(translator, pairs[source], source, target)
+            found = translate_with_features(translator, pairs[source], source, target)
             for (text, own), reference in zip(found, pairs[target], strict=True):
                 if own is not None:
-                    signs.append(own)
+                    features.append(own)
                     near.append(nearness([text], [reference], target)[0])
-    print("two-way:", fitted(signs, np.array(near), TWO_WAY_DEFAULT))
-    print("one-way:", fitted([own._replace(unexplained=0) for own in signs], np.array(near), ONE_WAY_DEFAULT))
+    print("two-way:", fitted(features, np.array(near), TWO_WAY_DEFAULT))
+    print("one-way:", fitted([own._replace(unexplained=0) for own in features], np.array(near), ONE_WAY_DEFAULT))
 
 
 def main() -> None:

@@ -15,7 +15,7 @@ import torch
 import stock
 from fairseq_xlm_mnzh.corpus.workers import usable_cores
 from fairseq_xlm_mnzh.scoring.scorer import Scorer
-from fairseq_xlm_mnzh.search.beams import MAX_LEN_A, MAX_LEN_B
+from fairseq_xlm_mnzh.search.step_processors import MAX_LEN_A, MAX_LEN_B
 from fairseq_xlm_mnzh.storage.prepared_folder import PreparedFolder
 from measuring import PLUGIN, Command, output_of
 

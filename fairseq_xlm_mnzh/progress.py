@@ -18,7 +18,7 @@ def shown(items: Iterable[Item], label: str, total: int | None = None, unit: str
     return tqdm(items, label, total, unit=f" {unit}", **_timing())
 
 
-def counter(label: str, total: int, done: int, unit: str) -> tqdm:
+def counter(label: str, total: int | None, done: int, unit: str) -> tqdm:
     """Return a bar like that of `shown`, for work that goes on from `done`. Its `update` counts more items."""
     return tqdm(desc=label, total=total, initial=done, unit=f" {unit}", **_timing())
 

@@ -25,7 +25,7 @@ def run(args: argparse.Namespace) -> None:
     """Write the text or the document converted, and then the counts on standard error."""
     from ..conversion.converter import Converter, check_target
     from ..inference.documents import convert_document
-    from ..inference.streaming import convert_file, write_document
+    from .streaming import convert_file, write_document
 
     check_target(args.to)
     if args.suffixes and scripts_of(args.to) != (TRADITIONAL,):

@@ -56,7 +56,7 @@ def run(args: argparse.Namespace) -> None:
 
     from ..allocator import keep_freed_memory
     from ..formats.sources import ReadingOptions, parallel_source
-    from ..inference.devices import usable_device
+    from ..modules.tensors import usable_device
     from ..pairing.choosing import NO_MODEL, is_encoder, open_embedder
     from ..pairing.finding import LEAST_ALIGNED, LEAST_MINED, aligned_pairs, mined_pairs
     from ..pairing.reading import SentenceReader

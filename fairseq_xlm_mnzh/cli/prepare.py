@@ -136,7 +136,7 @@ def _pair_filter(args: argparse.Namespace, languages: list[str]) -> "PairFilter 
         return None
 
     from ..corpus.pair_filter import PairFilter, sides_to_score
-    from ..inference.devices import usable_device
+    from ..modules.tensors import usable_device
     from ..pairing.choosing import open_embedder
     from ..pairing.filtering import row_scores
 

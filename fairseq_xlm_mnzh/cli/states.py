@@ -56,7 +56,7 @@ def run(args: argparse.Namespace) -> None:
     from ..aligned.encoder_files import describe_encoder
     from ..aligned.filling import StatesOptions, fill_store, space_of_model
     from ..allocator import keep_freed_memory
-    from ..inference.devices import usable_device
+    from ..modules.tensors import usable_device
     from ..storage.prepared_folder import PreparedFolder
 
     if not (0 < args.pair_share <= 1 and 0 < args.mono_share <= 1):

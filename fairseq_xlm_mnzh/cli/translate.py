@@ -27,8 +27,8 @@ def run(args: argparse.Namespace) -> None:
         raise UserError(f"A {kind} file is translated into one, which has no place for --json or --nbest. {remedy}.")
 
     from ..inference.documents import DocumentJob
-    from ..inference.streaming import Layout, translate_file, write_document
     from ..search.beams import check_length_penalty
+    from .streaming import Layout, translate_file, write_document
 
     if args.lenpen is not None:
         check_length_penalty(args.lenpen, "--lenpen")
@@ -45,7 +45,7 @@ def run(args: argparse.Namespace) -> None:
             kind,
             args.encoding,
             lambda document, name: translator.translate_job(
-                DocumentJob(document, name, translator.routes, *direction), **search
+                DocumentJob(document, name, translator.router, *direction), **search
             ),
             inputs,
         )

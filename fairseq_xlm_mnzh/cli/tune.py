@@ -11,8 +11,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from ..inference.devices import usable_device
     from ..inference.loading import load_checkpoint, locate_checkpoint
+    from ..modules.tensors import usable_device
     from ..storage.checkpoints import replace_record
     from ..storage.outputs import owning
     from ..storage.prepared_folder import PreparedFolder

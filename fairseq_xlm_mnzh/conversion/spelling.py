@@ -9,11 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..inference.engine import allowed_by_language
-from ..inference.loading import load_folder
-from ..modules.tensors import padded
+from ..modules.encoder_decoder import EncoderDecoder
+from ..modules.tensors import batches_by_length, padded
+from ..search.allowed_subwords import allowed_by_language
 from ..search.beams import SearchOptions
 from ..search.fast import FastSearch
+from ..storage.model_folder import WEIGHTS, read_model_folder
+from ..storage.shape import DropoutRates
 from ..text.conversion.letters import joined, spaced
 from ..text.tokenising.subwords import BYTE_PIECES, EOS, FIRST_TEXT_ID
 
@@ -35,9 +37,11 @@ class Speller:
     """The model in a folder, with a memory of the words that it has spelled."""
 
     def __init__(self, folder: Path, writes_suffixes: bool = True) -> None:
-        model = load_folder(folder)
+        model = read_model_folder(folder)
+        network = EncoderDecoder.build(model.manifest.record, DropoutRates())
+        network.load_weights(model.weights, str(folder / WEIGHTS))
         self._pipeline, self._source = model.text.pipeline, model.text.languages[0]
-        self._search = FastSearch([model.stacks])
+        self._search = FastSearch([network])
         self._allowed = allowed_by_language(model.text)[1]
         self._allowed[FIRST_TEXT_ID : FIRST_TEXT_ID + len(BYTE_PIECES)] = False  # so that it writes letters alone
         if not writes_suffixes:
@@ -51,9 +55,8 @@ class Speller:
         with self._lock:
             if len(self._known) > _MOST_REMEMBERED:
                 self._known.clear()
-            new = sorted((word for word in wanted if word not in self._known), key=len)
-            for first in range(0, len(new), _BATCH_WORDS):
-                batch = new[first : first + _BATCH_WORDS]
+            new = {word: len(word) for word in wanted if word not in self._known}
+            for batch in batches_by_length(new, lambda length: _BATCH_WORDS):
                 self._known.update(zip(batch, self._spelled(batch), strict=True))
             return {word: self._known[word] for word in wanted}
 

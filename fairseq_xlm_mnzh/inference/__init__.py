@@ -1,1 +1,1 @@
-"""Putting a trained model to work without fairseq: the path of a sentence, `Translator`, export and the server."""
+"""Translates raw text with a trained model, without fairseq. Start with pipeline.py."""

@@ -1,4 +1,4 @@
-"""Translating or converting a document: handing over its passages as lines, and reporting on the result."""
+"""Hands a document's passages to a translator or a converter as lines, and reports on the result."""
 
 import itertools
 from collections import Counter
@@ -15,15 +15,12 @@ from ..formats.documents.document import Document, Passage, Reason, Skipped, Tar
 from ..formats.documents.nodes import plain_text
 from ..formats.documents.tagging import Tagged
 from ..progress import shown
-from ..text.direction import is_name
 from ..text.languages import is_chinese, is_mongolian, subtags
-from ..text.protecting.literals import LITERAL
-from ..text.scripts import CYRILLIC, HAN, LATIN, TRADITIONAL, has_script, main_script, scripts_of, weighted_length
-from .buffers import groups
+from ..text.scripts import CYRILLIC, HAN, TRADITIONAL, has_script, main_script, scripts_of, weighted_length
 from .confidence import Cause
-from .languages import ModelLanguages
-from .lines import CONVERSIONS, Translation
-from .options import BUFFER_LINES
+from .languages import ModelLanguages, prose_script
+from .pipeline import buffers
+from .results import CONVERSIONS, Translation
 
 _MENKSOFT_FONT = "Menk Qagan Tig"
 _TAGS_IN_A_WORD = regex.compile(r"(?<=[\p{Cyrillic}\p{Mongolian}])((?:</?g[0-9]++>)++)([\p{Cyrillic}\p{Mongolian}]++)")
@@ -102,7 +99,7 @@ class DocumentJob:
                     self.lines.append("")
                 self._places[len(self.lines)], is_new = (passage, own), False
                 self.lines.append(own.line)
-            elif language is None and _needs_no_translation(own.line):
+            elif language is None and prose_script(own.line) is None:
                 passage.translation = passage.content
             else:
                 document.skip(passage.place, Reason.OTHER_LANGUAGE, plain_text(passage.content))
@@ -140,7 +137,7 @@ def convert_document(
     tagged = _tagged(document, name)
     lines = [_with_whole_words(own.line) for _, own in tagged]
     target = _target(document, name, code, is_traditional, vertical, source, lines)
-    in_groups = groups(shown(lines, "converting", len(lines), "passages"), BUFFER_LINES, len)
+    in_groups = buffers(shown(lines, "converting", len(lines), "passages"))
     converted = itertools.chain.from_iterable(converter.convert(group, to) for group in in_groups)
     changed = 0
     for (passage, own), line, text in zip(tagged, lines, converted, strict=True):
@@ -182,11 +179,6 @@ def description(reason: Reason, source: str) -> str:
     """Return the words under which a report counts the texts that were left alone for a reason."""
     texts = f"passages that are not in {source}" if reason is Reason.OTHER_LANGUAGE else reason.value
     return f"{texts}, left as they are"
-
-
-def _needs_no_translation(line: str) -> bool:
-    prose = LITERAL.sub(" ", line)
-    return main_script(prose) is None or (main_script(prose) == LATIN and is_name(prose))
 
 
 def _declared(document: Document, model: ModelLanguages) -> str | None:

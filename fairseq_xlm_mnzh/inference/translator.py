@@ -1,42 +1,62 @@
 """The public `Translator`, which takes raw text and returns raw text."""
 
-import itertools
-import statistics
 from collections.abc import Iterable, Iterator, Sequence
+from numbers import Integral
 from pathlib import Path
-from typing import TYPE_CHECKING, overload
+from typing import TYPE_CHECKING, TypedDict, overload
 
 from ..errors import UserError
 from ..formats.documents.choosing import check_output_name, format_of, open_document
 from ..formats.memories import MemoryFiles
+from ..modules.tensors import usable_device
 from ..progress import shown
-from ..search.beams import Hypothesis, SearchOptions
-from ..search.fast import FastSearch
+from ..search.beams import check_length_penalty
 from ..storage.locations import GENERAL_NAME, SHIPPED_NAME
 from ..storage.outputs import output_file
-from . import path as sentence_path
-from .buffers import buffers
-from .confidence import Judge, Judgement, unjudged
-from .devices import usable_device
+from .backend import BEAM, DocumentMemory, FastBackend, SearchSettings
+from .confidence import ConfidenceEstimator
+from .directions import Router
 from .documents import DocumentJob, DocumentReport
-from .engine import Engine, allowed_by_language
-from .lines import Line, Translation, joined_lines
 from .loading import Model, ModelNames, check_ensemble, load_models
-from .options import BEAM, BUFFER_LINES, MOST_BEAM, CommonOptions, TranslationOptions, completed
-from .pair_scores import PairScore, score_pairs
-from .path import DocumentMemory, Output, Sentence
-from .routes import Routes
-from .scripts import as_asked
-from .searches import BeamSearch
-from .signs import Signs
+from .pipeline import BUFFER_LINES, Pipeline, buffers
+from .results import PairScore, Translation, join_texts, split_texts
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
-__all__ = ["BEAM", "BUFFER_LINES", "MOST_BEAM", "Translator"]
-
+MOST_BEAM = 100
 _DOCUMENT_BUFFER = 200  # passages, so that progress moves often
 _ADVICE_OF_SHIPPED = f"--model {GENERAL_NAME} knows more kinds of text."
+
+
+class CommonOptions(TypedDict, total=False):
+    """The options of `TranslationOptions` but `nbest`, which `translate_in_detail` also takes by position."""
+
+    beam: int
+    length_penalty: float | None
+    memory: bool
+    buffer: int
+    confidence: bool
+
+
+class TranslationOptions(CommonOptions, total=False):
+    """The keyword arguments of `Translator`'s three ways to translate.
+
+    Attributes:
+        beam: The width of the search, from 1 to 100.
+        nbest: The number of candidates to return, from 1 to the beam.
+        length_penalty: A score is the log-probability over the length to this power. None stands for the model's own.
+        memory: Whether a model with document memory uses it.
+        buffer: The number of lines that are read ahead, and batched by length.
+        confidence: Whether to estimate each translation's confidence, and warn of a low one.
+    """
+
+    nbest: int
+
+
+_DEFAULTS = TranslationOptions(
+    beam=BEAM, nbest=1, length_penalty=None, memory=True, buffer=BUFFER_LINES, confidence=True
+)
 
 
 class Translator:
@@ -64,20 +84,12 @@ class Translator:
         self.model = models[0]  # an ensemble has the text settings and the length penalties of its first
         self.languages = self.model.record.languages
 
-        self._device = usable_device(device)
-        networks = [member.stacks for member in models]
-        for network in networks:
-            network.move_to(self._device)
-        memory_length = min(member.record.memory_length for member in models)
-        self._engine = Engine(networks, self.model.text, allowed_by_language(self.model.text), memory_length)
-        self._search = FastSearch(networks, int8)
-
-        most_subwords = self._engine.most_tokens // 2  # so that the translation fits as well
-        self.routes = Routes(models, most_subwords, glossary, suffixes, tm)  # for documents and the server; not public
-        self.directions = self.routes.directions
+        self._backend = FastBackend(models, usable_device(device), int8)
+        self.router = Router(models, glossary, suffixes, tm)  # for documents and the server; not public
+        self.directions = self.router.directions
         calibrations = self.model.calibrations if len(models) == 1 else {}
         advice = _ADVICE_OF_SHIPPED if self.model.packaged_name == SHIPPED_NAME else ""
-        self._judge = Judge(self._engine, self.directions, calibrations, advice)
+        self._estimator = ConfidenceEstimator(self._backend, self.directions, calibrations, advice)
 
     @classmethod
     def load(
@@ -110,7 +122,7 @@ class Translator:
 
     def detect(self, text: str) -> str | None:
         """Return the model's language that the text's script points to, or None if there is none."""
-        return self.routes.detect(text)
+        return self.router.detect(text)
 
     @overload
     def translate(  # type: ignore[overload-overlap]
@@ -156,14 +168,11 @@ class Translator:
 
         A string is one text, and gives a list of one. The other arguments are those of `translate`.
         """
-        documents = [text.split("\n") for text in _listed(texts)]
-        lines = (line for document in documents for line in (*document, ""))  # a blank line ends a document
-        remaining = self.translate_lines(lines, source, target, nbest=nbest, **options)
-        translations = []
-        for document in documents:
-            *own, _blank = itertools.islice(remaining, len(document) + 1)
-            translations.append(joined_lines(own, nbest))
-        return translations
+        texts, pipeline = _listed(texts), self.pipeline(source, target, nbest=nbest, **options)
+        lines = []
+        for buffer in buffers(split_texts(texts), options.get("buffer", BUFFER_LINES)):
+            lines += pipeline.translate(buffer)
+        return join_texts(texts, lines, nbest)
 
     def translate_lines(
         self,
@@ -179,9 +188,9 @@ class Translator:
         """
         if isinstance(lines, str):
             lines = lines.removesuffix("\n").split("\n")
-        # The work is in a generator of its own, so that bad options are refused before the first line is asked for.
-        options = completed(options)
-        return self._translated(self.routes.cut_lines(lines, source, target, ahead=options["buffer"]), options)
+        pipeline = self.pipeline(source, target, **options)  # Bad options are refused before any line is asked for.
+        lists = buffers(lines, options.get("buffer", BUFFER_LINES))
+        return (translation for buffer in lists for translation in pipeline.translate(buffer))
 
     @overload
     def score(  # type: ignore[overload-overlap]
@@ -225,13 +234,10 @@ class Translator:
         sources, targets = _listed(texts), _listed(translations)
         if len(sources) != len(targets):
             raise UserError(f"There are {len(sources):,} texts and {len(targets):,} translations. Give one for each.")
-        choice = self.routes.chosen(source, target)
-        document = DocumentMemory() if memory else None
+        pipeline = self.pipeline(source, target, memory=memory)
         scores: list[PairScore] = []
         for first in range(0, len(sources), BUFFER_LINES):
-            own = slice(first, first + BUFFER_LINES)
-            pairs = self.routes.whole_pairs(sources[own], targets[own], choice, first + 1)
-            scores += score_pairs(*pairs, self._engine, document)
+            scores += pipeline.score(sources[first : first + BUFFER_LINES], targets[first : first + BUFFER_LINES])
         return scores[0] if isinstance(texts, str) else scores
 
     def translate_document(
@@ -261,67 +267,41 @@ class Translator:
         path, out = Path(path), Path(out)
         kind = format or format_of(path)
         check_output_name(out, kind)
-        with output_file(out, [path, *self.routes.memory_files.paths]) as written:
-            job = DocumentJob(open_document(path, kind, encoding), str(path), self.routes, source, target, vertical)
+        with output_file(out, [path, *self.router.memory_files.paths]) as written:
+            job = DocumentJob(open_document(path, kind, encoding), str(path), self.router, source, target, vertical)
             content, report = self.translate_job(job, **options)
             written.write_bytes(content)
         return report
 
     # What follows is for the commands and the server, and is not public.
 
-    @property
-    def has_memory(self) -> bool:
-        """Whether the model remembers the earlier sentences of a document."""
-        return self._engine.memory_length > 0
+    def pipeline(
+        self, source: str | None = None, target: str | None = None, **options: "Unpack[TranslationOptions]"
+    ) -> Pipeline:
+        """Check the options of a call, and return a pipeline for one text."""
+        if unknown := options.keys() - _DEFAULTS.keys():
+            raise TypeError(f"There is no option '{min(unknown)}'. The options are {', '.join(_DEFAULTS)}.")
+        options = _DEFAULTS | options
+        beam, nbest, buffer = options["beam"], options["nbest"], options["buffer"]
+        are_whole = all(isinstance(number, Integral) for number in (beam, nbest, buffer))
+        if not (are_whole and 1 <= nbest <= beam <= MOST_BEAM and buffer >= 1):
+            raise UserError(f"Give a beam of 1 to {MOST_BEAM}, an n-best of 1 to the beam, and a buffer of 1 or more.")
+        if options["length_penalty"] is not None:
+            check_length_penalty(options["length_penalty"], "The length penalty")
+        return Pipeline(
+            self._backend,
+            self.router,
+            self.router.chosen(source, target),
+            SearchSettings(beam, nbest, options["length_penalty"]),
+            DocumentMemory() if options["memory"] and self._backend.memory_length else None,
+            self._estimator if options["confidence"] else None,
+        )
 
     def translate_job(self, job: DocumentJob, **options: "Unpack[CommonOptions]") -> tuple[bytes, DocumentReport]:
         """Translate the passages of an open document, showing progress if that takes long."""
         options.setdefault("buffer", _DOCUMENT_BUFFER)
         found = self.translate_lines(job.lines, job.source, job.target, **options)
-        return job.finish(shown(found, "translating", len(job.lines), "passages"))
-
-    def translate_sentences(
-        self, sentences: Sequence[Sentence], options: TranslationOptions, document: DocumentMemory
-    ) -> tuple[list[list[Output[Hypothesis]]], list[Judgement]]:
-        """Return the outputs and the judgement of each sentence, which go on from a `document`."""
-        search = self._beam_search(options)
-        outputs = sentence_path.translate(sentences, self._engine, search, document if options["memory"] else None)
-        outputs = as_asked(outputs, sentences)
-        if not options["confidence"]:
-            return outputs, unjudged(sentences)
-        return outputs, self._judge.judgements(sentences, [own[0].hypothesis for own in outputs])
-
-    def _translated(self, lines: Iterator[Line], options: TranslationOptions) -> Iterator[Translation]:
-        document = DocumentMemory()
-        for buffer in buffers(lines, options["buffer"]):
-            outputs, judgements = self.translate_sentences(buffer.sentences, options, document)
-            for line, own in buffer.places_by_line():
-                yield line.translation(outputs[own], options["nbest"], judgements[own])
-
-    def _beam_search(self, options: TranslationOptions) -> BeamSearch:
-        by_direction = {}
-        for source, target in self.directions:
-            penalty = self._length_penalty(source, target, options["length_penalty"])
-            by_direction[source, target] = SearchOptions(options["beam"], penalty, nbest=options["nbest"])
-        is_sparing = self.model.record.aligned_encoder is not None
-        return BeamSearch(self._search, by_direction, self._device, is_sparing=is_sparing)
-
-    def _length_penalty(self, source: str, target: str, given: float | None) -> float:
-        return self.model.record.length_penalty(source, target) if given is None else given
-
-
-def translations_with_signs(
-    translator: Translator, lines: Iterable[str], source: str, target: str
-) -> Iterator[tuple[str, Signs | None]]:
-    """Yield each line's translation with the mean of its sentences' signs, which is None if the model saw none."""
-    options, document = completed({"confidence": False}), DocumentMemory()
-    for buffer in buffers(translator.routes.cut_lines(lines, source, target, ahead=BUFFER_LINES), BUFFER_LINES):
-        outputs, judgements = translator.translate_sentences(buffer.sentences, options, document)
-        signs = translator._judge.signs(buffer.sentences, [own[0].hypothesis for own in outputs])
-        for line, own in buffer.places_by_line():
-            found = [signs[place] for place in range(own.start, own.stop) if place in signs]
-            mean = Signs(*map(statistics.fmean, zip(*found, strict=True))) if found else None
-            yield line.translation(outputs[own], 1, judgements[own]).text, mean
+        return job.finish(list(shown(found, "translating", len(job.lines), "passages")))
 
 
 def _listed(texts: str | Iterable[str]) -> list[str]:

@@ -2,62 +2,51 @@
 
 import logging
 import math
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import torch
-from fairseq.data import Dictionary
-from fairseq.search import BeamSearch
+from fairseq.search import BeamSearch, Search
 from fairseq.sequence_generator import SequenceGenerator
 from torch import Tensor, nn
 
 from ..search.beams import Hypothesis, SearchOptions
 from ..search.fast import FastSearch
-from ..search.loop_rule import bar_loops, extra_copies
-from ..search.slot_rule import keep_to_slots, slots_in
+from ..search.step_processors import LengthLimits, Step, StepProcessor, penalize_early_ending, step_processors
 from .hypotheses import FairseqHypothesis
 
 logger = logging.getLogger(__name__)
 
 
-class SentenceLimitedBeamSearch(BeamSearch):
-    """fairseq's beam search, with a length limit for each sentence and the rules for slots and loops.
+class ProcessedSearch:
+    """One of fairseq's search strategies, with our step processors before each of its steps.
 
-    fairseq takes its limit from the batch's longest source, which makes a translation depend on its neighbours.
+    Plain beam search gets them all. Sampling, constraints and the like get only the penalty for ending early.
     """
 
-    needs_src_lengths = True
+    def __init__(self, strategy: Search, models: Sequence[Any], limits: LengthLimits) -> None:
+        self._strategy, self._models, self._limits = strategy, models, limits
+        self._processors: list[StepProcessor] = [penalize_early_ending]
+        self.is_beam_search = type(strategy) is BeamSearch
 
-    def __init__(self, dictionary: Dictionary, max_len_a: float, max_len_b: int, min_len: int) -> None:
-        super().__init__(dictionary)
-        self.max_len_a, self.max_len_b, self.min_len = max_len_a, max_len_b, min_len
-        self.source_slots = torch.empty(0)
-        self._extra_copies: np.ndarray | None = None
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._strategy, name)
 
     def start(self, sources: Tensor) -> None:
-        """Take note of what a batch's sources allow their translations. Call it before each batch."""
-        self.source_slots = slots_in(sources)
-        self._extra_copies = extra_copies(sources.cpu().numpy())
+        """Build the processors for a batch's sources. Call it before each batch."""
+        if self.is_beam_search:
+            self._processors = step_processors(sources, self._limits)
 
     def step(self, step: int, lprobs: Tensor, scores: Tensor, tokens: Tensor, sentences: Tensor) -> Any:
-        """Choose the continuations of one step.
-
-        `lprobs` is [unfinished sentences, beam, vocabulary], and `sentences` holds their places in the batch.
-        """
-        if step >= max(self.max_len_b, self.min_len):
-            must_end = step >= (self.max_len_a * self.src_lengths + self.max_len_b).long()
-            goes_on = torch.arange(self.vocab_size, device=lprobs.device) != self.eos
-            lprobs = lprobs.masked_fill(must_end[:, None, None] & goes_on, -math.inf)
-        wanted = self.source_slots[sentences][:, None]
-        missing = None
-        if wanted.any():
-            missing = wanted & ~slots_in(tokens.unflatten(0, lprobs.shape[:2]))
-        keep_to_slots(lprobs, missing)
-        if self._extra_copies is not None:
-            written = tokens.unflatten(0, lprobs.shape[:2]).cpu().numpy()
-            bar_loops(lprobs, written, self._extra_copies[sentences.cpu().numpy()])
-        return super().step(step, lprobs, scores)
+        """Choose the continuations of one step. `sentences` holds the indices of those that are unfinished."""
+        shape = lprobs.shape[:2]
+        penalties = [own.view(shape) for model in self._models if (own := model.decoder.ending_penalty) is not None]
+        state = Step(sentences.cpu().numpy(), tokens.unflatten(0, shape).cpu().numpy(), penalties)
+        for process in self._processors:
+            process(lprobs, state)
+        return self._strategy.step(step, lprobs, scores, tokens, sentences)
 
 
 class RepeatBlocker(nn.Module):
@@ -119,7 +108,7 @@ class FastGenerator(SequenceGenerator):
     def _lacking(self, arguments: dict[str, Any]) -> str:
         """Name an option that was asked for and that the fast search lacks, or return an empty string."""
         asked = {
-            "this kind of search": type(self.search) is not SentenceLimitedBeamSearch,
+            "this kind of search": not self.search.is_beam_search,
             "a given start": any(value is not None for value in arguments.values()),
             "--no-repeat-ngram-size": self.repeat_ngram_blocker is not None,
             "--temperature": self.temperature != 1,

@@ -16,11 +16,9 @@ from ..modules.output import TargetVocabulary
 from ..modules.stack import DecodingCache, Encoded, Stack
 from ..storage.checkpoints import CAUSAL_LM, CLASSIFIER, MASKED_LM, TRANSLATOR, ModelRecord
 from ..storage.shape import DropoutRates
-from ..text.tokenising.subwords import EOS
 
 # Every network returns (logits, extras). Given the mask `scored`, it returns the marked tokens' states instead.
 Output = tuple[Tensor, dict[str, Any]]
-_ENDING = "ending penalty"  # among the extras
 
 
 @dataclass(frozen=True)
@@ -69,6 +67,8 @@ class Decoder(FairseqIncrementalDecoder):
         super().__init__(dictionary)
         self.stack = stack
         self.align = False
+        # That of a search's latest step. It waits here, since fairseq hands its search nothing but log-probabilities.
+        self.ending_penalty: Tensor | None = None
         self.target_vocabularies: dict[int, TargetVocabulary] = {}  # those of its network
 
     def logits(self, states: Tensor, language: int) -> Tensor:
@@ -108,7 +108,7 @@ class Decoder(FairseqIncrementalDecoder):
         details: dict[str, Any] = {"attn": [output.alignment] if self.align else None}
         if incremental_state is not None and guide is not None:
             incremental_state["guide"] = guide
-            details[_ENDING] = guide.ending_penalty(incremental_state["cache"].steps - 1)[:, -1:]
+            self.ending_penalty = guide.ending_penalty(incremental_state["cache"].steps - 1)[:, -1:]
         return logits, details
 
     def reorder_incremental_state(self, incremental_state: dict[str, Any], new_order: Tensor) -> None:
@@ -151,12 +151,7 @@ class Network(BaseFairseqModel):
 
     def get_normalized_probs(self, net_output: Output, log_probs: bool, sample: Any = None) -> Tensor:
         logits = net_output[0].float()
-        if not log_probs:
-            return logits.softmax(dim=-1)
-        result = logits.log_softmax(dim=-1)
-        if net_output[1] and _ENDING in net_output[1]:  # only a search gets one
-            result[:, :, EOS] -= net_output[1][_ENDING]
-        return result
+        return logits.log_softmax(dim=-1) if log_probs else logits.softmax(dim=-1)
 
 
 def _holding(stack: Stack) -> nn.Module:

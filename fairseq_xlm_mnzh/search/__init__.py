@@ -1,1 +1,1 @@
-"""Beam search in plain torch, and the limits on any search: length, allowed subwords and slots."""
+"""Beam search and forced decoding in plain torch. The rules of every search are in step_processors.py."""

@@ -1,8 +1,10 @@
-"""The subwords that a translation into each language may use."""
+"""Restricts the softmax of a search to the target language's subwords. It applies before any step processor."""
 
 import numpy as np
 import regex
+import torch
 
+from ..storage.text_files import TextFiles
 from ..text.tokenising.subwords import BYTE_PIECES, CONNECTOR_MARK, EOS, FIRST_SLOT, FIRST_TEXT_ID, SPACE_MARK
 
 # A piece this much rarer in one language than in another got there by a stray line of the other.
@@ -10,6 +12,12 @@ STRAY_RATIO = 0.01
 
 _NEUTRAL = regex.compile(rf"[[\p{{Latin}}\p{{Common}}]--{CONNECTOR_MARK}]+", regex.VERSION1)
 _ALPHANUMERIC = regex.compile(rf"{SPACE_MARK}?[\p{{Latin}}0-9]?")
+
+
+def allowed_by_language(text: TextFiles) -> torch.Tensor:
+    """Return the mask [languages, vocabulary] of the subwords that a translation into each language may use."""
+    subwords = text.pipeline.subwords
+    return torch.from_numpy(allowed_subwords(subwords.pieces[: subwords.own_count], text.counts()))
 
 
 def allowed_subwords(pieces: list[str], counts: np.ndarray) -> np.ndarray:

@@ -5,15 +5,14 @@ Shapes in comments: n unfinished sentences, and K hypotheses for each.
 
 from dataclasses import dataclass
 from numbers import Real
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..errors import UserError
 from ..text.tokenising.subwords import EOS
+from .step_processors import MAX_LEN_A, MAX_LEN_B
 
-# A translation has at most A × its source's subwords + B. One Chinese subword can need several Mongolian ones.
-MAX_LEN_A, MAX_LEN_B = 4.0, 24
 MOST_LENGTH_PENALTY = 10  # a length to a much higher power overflows, and no useful value comes near
 
 
@@ -43,6 +42,12 @@ class Hypothesis(NamedTuple):
     score: float
     tokens: np.ndarray  # ends with EOS
     totals: np.ndarray  # the log-probability up to each token
+    details: Any = None  # fairseq's own record of it, if a generator of fairseq's found it
+
+    @property
+    def length(self) -> int:
+        """The number of its tokens, with the end symbol."""
+        return len(self.tokens)
 
     @property
     def mean_log_prob(self) -> float:

@@ -12,12 +12,11 @@ from ..modules.encoder_decoder import EncoderDecoder, PairMemory
 from ..modules.kernels.operations import log_softmax_over
 from ..modules.stack import Encoded
 from ..modules.tensors import to_device
-from ..text.tokenising.subwords import EOS, FIRST_TEXT_ID, PAD
+from ..text.tokenising.subwords import FIRST_TEXT_ID, PAD
 from .beams import Beams, Hypothesis, SearchOptions
 from .document_order import Memories
-from .loop_rule import bar_loops, extra_copies
-from .slot_rule import keep_to_slots, slots_in
 from .step_decoder import DecodingState, StepDecoder
+from .step_processors import LengthLimits, Step, step_processors
 
 # The vocabulary is cut into blocks of this size, and the best subwords are sought in those with the best maxima.
 _BLOCK = 64
@@ -92,25 +91,23 @@ class FastSearch:
         outputs = self._output_layers_for(allowed, device)
         if not 0 < options.beam <= len(outputs.ids) // 2:
             raise UserError(f"--beam must lie between 1 and {len(outputs.ids) // 2} with this vocabulary.")
-        on_host = sources.cpu()
-        last_steps, slots = self._last_steps(on_host, options), slots_in(on_host).numpy()
-        extra = extra_copies(on_host.numpy())
-        if encoded is not None:  # then repeats in `sources` say nothing of the text
-            extra = np.zeros_like(extra)
-        decoding = self._encoded(sources, languages, options.beam, memories or {}, encoded)
+        limits = LengthLimits(options.min_len, options.max_len_a, options.max_len_b, self._longest)
+        processors = step_processors(sources, limits, are_subwords=encoded is None)
+        decoding = []
+        for (encoder, network), decoder in zip(self._networks.items(), self._decoders, strict=True):
+            memory = (memories or {}).get(encoder, PairMemory())
+            source = encoded or network.encode(sources, languages[0], memory.encoder).encoded
+            decoding.append(DecodingState(decoder, source, languages[1], options.beam, memory.decoder))
 
         beams = Beams(len(sources), options)
         while len(beams.sentences):
-            step, latest = beams.tokens.shape[2] - 1, to_device(beams.tokens[:, :, -1].copy(), device)
+            latest = to_device(beams.tokens[:, :, -1].copy(), device)
             log_probs = outputs.log_probs([state.step(latest) for state in decoding]).unflatten(0, latest.shape)
             log_probs[:, :, PAD] = -math.inf
-            if penalties := [own for state in decoding if (own := state.ending_penalty()) is not None]:
-                log_probs[:, :, EOS] -= torch.stack(penalties).mean(dim=0)
-            if step < min(options.min_len, self._longest):
-                log_probs[:, :, EOS] = -math.inf
-            _end_sentences(log_probs, np.flatnonzero(last_steps[beams.sentences] <= step))
-            _keep_to_slots(log_probs, slots[beams.sentences], beams.tokens)
-            bar_loops(log_probs, beams.tokens, extra[beams.sentences], outputs.columns)
+            penalties = [own for state in decoding if (own := state.ending_penalty()) is not None]
+            step = Step(beams.sentences, beams.tokens, penalties, outputs.columns)
+            for process in processors:
+                process(log_probs, step)
 
             totals, parents, columns = _best(
                 log_probs, to_device(beams.totals[:, :, -1].copy(), device), 2 * options.beam
@@ -122,23 +119,6 @@ class FastSearch:
                 state.branch(to_device(parents, device))
         return beams.results()
 
-    def _encoded(
-        self, sources: Tensor, languages: tuple[int, int], beam: int, memories: Memories, encoded: Encoded | None
-    ) -> list[DecodingState]:
-        """Encode the sources, and return each model's state before the first step."""
-        states = []
-        for (encoder, network), decoder in zip(self._networks.items(), self._decoders, strict=True):
-            memory = memories.get(encoder, PairMemory())
-            source = encoded or network.encode(sources, languages[0], memory.encoder).encoded
-            states.append(DecodingState(decoder, source, languages[1], beam, memory.decoder))
-        return states
-
-    def _last_steps(self, sources: Tensor, options: SearchOptions) -> np.ndarray:
-        """Return the step at which each sentence must end. It depends on that sentence alone."""
-        lengths = ((sources != PAD) & (sources != EOS)).sum(dim=1)
-        limits = (options.max_len_a * lengths + options.max_len_b).long().clamp(min=options.min_len)
-        return limits.clamp(max=self._longest).numpy()
-
     def _output_layers_for(self, allowed: Tensor | None, device: torch.device) -> _OutputLayers:
         if allowed is None:
             allowed = torch.ones(self._decoders[0].stack.shape.vocabulary_size, dtype=torch.bool)
@@ -146,28 +126,6 @@ class FastSearch:
         if key not in self._output_layers:
             self._output_layers[key] = _OutputLayers(self._decoders, allowed.to(device))
         return self._output_layers[key]
-
-
-def _end_sentences(log_probs: Tensor, places: np.ndarray) -> None:
-    """Leave the sentences at these `places` no choice but the end symbol."""
-    if len(places):
-        rows = to_device(places, log_probs.device)
-        for others in (log_probs[:, :, :EOS], log_probs[:, :, EOS + 1 :]):
-            others.index_fill_(0, rows, -math.inf)
-
-
-def _keep_to_slots(log_probs: Tensor, wanted: np.ndarray, tokens: np.ndarray) -> None:
-    """Apply the rule for slots. Few sentences have any, and the rest need only have them barred."""
-    places = np.flatnonzero(wanted.any(axis=1))
-    if not len(places):
-        keep_to_slots(log_probs, None)
-        return
-    rows, symbols = to_device(places, log_probs.device), log_probs[:, :, :FIRST_TEXT_ID]
-    theirs = symbols.index_select(0, rows)
-    keep_to_slots(log_probs, None)
-    missing = torch.from_numpy(wanted[places, None]) & ~slots_in(torch.from_numpy(tokens[places]))
-    keep_to_slots(theirs, to_device(missing, theirs.device))
-    symbols.index_copy_(0, rows, theirs)
 
 
 def _best(log_probs: Tensor, totals: Tensor, count: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

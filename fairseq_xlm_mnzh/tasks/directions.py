@@ -9,11 +9,10 @@ from fairseq.dataclass import ChoiceEnum
 from ..config_fields import option
 from ..errors import UserError
 from ..formats.memories import MemoryTables
-from ..inference.directions import open_direction
+from ..inference.directions import Direction, open_direction
 from ..storage.checkpoints import read_checkpoint
 from ..storage.prepared_folder import PreparedFolder
 from ..storage.training_history import Glossaries
-from ..text.direction import Direction
 from ..text.normalising.suffixes import CONVENTIONS
 from .base import XlmConfig
 
@@ -48,7 +47,7 @@ def build_direction(
     source: str,
     target: str,
     saved: Glossaries | None = None,
-    is_aligned: bool = False,
+    has_aligned_encoder: bool = False,
 ) -> Direction:
     """Build a direction as the task's options ask, and log its glossary.
 
@@ -63,7 +62,7 @@ def build_direction(
         suffixes=chosen_suffixes(cfg.suffixes),
         keeps_literals=not cfg.translate_literals,
         memories=MemoryTables(cfg.tm or None, folder.languages),
-        is_aligned=is_aligned,
+        has_aligned_encoder=has_aligned_encoder,
     )
     glossary = direction.glossary
     if glossary is not None:

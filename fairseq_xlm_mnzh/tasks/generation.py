@@ -2,6 +2,7 @@
 
 import logging
 from argparse import ArgumentParser, Namespace
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
@@ -9,40 +10,44 @@ from typing import Any
 
 import numpy as np
 import torch
-from fairseq import checkpoint_utils, search, utils
+from fairseq import checkpoint_utils, utils
 from torch import Tensor
 
 from ..data.batches import Batch, Split
 from ..data.document_batches import DocumentPairs
 from ..data.pairs import Side, TranslationPairs
 from ..errors import UserError
-from ..inference import path as sentence_path
-from ..inference.engine import Engine, allowed_by_language
-from ..inference.path import DocumentMemory, Output, Segment, Sentence
+from ..inference.backend import DocumentMemory, SearchSettings
+from ..inference.directions import Direction
+from ..inference.pipeline import translate_sentences
+from ..inference.preprocessing import Sentence, preprocess
+from ..inference.results import TranslatedSentence
 from ..models.fusion import TargetLanguageModel
-from ..models.generator import FastGenerator, RepeatBlocker, SentenceLimitedBeamSearch
-from ..models.hypotheses import FairseqHypothesis
+from ..models.generator import FastGenerator, ProcessedSearch, RepeatBlocker
+from ..models.hypotheses import FairseqHypothesis, certain
 from ..models.networks import Network
 from ..modules.output import TargetVocabulary
 from ..modules.tensors import padded, shortened
-from ..search.beams import MAX_LEN_A, MAX_LEN_B
+from ..search.allowed_subwords import allowed_by_language
+from ..search.step_processors import MAX_LEN_A, MAX_LEN_B, LengthLimits
 from ..storage.checkpoints import TRANSLATOR, read_checkpoint
 from ..storage.token_files import TokenList
-from ..text.direction import Direction
 from ..text.pipeline import TextPipeline
-from ..text.tokenising.subwords import EOS, PAD
+from ..text.tokenising.subwords import EOS, PAD, SLOT_COUNT
 from .base import XlmTask
 from .directions import GeneratingConfig, asked_direction, build_direction
-from .fairseq_search import FairseqSearch, GeneratedHypothesis, as_fairseq_hypothesis
+from .fairseq_backend import FairseqBackend, select_rows
 from .raw_sources import RawSources
 from .scoring_options import complete_scoring, set_scoring_defaults
 from .search_options import check_search
 
 logger = logging.getLogger(__name__)
 
+_MOST_WARNINGS = 5  # of each kind
+
 
 class SubwordCodec:
-    """The text pipeline in the form of fairseq's --bpe. It encodes only --constraints, since sources take the path."""
+    """Our subwords in the form of fairseq's --bpe. It encodes only --constraints, since sources are read raw."""
 
     def __init__(self, pipeline: TextPipeline, language: str) -> None:
         self._pipeline = pipeline
@@ -56,7 +61,7 @@ class SubwordCodec:
 
 
 class GeneratingTask(XlmTask):
-    """A task that translates. It sends each row of fairseq's batches down the path of `inference.path`."""
+    """A task that translates. It sends each row of fairseq's batches through inference/pipeline.py."""
 
     kind = TRANSLATOR
 
@@ -66,6 +71,7 @@ class GeneratingTask(XlmTask):
             self.folder.language_index(language)
         self.memory_length = 0
         self._lines_read = 0
+        self._warned: Counter[str] = Counter()
         self._raw_sources = RawSources(self.folder.pipeline)
         self._document = DocumentMemory()  # of what fairseq-interactive has read since the last blank line
         self._directions: dict[tuple[str, str], Direction] = {}
@@ -134,15 +140,15 @@ class GeneratingTask(XlmTask):
         rows = []
         for line in lines:
             self._lines_read += 1
-            segment = Segment(f"line {self._lines_read}", line)
+            name = f"line {self._lines_read}"
             ids = self.folder.pipeline.encode(line, self.cfg.source_lang, as_source=True)
             if len(ids) >= self.most_tokens:
                 logger.warning(
-                    f"{segment.id} has {len(ids):,} subwords, and only the first "
+                    f"{name} has {len(ids):,} subwords, and only the first "
                     f"{self.most_tokens - 1} are translated. Split it into sentences."
                 )
             tokens = shortened(np.array([*ids, EOS]), self.most_tokens)
-            self._raw_sources.expect(tokens.tolist(), segment)
+            self._raw_sources.expect(tokens.tolist(), name, line)
             rows.append(torch.from_numpy(tokens))
         return rows, [len(row) for row in rows]
 
@@ -158,7 +164,7 @@ class GeneratingTask(XlmTask):
         return Split([DocumentPairs(pairs, np.zeros(pairs.sentences, dtype=bool))])  # which keeps them in order
 
     def build_generator(self, models: Sequence[Any], args: Any, **kwargs: Any) -> Any:
-        """Build the fast generator or fairseq's own. Both keep to our rules for lengths and slots."""
+        """Build the fast generator or fairseq's own. Both run our step processors."""
         if not (self.cfg.stock_search or getattr(args, "print_alignment", None)):
             kwargs.setdefault("seq_gen_cls", partial(FastGenerator, int8=self.cfg.int8))
         elif self.cfg.int8:
@@ -175,10 +181,10 @@ class GeneratingTask(XlmTask):
         if getattr(generator, "match_source_len", False):
             generator.min_len = 0  # as an empty line is shorter than any other minimum
         generator.nbest = getattr(args, "nbest", None)
-        if type(getattr(generator, "search", None)) is search.BeamSearch:
-            limits = generator.max_len_a, generator.max_len_b, generator.min_len
-            generator.search = SentenceLimitedBeamSearch(self.target_dictionary, *limits)
-            generator.should_set_src_lengths = True
+        if (strategy := getattr(generator, "search", None)) is not None:
+            limits = LengthLimits(generator.min_len, generator.max_len_a, generator.max_len_b, generator.max_len - 1)
+            del generator.search  # torch lets only a module take the place of another
+            generator.search = ProcessedSearch(strategy, models, limits)
         return generator
 
     def _target_language_model(self, path: str, loaded: Network | None) -> TargetLanguageModel:
@@ -213,50 +219,61 @@ class GeneratingTask(XlmTask):
         constraints: Tensor | None = None,
     ) -> list[list[FairseqHypothesis]]:
         """Return the hypotheses for each row, best first. Their tokens spell the finished text."""
-        sentences = self.prepare_sentences(sample)
-        for sentence in sentences:
-            if not sentence.is_remembered:
-                sentence.direction.check_script(sentence.normalized, sentence.segment.id, sentence.is_kept)
-                sentence.direction.check_slots(sentence.spans)
+        named = self.preprocess_batch(sample)
+        for name, sentence in named:
+            self._warn_about(name, sentence)
         if not hasattr(generator, "search"):  # --score-reference
             results = self._scored_references(generator, models, sample)
         else:
-            results = []
-            outputs = self.translate(generator, models, sentences, prefix_tokens, constraints)
-            for own, sentence, source in zip(outputs, sentences, sample["net_input"]["src_tokens"], strict=True):
-                if sentence.is_kept:  # scripts count on --nbest lines for each sentence
-                    own = own * (generator.nbest or 1)
-                results.append([as_fairseq_hypothesis(one, sentence, source, self.most_tokens) for one in own])
+            sentences = [sentence for _, sentence in named]
+            rows = [row for row, sentence in enumerate(sentences) if sentence.needs_model]
+            steering = select_rows(prefix_tokens, rows), select_rows(constraints, rows)
+            backend = FairseqBackend(self, generator, models, self._allowed, *steering)
+            results, shown = [], sample["net_input"]["src_tokens"]
+            for sentence, found, source in zip(sentences, self.translate(sentences, backend), shown, strict=True):
+                if sentence.needs_model:
+                    results.append(
+                        [backend.to_fairseq(*one, source) for one in zip(found.texts, found.targets, strict=True)]
+                    )
+                else:  # Scripts count on --nbest lines for each sentence.
+                    ids = self.folder.pipeline.split(found.texts[0], sentence.direction.target)
+                    results.append([certain(ids) for _ in range(generator.nbest or 1)])
         if "references" in sample:
             # fairseq-generate goes on to print and score the decoded target, which must be the whole raw reference.
             subwords = self.folder.pipeline.subwords
             sample["target"] = padded([np.array([*subwords.split(text), EOS]) for text in sample["references"]])
         return results
 
-    def prepare_sentences(self, sample: Batch) -> list[Sentence]:
-        """Run the raw text of a batch's sources through the stages that come before the search."""
+    def preprocess_batch(self, sample: Batch) -> list[tuple[str, Sentence]]:
+        """Preprocess the raw text of a batch's sources. Each comes with the name that messages give it."""
         given = sample["net_input"]
         if "src_language" in given:
             source, target = (self.folder.languages[given[side]] for side in ("src_language", "tgt_language"))
         else:  # fairseq-interactive passes on nothing but tokens
             source, target = self.cfg.source_lang, self.cfg.target_lang
         direction = self.direction(source, target)
-        return [sentence_path.prepare(segment, direction) for segment in self._raw_sources.segments(sample)]
+        return [(name, preprocess(segment, direction)) for name, segment in self._raw_sources.segments(sample)]
 
-    def translate(
-        self,
-        generator: Any,
-        models: Sequence[Any],
-        sentences: Sequence[Sentence],
-        prefix_tokens: Tensor | None = None,
-        constraints: Tensor | None = None,
-    ) -> list[list[Output[GeneratedHypothesis]]]:
-        """Send a batch's sentences down the rest of the path, with `generator` as its search."""
-        memory_length = min(model.memory_length for model in models)
-        engine = Engine([model.stacks for model in models], self.folder, self._allowed, memory_length)
-        search = FairseqSearch(self, generator, models, len(sentences), prefix_tokens, constraints)
+    def translate(self, sentences: Sequence[Sentence], backend: FairseqBackend) -> list[TranslatedSentence]:
+        """Send a batch's sentences through the rest of the pipeline. The backend's generator has its own settings."""
         stand_alone = all(sentence.segment.opens_document for sentence in sentences)
-        return sentence_path.translate(sentences, engine, search, None if stand_alone else self._document)
+        return translate_sentences(sentences, backend, SearchSettings(), None if stand_alone else self._document)
+
+    def _warn_about(self, name: str, sentence: Sentence) -> None:
+        """Log a warning if the model does not know a sentence's script, or has too few slots for it."""
+        if sentence.is_remembered:
+            return
+        warnings = {}
+        if fault := sentence.direction.script_fault(sentence.normalized, not sentence.needs_model):
+            warnings["script"] = f"{name} is {fault}"
+        if (count := len(sentence.spans)) > SLOT_COUNT:
+            warnings["slots"] = f"A line has {count} terms and numbers, and only {SLOT_COUNT} are protected. Split it."
+        for kind, message in warnings.items():
+            self._warned[kind] += 1
+            if self._warned[kind] <= _MOST_WARNINGS:
+                logger.warning(
+                    message + " No more warnings of this kind follow." * (self._warned[kind] == _MOST_WARNINGS)
+                )
 
     def _scored_references(self, scorer: Any, models: Sequence[Any], sample: Batch) -> list[list[FairseqHypothesis]]:
         """Score the references as training does, with no slots and with every subword allowed."""

@@ -15,11 +15,12 @@ from torch import Tensor, nn
 
 from ..compat import plugin
 from ..errors import UserError
-from ..inference.detection import directions_by_source, language_of
+from ..inference.backend import BEAM
+from ..inference.languages import directions_by_source, language_of
 from ..inference.loading import Model, locate_model
-from ..inference.options import BEAM
 from ..inference.translator import Translator
-from ..search.beams import MAX_LEN_A, MAX_LEN_B, check_length_penalty
+from ..search.beams import check_length_penalty
+from ..search.step_processors import MAX_LEN_A, MAX_LEN_B
 from ..storage.checkpoints import TRANSLATOR, chosen_checkpoint, read_checkpoint
 from ..storage.prepared_folder import PreparedFolder
 from ..text.tokenising.subwords import EOS
@@ -39,7 +40,7 @@ _OF_THE_TASK = {field.name for field in fields(GeneratingConfig)}
 class HubInterface(GeneratorHubInterface):
     """fairseq's hub interface, in which `translate` gives what `Translator` gives.
 
-    Options that `Translator` lacks, such as sampling, put fairseq's own search on the path, as fairseq-interactive
+    Options that `Translator` lacks, such as sampling, run fairseq's own search, as fairseq-interactive
     does. That needs a checkpoint, and treats each text as one sentence.
     """
 
@@ -221,7 +222,7 @@ class HubInterface(GeneratorHubInterface):
         self._check_can_generate()
         source, target = self._direction_of(text, options)
         self.task.cfg.source_lang = source
-        (tokens,), _ = self.task.get_interactive_tokens_and_lengths([text], str)  # so that the path gets the raw text
+        (tokens,), _ = self.task.get_interactive_tokens_and_lengths([text], str)  # which keeps the raw text
         own.update(source_lang=source, target_lang=target)
         best, *_ = self.generate(tokens, verbose=verbose, **own)
         return self.decode(best["tokens"])

@@ -24,11 +24,12 @@ from ..data.noise import tag_as_back_translated
 from ..data.pairs import PairTransform, Side, TranslationPairs
 from ..data.subword_sampling import SubwordSampling
 from ..errors import UserError
-from ..search.beams import MAX_LEN_A, MAX_LEN_B
+from ..search.step_processors import MAX_LEN_A, MAX_LEN_B
 from ..storage.prepared_folder import DICTIONARY, Corpus
 from ..storage.token_files import TokenStore
 from ..storage.training_history import BACK_TRANSLATED, PAIRS
 from .directions import GeneratingConfig
+from .fairseq_backend import FairseqBackend
 from .generation import GeneratingTask
 from .raw_sources import HeldOutPairs
 from .validation.collapse import CollapseSignals
@@ -191,9 +192,9 @@ class XlmTranslationTask(GeneratingTask):
         loss, sample_size, logging_output = self.valid_loss(sample, model, criterion)
         if not self.cfg.no_eval_bleu:
             search = Namespace(beam=self.cfg.eval_beam, nbest=1, max_len_a=MAX_LEN_A, max_len_b=MAX_LEN_B)
-            sentences = self.prepare_sentences(sample)
-            translations = self.translate(self.build_generator([model], search), [model], sentences)
-            outputs = [best.text for best, *_ in translations]
+            sentences = [sentence for _, sentence in self.preprocess_batch(sample)]
+            backend = FairseqBackend(self, self.build_generator([model], search), [model], self._allowed)
+            outputs = [found.texts[0] for found in self.translate(sentences, backend)]
             sources = [sentence.normalized for sentence in sentences]
             references = sample.get("references") or list(map(self.folder.pipeline.decode, sample["target"].tolist()))
             logging_output |= self.scores.logging_output(sample["group"], outputs, references)

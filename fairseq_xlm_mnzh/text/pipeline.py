@@ -69,6 +69,10 @@ class TextPipeline:
         """Tell whether encoders read other subwords of this language than decoders write."""
         return self.has_public_subwords or self.languages[language].has_source_view
 
+    def is_in_vocabulary(self, text: str) -> bool:
+        """Tell whether a text is one subword. A character that training never saw is spelled in several bytes."""
+        return len(self.subwords.split(text)) == 1
+
     def encode(self, text: str, language: str, as_source: bool = False) -> list[int]:
         """Normalise raw text and return its ids. `as_source` gives those that an encoder reads."""
         return self.split(self.languages[language].normalize(text), language, as_source=as_source)

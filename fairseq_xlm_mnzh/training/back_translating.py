@@ -16,18 +16,17 @@ from torch.nn.utils.rnn import pad_sequence
 from ..aligned.store import StateStore
 from ..aligned.words import WordSegmenter
 from ..allocator import keep_freed_memory
-from ..inference.devices import usable_device
-from ..inference.engine import allowed_by_language
 from ..inference.loading import load_checkpoint
-from ..modules.tensors import padded, to_device
+from ..modules.tensors import padded, to_device, usable_device
 from ..progress import counter
+from ..search.allowed_subwords import allowed_by_language
 from ..search.beams import SearchOptions
 from ..search.fast import FastSearch
 from ..storage.atomic_writes import replacing_file
 from ..storage.prepared_folder import PreparedFolder
 from ..storage.token_files import TokenStore
 from ..text.protecting.finding import find_protected
-from ..text.protecting.slots import fill_slots
+from ..text.protecting.slots import Slotted
 from ..text.tokenising.subwords import FIRST_SLOT, SLOT_COUNT
 from .command import run_as_command
 
@@ -75,7 +74,7 @@ class BackTranslator:
         )
         pipeline = self._data.pipeline
         return [
-            fill_slots(best.tokens.tolist(), own, pipeline, self._target)
+            Slotted.decoded(best.tokens.tolist(), pipeline).filled(own, pipeline.languages[self._target])
             for (best,), own in zip(found, values, strict=True)
         ]
 

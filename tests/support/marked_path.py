@@ -1,4 +1,4 @@
-"""Run one of fairseq's commands with a change to the path of a sentence, which shows in whatever takes that path.
+"""Run one of fairseq's commands with a change to the translation pipeline, which shows in whatever runs it.
 
 python marked_path.py generate DATA --user-dir fairseq_xlm_mnzh ...
 """
@@ -6,18 +6,20 @@ python marked_path.py generate DATA --user-dir fairseq_xlm_mnzh ...
 import importlib
 import sys
 
-from fairseq_xlm_mnzh.inference.stages import Normalising
+from fairseq_xlm_mnzh.inference import postprocessing, preprocessing
 
 # Normalising turns the full-width digits into ASCII, so only a caller that starts from raw text still has them.
 RAW_NUMBER, MARKED_NUMBER, CLOSING_MARK = "２５", "77", "☆"
 
 
 def mark(set_attribute):
-    apply, apply_reverse = Normalising.apply, Normalising.apply_reverse
-    set_attribute(
-        Normalising, "apply", lambda self, text, *rest: apply(self, text.replace(RAW_NUMBER, MARKED_NUMBER), *rest)
-    )
-    set_attribute(Normalising, "apply_reverse", lambda self, text: apply_reverse(self, text) + CLOSING_MARK)
+    normalize, finish = preprocessing.normalize_source, postprocessing.in_convention
+
+    def marked_normalize(text, *others):
+        return normalize(text.replace(RAW_NUMBER, MARKED_NUMBER), *others)
+
+    set_attribute(preprocessing, "normalize_source", marked_normalize)
+    set_attribute(postprocessing, "in_convention", lambda *arguments: finish(*arguments) + CLOSING_MARK)
 
 
 if __name__ == "__main__":

@@ -17,11 +17,9 @@ from ...formats.documents import choosing
 from ...formats.documents.html import Html
 from ...formats.limits import Allowance
 from ...text.languages import subtags
-from ..detection import confidence
 from ..documents import DocumentJob
-from ..lines import Candidate, Part, Translation, converted_sides
-from ..scripts import other_ways
-from ..streaming import rounded
+from ..languages import other_ways, percent_in_language
+from ..results import Candidate, Translation, TranslationPart, converted_sides
 from ..translator import Translator
 from . import requests
 from .access import Keys, note
@@ -42,7 +40,7 @@ TextHandler = Callable[[dict[str, Any], list[str]], Awaitable[Any]]
 
 
 class Api:
-    """The handlers of the API's routes. All translating is done on `thread`."""
+    """The handlers of the API's router. All translating is done on `thread`."""
 
     def __init__(self, translator: Translator, thread: Executor, options: ServerOptions) -> None:
         self._translator, self.options = translator, options
@@ -101,7 +99,7 @@ class Api:
             columns["alternatives"] = [[other.text for other in one.candidates[1:]] for one in found]
         columns["terms"] = [[term._asdict() for term in one.terms] for one in found]
         columns["warning"] = [one.warning for one in found]
-        columns["confidence"] = [rounded(one.confidence) for one in found]
+        columns["confidence"] = [one.rounded_confidence for one in found]
         columns["converted"] = [list(one.converted) for one in found]
         if has_parts:
             columns["parts"] = [list(map(_fields_of, one.parts)) for one in found]
@@ -110,7 +108,7 @@ class Api:
     def _choice(self, given: Mapping[str, Any], nbest: int = 1) -> Choice:
         source = requests.language_named(given, "source", list(self._languages))
         target = requests.language_named(given, "target", list(self._languages))
-        self._translator.routes.chosen(source, target)
+        self._translator.router.chosen(source, target)
         return Choice(source, target, nbest, requests.suffixes_of(given))
 
     async def _converted(self, given: dict[str, Any], texts: list[str]) -> dict[str, Any]:
@@ -125,13 +123,13 @@ class Api:
     def _language_of(self, text: str) -> dict[str, Any]:
         """Describe a text's language. With no sign of any it names the first, since clients expect a code."""
         if code := self._translator.detect(text):
-            return {"language": code, "confidence": round(confidence(text, code, self._languages), 1)}
+            return {"language": code, "confidence": round(percent_in_language(text, code, self._languages), 1)}
         return {"language": self._translator.directions[0][0], "confidence": 0.0}
 
     async def _of_html(self, text: str, choice: Choice) -> Translation:
         """Translate a text as HTML. It has no alternatives, since it may hold many passages."""
-        routes = self._translator.routes
-        job = await asyncio.to_thread(lambda: DocumentJob(Html(text), "q", routes, choice.source, choice.target))
+        router = self._translator.router
+        job = await asyncio.to_thread(lambda: DocumentJob(Html(text), "q", router, choice.source, choice.target))
         lines = await self.batcher.translate_lines(job.lines, choice._replace(source=job.source, target=job.target))
         content, report = await asyncio.to_thread(job.finish, lines)
         least = min((line.confidence or 0.0 for line in lines), default=1.0)
@@ -234,7 +232,7 @@ def _conversion(given: Mapping[str, Any]) -> Choice:
     return Choice(None, target, suffixes=requests.suffixes_of(given))
 
 
-def _fields_of(part: Part) -> dict[str, Any]:
+def _fields_of(part: TranslationPart) -> dict[str, Any]:
     return {**part._asdict(), "causes": [cause._asdict() for cause in part.causes]}
 
 

@@ -21,8 +21,8 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from ...conversion.converter import Converter
+from ...conversion.for_models import SCRIPT_CODES
 from ...errors import UserError
-from ..scripts import SCRIPT_CODES
 from ..translator import Translator
 from .access import KnownHosts, RequestLog
 from .api import Api

@@ -9,14 +9,15 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from ...conversion.converter import Converter
-from ...search.beams import Hypothesis
-from ..confidence import Judgement
-from ..lines import Line, Translation, joined_lines
-from ..options import completed
-from ..path import DocumentMemory, Output, Sentence
+from ..backend import DocumentMemory
+from ..pipeline import Pipeline, buffers, translate_sentences
+from ..preprocessing import Sentence
+from ..results import TranslatedSentence, Translation, join_sentences, join_texts, split_texts
+from ..segmenting import Line
 from ..translator import Translator
 
 _TURN_SECONDS = 0.3
@@ -39,20 +40,19 @@ class Choice(NamedTuple):
 class _Job:
     """The lines of one request. They are cut into sentences only as their turns come."""
 
-    def __init__(self, texts: Sequence[str], choice: Choice, translator: Translator) -> None:
+    def __init__(self, texts: Sequence[str], choice: Choice, pipeline: Pipeline) -> None:
         self.choice = choice
         self.answer: asyncio.Future[list[Translation]] = asyncio.get_running_loop().create_future()
-        self.memory = DocumentMemory()
+        self.pipeline = pipeline
         self.translations: list[Translation] = []
         self.is_started = False
         self.failure: Exception | None = None
         self._count = len(texts)
-        self._uncut = translator.routes.cut_lines(
-            texts, choice.source, choice.target, choice.suffixes, _group_size(texts)
-        )
+        groups = buffers(texts, _group_size(texts))
+        self._uncut = (line for group in groups for line in pipeline.split(group))
         self._lines: deque[Line] = deque()  # those that are cut and not yet answered
         self._waiting: deque[Sentence] = deque()
-        self._results: list[tuple[list[Output[Hypothesis]], Judgement]] = []
+        self._results: list[TranslatedSentence] = []
 
     @contextmanager
     def failing_alone(self) -> Iterator[None]:
@@ -78,14 +78,13 @@ class _Job:
     def take(self) -> Sentence:
         return self._waiting.popleft()
 
-    def receive(self, results: Sequence[tuple[list[Output[Hypothesis]], Judgement]]) -> None:
+    def receive(self, results: Sequence[TranslatedSentence]) -> None:
         """Take the results of the sentences that were taken, and finish each line that has all of its own."""
         self._results += results
         while self._lines and len(self._results) >= len(self._lines[0].sentences):
             line = self._lines.popleft()
             own, self._results = self._results[: len(line.sentences)], self._results[len(line.sentences) :]
-            outputs, judgements = [result[0] for result in own], [result[1] for result in own]
-            self.translations.append(line.translation(outputs, self.choice.nbest, judgements))
+            self.translations.append(join_sentences(line, own, self.choice.nbest))
 
     @property
     def is_finished(self) -> bool:
@@ -105,10 +104,8 @@ class Batcher:
 
     async def translate(self, texts: list[str], choice: Choice) -> list[Translation]:
         """Wait for the translation of each text, which is a document of any number of lines."""
-        documents = [text.split("\n") for text in texts]
-        found = iter(await self.translate_lines([line for lines in documents for line in (*lines, "")], choice))
-        groups = [[next(found) for _ in (*lines, "")][:-1] for lines in documents]
-        return await asyncio.to_thread(lambda: [joined_lines(lines, choice.nbest) for lines in groups])
+        lines = await self.translate_lines(split_texts(texts), choice)
+        return await asyncio.to_thread(join_texts, texts, lines, choice.nbest)
 
     async def convert(self, texts: list[str], converter: Converter, target: str) -> list[str]:
         """Wait for the conversion of each text. Cancelling this stops the work."""
@@ -123,7 +120,9 @@ class Batcher:
 
     async def translate_lines(self, lines: Sequence[str], choice: Choice) -> list[Translation]:
         """Wait for the translation of each line. Cancelling this stops the work."""
-        job = _Job(lines, choice, self._translator)
+        pipeline = self._translator.pipeline(choice.source, choice.target, **self._search)
+        pipeline.choice = pipeline.choice._replace(suffixes=choice.suffixes)
+        job = _Job(lines, choice, pipeline)
         self._jobs.append(job)
         self._has_jobs.set()
         return await job.answer
@@ -165,37 +164,39 @@ class Batcher:
             if not has_room and job not in taken:
                 continue
             own = taken.setdefault(job, [])
-            if job.has_sentence() and (has_room or job.peek().is_kept):  # What needs no model can always go along.
+            if job.has_sentence() and (has_room or not job.peek().needs_model):
                 own.append(job.take())
-                subwords += len(own[-1].prepared.ids)
+                subwords += job.pipeline.backend.measure(own[-1].source).tokens
                 going.append(job)
         # A job that goes on from an earlier turn, or into a later one, needs its own document memory.
-        has_memory = self._translator.has_memory and self._search.get("memory", True)
-        alone = [job for job in taken if has_memory and (job.is_started or job.has_sentence())]
-        self._translate({job: own for job, own in taken.items() if job not in alone}, DocumentMemory())
+        alone = [job for job in taken if job.pipeline.document and (job.is_started or job.has_sentence())]
+        self._translate({job: own for job, own in taken.items() if job not in alone})
         for job in alone:
-            self._translate({job: taken[job]}, job.memory)
+            self._translate({job: taken[job]}, job.pipeline.document)
         if subwords >= self._subwords:
             fitting = subwords * _TURN_SECONDS / max(time.monotonic() - start, 1e-3)
             self._subwords = round(min(max((self._subwords + fitting) / 2, _FEWEST_SUBWORDS), _MOST_SUBWORDS))
         return list(taken)
 
-    def _translate(self, taken: dict[_Job, list[Sentence]], memory: DocumentMemory) -> None:
+    def _translate(self, taken: dict[_Job, list[Sentence]], document: DocumentMemory | None = None) -> None:
+        if not taken:
+            return
         for job, own in taken.items():
             if own and not job.is_started:
-                own[0] = own[0].opening_document()
+                own[0] = replace(own[0], segment=own[0].segment._replace(opens_document=True))
         sentences = [sentence for own in taken.values() for sentence in own]
+        shared = next(iter(taken)).pipeline  # The jobs' pipelines differ only in their directions and their documents.
+        search = shared.search._replace(nbest=max(job.choice.nbest for job in taken))
+        document = document or (shared.document and DocumentMemory())
         try:
-            options = completed(self._search)
-            options["nbest"] = max((job.choice.nbest for job in taken), default=1)
-            results = iter(zip(*self._translator.translate_sentences(sentences, options, memory), strict=True))
+            results = iter(translate_sentences(sentences, shared.backend, search, document, shared.estimator))
         except Exception as error:
             # Only by trying each request alone can we tell which is at fault.
             for job, own in taken.items():
                 if len(taken) == 1:
                     job.failure = error
                 else:
-                    self._translate({job: own}, DocumentMemory())
+                    self._translate({job: own})
             return
         for job, own in taken.items():
             with job.failing_alone():

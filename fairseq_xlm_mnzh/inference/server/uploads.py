@@ -17,7 +17,7 @@ from ...text.pipeline import Language
 from ...text.scripts import weighted_length
 from ..documents import DocumentJob, DocumentReport, convert_document
 from ..languages import ModelLanguages
-from ..lines import Translation
+from ..results import Translation
 from .downloads import Download
 from .refusals import Refusal, without_options
 from .turns import Choice

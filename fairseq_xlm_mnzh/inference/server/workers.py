@@ -19,7 +19,7 @@ import psutil
 import torch
 from tqdm import tqdm
 
-from ..lines import Translation
+from ..results import Translation
 from .refusals import Refusal
 from .turns import Choice
 from .uploads import Finished, Passages, Upload, finish

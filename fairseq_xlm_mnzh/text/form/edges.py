@@ -56,9 +56,23 @@ def without_closing_mark(text: str) -> str:
     return text.rstrip(_MARKS + " ")
 
 
-def ends_in_quoted_stop(text: str) -> bool:
+def _ends_in_quoted_stop(text: str) -> bool:
     """Tell whether a text ends with a quotation that has its own stop, after which no other is written."""
     return _ENDS_SENTENCE.search(text[-_MOST_ENCLOSURES - 1 :]) is not None
+
+
+def closing_mark_for_model(words: str, edges: Edges, language: str) -> str:
+    """Return the mark that makes a full sentence of some `words`: their own if that is one, and otherwise a stop."""
+    if not words or _ends_in_quoted_stop(words):
+        return ""
+    return in_punctuation_of(edges.mark[-1] if edges.ends_sentence else STOP, words, language)
+
+
+def with_edges(text: str, words: str, edges: Edges, language: str) -> str:
+    """Put a source's punctuation around `text`, which is the `words` of its translation with any markup among them."""
+    mark = "" if edges.ends_sentence and _ends_in_quoted_stop(words) else edges.mark
+    opening, closing = (in_punctuation_of(marks, words, language) for marks in (edges.opening, mark + edges.closing))
+    return opening + text + closing
 
 
 def in_punctuation_of(marks: str, text: str, language: str) -> str:

@@ -15,7 +15,7 @@ _LEAST_SHARE = 0.5  # a word that owes this much to the words of a pair belongs 
 _SPACE_AFTER_OPENING = re.compile(r"((?:<[^/<>!][^<>]*(?<!/)>){1,50}) ")
 
 
-class Word(NamedTuple):
+class TargetWord(NamedTuple):
     """A word of the translation. No code goes inside one."""
 
     gap: str  # the space before it
@@ -31,7 +31,9 @@ def are_placed_without_alignment(codes: Sequence[Code], token_at: Callable[[int]
     )
 
 
-def with_codes(words: Sequence[Word], shares: np.ndarray, codes: Sequence[Code], token_at: Callable[[int], int]) -> str:
+def with_codes(
+    words: Sequence[TargetWord], shares: np.ndarray, codes: Sequence[Code], token_at: Callable[[int], int]
+) -> str:
     """Return the translation with every code in it, once.
 
     Args:
@@ -41,13 +43,13 @@ def with_codes(words: Sequence[Word], shares: np.ndarray, codes: Sequence[Code],
         token_at: Gives the number of the source's tokens before a position in its text.
     """
     if not words:
-        words, shares = [Word("", "")], np.zeros((1, shares.shape[1]))
+        words, shares = [TargetWord("", "")], np.zeros((1, shares.shape[1]))
     placing = _Placing(words, shares, token_at)
     return placing.written(codes, range(len(words)), range(shares.shape[1]))
 
 
 class _Placing:
-    def __init__(self, words: Sequence[Word], shares: np.ndarray, token_at: Callable[[int], int]) -> None:
+    def __init__(self, words: Sequence[TargetWord], shares: np.ndarray, token_at: Callable[[int], int]) -> None:
         self._words, self._shares, self._token_at = words, shares, token_at
 
     def written(self, codes: Sequence[Code], words: range, tokens: range) -> str:

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 from ..languages import is_chinese, is_mongolian
 from ..normalising.suffixes import NNBSP
-from ..pipeline import TextPipeline
+from ..pipeline import Language, TextPipeline
 from ..scripts import CYRILLIC_LETTERS, HAN, main_script
 from ..terms import inflection
 from ..terms.glossary import Glossary, Span
@@ -114,43 +114,34 @@ class Slotted:
             ids += pipeline.split(text, language, starts_sentence=False, as_source=as_source)
         return ids
 
+    def filled(self, values: Sequence[str], language: Language, is_whole: bool = True) -> str:
+        """Return a translation with each of the source's `values` in place of its slot, exactly once.
 
-def fill_slots(
-    ids: Sequence[int], values: Sequence[str], pipeline: TextPipeline, language: str, is_whole: bool = True
-) -> str:
-    """Decode a translation, putting each value in place of its slot, exactly once.
+        A slot that the model repeated or invented is dropped. Any that it left out come last, unless this is only the
+        start of a translation. In Mongolian, the ending after a slot is fitted to its value.
+        """
+        waiting = dict(enumerate(values))
+        placed, stretches = [], [self.texts[0]]  # the text before the first value, and that after each
+        for slot, after in zip(self.slots, self.texts[1:], strict=True):
+            if slot in waiting:
+                placed.append(waiting.pop(slot))
+                stretches.append("")
+            stretches[-1] += after
+        if is_whole:
+            placed += waiting.values()
+            stretches += [""] * len(waiting)
 
-    Args:
-        ids: The ids that the search wrote. A slot that it repeated or invented is dropped.
-        values: The text for each slot of the source, by its number. Any that the search left out come last.
-        pipeline: The pipeline that has the subwords.
-        language: The language of the translation. In Mongolian, the ending after a slot is fitted to its value.
-        is_whole: False for the start of a translation, which gets only the values of the slots that it has.
-    """
-    waiting = dict(enumerate(values, FIRST_SLOT))
-    placed = []
-    stretches: list[list[str]] = [[]]  # the subwords before the first value, and those after each
-    for token in ids:
-        if token in waiting:
-            placed.append(waiting.pop(token))
-            stretches.append([])
-        elif token >= FIRST_TEXT_ID:
-            stretches[-1].append(pipeline.subwords.pieces[token])
-    if is_whole:
-        placed += waiting.values()
-        stretches += [[] for _ in waiting]
-
-    def count(word: str) -> int:
-        return pipeline.languages[language].words.count(word)
-
-    text, *following = map(join_pieces, stretches)
-    for value, after in zip(placed, following, strict=True):
-        if _needs_space(text[-1:], value, language):
-            text += " "
-        if _ALPHANUMERIC_PAIR.fullmatch(value[-1] + after[:1]):
-            after = " " + after
-        text += inflection.attach(value, after, count) if is_mongolian(language) else value + after
-    return text.strip(" ")
+        text, *following = stretches
+        for value, after in zip(placed, following, strict=True):
+            if _needs_space(text[-1:], value, language.code):
+                text += " "
+            if _ALPHANUMERIC_PAIR.fullmatch(value[-1] + after[:1]):
+                after = " " + after
+            if is_mongolian(language.code):
+                text += inflection.attach(value, after, lambda word: language.words.count(word))
+            else:
+                text += value + after
+        return text.strip(" ")
 
 
 def _needs_space(before: str, value: str, language: str) -> bool:

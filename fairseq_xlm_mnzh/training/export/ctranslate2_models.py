@@ -7,10 +7,10 @@ import torch
 from torch import Tensor, nn
 
 from ...errors import UserError
-from ...inference.engine import allowed_by_language
 from ...inference.loading import Model
 from ...modules.layer import Layer
 from ...modules.stack import Stack
+from ...search.allowed_subwords import allowed_by_language
 from ...text.tokenising.subwords import EOS, FIRST_TEXT_ID
 
 _BARRED = -1e4  # finite in fp16

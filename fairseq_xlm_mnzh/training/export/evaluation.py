@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from ...errors import UserError
+from ...inference.backend import BEAM
 from ...inference.confidence import ONE_WAY_DEFAULT, TWO_WAY_DEFAULT, Calibration
-from ...inference.lines import Candidate
 from ...inference.loading import Model
-from ...inference.options import BEAM, TranslationOptions
-from ...inference.translator import Translator, translations_with_signs
+from ...inference.results import Candidate
+from ...inference.translator import TranslationOptions, Translator
 from ...progress import shown
 from ...scoring.scorer import Scorer
 from ...storage.prepared_folder import PreparedFolder
@@ -142,25 +142,25 @@ def with_tuned_penalties(model: Model, data: PreparedFolder, device: str = "cpu"
 
 def calibrations(model: Model, data: PreparedFolder, device: str = "cpu") -> dict[str, Calibration]:
     """Fit the confidence of each direction that has validation pairs. This moves the model's stacks to the `device`."""
-    from .calibration import fitted, nearness  # it needs scipy, which is slow to import
+    from .calibration import fitted, nearness, translate_with_features  # it needs scipy, which is slow to import
 
     translator, found = Translator(model, device), {}
     for (source, target), texts in _by_direction(model, data).items():
-        signs, translations, references = [], [], []
+        features, translations, references = [], [], []
         share = min(1.0, CALIBRATION_LINES / sum(len(text.places) for text in texts))
         for text in texts:
             places = text.places[: max(1, round(share * len(text.places)))]
             lines = itertools.islice(text.lines, places[-1] + 1)
-            measured = translations_with_signs(translator, lines, source, target)
+            measured = translate_with_features(translator, lines, source, target)
             outputs = list(
                 shown(measured, f"calibrating on {text.origin} ({source}-{target})", places[-1] + 1, "lines")
             )
             for place, reference in zip(places, text.references, strict=False):
                 translation, own = outputs[place]
                 if own is not None:
-                    signs.append(own)
+                    features.append(own)
                     translations.append(translation)
                     references.append(reference)
         default = TWO_WAY_DEFAULT if (target, source) in translator.directions else ONE_WAY_DEFAULT
-        found[f"{source}-{target}"] = fitted(signs, nearness(translations, references, target), default)
+        found[f"{source}-{target}"] = fitted(features, nearness(translations, references, target), default)
     return found

@@ -7,8 +7,8 @@ from typing import Any
 from ... import __version__
 from ...formats.glossaries import read_glossary_rows
 from ...formats.plain_text import read_lines
-from ...inference.devices import usable_device
 from ...inference.loading import Model, load_checkpoint, load_folder, locate_checkpoint
+from ...modules.tensors import usable_device
 from ...storage.model_folder import CARD, CTRANSLATE2, WEIGHTS, ModelManifest, glossary_name, write_manifest
 from ...storage.outputs import output_folder
 from ...storage.prepared_folder import PreparedFolder

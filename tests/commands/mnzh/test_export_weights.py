@@ -7,7 +7,7 @@ import pytest
 
 from fairseq_xlm_mnzh import Translator
 from fairseq_xlm_mnzh.scoring.scorer import Scorer
-from fairseq_xlm_mnzh.search import fast
+from fairseq_xlm_mnzh.search import step_processors
 from running import QUICKLY, refusal, run, train
 
 
@@ -40,7 +40,7 @@ def test_int8_is_smaller_and_translates_as_well(corpus, translator, model_folder
     "shape", [[], ["--norm", "post", "--embedding-norm", "--no-scale-embedding"]], ids=["pre", "xlm"]
 )
 def test_ctranslate2_gives_the_same_greedy_output(corpus, shape, tmp_path, monkeypatch):
-    monkeypatch.setattr(fast, "bar_loops", lambda *arguments: None)  # CTranslate2 has no such rule
+    monkeypatch.setattr(step_processors, "block_loops", lambda *arguments: None)  # CTranslate2 has no such rule
     flags = ["--positions", "absolute", *shape, "--max-update", 100, "--disable-validation"]
     train(corpus.bin, "xlm_translation", tmp_path / "mt", *QUICKLY, *flags)
     run(

@@ -2,7 +2,7 @@ import pytest
 import torch
 
 from fairseq_xlm_mnzh.errors import UserError
-from fairseq_xlm_mnzh.inference.devices import usable_device
+from fairseq_xlm_mnzh.modules.tensors import usable_device
 
 
 @pytest.mark.parametrize("name", ["mps", "xpu:0"])

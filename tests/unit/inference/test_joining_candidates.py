@@ -5,7 +5,7 @@ import itertools
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fairseq_xlm_mnzh.inference.lines import Candidate, best_joined
+from fairseq_xlm_mnzh.inference.results import Candidate, best_joined
 
 
 @given(st.lists(st.lists(st.integers(-50, 0), min_size=1, max_size=3), min_size=1, max_size=5), st.integers(1, 4))

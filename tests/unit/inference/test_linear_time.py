@@ -67,9 +67,9 @@ def test_no_stage_takes_quadratic_time(unit):
 
 @pytest.mark.parametrize("unit", [" ", "<script ", "<style>", "<p a='"])
 def test_a_line_is_cut_into_sentences_in_linear_time(unit):
-    routes = Translator.load().routes
+    pipeline = Translator.load().pipeline("mn")
     with in_bounded_time():
-        (line,) = routes.cut_lines([f"гэрэл асаа. {unit * (4 * SIZE // len(unit))}"], "mn", None)
+        (line,) = pipeline.split([f"гэрэл асаа. {unit * (4 * SIZE // len(unit))}"])
     assert line.sentences[0].segment.text.strip() == "гэрэл асаа."
 
 

@@ -7,10 +7,11 @@ import torch
 
 from fairseq_xlm_mnzh import Translator
 from fairseq_xlm_mnzh.errors import UserError
-from fairseq_xlm_mnzh.inference import searches
-from fairseq_xlm_mnzh.inference.engine import allowed_by_language
+from fairseq_xlm_mnzh.inference import backend
 from fairseq_xlm_mnzh.inference.loading import load_models
 from fairseq_xlm_mnzh.modules.stack import Encoded
+from fairseq_xlm_mnzh.search import forced_decoding
+from fairseq_xlm_mnzh.search.allowed_subwords import allowed_by_language
 from fairseq_xlm_mnzh.text.tokenising.subwords import EOS
 from store import TERM
 from variants import BIN, CHECKPOINT, MODEL, SOURCES, variant
@@ -42,8 +43,8 @@ def slow_log_probs(models, source, target):
 
 @pytest.mark.parametrize("members", [1, 2])
 def test_batched_scores_equal_the_slow_reference(stored, members, tmp_path, monkeypatch):
-    monkeypatch.setattr(searches, "BATCH_SENTENCES", 4)
-    monkeypatch.setattr(searches, "_LOGIT_ROWS", 7)
+    monkeypatch.setattr(backend, "BATCH_SENTENCES", 4)
+    monkeypatch.setattr(forced_decoding, "_LOGIT_ROWS", 7)
     models = load_models([CHECKPOINT, variant(tmp_path / "noisy.pt", noise=0.1)][:members], BIN)
     sources = SOURCES[:9]
     # True translations, wrong ones, one with subwords that the search may not use, and an empty one.

@@ -12,7 +12,7 @@ from starlette.testclient import TestClient
 
 from fairseq_xlm_mnzh import Translator
 from fairseq_xlm_mnzh.formats.limits import Allowance
-from fairseq_xlm_mnzh.inference.server import Api, ServerOptions, build_app, requests
+from fairseq_xlm_mnzh.inference.server import Api, ServerOptions, build_app, requests, turns
 from fairseq_xlm_mnzh.inference.server.refusals import Refusal
 from fairseq_xlm_mnzh.inference.server.turns import Batcher, Choice
 from fairseq_xlm_mnzh.inference.server.uploads import Upload
@@ -26,7 +26,7 @@ def shipped():
 
 @pytest.mark.parametrize("stage", ["cutting", "searching"])
 def test_a_request_that_fails_fails_alone(shipped, monkeypatch, stage):
-    texts, search = ["关灯", "坏", "播放音乐"], shipped.translate_sentences
+    texts, search = ["关灯", "坏", "播放音乐"], turns.translate_sentences
     expected = shipped.translate(texts[::2])
 
     def failing_search(sentences, *others):
@@ -38,16 +38,16 @@ def test_a_request_that_fails_fails_alone(shipped, monkeypatch, stage):
         return {"关灯": "zh", "播放音乐": "zh"}[text]
 
     if stage == "cutting":
-        monkeypatch.setattr(shipped.routes, "detect", failing_detection)
+        monkeypatch.setattr(shipped.router, "detect", failing_detection)
     else:
-        monkeypatch.setattr(shipped, "translate_sentences", failing_search)
+        monkeypatch.setattr(turns, "translate_sentences", failing_search)
 
     async def together(thread):
         batcher = Batcher(shipped, thread)
-        turns = asyncio.create_task(batcher.run())
+        running = asyncio.create_task(batcher.run())
         work = (batcher.translate([text], Choice(None, None)) for text in texts)
         answers = await asyncio.gather(*work, return_exceptions=True)
-        turns.cancel()
+        running.cancel()
         return answers
 
     with ThreadPoolExecutor(1) as thread:
@@ -56,11 +56,11 @@ def test_a_request_that_fails_fails_alone(shipped, monkeypatch, stage):
 
 
 def test_a_turn_stays_small_however_many_requests_wait(shipped, monkeypatch):
-    sizes, search = [], shipped.translate_sentences
+    sizes, search = [], turns.translate_sentences
 
-    def measured_search(sentences, *others):
-        sizes.append(sum(len(sentence.prepared.ids) for sentence in sentences))
-        return search(sentences, *others)
+    def measured_search(sentences, backend, *others):
+        sizes.append(sum(backend.measure(sentence.source).tokens for sentence in sentences))
+        return search(sentences, backend, *others)
 
     async def first_answer(thread):
         batcher = Batcher(shipped, thread)
@@ -68,7 +68,7 @@ def test_a_turn_stays_small_however_many_requests_wait(shipped, monkeypatch):
         done, _ = await asyncio.wait([*work, asyncio.create_task(batcher.run())], return_when=asyncio.FIRST_COMPLETED)
         return done
 
-    monkeypatch.setattr(shipped, "translate_sentences", measured_search)
+    monkeypatch.setattr(turns, "translate_sentences", measured_search)
     with ThreadPoolExecutor(1) as thread:
         assert len(asyncio.run(first_answer(thread))) < 64
     assert 0 < sizes[0] < 500

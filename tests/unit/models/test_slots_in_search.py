@@ -4,10 +4,11 @@ import math
 
 import torch
 from fairseq.data import Dictionary
+from fairseq.search import BeamSearch
 
-from fairseq_xlm_mnzh.models.generator import SentenceLimitedBeamSearch
+from fairseq_xlm_mnzh.models.generator import ProcessedSearch
 from fairseq_xlm_mnzh.models.hypotheses import respelled
-from fairseq_xlm_mnzh.search.slot_rule import LATE_SLOT_PENALTY, slots_in
+from fairseq_xlm_mnzh.search.step_processors import LATE_SLOT_PENALTY, LengthLimits
 from fairseq_xlm_mnzh.text.tokenising.subwords import EOS, FIRST_SLOT
 
 
@@ -15,8 +16,8 @@ def test_the_search_owes_each_slot_of_the_source_and_no_other():
     dictionary = Dictionary()
     for number in range(60):
         dictionary.add_symbol(str(number))
-    search = SentenceLimitedBeamSearch(dictionary, 1, 20, 1)
-    search.source_slots = slots_in(torch.tensor([[50, 50], [50, FIRST_SLOT], [FIRST_SLOT, 50]]))
+    search = ProcessedSearch(BeamSearch(dictionary), [], LengthLimits(1, 1, 20, 100))
+    search.start(torch.tensor([[50, 50], [50, FIRST_SLOT], [FIRST_SLOT, 50]]))
     lprobs = torch.full((2, 1, len(dictionary)), -9.0)
     lprobs[..., EOS], lprobs[..., FIRST_SLOT + 1] = -1, -0.5
     written = torch.tensor([[EOS, 50], [EOS, FIRST_SLOT]])

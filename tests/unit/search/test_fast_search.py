@@ -3,10 +3,12 @@
 import pytest
 import torch
 from fairseq.data import Dictionary
+from fairseq.search import BeamSearch
 from fairseq.sequence_generator import SequenceGenerator
 
-from fairseq_xlm_mnzh.models.generator import FastGenerator, SentenceLimitedBeamSearch
+from fairseq_xlm_mnzh.models.generator import FastGenerator, ProcessedSearch
 from fairseq_xlm_mnzh.models.networks import TranslationModel
+from fairseq_xlm_mnzh.search.step_processors import LengthLimits
 from fairseq_xlm_mnzh.storage.checkpoints import TRANSLATOR, ModelRecord, StackRecord
 from fairseq_xlm_mnzh.storage.shape import DropoutRates, StackShape
 from fairseq_xlm_mnzh.text.tokenising.subwords import EOS, FIRST_SLOT, FIRST_TEXT_ID, PAD
@@ -54,7 +56,8 @@ def sample(masked=True):
 
 
 def generate(kind, models, batch, max_len_a=2, max_len_b=3, min_len=1, **options):
-    search = SentenceLimitedBeamSearch(DICTIONARY, max_len_a, max_len_b, min_len)
+    longest = min(model.max_decoder_positions() for model in models) - 1
+    search = ProcessedSearch(BeamSearch(DICTIONARY), models, LengthLimits(min_len, max_len_a, max_len_b, longest))
     search.start(batch["net_input"]["src_tokens"])
     limits = {"max_len_a": max_len_a, "max_len_b": max_len_b, "min_len": min_len}
     return kind(models, DICTIONARY, search_strategy=search, **limits, **options).generate(models, batch)

@@ -4,7 +4,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fairseq_xlm_mnzh.search.loop_rule import extra_copies, looping_tokens
+from fairseq_xlm_mnzh.search.step_processors import extra_copies, looping_tokens
 from fairseq_xlm_mnzh.text.tokenising.subwords import EOS, PAD
 
 A, B, C, D = WORDS = range(500, 504)

@@ -2,7 +2,6 @@
 
 import pytest
 
-from fairseq_xlm_mnzh.text.direction import Direction
 from fairseq_xlm_mnzh.text.normalising.normalize import normalize
 from fairseq_xlm_mnzh.text.pipeline import Language
 from fairseq_xlm_mnzh.text.protecting.slots import Slotted, protected_spans
@@ -90,14 +89,10 @@ def test_a_common_short_word_of_traditional_script_is_no_term():
 
 
 def test_each_value_comes_out_once_whatever_the_model_wrote(pipeline):
-    direction = Direction(pipeline, "mn", "zh", Glossary(ENTRIES, pipeline.languages["mn"]))
-    ids, values, _ = direction.prepare("Японд 3 %s")
-    assert ([index for index in ids if index < FIRST_TEXT_ID], values) == (
-        [*range(FIRST_SLOT, FIRST_SLOT + 3)],
-        ["日本", "3", "%s"],
-    )
-    mountain = pipeline.encode("山", "zh")
-    assert (
-        direction.finish([FIRST_SLOT + 2, FIRST_SLOT + 1, *mountain, FIRST_SLOT + 1, FIRST_SLOT + 9, EOS], values)
-        == "%s 3山日本"
-    )
+    text = "Японд 3 %s"
+    spans = protected_spans(text, Glossary(ENTRIES, pipeline.languages["mn"]))
+    ids, values = Slotted.of(text, spans).encode(pipeline, "mn"), [span.value for span in spans]
+    assert [index for index in ids if index < FIRST_TEXT_ID] == [*range(FIRST_SLOT, FIRST_SLOT + 3)]
+    assert values == ["日本", "3", "%s"]
+    written = [FIRST_SLOT + 2, FIRST_SLOT + 1, *pipeline.encode("山", "zh"), FIRST_SLOT + 1, FIRST_SLOT + 9, EOS]
+    assert Slotted.decoded(written, pipeline).filled(values, pipeline.languages["zh"]) == "%s 3山日本"

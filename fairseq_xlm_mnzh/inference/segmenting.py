@@ -1,13 +1,11 @@
-"""Cutting a line into the sentences that go down the path, and the layout that stays between them."""
+"""Splits a line into sentences that suit the model, and the layout that stays between them."""
 
 from collections.abc import Callable, Iterator
-from functools import cache, partial
+from functools import cache
 from typing import NamedTuple
 
 import regex
 
-from ..aligned.words import without_values
-from ..text.direction import Direction
 from ..text.form.edges import take_edges
 from ..text.form.marks import BLOCK_ELEMENTS, closed_elements
 from ..text.form.passages import labelled_parts, menu_items
@@ -17,8 +15,10 @@ from ..text.languages import is_chinese
 from ..text.normalising.normalize import trim
 from ..text.protecting.literals import ATTRIBUTES
 from ..text.sentences import Clause, split_clauses, split_sentences, split_to_fit
-from ..text.tokenising.subwords import FIRST_TEXT_ID, SLOT_COUNT
-from .sentence import Segment, Sentence, prepare, recalled
+from ..text.tokenising.subwords import SLOT_COUNT
+from .backend import Backend
+from .directions import Direction
+from .preprocessing import Segment, Sentence, look_up, preprocess
 
 _BLOCK_TAG = (
     rf"</?(?:{BLOCK_ELEMENTS})(?:{ATTRIBUTES})?/?>|<[!?][A-Za-z][^<>]{{0,500}}+>"
@@ -29,7 +29,20 @@ _LAYOUT = regex.compile(
     f"(\\A[ \u3000]++|(?:(?<! ) ++)?(?:[\t\r\x0b\x0c\x85\u2028\u2029]|{_BLOCK_TAG})[\t\r ]*+)", regex.IGNORECASE
 )
 _MOST_CHARACTERS_A_SUBWORD = 20
-_LATER_BYTES = range(FIRST_TEXT_ID + 0x80, FIRST_TEXT_ID + 0xC0)  # the pieces that go on with a character in UTF-8
+
+
+class Line(NamedTuple):
+    """A line of the user's text. One with no parts stays as it is."""
+
+    text: str
+    parts: list[str | Sentence]  # its sentences, in turn with the layout between them
+    is_converted: bool = False  # the model reads it in another script
+    is_foreign: bool = False  # its script is that of neither a source language nor the target
+
+    @property
+    def sentences(self) -> list[Sentence]:
+        """Its parts without the layout."""
+        return [part for part in self.parts if isinstance(part, Sentence)]
 
 
 class _Limits(NamedTuple):
@@ -41,18 +54,18 @@ class _Limits(NamedTuple):
     most: int  # The network takes no more.
 
     @classmethod
-    def of(cls, habits: Habits, most: int) -> "_Limits":
-        """A model that has seen few sentences of several clauses leaves clauses out, so it gets them apart."""
-        longest = habits.long_subwords or most
-        shares = (1.0, 0.75, 1.25) if habits.clauses else (0.35, 0.17, 1.25)
+    def of(cls, stats: Habits, most: int) -> "_Limits":
+        """Return a model's limits. One that has seen few commas leaves clauses out, so it gets them apart."""
+        longest = stats.long_subwords or most
+        shares = (1.0, 0.75, 1.25) if stats.clauses else (0.35, 0.17, 1.25)
         whole, wanted, untorn = (min(round(share * longest), most) for share in shares)
         return cls(whole, wanted, untorn, most)
 
 
-def cut_line(line: Segment, direction: Direction, most_subwords: int) -> list[str | Sentence]:
-    """Return a line's sentences, in turn with the layout between them. None has over `most_subwords`."""
-    if not line.text.strip():  # the path needs it, since it ends a document
-        return [prepare(line, direction)]
+def split_line(line: Segment, direction: Direction, backend: Backend) -> list[str | Sentence]:
+    """Return a line's sentences, in turn with the layout between them."""
+    if not line.text.strip():  # It is kept, since it ends a document.
+        return [preprocess(line, direction)]
     if "</" in line.text:
         line = line._replace(elements=closed_elements(line.text))
     message = icu_parts(line.text) or [line.text]
@@ -63,7 +76,7 @@ def cut_line(line: Segment, direction: Direction, most_subwords: int) -> list[st
         if index % 2:
             parts.append(cell)
             continue
-        for number, sentence in enumerate(_sentences(line._replace(text=cell), direction, most_subwords)):
+        for number, sentence in enumerate(_sentences(line._replace(text=cell), direction, backend)):
             is_spaced = isinstance(sentence, str) or (parts and isinstance(parts[-1], str))
             if number and not is_spaced and not is_chinese(direction.target):
                 parts.append(" ")
@@ -86,65 +99,55 @@ def _spaced(message: list[str], target: str) -> list[str]:
     return [part if index % 2 else trim(part) for index, part in enumerate(spaced)]
 
 
-def _sentences(cell: Segment, direction: Direction, most_subwords: int) -> Iterator[str | Sentence]:
+def _sentences(cell: Segment, direction: Direction, backend: Backend) -> Iterator[str | Sentence]:
     """Yield the sentences of some text, and any space that was typed after a label."""
-    if recalled(cell, direction):  # an entry may hold several sentences
-        yield prepare(cell, direction)
+    if look_up(cell, direction):  # an entry may hold several sentences
+        yield preprocess(cell, direction)
         return
-    limits = _Limits.of(direction.habits, most_subwords)
+    limits = _Limits.of(direction.source_stats, backend.most_tokens // 2)  # so that the translation fits as well
     for sentence in filter(trim, split_sentences(cell.text)):
         parts = labelled_parts(sentence)
-        if len(parts) > 1 and recalled(cell._replace(text=sentence), direction):
+        if len(parts) > 1 and look_up(cell._replace(text=sentence), direction):
             parts = [sentence]
         has_capital = take_edges(trim(sentence))[1].ends_sentence if len(parts) > 1 else False
         for index, text in enumerate(parts):
             if index % 2 == 0 and trim(text):
-                yield from _fitted(
-                    prepare(cell._replace(text=text, has_capital=has_capital or None), direction), limits
-                )
+                whole = preprocess(cell._replace(text=text, has_capital=has_capital or None), direction)
+                if not whole.needs_model or _fits(whole, backend, limits.whole, limits.most):
+                    yield whole
+                else:
+                    yield from _clauses(whole, limits, backend)
             elif text:
                 yield text
 
 
-def _fitted(whole: Sentence, limits: _Limits) -> Iterator[Sentence]:
-    if whole.is_kept or (_fits(whole, limits.whole) and len(whole.prepared.ids) <= limits.most):
-        yield whole
-    else:
-        yield from _pieces(whole, limits)
+def _fits(sentence: Sentence, backend: Backend, length: int, tokens: int) -> bool:
+    size = backend.measure(sentence.source)
+    return size.length <= length and size.tokens <= tokens and len(sentence.spans) <= SLOT_COUNT
 
 
-def _fits(sentence: Sentence, most_subwords: int) -> bool:
-    return _length(sentence) <= most_subwords and len(sentence.spans) <= SLOT_COUNT
-
-
-def _length(sentence: Sentence) -> int:
-    """Count a sentence's subwords. The bytes of a rare character count as one, as they make it no longer."""
-    return sum(token not in _LATER_BYTES for token in without_values(sentence.prepared.ids))
-
-
-def _pieces(whole: Sentence, limits: _Limits) -> Iterator[Sentence]:
+def _clauses(whole: Sentence, limits: _Limits, backend: Backend) -> Iterator[Sentence]:
     """Yield the pieces of a sentence that is too long for the model, or that has more terms than there are slots."""
 
     @cache
     def prepared(text: str) -> Sentence:
         if text == whole.segment.text:
             return whole
-        return prepare(whole.segment._replace(text=text), whole.direction)
+        return preprocess(whole.segment._replace(text=text), whole.direction)
 
     def size(text: str) -> int:
-        return _length(prepared(text))
+        return backend.measure(prepared(text).source).length
 
-    def fits(text: str, most: int) -> bool:
-        if len(text) > _MOST_CHARACTERS_A_SUBWORD * most:
-            return False
-        return len(prepared(text).prepared.ids) <= most and _fits(prepared(text), most)
+    def fits(text: str) -> bool:
+        most = limits.most
+        return len(text) <= _MOST_CHARACTERS_A_SUBWORD * most and _fits(prepared(text), backend, most, most)
 
     clauses: list[Clause] = []
     for clause in split_clauses(whole.segment.text, size, limits.wanted, limits.untorn):
-        parts = list(filter(trim, split_to_fit(clause.text, partial(fits, most=limits.most))))
+        parts = list(filter(trim, split_to_fit(clause.text, fits)))
         clauses += [Clause(part, clause.is_torn or len(parts) > 1) for part in parts]
     has_capital = whole.has_capital
     for text, is_torn in clauses:
-        yield prepare(whole.segment._replace(text=text, has_capital=has_capital, is_torn=is_torn), whole.direction)
+        yield preprocess(whole.segment._replace(text=text, has_capital=has_capital, is_torn=is_torn), whole.direction)
         _, edges = take_edges(trim(text))
         has_capital = edges.ends_sentence  # a long quotation has sentences of its own

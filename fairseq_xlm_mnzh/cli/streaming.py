@@ -5,7 +5,7 @@ import json
 import sys
 import tempfile
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from enum import Enum, auto
 from pathlib import Path
@@ -15,13 +15,12 @@ from ..conversion.converter import Converter
 from ..formats.documents.choosing import open_document
 from ..formats.documents.document import Document
 from ..formats.plain_text import STANDARD_INPUT, display_name, read_lines, refuse_misread_chinese
-from ..progress import shown
+from ..inference.documents import DocumentReport, description
+from ..inference.pipeline import BUFFER_LINES, buffers
+from ..inference.results import CONVERSIONS, Translation
+from ..inference.translator import Translator
+from ..progress import counter
 from ..storage.outputs import Inputs, output_file, refuse_printing_into
-from .buffers import groups
-from .documents import DocumentReport, description
-from .lines import CONVERSIONS, Translation
-from .options import BUFFER_LINES
-from .translator import Translator
 
 _MOST_WARNINGS = 5
 _MOST_SKIPPED = 10  # that are named, for each reason
@@ -44,15 +43,10 @@ def as_json(translation: Translation) -> dict[str, Any]:
         "candidates": [{"text": one.text, "score": round(one.score, 4)} for one in translation.candidates],
         "terms": [term._asdict() for term in translation.terms],
         "warning": translation.warning,
-        "confidence": rounded(translation.confidence),
+        "confidence": translation.rounded_confidence,
         "remembered": translation.is_remembered,
         "converted": list(translation.converted),
     }
-
-
-def rounded(confidence: float | None) -> float | None:
-    """Return a confidence as JSON has it."""
-    return None if confidence is None else round(confidence, 4)
 
 
 def translate_file(
@@ -70,30 +64,26 @@ def translate_file(
     `search` holds the options of `Translator.translate_lines`. The output may be neither `path` nor one of
     `other_inputs`, such as the glossary and the model's files.
     """
-    is_typed = path == STANDARD_INPUT and sys.stdin.isatty()
-    if buffer is None:
-        buffer = 1 if is_typed else BUFFER_LINES
-    refuse_misread_chinese(path, encoding, display_name(path))
+    pipeline = translator.pipeline(buffer=BUFFER_LINES if buffer is None else buffer, **search)
+    name, counts = display_name(path), Counter[str]()
+    refuse_misread_chinese(path, encoding, name)
     with _opened(out, [path, *other_inputs]) as file:
-        translations: Iterable[Translation]
-        translations = translator.translate_lines(read_lines(path, encoding), buffer=buffer, **search)
-        if not is_typed and not file.isatty():  # a bar would break into the text
-            translations = shown(translations, "translating", _line_count(path, encoding), "lines")
-        _write(translations, file, layout, display_name(path))
+        for lines in _read_buffers(path, encoding, buffer, "translating", file):
+            for translation in pipeline.translate(lines):
+                _count(translation, counts, name)
+                print(_formatted(translation, counts["lines"], layout), file=file)
+            file.flush()  # A pipe's reader may be waiting.
+        _print_counts(counts, layout)
 
 
 def convert_file(
     converter: Converter, path: str, out: Path | None, encoding: str | None, to: str, other_inputs: Inputs = ()
 ) -> None:
     """Convert the lines of `path` into the script `to`. The other arguments are those of `translate_file`."""
-    is_typed = path == STANDARD_INPUT and sys.stdin.isatty()
     refuse_misread_chinese(path, encoding, display_name(path))
     with _opened(out, [path, *other_inputs]) as file:
-        lines: Iterable[str] = read_lines(path, encoding)
-        if not is_typed and not file.isatty():
-            lines = shown(lines, "converting", _line_count(path, encoding), "lines")
-        for group in groups(lines, 1 if is_typed else BUFFER_LINES, len):
-            print(*converter.convert(group, to), sep="\n", file=file, flush=True)
+        for lines in _read_buffers(path, encoding, None, "converting", file):
+            print(*converter.convert(lines, to), sep="\n", file=file, flush=True)
 
 
 def write_document(
@@ -156,35 +146,44 @@ def _opened(out: Path | None, inputs: Inputs) -> Iterator[IO[str]]:
             yield file
 
 
-def _line_count(path: str, encoding: str | None) -> int | None:
-    """Count the lines of a file. A pipe cannot be read twice, so its count is None."""
-    if path == STANDARD_INPUT or not Path(path).is_file():
-        return None
-    return sum(1 for _ in read_lines(path, encoding))
+def _read_buffers(path: str, encoding: str | None, size: int | None, label: str, out: IO[str]) -> Iterator[list[str]]:
+    """Yield the input's lines in lists, and show the progress through them. By default, typed lines come one by one."""
+    is_typed = path == STANDARD_INPUT and sys.stdin.isatty()
+    lists = buffers(read_lines(path, encoding), size or (1 if is_typed else BUFFER_LINES))
+    if is_typed or out.isatty():  # A bar would break into the text.
+        yield from lists
+        return
+    is_file = path != STANDARD_INPUT and Path(path).is_file()  # A pipe cannot be read twice, so it is not counted.
+    with counter(label, sum(1 for _ in read_lines(path, encoding)) if is_file else None, 0, "lines") as bar:
+        for lines in lists:
+            yield lines
+            bar.update(len(lines))
 
 
-def _write(translations: Iterable[Translation], file: IO[str], layout: Layout, source_name: str) -> None:
-    kept = warned = remembered = number = 0
-    converted: Counter[str] = Counter()
-    for number, translation in enumerate(translations, 1):
-        print(_formatted(translation, number, layout), file=file, flush=True)  # a pipe's reader may be waiting
-        if translation.source is None and any(map(str.isalpha, translation.text)):
-            kept += 1
-        remembered += translation.is_remembered
-        converted.update(translation.converted)
-        if translation.warning:
-            warned += 1
-            if warned <= _MOST_WARNINGS:
-                _warn(f"{source_name}, line {number}: {translation.warning}")
-    if remembered:
-        print(f"{remembered:,} of {number:,} lines come from the translation memory.", file=sys.stderr)
-    for side, count in converted.items():
-        print(CONVERSIONS[side].format(f"{count:,} of {number:,} lines were") + ".", file=sys.stderr)
-    if kept:
-        _warn(f"{kept:,} lines have no words in a source language's script, and are left as they are.")
-    if warned:
-        rest = " --json gives the reason for each." if warned > _MOST_WARNINGS and layout is not Layout.JSON else ""
-        _warn(f"{warned:,} of {number:,} lines are doubtful.{rest}")
+def _count(translation: Translation, counts: Counter[str], name: str) -> None:
+    """Add a line to the `counts`, and print its warning if it is among the first."""
+    counts["lines"] += 1
+    counts["left"] += translation.source is None and any(map(str.isalpha, translation.text))
+    counts["remembered"] += translation.is_remembered
+    counts["doubtful"] += bool(translation.warning)
+    counts.update(translation.converted)
+    if translation.warning and counts["doubtful"] <= _MOST_WARNINGS:
+        _warn(f"{name}, line {counts['lines']}: {translation.warning}")
+
+
+def _print_counts(counts: Counter[str], layout: Layout) -> None:
+    def share(kind: str) -> str:
+        return f"{counts[kind]:,} of {counts['lines']:,} lines"
+
+    if counts["remembered"]:
+        print(f"{share('remembered')} come from the translation memory.", file=sys.stderr)
+    for side in filter(CONVERSIONS.__contains__, counts):
+        print(CONVERSIONS[side].format(f"{share(side)} were") + ".", file=sys.stderr)
+    if counts["left"]:
+        _warn(f"{counts['left']:,} lines have no words in a source language's script, and are left as they are.")
+    if counts["doubtful"]:
+        has_more = counts["doubtful"] > _MOST_WARNINGS and layout is not Layout.JSON
+        _warn(f"{share('doubtful')} are doubtful." + " --json gives the reason for each." * has_more)
 
 
 def _formatted(translation: Translation, number: int, layout: Layout) -> str:
