@@ -25,4 +25,4 @@ lint: $(INSTALLED)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
-	$(BIN)/shellcheck --external-sources --source-path=SCRIPTDIR .ci/run preprocess/*.sh recipes/*.sh benchmarks/*.sh
+	$(BIN)/shellcheck --external-sources --source-path=SCRIPTDIR .ci/run preprocess/*.sh recipes/*.sh packaged_models/*.sh benchmarks/*.sh

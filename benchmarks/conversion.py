@@ -1,4 +1,7 @@
-"""How often converting between scripts and encodings is right, by key, and how fast it goes."""
+"""How often converting between scripts and encodings is right, by key, and how fast it goes.
+
+Run it from the repository's root, with that folder on PYTHONPATH.
+"""
 
 import argparse
 import random
@@ -18,7 +21,7 @@ from fairseq_xlm_mnzh.text.menksoft.reading import from_menksoft
 from fairseq_xlm_mnzh.text.menksoft.writing import to_menksoft
 from fairseq_xlm_mnzh.text.normalising.keys import text_key
 from fairseq_xlm_mnzh.text.normalising.normalize import normalize
-from fairseq_xlm_mnzh.training.converter.pairs import IRREGULAR, explained, mistyped, read_headwords, read_table
+from packaged_models.converter_pairs import IRREGULAR, explained, mistyped, read_headwords, read_table
 
 DEVELOPMENT_ONE_IN = 5  # the rules and the lists were tuned on this share of the word forms
 

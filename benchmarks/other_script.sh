@@ -50,6 +50,6 @@ measure() {
 
 for row in "$@"; do
     out=$results/$row
-    stage "$out" "" measure "$row"
+    stage "$out" -- measure "$row"
     tail -n +1 "$out"/*.score
 done

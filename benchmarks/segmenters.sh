@@ -13,11 +13,11 @@ shift 4
 for choice in "$@"; do
     folder=$out/${choice//[^[:alnum:]]/-}
     to_array segmenters "$choice"
-    inputs=$(checksums "$training" "$validation")
     # The validation set stands in for the test set too, so that no pair is held out.
-    stage "$folder/data" "$inputs" run mnzh prepare --langs mn,zh \
+    stage "$folder/data" --train "$training" "$validation" -- run mnzh prepare --langs mn,zh \
         --train "$training" --valid "$validation" --test "$validation" --segmenter "${segmenters[@]}" --out "$folder/data"
-    stage "$folder/mt" "" train "$folder/data/bin" "$folder/mt" --task xlm_translation -s mn -t zh --no-eval-bleu "${options[@]}"
+    stage "$folder/mt" -- fairseq-train "$folder/data/bin" "${PLUGIN[@]}" --save-dir "$folder/mt" \
+        --task xlm_translation -s mn -t zh --no-eval-bleu "${options[@]}"
     run mnzh average "$folder/mt" --last 5 --out "$folder/model.pt"
     quietly fairseq-generate "$folder/data/bin" "${PLUGIN[@]}" --task xlm_translation \
         --path "$folder/model.pt" --gen-subset valid --beam 5 | tail -n 1 | sed -E 's/\|[^ ]+ =//g' >"$folder/scores.txt"

@@ -42,7 +42,8 @@ choose() {
 train_for() {
     local hours
     hours=$(LC_ALL=C awk "BEGIN { print $minutes / 60 * ($1) }")
-    stage "$folder/$2" "" train "$folder/data/bin" "$folder/$2" --cpu-bf16 --max-tokens 600 --weight-decay 0.05 \
+    stage "$folder/$2" -- fairseq-train "$folder/data/bin" "${PLUGIN[@]}" --save-dir "$folder/$2" \
+        --cpu-bf16 --max-tokens 600 --weight-decay 0.05 \
         --lr-scheduler xlm_linear --warmup-updates 200 --stop-time-hours "$hours" --disable-validation \
         --no-epoch-checkpoints --save-interval 9999 --save-interval-updates 150 "${model[@]}" "${@:3}"
 }
@@ -54,9 +55,8 @@ scores() {
 }
 
 measure() {
-    inputs=$(checksums "$training" "$validation")
     # The validation set stands in for the test set too, so that no pair is held out.
-    stage "$folder/data" "$inputs" run mnzh prepare --langs mn,zh \
+    stage "$folder/data" --train "$training" "$validation" -- run mnzh prepare --langs mn,zh \
         "${preparing[@]}" --valid "$validation" --test "$validation" --out "$folder/data"
     if [[ $before != 0 ]]; then
         train_for "$before" tlm --task xlm_tlm --mask-prob 0.3 --tokens-per-sample 64
@@ -77,7 +77,7 @@ for row in "$@"; do
     folder=$out/$minutes/$row before=0 after=0
     preparing=(--train "$training") model=(--arch transformer_xl_tiny --lr 5e-3) options=(--dropout 0.1) direction=(-s mn -t zh)
     for technique in ${row//+/ }; do choose "$technique"; done
-    stage "$folder" "" measure
+    stage "$folder" -- measure
     rows+=("$row | $(<"$folder/scores.txt")")
 done
-write_table "$out/$minutes/results.md" "Row | Last | Last, tuned | Averaged | Averaged, tuned" "${rows[@]}"
+step table "$out/$minutes/results.md" "Row | Last | Last, tuned | Averaged | Averaged, tuned" "${rows[@]}"

@@ -30,9 +30,11 @@ back_translate() {
     shift 3
     quietly fairseq-generate "$data" "${PLUGIN[@]}" --task xlm_translation --path "$out/mt/model.pt" \
         -s "$target" -t "$source" --gen-subset mono --results-path "$folder" "$@"
-    generated_lines "$folder/generate-mono.txt" D 3 >"$folder/translation.txt"
-    rm "$folder/generate-mono.txt"
-    binarise_back_translations "$source" "$target" "$folder"
+    LC_ALL=C sed -n 's/^D-//p' "$folder/generate-mono.txt" | LC_ALL=C sort -s -n -k 1,1 | cut -f 3- >"$folder/translation.txt"
+    rm -f "$folder/generate-mono.txt" "$out/back/dict.$source.txt"
+    run mnzh encode --data "$data" --lang "$source" --source "$folder/translation.txt" >"$folder/subwords.$source"
+    quietly fairseq-preprocess "${PLUGIN[@]}" --only-source -s "$source" -t "$target" --srcdict "$data/dict.txt" \
+        --trainpref "$folder/subwords" --destdir "$out/back" >/dev/null
 }
 
 claim "$encoder" "$decoder" mt test back mt-back test-back
@@ -42,16 +44,16 @@ train_translator mt xlm_translation none
 test_translator mt "$out/test" supervised
 
 made=()
-inputs=$(made_from mt -- ${search_options[@]+"${search_options[@]}"})
 while read -r source target <&4; do
     has_pairs "$data" train "$source" "$target" || continue
-    made+=("back/$source-$target")
-    stage "$out/back/$source-$target" "$inputs" \
+    made+=("$out/back/$source-$target/finished")
+    stage "$out/back/$source-$target" "$out/mt/finished" ${search_options[@]+"${search_options[@]}"} -- \
         back_translate "$source" "$target" "$out/back/$source-$target" ${search_options[@]+"${search_options[@]}"}
 done 4< <(directions)
-made_from "${made[@]}" >"$out/back/finished"
+cheap_stage "$out/back" "${made[@]}" -- true # one record stands for all directions
 
 mt_options+=(${second_options[@]+"${second_options[@]}"})
 train_translator mt-back xlm_translation back --back-translations "$out/back"
+test_translator mt "$out/test" supervised # to show its scores beside the second's
 test_translator mt-back "$out/test-back" supervised
 conclude mt-back

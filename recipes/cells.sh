@@ -35,11 +35,10 @@ test_perplexity() {
 # run_cell CELL TASK INPUT OPTION...
 # Train and score one cell with the seed $seed. The arguments after CELL are those of train_translator.
 run_cell() {
-    local name=cells/$1/seed$seed inputs
+    local name=cells/$1/seed$seed
     train_translator "$name" "${@:2}"
-    test_translator "$name" "$out/$name/test"
-    inputs=$(made_from "$name")
-    stage_after "$out/$name/model.pt" "$out/$name/test" "$inputs" test_perplexity "$out/$name"
+    test_translator "$name" "$out/$name/test" >/dev/null
+    cheap_stage "$out/$name/test" "$out/$name"/{finished,model.pt} -- test_perplexity "$out/$name"
 }
 
 # write_cells_table "CELL..." "BASELINE..."
@@ -47,6 +46,5 @@ run_cell() {
 write_cells_table() {
     local direction all=()
     while read -r direction; do all+=("$direction"); done < <(directions)
-    run "$PYTHON" -m fairseq_xlm_mnzh.training.experiments.grid_table "$out" \
-        --cells "$1" --baselines "$2" --directions "${all[@]}"
+    step grid_table "$out" --cells "$1" --baselines "$2" --directions "${all[@]}"
 }

@@ -32,16 +32,17 @@ known=$from tested=$to from="" to="" # the translator has both directions
 # train_classifier NAME START DATA_STAGE LANGUAGE OPTION...
 # Train a classifier on one language's labels. START is the language model that it starts from, or none.
 train_classifier() {
-    local name=$1 language_model=$2 data_stage=$3 start=() inputs
+    local name=$1 language_model=$2 data_stage=$3 start=()
     shift 3
     if [[ $language_model != none ]]; then
         pretrain "$language_model" "$language_model" none
         # Tuning the embeddings would move one language's words away from their translations.
         start=(--init-encoder "$out/$language_model/checkpoint_best.pt" --frozen-layers 1)
     fi
-    inputs=$(made_from "$data_stage" "$language_model" -- ${classifier_options[@]+"${classifier_options[@]}"})
-    stage "$out/classifiers/$name" "$inputs" \
-        train "$out/$data_stage/bin" "$out/classifiers/$name" --task xlm_classification --arch "$arch" --seed "$seed" \
+    stage "$out/classifiers/$name" "$out"/{"$data_stage","$language_model"}/finished \
+        ${classifier_options[@]+"${classifier_options[@]}"} -- \
+        fairseq-train "$out/$data_stage/bin" "${PLUGIN[@]}" --task xlm_classification --arch "$arch" --seed "$seed" \
+        --save-dir "$out/classifiers/$name" \
         --pooling mean --train-langs "$@" ${start[@]+"${start[@]}"} ${classifier_options[@]+"${classifier_options[@]}"}
 }
 
@@ -60,17 +61,17 @@ translate_text() {
 # translate_examples SOURCE TARGET SPLIT...
 # Run translate_text as a stage, with --model or else with a translator that is trained here.
 translate_examples() {
-    local inputs
+    local inputs=("$out/text/$1/finished")
     if [[ -n $model ]]; then
         translator=(--model "$model")
-        inputs=$(made_from "text/$1" -- "${translator[@]}")
+        inputs+=("${translator[@]}")
     else
         pretrain_starts
         train_translator mt xlm_translation none
         translator=(--model "$out/mt/model.pt" --data "$data")
-        inputs=$(made_from mt "text/$1")
+        inputs+=("$out/mt/finished")
     fi
-    stage "$out/text/$1-$2" "$inputs" translate_text "$@"
+    stage "$out/text/$1-$2" "${inputs[@]}" -- translate_text "$@"
 }
 
 # Prepare a folder on the same vocabulary, whose only labels are those of the translated examples.
@@ -95,11 +96,8 @@ accuracy() {
 
 claim text mlm tlm mt data-translated classifiers results.md
 prepare_data
-inputs=$(made_from data)
 for language in "$known" "$tested"; do
-    stage "$out/text/$language" "$inputs" \
-        run "$PYTHON" -m fairseq_xlm_mnzh.training.experiments.labelled_text \
-        "$data" "$language" "$out/text/$language"
+    stage "$out/text/$language" "$out/data/finished" -- step labelled_text "$data" "$language" "$out/text/$language"
 done
 rows=()
 for method in $methods; do
@@ -107,8 +105,7 @@ for method in $methods; do
     case $method in
     translate-train)
         translate_examples "$known" "$tested" train valid
-        inputs=$(made_from "text/$known-$tested")
-        stage "$out/data-translated" "$inputs" prepare_translated
+        stage "$out/data-translated" "$out/text/$known-$tested/finished" -- prepare_translated
         train_classifier "$method" tlm data-translated "$tested" --language-swap 0
         tested_accuracy=$(accuracy "$method" "$tested" "$tested" "$tested")
         ;;
@@ -125,4 +122,4 @@ for method in $methods; do
     esac
     rows+=("$method | $known_accuracy | $tested_accuracy")
 done
-write_table "$out/results.md" "Method | Accuracy on $known | Accuracy on $tested" "${rows[@]}"
+step table "$out/results.md" "Method | Accuracy on $known | Accuracy on $tested" "${rows[@]}"

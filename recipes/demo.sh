@@ -29,13 +29,13 @@ build_corpus() {
     # The wheels are only read, so the Python that they ask for does not matter.
     run "$PYTHON" -m pip download --quiet --no-deps --only-binary :all: --ignore-requires-python --require-hashes \
         --requirement "$RECIPES/demo-wheels.txt" --dest "$corpus/wheels"
-    run "$PYTHON" -m fairseq_xlm_mnzh.training.demo_corpus "$corpus/wheels" "$corpus"
+    step demo_corpus "$corpus/wheels" "$corpus"
 }
 
-own_folder "$2" corpus data tlm mt test
-inputs=$(cksum <"$RECIPES/demo-wheels.txt")
-stage "$corpus" "$inputs" build_corpus
-MNZH_OWNED_FOLDER=$2 "$BASH" "$RECIPES/pretrain_translate.sh" --langs mn,zh \
+own_folder "$2" corpus data tlm mlm clm mt test
+wheels=$(cksum <"$RECIPES/demo-wheels.txt") # and not its path, which depends on the installation
+stage "$corpus" -- build_corpus "$wheels"
+"$BASH" "$RECIPES/pretrain_translate.sh" --langs mn,zh \
     --train "$corpus/messages.tsv" "$corpus/names.tsv" \
     --arch transformer_xl_tiny --lm-updates 300 --lm-args "--tokens-per-sample 64" \
     --mt-updates 1400 --mt-args "--validate-interval 4" "$@"

@@ -49,9 +49,8 @@ esac
 
 # Train and align word vectors of the model's width, as the stage vectors/.
 align() {
-    local inputs
-    inputs=$(made_from data)
-    stage "$out/vectors" "$inputs" run mnzh align --data "$data" --dim "$width" --seed "$seed" --out "$out/vectors"
+    stage "$out/vectors" "$out/data/finished" -- \
+        run mnzh align --data "$data" --dim "$width" --seed "$seed" --out "$out/vectors"
 }
 
 # prepare_cell CELL

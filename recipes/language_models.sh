@@ -62,11 +62,10 @@ for mixture in "${mixtures[@]}"; do
         name=clm/${mixture//,/+}-$length own=(${window[@]+"${window[@]}"})
         if [[ $length != window ]]; then own+=(--mem-len "$length"); fi
         pretrain "$name" clm none --langs "$mixture" --best-checkpoint-metric "ppl_$measured" ${own[@]+"${own[@]}"}
-        inputs=$(made_from "$name")
-        stage_after "$out/$name/finished" "$out/$name/test" "$inputs" test_perplexity "$out/$name" ${own[@]+"${own[@]}"}
+        cheap_stage "$out/$name/test" "$out/$name/checkpoint_best.pt" -- test_perplexity "$out/$name" ${own[@]+"${own[@]}"}
         perplexity=$(sed -n 's/.*Perplexity: //p' "$out/$name/test/eval.log")
         [[ -n $perplexity ]] || die "$out/$name/test/eval.log has no perplexity. Delete its folder to measure again."
         rows+=("${mixture//,/ + } | $length | $perplexity")
     done
 done
-write_table "$out/results.md" "Trained on | Memory | Test perplexity of $measured" "${rows[@]}"
+step table "$out/results.md" "Trained on | Memory | Test perplexity of $measured" "${rows[@]}"

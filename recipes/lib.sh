@@ -3,6 +3,8 @@
 
 RECIPES=$(CDPATH="" cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 REPOSITORY=$(dirname "$RECIPES") # in a wheel, this is the package
+RECIPE_COMMAND=("$BASH" "$0" "$@")
+# shellcheck disable=SC2034 # The recipes read it.
 PLUGIN=(--user-dir fairseq_xlm_mnzh)
 export PYTHONUTF8=1 PYTHONUNBUFFERED=1
 export PYTHONSAFEPATH=1 # python -m would otherwise prefer a file of the user's, such as tokenize.py, to a library
@@ -28,7 +30,7 @@ find_python() {
     PYTHON=$(dirname "$mnzh")/python
 }
 
-# mnzh train and mnzh recipe name their own Python, and put its commands first on the PATH.
+# mnzh recipe names its own Python, and puts its commands first on the PATH.
 if [[ -n ${MNZH_PYTHON-} ]]; then
     PYTHON=$MNZH_PYTHON
 else
@@ -40,15 +42,10 @@ fi
 typed() {
     if [[ -z ${MNZH_PYTHON-} ]]; then
         echo "recipes/$1.sh"
-    elif [[ $1 == best ]]; then
-        echo "mnzh train"
     else
         echo "mnzh recipe $1"
     fi
 }
-
-# shellcheck source=training.sh
-source "$(dirname "${BASH_SOURCE[0]}")/training.sh"
 
 # to_array NAME TEXT
 # Split TEXT into words at spaces and line ends. Quotes and backslashes hold as in a shell, but nothing is expanded.
@@ -85,64 +82,51 @@ quietly() {
     { run "$@" 2>&1 >&3 | { grep --line-buffered -v '| INFO |' || true; } >&2; } 3>&1
 }
 
-# workflow COMMAND ARGUMENT...
-# Run one of the commands of fairseq_xlm_mnzh/training/stages.py.
-workflow() {
-    "$PYTHON" -m fairseq_xlm_mnzh.training.stages "$@"
+# step NAME ARGUMENT...
+# Run one of the Python scripts in steps/.
+step() {
+    "$PYTHON" "$RECIPES/steps/$1.py" "${@:2}"
 }
 
 # own_folder OUT NAME...
 # Keep other commands out of OUT until this script ends, and refuse it if a NAME in it holds anything of the user's.
-# A process holds the lock for as long as descriptor 8 is open, so a bare `wait` would never end.
+# The script starts again under a process that holds the lock, and that stops all of its children if it is killed.
 own_folder() {
-    if [[ ${MNZH_OWNED_FOLDER-} == "$1" ]]; then # by the recipe that runs this one
-        workflow check "$@"
-    else
-        exec 8< <(exec "$PYTHON" -m fairseq_xlm_mnzh.training.stages own "$@")
-        read -r _ <&8 || exit 1
+    if [[ ${MNZH_OWNED_FOLDER-} != "$1" ]]; then
+        export MNZH_OWNED_FOLDER=$1
+        exec "$PYTHON" "$RECIPES/steps/runner.py" own "$@" -- "${RECIPE_COMMAND[@]}"
     fi
 }
 
-# stage FOLDER INPUTS COMMAND...
-# Run the command, unless FOLDER was finished by the same one. INPUTS is any text that identifies what it reads.
-# Bash overlooks failures in a condition, left of && or ||, and in an argument's $(...). So call this as a plain
-# command, and assign INPUTS to a variable first.
+# stage FOLDER INPUT... -- COMMAND...
+# Run the command, unless FOLDER was finished by the same one from the same inputs. Those are files, such as the
+# `finished` of an earlier stage, and then options that may name files. A file that does not exist is passed over.
+# Bash overlooks failures in a condition, and left of && or ||, so call this as a plain command.
 stage() {
-    stage_after "" "$@"
+    run_stage begin "$@"
 }
 
-# cheap_stage FOLDER FILE COMMAND...
-# Run a stage that is made again without asking when FILE is newer, or when its command has changed.
+# cheap_stage FOLDER INPUT... -- COMMAND...
+# Run a stage that is made again, and not refused, when its command or its inputs have changed.
 cheap_stage() {
-    stage_after "$2" "$1" "" "${@:3}"
+    run_stage remake "$@"
 }
 
-# stage_after FILE FOLDER INPUTS COMMAND...
-# Run a cheap stage that has inputs or, if FILE is empty, a plain stage.
 # The command can see these local variables, so their names are ones that it will not use.
-stage_after() {
-    local stage_folder=$2 stage_description stage_state
-    stage_description=$(quoted "${@:4}")$'\n'$3
-    stage_state=$(workflow begin "$stage_folder" - "$1" <<<"$stage_description")
-    if [[ $stage_state == finished ]]; then
-        printf '%s is finished: skipped\n' "$stage_folder" >&2
+run_stage() {
+    local stage_folder=$2 stage_status=0
+    step runner "$@" || stage_status=$?
+    if ((stage_status == 3)); then return; fi # it is finished
+    ((stage_status == 0)) || exit "$stage_status"
+    while [[ $1 != -- ]]; do shift; done
+    shift
+    if [[ $1 == fairseq-train ]]; then # the runner keeps its log, and goes on with a smaller batch if it must
+        step runner train "$stage_folder" "$@"
     else
-        "${@:4}"
-        workflow record "$stage_folder/finished" - <<<"$stage_description"
+        "$@"
     fi
-}
-
-# checksums OPTION...
-# Print a checksum of each file that these options of mnzh prepare name, and of the files beside it that hold its other
-# side, documents or labels.
-checksums() {
-    workflow checksums "$@"
-}
-
-# write_table FILE TITLES ROW...
-# Write a Markdown table and print it. The titles and each row have " | " between their cells.
-write_table() {
-    workflow table "$@"
+    cp "$stage_folder/started" "$stage_folder/.finishing"
+    mv "$stage_folder/.finishing" "$stage_folder/finished"
 }
 
 # has_pairs DATA SPLIT SOURCE TARGET
@@ -153,41 +137,4 @@ has_pairs() {
         if [[ -f $corpus$2.$3.bin && -f $corpus$2.$4.bin ]]; then return 0; fi
     done
     return 1
-}
-
-# generated_lines LOG KIND FIRST_TEXT_COLUMN
-# Print one kind of line (S, T or D) from fairseq-generate, in the order of the test set.
-generated_lines() {
-    LC_ALL=C sed -n "s/^$2-//p" "$1" | LC_ALL=C sort -s -n -k 1,1 | cut -f "$3-"
-}
-
-# evaluate DATA CHECKPOINT SOURCE TARGET FOLDER
-# Translate the test set, and write source.txt, reference.txt, translation.txt and score.txt.
-evaluate() {
-    local data=$1 checkpoint=$2 source=$3 target=$4 folder=$5
-    local log=$folder/generate-test.txt
-    quietly fairseq-generate "$data" "${PLUGIN[@]}" --task xlm_translation --path "$checkpoint" \
-        -s "$source" -t "$target" --beam 5 --results-path "$folder"
-    generated_lines "$log" S 2 >"$folder/source.txt"
-    generated_lines "$log" T 2 >"$folder/reference.txt"
-    generated_lines "$log" D 3 >"$folder/translation.txt"
-    run mnzh score --lang "$target" --ref "$folder/reference.txt" --hyp "$folder/translation.txt" --intervals \
-        >"$folder/score.txt"
-}
-
-# show_results FOLDER
-# Print five translations from even steps through the test set, and then the scores.
-show_results() {
-    local lines step line name
-    lines=$(wc -l <"$1/source.txt")
-    step=$(((lines + 4) / 5))
-    printf '\n== %s: %d test sentences ==\n' "$(basename "$1")" "$lines"
-    for ((line = 1; line <= lines; line += step)); do
-        for name in source reference translation; do
-            printf '%-13s' "$name"
-            sed -n "${line}p" "$1/$name.txt"
-        done
-        echo
-    done
-    cat "$1/score.txt"
 }

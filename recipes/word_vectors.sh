@@ -32,9 +32,7 @@ figure() {
 }
 
 claim words mlm tlm vectors results.md
-inputs=$(checksums "$words")
-stage "$out/words" "$inputs" \
-    run "$PYTHON" -m fairseq_xlm_mnzh.training.experiments.split_words "$words" "$out/words" "${languages[@]}"
+stage "$out/words" --glossary "$words" -- step split_words "$words" "$out/words" "${languages[@]}"
 prepare_data
 rows=()
 for method in $methods; do
@@ -46,9 +44,8 @@ for method in $methods; do
         input=$method own=(--model "$out/$method/checkpoint_best.pt")
         ;;
     esac
-    inputs=$(made_from data words "$input" -- ${align_options[@]+"${align_options[@]}"})
-    inputs+=$'\n'$(checksums "$similarity")
-    stage "$out/vectors/$method" "$inputs" \
+    stage "$out/vectors/$method" "$out"/{data,words,"$input"}/finished --glossary "$similarity" \
+        ${align_options[@]+"${align_options[@]}"} -- \
         run mnzh align --data "$data" --seed "$seed" --words "${own[@]}" --evaluate "$out/words/held-out.jsonl" \
         ${similarity:+--similarity "$similarity"} ${align_options[@]+"${align_options[@]}"} --out "$out/vectors/$method"
     row=$method
@@ -57,4 +54,4 @@ for method in $methods; do
     done
     rows+=("$row")
 done
-write_table "$out/results.md" "Method | Cosine | L2 | P@1 | P@10${similarity:+ | Pearson | Spearman}" "${rows[@]}"
+step table "$out/results.md" "Method | Cosine | L2 | P@1 | P@10${similarity:+ | Pearson | Spearman}" "${rows[@]}"

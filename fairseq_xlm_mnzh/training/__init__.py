@@ -1,1 +1,1 @@
-"""The Python side of the recipes: launching, planning, stage records, result tables and the report page."""
+"""Runs mnzh train, and what the shell recipes share with it. sequences.py is the place to start."""

@@ -3,9 +3,7 @@
 It writes a line for each monolingual sentence of the language, which is empty for those that it did not translate.
 """
 
-import argparse
 import math
-import time
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -17,7 +15,7 @@ from ..aligned.store import StateStore
 from ..aligned.words import WordSegmenter
 from ..allocator import keep_freed_memory
 from ..inference.loading import load_checkpoint
-from ..modules.tensors import padded, to_device, usable_device
+from ..modules.tensors import padded, to_device
 from ..progress import counter
 from ..search.allowed_subwords import allowed_by_language
 from ..search.beams import SearchOptions
@@ -28,7 +26,6 @@ from ..storage.token_files import TokenStore
 from ..text.protecting.finding import find_protected
 from ..text.protecting.slots import Slotted
 from ..text.tokenising.subwords import FIRST_SLOT, SLOT_COUNT
-from .command import run_as_command
 
 _BLOCK_SENTENCES = 4096  # that are sorted by length, and saved together
 _BATCH_TOKENS = {"cpu": 3000, "cuda": 12000}
@@ -83,9 +80,9 @@ class BackTranslator:
         words = self._cut(self.tokens[row].tolist(), self._source)
         symbols = np.array([word.symbol for word in words])
         values: list[str] = []
-        for place, word in enumerate(words):
+        for index, word in enumerate(words):
             if word.value and len(values) < SLOT_COUNT:
-                symbols[place] = FIRST_SLOT + len(values)
+                symbols[index] = FIRST_SLOT + len(values)
                 spans = find_protected(word.text, self._source, self._target)
                 values.append(spans[0].value if spans else word.value)
         return symbols, torch.from_numpy(self.states.of(row, len(words))), values
@@ -101,12 +98,17 @@ def saved_translations(path: Path) -> dict[int, str]:
     return {int(row): text for row, text in cells}
 
 
-def back_translate(translator: BackTranslator, out: Path, share: float, seconds: float) -> None:
-    """Translate a `share` of the sentences that have states, or as many as the time allows, and write `out`."""
+def back_translate(
+    data: Path, checkpoint: Path, store: Path, source: str, target: str, share: float, out: Path
+) -> None:
+    """Translate a `share` of the monolingual `source` sentences that have states, and write the file `out`."""
+    keep_freed_memory()
+    folder, device = PreparedFolder(data), torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    translator = BackTranslator(folder, checkpoint, StateStore(store, folder), source, target, device)
     usable = np.flatnonzero(translator.states.is_stored & (translator.tokens.sizes <= _LONGEST_SENTENCE))
     chosen = np.random.default_rng(0).permutation(usable)[: math.ceil(share * len(usable))].tolist()
     out.parent.mkdir(parents=True, exist_ok=True)
-    progress_file, started = out.with_name(f"{out.name}.rows"), time.monotonic()
+    progress_file = out.with_name(f"{out.name}.rows")
     translations = saved_translations(progress_file)
     left = [row for row in chosen if row not in translations]
     with counter("back-translating", len(chosen), len(chosen) - len(left), "sentences") as progress:
@@ -116,34 +118,9 @@ def back_translate(translator: BackTranslator, out: Path, share: float, seconds:
                 file.write("".join(f"{row}\t{text}\n" for row, text in block.items()).encode())
             translations |= block
             progress.update(len(block))
-            if time.monotonic() - started > seconds:
-                break
     with replacing_file(out) as temporary:
         temporary.write_bytes(
             "".join(f"{translations.get(row, '')}\n" for row in range(len(translator.tokens))).encode()
         )
     progress_file.unlink()
     print(f"{len(translations):,} of {len(translator.tokens):,} sentences are back-translated")
-
-
-def main() -> None:
-    """Translate one language's monolingual text."""
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="the prepared folder")
-    parser.add_argument("--model", type=Path, required=True, help="a checkpoint")
-    parser.add_argument("--states", type=Path, required=True)
-    parser.add_argument("--from", dest="source", required=True)
-    parser.add_argument("--to", dest="target", required=True)
-    parser.add_argument("--share", type=float, default=1.0, help="of the sentences that have states")
-    parser.add_argument("--seconds", type=float, default=math.inf, help="after which no more sentences are begun")
-    parser.add_argument("--device", default="cpu")
-    parser.add_argument("--out", type=Path, required=True)
-    args = parser.parse_args()
-    keep_freed_memory()
-    data, device = PreparedFolder(args.data), usable_device(args.device)
-    translator = BackTranslator(data, args.model, StateStore(args.states, data), args.source, args.target, device)
-    back_translate(translator, args.out, args.share, args.seconds)
-
-
-if __name__ == "__main__":
-    run_as_command(main)

@@ -25,7 +25,7 @@ from running import COLD, MICRO, REPOSITORY, refusal, run
 
 PACKAGE = "fairseq_xlm_mnzh"
 FOR_BUILDING = ("pyproject.toml", "setup.py", "MANIFEST.in", "README.md", "LICENSE")
-SHELL_TOOLS = "awk basename bash cat cut dirname grep mkdir sed sort tail tee touch wc"
+SHELL_TOOLS = "bash cat dirname"
 LINE = "маргааш цаг агаар ямар байх вэ"
 
 
@@ -120,6 +120,7 @@ def test_it_lists_its_own_recipes(like_pipx, tmp_path):
     listed = run("our-mnzh", "recipe", env=like_pipx, cwd=tmp_path).stdout
     assert "Train the best translator" in listed
     assert "/my tools/lib/" in listed.splitlines()[-1]
+    assert "needs a clone" in refusal("our-mnzh", "recipe", "general", env=like_pipx, cwd=tmp_path)
 
 
 def test_it_trains_a_translator_in_an_empty_folder(like_pipx, corpus, tmp_path):

@@ -1,1 +1,1 @@
-"""Fits the size and the schedule of training to a corpus, a machine and a time."""
+"""Fits the stages of mnzh train to a corpus, a machine and a time. plans.py is the place to start."""

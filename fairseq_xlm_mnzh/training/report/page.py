@@ -2,7 +2,6 @@
 
 import base64
 import json
-import math
 import time
 from pathlib import Path
 from typing import Any
@@ -15,11 +14,13 @@ from ...errors import UserError
 from ...storage.outputs import output_file
 from ...storage.prepared_folder import SPLITS
 from ...text.scripts import TRADITIONAL, has_script, main_script
+from ..fairseq_train import LOG
+from ..held_out import COLUMNS, SCORES, read_rows, sample_rows
+from ..records import FINISHED
 from .charts import SIGNALS, progress_charts, validation_charts
 from .logs import TrainingLog, read_log
 
 _FONT = Path(__file__).parents[2] / "inference/server/page/NotoSansMongolian.woff2"
-_COLUMNS = ("source", "reference", "translation")
 _SAMPLES = 10
 _SILENT_SECONDS = 1800  # a live run writes to its log more often
 # Every report begins so. A later template must keep these lines, by which mnzh report knows its own page.
@@ -33,12 +34,12 @@ OPENING = """<!doctype html>
 
 def write_report(run: Path, out: Path) -> None:
     """Write the page about the run folder of a recipe, which may still be at work."""
-    logs = _oldest_first(run, "train.log")
-    scores = _oldest_first(run, "score.txt")
+    logs = _oldest_first(run, LOG)
+    scores = _oldest_first(run, SCORES)
     corpus = _corpus_report(run)
     if not (logs or scores or corpus):
         raise UserError(f"{run} has no prepared data, train.log or score.txt. Give the --out of a recipe.")
-    samples = [path.with_name(f"{name}.txt") for path in scores for name in _COLUMNS]
+    samples = [path.with_name(f"{name}.txt") for path in scores for name in COLUMNS]
     with output_file(out, [*logs, *scores, *samples, corpus]) as target:
         target.write_text(_page(run, corpus, logs, scores), encoding="utf-8", errors="replace")
 
@@ -90,7 +91,7 @@ def _file_row(corpus: dict[str, Any]) -> dict[str, Any]:
 
 
 def _state(log: TrainingLog, path: Path) -> str:
-    if (path.parent / "finished").exists():
+    if (path.parent / FINISHED).exists():
         return "finished"
     if log.errors:
         return "failed"
@@ -115,17 +116,10 @@ def _stage(path: Path, run: Path) -> dict[str, Any]:
 
 def _test(folder: Path, run: Path) -> dict[str, Any]:
     """Return the scores of a test folder, and sentences from even steps through it."""
-    rows = list(zip(*(_lines(folder / f"{name}.txt") for name in _COLUMNS), strict=False))
-    step = max(1, math.ceil(len(rows) / _SAMPLES))
+    size, samples = sample_rows(folder, _SAMPLES)
     return {
         "name": folder.relative_to(run).as_posix(),
-        "scores": _lines(folder / "score.txt"),
-        "size": len(rows),
-        "samples": rows[::step],
+        "scores": read_rows(folder / SCORES),
+        "size": size,
+        "samples": samples,
     }
-
-
-def _lines(path: Path) -> list[str]:
-    if not path.is_file():
-        return []
-    return path.read_bytes().decode(errors="replace").split("\n")[:-1]

@@ -20,11 +20,10 @@ DROPPED_AT = 11 * 2**20  # the client writes blocks of 10 MiB
 FILES = {"config.json": b"{}", "tokenizer.json": b"[]", WEIGHTS: bytes(range(256)) * 48_000}
 CHECKSUMS = {name: hashlib.sha256(content).hexdigest() for name, content in FILES.items()}
 FETCH = f"""
-from fairseq_xlm_mnzh.processes import kill_as_interrupt
 from fairseq_xlm_mnzh.storage.encoder_files import EncoderRecord, encoder_folder
-from fairseq_xlm_mnzh.training.command import run_as_command
-with kill_as_interrupt():
-    run_as_command(lambda: print(encoder_folder(EncoderRecord("hf:a/b", "{REVISION}", {CHECKSUMS}, 12e6, 1, 1))))
+from fairseq_xlm_mnzh.exits import exit_status
+record = EncoderRecord("hf:a/b", "{REVISION}", {CHECKSUMS}, 12e6, 1, 1)
+raise SystemExit(exit_status(lambda: print(encoder_folder(record))))
 """
 COMMAND = [sys.executable, "-c", FETCH]
 

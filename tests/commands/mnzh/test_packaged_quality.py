@@ -7,7 +7,7 @@ from fairseq_xlm_mnzh import Translator
 from fairseq_xlm_mnzh.errors import UserError
 from running import REPOSITORY
 
-PAIRS = REPOSITORY / "recipes/model-written/held-out/valid.tsv"
+PAIRS = REPOSITORY / "packaged_models/model-written/everyday/held-out/valid.tsv"
 FLOORS = {"shipped": {"zh": 31, "mn": 45}, "general": {"zh": 38, "mn": 53.7}}
 
 

@@ -14,7 +14,10 @@ from running import REPOSITORY, refusal, run
 from serving import browser_page
 from toy_encoder import CHINESE, MONGOLIAN
 
-WRITTEN = [line.split("\t") for line in (REPOSITORY / "recipes/model-written/errands.tsv").read_text().splitlines()]
+WRITTEN = [
+    line.split("\t")
+    for line in (REPOSITORY / "packaged_models/model-written/everyday/errands.tsv").read_text().splitlines()
+]
 ROWS = [(f"{mongolian.capitalize()}.", f"{chinese}。") for mongolian, chinese in toy_encoder.sentences(400, seed=0)]
 
 

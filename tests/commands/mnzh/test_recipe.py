@@ -20,7 +20,11 @@ MNZH = Path(sys.executable).with_name("mnzh")
 
 def test_every_recipe_is_listed_with_a_whole_sentence():
     rows = [line.split(maxsplit=1) for line in run("mnzh", "recipe").stdout.splitlines() if line.startswith("  ")]
-    scripts = [path for path in REPOSITORY.glob("recipes/*.sh") if os.access(path, os.X_OK)]
+    scripts = [
+        path
+        for path in [*REPOSITORY.glob("recipes/*.sh"), *REPOSITORY.glob("packaged_models/*.sh")]
+        if os.access(path, os.X_OK)
+    ]
     assert {name for name, _ in rows} == {path.stem for path in scripts}
     assert all(summary[0].isupper() and summary.endswith(".") for _, summary in rows)
 
@@ -31,23 +35,20 @@ def test_every_recipe_is_listed_with_a_whole_sentence():
         (["mnzh", "train"], "mnzh train --langs"),
         (["mnzh", "recipe", "init_grid"], "mnzh recipe init_grid --preset"),
         (["mnzh", "recipe", "demo.sh"], "mnzh recipe demo --out"),
-        ([REPOSITORY / "recipes/best.sh"], "recipes/best.sh --langs"),
+        (["mnzh", "recipe", "adapt"], "mnzh train --langs"),
+        (["mnzh", "recipe", "shipped"], "mnzh recipe shipped"),
+        ([REPOSITORY / "recipes/unsupervised.sh"], "recipes/unsupervised.sh --langs"),
     ],
 )
 def test_the_usage_shows_the_command_as_it_was_typed(command, usage):
     assert f"\nusage: {usage}" in run(*command, "--help").stdout
 
 
-@pytest.mark.parametrize("option", [["--start-from", "shipped"], ["--start-from=shipped"]])
-def test_starting_from_a_model_is_left_to_the_recipe_that_adapts(option):
-    adapting = run("mnzh", "recipe", "adapt", "--help").stdout
-    assert run("mnzh", "train", "--langs", "mn,zh", *option, "--help").stdout == adapting
-
-
 def test_mistakes_get_one_message():
+    assert "Give --start-from" in refusal("mnzh", "recipe", "adapt", "--langs", "mn,zh")
     assert "There is no recipe 'lib'" in refusal("mnzh", "recipe", "lib")
     assert "not 'two words'" in refusal("mnzh", "train", "--langs=mn,zh", "--train=a", "--out=b", "--minutes=two words")
-    assert "bash is not on the PATH" in refusal(MNZH, "train", "--help", env={**COLD, "PATH": str(MNZH.parent)})
+    assert "bash is not on the PATH" in refusal(MNZH, "recipe", "demo", env={**COLD, "PATH": str(MNZH.parent)})
 
 
 def test_a_script_finds_the_environment_behind_a_link_to_mnzh(tmp_path):
@@ -101,13 +102,13 @@ def survivors(tree):
 @pytest.mark.parametrize(
     ("words", "child", "number"),
     [
-        (["recipe", "pretrain_translate", "--mt-args", " ".join(MICRO)], "fairseq-train", signal.SIGTERM),
-        (["train"], "fairseq_cli.preprocess", signal.SIGHUP),
-        (["prepare"], "fairseq_cli.preprocess", signal.SIGTERM),
+        ([REPOSITORY / "recipes/pretrain_translate.sh", "--lm-args", " ".join(MICRO)], "fairseq-train", signal.SIGTERM),
+        ([MNZH, "train"], "fairseq_cli.preprocess", signal.SIGHUP),
+        ([MNZH, "prepare"], "fairseq_cli.preprocess", signal.SIGTERM),
     ],
 )
 def test_kill_stops_all_that_a_command_has_started(corpus, tmp_path, words, child, number):
-    command = list(map(str, [MNZH, *words, "--langs", "mn,zh", *corpus.options, "--out", tmp_path / "run"]))
+    command = list(map(str, [*words, "--langs", "mn,zh", *corpus.options, "--out", tmp_path / "run"]))
     with subprocess.Popen(
         command,
         env=COLD,
@@ -127,7 +128,7 @@ def test_kill_stops_all_that_a_command_has_started(corpus, tmp_path, words, chil
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux tells a process that its parent has died")
 def test_a_recipe_begins_nothing_more_after_sigkill(corpus, tmp_path):
-    command = list(map(str, [MNZH, "train", "--langs", "mn,zh", *corpus.options, "--out", tmp_path]))
+    command = list(map(str, [MNZH, "recipe", "unsupervised", "--langs", "mn,zh", *corpus.options, "--out", tmp_path]))
     with subprocess.Popen(command, env=COLD) as process:
         tree = descendants_once_running(process, "mnzh prepare")
         process.kill()
@@ -145,4 +146,4 @@ def test_a_clone_that_asks_for_crlf_has_the_same_scripts_and_models(tmp_path):
         run("git", *words, cwd=origin)
     run("git", "clone", "--config", "core.autocrlf=true", origin, clone)
     assert [file for file in files if (clone / file).read_bytes() != (origin / file).read_bytes()] == []
-    assert "usage: recipes/best.sh" in run(clone / "recipes/best.sh", "--help").stdout
+    assert "usage: recipes/demo.sh" in run(clone / "recipes/demo.sh", "--help").stdout

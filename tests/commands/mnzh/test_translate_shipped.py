@@ -38,4 +38,4 @@ def test_it_is_small_and_its_card_has_its_limits_and_credits():
     assert sum(path.stat().st_size for path in SHIPPED.iterdir()) < 15e6
     card = (SHIPPED / CARD).read_text()
     assert "not for news" in card
-    assert (REPOSITORY / "recipes/shipped-credits.md").read_text() in card
+    assert (REPOSITORY / "packaged_models/shipped-credits.md").read_text() in card

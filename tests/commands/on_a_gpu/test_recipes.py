@@ -1,5 +1,6 @@
 """recipes/best.sh and its plan on GPUs."""
 
+import json
 import re
 
 import pytest
@@ -7,16 +8,17 @@ import torch
 
 import toy
 from fairseq_xlm_mnzh import Translator
-from fairseq_xlm_mnzh.training.planning.plan import Task, make_plan
-from fairseq_xlm_mnzh.training.planning.speed import Machine
+from fairseq_xlm_mnzh.training.planning.corpus_sizes import ParallelSizes
+from fairseq_xlm_mnzh.training.planning.machine import Machine
+from fairseq_xlm_mnzh.training.planning.plans import plan_from_scratch
 from gpu import HAS_REAL_GPU, SUPPORT, any_gpu, simulated
 from running import MICRO, REPOSITORY, refusal, run
 
 RECIPE = REPOSITORY / "recipes/best.sh"
 GIGABYTE = 2**30
 CORPORA = {  # each with the hours that make it plan its largest batch
-    "260,000 pairs": (Task(2, 32_000, 12_000_000, 12_000_000, 90_000, 90_000, 0, longest=256), 8),
-    "5 million pairs": (Task(2, 32_000, 230_000_000, 230_000_000, 90_000, 90_000, 0, longest=512), 200),
+    "260,000 pairs": (ParallelSizes(2, 32_000, 12_000_000, 12_000_000, 90_000, 90_000, 0, longest=256), 8),
+    "5 million pairs": (ParallelSizes(2, 32_000, 230_000_000, 230_000_000, 90_000, 90_000, 0, longest=512), 200),
 }
 
 
@@ -26,7 +28,7 @@ def option(options, flag, default=None):
 
 def planned(corpus, free_bytes):
     task, hours = CORPORA[corpus]
-    return make_plan(task, Machine(5e13, 1.5e-3, 1, [], free_bytes), 3600 * hours).stages["mt"]
+    return plan_from_scratch(task, Machine(5e13, 1.5e-3, 1, [], free_bytes), 3600 * hours).stages["mt"]
 
 
 def peak_bytes(corpus, options, environment):
@@ -65,9 +67,9 @@ def test_the_recipe_runs_from_raw_text_to_a_model_folder(corpus, tmp_path):
     command += ["--lm-updates", 2, "--lm-args", narrow, "--mt-updates", 240, "--mt-args", narrow, "--out", tmp_path]
     result = run(*command, env=any_gpu())
 
-    options = (tmp_path / "plan/mt.options").read_text().split()
+    options = json.loads((tmp_path / "plan/plan.json").read_text())["stages"]["mt"]
     assert {"--bf16", "--fp16"} & set(options)
-    assert (option(options, "--optimizer"), option(options, "--r-drop")) == ("xlm_muon", "2")
+    assert (option(options, "--optimizer"), option(options, "--r-drop")) == ("xlm_muon", 2)
     assert re.findall(r"^\+ mnzh (\w+) .* --device cuda", result.stdout + result.stderr, re.MULTILINE) == [
         "tune",
         "export",
@@ -99,6 +101,6 @@ def test_the_recipe_halves_its_batch_when_the_plan_guessed_wrong(corpus, tmp_pat
 
 
 def test_more_devices_than_there_are_get_one_message(corpus, tmp_path):
-    command = ["python", "-m", "fairseq_xlm_mnzh.training.planning.plan", corpus.bin, "--seconds", 600]
-    command += ["--out", tmp_path / "plan"]
+    command = [RECIPE, "--langs", "mn,zh", "--train", toy.write_pairs(tmp_path / "a.tsv", corpus.train[:200])]
+    command += ["--out", tmp_path / "run"]
     assert "more than this machine's 1 GPUs" in refusal(*command, "--devices", 2, env=simulated())

@@ -1,5 +1,6 @@
 """recipes/best.sh, run from a checkout."""
 
+import json
 import random
 import re
 
@@ -21,9 +22,11 @@ def test_the_recipe_uses_every_kind_of_text_and_ends_with_a_model_folder(corpus,
         options += ["--mono", f"{language}={toy.write_lines(tmp_path / language, [row[column] for row in more])}"]
     narrow = " ".join(MICRO) + " --dropout 0 --warmup-updates 30 --lr 6e-3 --max-tokens 400 --save-interval-updates 90"
     command = [RECIPE, "--langs", "mn,zh", *options, "--minutes", 6000, "--int8", "yes", "--summary", "A toy."]
+    command += ["--mt-args", f"--log-file '{tmp_path}/my log'"]
     command += ["--lm-updates", 2, "--lm-args", narrow, "--mt-updates", 270, "--mt-args", narrow]
     first = run(*command, "--out", out := tmp_path / "a run")
-    assert [path.stem for path in sorted(out.glob("plan/*.options"))] == ["general", "mt", "tlm"]
+    assert list(json.loads((out / "plan/plan.json").read_text())["stages"]) == ["tlm", "general", "mt"]
+    assert (tmp_path / "my log").exists()
     shares = (
         float(re.search(r"others.tsv has weight \S+, and (\S+)%", (out / name / "train.log").read_text())[1])
         for name in ("general", "mt")
@@ -39,7 +42,7 @@ def test_the_recipe_uses_every_kind_of_text_and_ends_with_a_model_folder(corpus,
     run(*command, "--summary", "Another card.", "--out", out)
     assert "Another card." in (out / "model/README.md").read_text()
     glossary = toy.write_pairs(out / "model/glossary-1.tsv", [(toy.WORDS_MN[0], "岳")])
-    assert "model is finished: skipped" in run(*command, "--summary", "Another card.", "--out", out).stderr
+    assert "exported is finished: skipped" in run(*command, "--summary", "Another card.", "--out", out).stderr
     assert "岳" in glossary.read_text()
     assert "was made from other options" in refusal(*command, "--minutes", 5, "--out", out)
 
@@ -50,6 +53,8 @@ def test_the_recipe_uses_every_kind_of_text_and_ends_with_a_model_folder(corpus,
         (["--minutes", "soon"], "takes a number"),
         (["--minutes", "0.0"], "above 0"),
         (["--arch", "x"], "chooses the size"),
+        (["--mt-args", "--tm it's"], "quotation mark is not closed in: --tm it's"),
+        (["--from", "en"], "take one of mn,zh"),
     ],
 )
 def test_bad_options_are_explained(corpus, tmp_path, options, message):

@@ -36,6 +36,7 @@ def test_the_recipe_runs_skips_what_is_finished_and_resumes_the_rest(corpus, tmp
     (out / "mt/finished").unlink()  # as a kill would have left it
     assert "mt was started with other options" in refusal(*command, "--mt-args", "--lr 1")
     (out / "mt/model.pt").write_text("stale")
+    (results / "finished").unlink()
     resumed = run(*command)
     assert (results / "score.txt").read_text() == score
     assert "+ fairseq-generate" in resumed.stderr
@@ -83,7 +84,7 @@ def test_the_demo_corpus_joins_catalogues_and_names_and_runs_none_of_their_code(
         for code, name in (("mn", "Япон"), ("zh", "日本")):
             names = {"territories": {"JP": name}, "languages": {}, "scripts": {}, "currency_names": {}}
             wheel.writestr(f"babel/locale-data/{code}.dat", pickle.dumps({**names, "rule": Planted()}))
-    output = run(sys.executable, "-m", "fairseq_xlm_mnzh.training.demo_corpus", tmp_path, tmp_path).stdout
+    output = run(sys.executable, REPOSITORY / "recipes/steps/demo_corpus.py", tmp_path, tmp_path).stdout
     assert (tmp_path / "messages.tsv").read_text() == "Хадгал\t保存\nФайл нээх\t打开文件\n"
     assert (tmp_path / "names.tsv").read_text() == "Япон\t日本\n"
     assert "1 untranslated" in output

@@ -9,9 +9,9 @@ from fairseq_xlm_mnzh.corpus.dropped import as_cell
 from fairseq_xlm_mnzh.errors import UserError
 from fairseq_xlm_mnzh.formats.sources import ReadingOptions, parallel_source
 from fairseq_xlm_mnzh.scoring.comparison_page import System, comparison_page
-from fairseq_xlm_mnzh.training.general.bare_form import bare
-from fairseq_xlm_mnzh.training.general.corpora import chinese_sentences
 from fairseq_xlm_mnzh.training.report.logs import read_log
+from packaged_models.bare_form import bare
+from packaged_models.corpora import chinese_sentences
 
 LENGTH = 400_000
 

@@ -4,16 +4,18 @@ After a deliberate change to the planner, run this file as a script to record th
 """
 
 import itertools
-from dataclasses import replace
 from pathlib import Path
 
 from fairseq_xlm_mnzh.storage.locations import PACKAGED
 from fairseq_xlm_mnzh.storage.starting_model import read_record
-from fairseq_xlm_mnzh.training import adapting
-from fairseq_xlm_mnzh.training.planning import aligned, plan
-from fairseq_xlm_mnzh.training.planning.encoder_speed import EncoderSpeed
-from fairseq_xlm_mnzh.training.planning.speed import Machine
-from fairseq_xlm_mnzh.training.planning.task import Task
+from fairseq_xlm_mnzh.training.planning.corpus_sizes import EncodedSizes, ParallelSizes
+from fairseq_xlm_mnzh.training.planning.machine import EncoderSpeed, Machine
+from fairseq_xlm_mnzh.training.planning.plans import (
+    StartingModel,
+    plan_adaptation,
+    plan_from_scratch,
+    plan_on_aligned_encoder,
+)
 
 RECORDED = Path(__file__).with_name("recorded_plans.txt")
 MACHINES = {
@@ -23,29 +25,29 @@ MACHINES = {
 }
 MINUTES = (1, 45, 3000)
 PAIRS = {
-    "few pairs, much text": Task(2, 4000, 30_000, 30_000, 3000, 3000, 900_000, 60, ("zh.txt",), ("en.txt",)),
-    "mixed domains": Task(2, 8000, 700_000, 300_000, 40_000, 30_000, 0, 200),
-    "many pairs, one way": Task(1, 32_000, 90_000_000, 90_000_000, 45_000, 45_000, 0, 512),
+    "few pairs, much text": ParallelSizes(2, 4000, 30_000, 30_000, 3000, 3000, 900_000, 60, ("zh.txt",), ("en.txt",)),
+    "mixed domains": ParallelSizes(2, 8000, 700_000, 300_000, 40_000, 30_000, 0, 200),
+    "many pairs, one way": ParallelSizes(1, 32_000, 90_000_000, 90_000_000, 45_000, 45_000, 0, 512),
 }
 TEXTS = {
-    "pairs and text": aligned.Text(2, 30_000, 900_000, 1_500_000, 1, 9000, 9000, True),
-    "no pairs": aligned.Text(2, 8000, 0, 200_000, 1, 0, 0, True),
-    "many pairs, one way": aligned.Text(1, 32_000, 90_000_000, 0, 0.45, 20_000, 20_000, False),
+    "pairs and text": EncodedSizes(2, 30_000, 900_000, 1_500_000, 1, 9000, 9000, True),
+    "no pairs": EncodedSizes(2, 8000, 0, 200_000, 1, 0, 0, True),
+    "many pairs, one way": EncodedSizes(1, 32_000, 90_000_000, 0, 0.45, 20_000, 20_000, False),
 }
 
 
 def plans():
     """Yield the title and the plan of each case."""
-    shipped, general = replace(read_record(PACKAGED["shipped"]), memory_length=64), read_record(PACKAGED["general"])
+    shipped, general = read_record(PACKAGED["shipped"]), read_record(PACKAGED["general"])
     for (place, (machine, encoder)), minutes in itertools.product(MACHINES.items(), MINUTES):
         setting, seconds = f"{place}, {minutes} minutes", 60 * minutes
         for name, sizes in PAIRS.items():
-            yield f"from scratch: {name}, {setting}", plan.make_plan(sizes, machine, seconds)
+            yield f"from scratch: {name}, {setting}", plan_from_scratch(sizes, machine, seconds)
             for model, record, own_encoder in (("shipped", shipped, None), ("general", general, encoder)):
-                start = adapting.Adaptation(record, record.directions[: sizes.directions], False, own_encoder)
-                yield f"adapting {model}: {name}, {setting}", adapting.make_plan(start, sizes, machine, seconds)
+                start = StartingModel(record, 2 - sizes.directions, record is shipped, own_encoder)
+                yield f"adapting {model}: {name}, {setting}", plan_adaptation(start, sizes, machine, seconds)
         for name, sizes in TEXTS.items():
-            yield f"aligned encoder: {name}, {setting}", aligned.make_plan(sizes, machine, encoder, seconds)
+            yield f"aligned encoder: {name}, {setting}", plan_on_aligned_encoder(sizes, machine, encoder, seconds)
 
 
 def described(title, plan):

@@ -1,1 +1,0 @@
-"""Makes the training pairs of the converter between scripts, from lists of headwords and from Cyrillic text."""

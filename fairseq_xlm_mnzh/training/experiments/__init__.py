@@ -1,1 +1,0 @@
-"""The steps of the experiment recipes that are not commands of fairseq or mnzh."""

@@ -1,1 +1,0 @@
-"""The steps that only the recipes of the two shipped translators need."""
