@@ -41,7 +41,7 @@ def test_every_recipe_is_listed_with_a_whole_sentence():
     ],
 )
 def test_the_usage_shows_the_command_as_it_was_typed(command, usage):
-    assert f"\nusage: {usage}" in run(*command, "--help").stdout
+    assert f"\nusage: {usage}" in "\n" + run(*command, "--help").stdout
 
 
 def test_mistakes_get_one_message():
