@@ -229,16 +229,16 @@ class TranslationModel(Network):
             source = self.encoder.stack(src_tokens, src_states).encoded
             states = self.stacks.decode(prev_output_tokens, tgt_language, source, wanted=scored).states
         elif starts is None:
-            states, _ = self.stacks.read(*tokens, languages, wanted=scored)
+            states, _ = self.stacks.forward(*tokens, languages, wanted=scored)
         elif segment is None:
-            states = self.stacks.read_documents(*tokens, languages, starts=starts, memory_length=self.memory_length)
+            states = self.stacks.forward_documents(*tokens, languages, starts=starts, memory_length=self.memory_length)
             if scored is not None:
                 states = states[scored]
         else:
             names = [f"{stream} {role}" for role in PairMemory._fields]
             kept = (self.training_memories.before(name, segment, starts) for name in names)
             earlier = PairMemory(*(memory and memory.forgetting(starts) for memory in kept))
-            states, later = self.stacks.read(
+            states, later = self.stacks.forward(
                 *tokens, languages, memory=earlier, memory_length=self.memory_length, wanted=scored
             )
             for name, memory in zip(names, later, strict=True):

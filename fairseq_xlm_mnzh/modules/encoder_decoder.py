@@ -101,7 +101,7 @@ class EncoderDecoder:
         languages = tokens.new_full((1, 1), language)
         return decoder(tokens, languages, memory=memory, source=source, source_bias=bias, wanted=wanted)
 
-    def read(
+    def forward(
         self,
         sources: Tensor,
         decoder_input: Tensor,
@@ -128,16 +128,16 @@ class EncoderDecoder:
         )
         return decoded.states, later
 
-    def read_documents(
+    def forward_documents(
         self, sources: Tensor, decoder_input: Tensor, languages: tuple[int, int], *, starts: Tensor, memory_length: int
     ) -> Tensor:
         """Return the decoder's states [B, T, D] for whole documents, whose sentences are consecutive rows.
 
-        `starts` marks the first row of each document. The other arguments are those of `read`.
+        `starts` marks the first row of each document. The other arguments are those of `forward`.
         """
         steps, memory, each_step = document_steps(starts), NO_MEMORY, []
         for rows in steps:
-            states, memory = self.read(
+            states, memory = self.forward(
                 trimmed(sources[rows]),
                 trimmed(decoder_input[rows]),
                 languages,

@@ -44,7 +44,7 @@ def translate_documents(
             read, later = trimmed(sources[now]), {}
             for model in models:
                 memory = memories.get(model.encoder, NO_MEMORY)
-                _, later[model.encoder] = model.read(
+                _, later[model.encoder] = model.forward(
                     read, decoder_input, languages, memory=memory, memory_length=length
                 )
             memories = later

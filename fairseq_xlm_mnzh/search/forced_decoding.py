@@ -40,7 +40,7 @@ def force_decode(
     decoder_input = padded([np.roll(target, 1) for target in targets])  # The end symbol opens it.
     each = []
     for network in networks:
-        states, _ = network.read(
+        states, _ = network.forward(
             sources,
             to_device(decoder_input, sources.device),
             languages,

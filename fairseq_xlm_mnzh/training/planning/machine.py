@@ -141,7 +141,7 @@ def _update_seconds(shape: Shape, device: str = "cpu") -> float:
     scored = torch.ones(tokens.shape, dtype=torch.bool)
 
     def update() -> float:
-        states, _ = EncoderDecoder(encoder, decoder).read(tokens, tokens, (0, 1), wanted=scored)
+        states, _ = EncoderDecoder(encoder, decoder).forward(tokens, tokens, (0, 1), wanted=scored)
         loss = decoder.losses(states[None], tokens.flatten(), LossOptions(smoothing=0.1)).smoothed
         loss.backward()
         optimizer.step()

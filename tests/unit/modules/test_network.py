@@ -146,13 +146,13 @@ def test_documents_side_by_side_equal_each_alone_with_no_padding(length):
     starts = torch.tensor([1, 0, 1, 1, 0, 0, 0, 1, 0, 0]).bool()
     sides = [[tokens(int(size)) for size in torch.randint(1, 8, (10,))] for _ in range(2)]
     batch = tuple(torch.nn.utils.rnn.pad_sequence(side, True, PAD) for side in sides)
-    together = network.read_documents(*batch, (0, 1), starts=starts, memory_length=length)
+    together = network.forward_documents(*batch, (0, 1), starts=starts, memory_length=length)
     for row, (source, target) in enumerate(zip(*sides, strict=True)):
         if starts[row]:
             memory = PairMemory()
-        alone, memory = network.read(source[None], target[None], (0, 1), memory=memory, memory_length=length)
+        alone, memory = network.forward(source[None], target[None], (0, 1), memory=memory, memory_length=length)
         close(together[row, : len(target)], alone[0])
-    forgetful = network.read_documents(*batch, (0, 1), starts=torch.ones(10).bool(), memory_length=length)
+    forgetful = network.forward_documents(*batch, (0, 1), starts=torch.ones(10).bool(), memory_length=length)
     assert ((together - forgetful).abs().amax(dim=(1, 2)) < 1e-4).tolist() == starts.tolist()
 
 

@@ -92,7 +92,7 @@ def test_ensembles_and_the_whole_vocabulary():
 def test_a_memory_acts_as_in_fairseqs_search():
     model, earlier, batch = translator(), sample()["net_input"]["src_tokens"], sample()
     without = assert_same([model], batch, beam_size=3)
-    _, memory = model.stacks.read(earlier, earlier.flip(0), (0, 1), memory_length=6)
+    _, memory = model.stacks.forward(earlier, earlier.flip(0), (0, 1), memory_length=6)
     batch["net_input"]["memories"] = {model.encoder.stack: memory}
     assert assert_same([model], batch, beam_size=3) != without
 
