@@ -1,6 +1,6 @@
 """Chooses the stages of mnzh train, and shares the time between them. There is a function for each kind of start.
 
-The thresholds follow the measurements in docs/results.md.
+The thresholds follow the measurements in docs/training.md.
 """
 
 from typing import NamedTuple
