@@ -19,7 +19,7 @@ from select import select
 import docx
 import psutil
 
-from fairseq_xlm_mnzh.inference.server import ServerOptions
+from fairseq_xlm_mnzh.server.options import ServerOptions
 
 LIMITS = ServerOptions()
 CLIENTS = LIMITS.max_queue + 10

@@ -3,7 +3,7 @@
 import itertools
 import json
 import struct
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +16,7 @@ from ..allocator import release_freed_memory
 from ..errors import UserError
 from ..modules.bert_weights import TOKEN_TABLE, bert_shape, body_weights, plain_name
 from ..modules.stack import Stack
-from ..modules.tensors import padded, to_device
+from ..modules.tensors import batches_by_length, padded, to_device
 from ..storage.checkpoints import EncoderRecord
 from ..storage.shape import DropoutRates
 from ..text.pipeline import TextPipeline
@@ -138,7 +138,8 @@ class PublicReader:
         assert embeddings.positions is not None
         positions = embeddings.positions.weight
         states: dict[int, Tensor] = {}
-        for indices in _batches(windows, _CPU_BATCH_TOKENS if positions.is_cpu else _GPU_BATCH_TOKENS):
+        most_tokens = _CPU_BATCH_TOKENS if positions.is_cpu else _GPU_BATCH_TOKENS
+        for indices in batches_by_length(dict(enumerate(map(len, windows))), lambda size: most_tokens // (size + 2)):
             if positions.is_cpu:
                 release_freed_memory()
             rows = [np.array([self._opening, *windows[index], self._closing]) for index in indices]
@@ -182,12 +183,3 @@ def _subword_spans(words: Sequence[str], offsets: list[tuple[int, int]]) -> np.n
     first = subword_ends.searchsorted(starts, side="right")
     after = np.where(starts < ends, subword_starts.searchsorted(ends), first)
     return np.stack([first, np.maximum(first, after)], axis=1)
-
-
-def _batches(windows: Sequence[Sequence[int]], most_tokens: int) -> Iterator[list[int]]:
-    longest_first = sorted(range(len(windows)), key=lambda index: -len(windows[index]))
-    start = 0
-    while start < len(longest_first):
-        size = max(1, most_tokens // (len(windows[longest_first[start]]) + 2))
-        yield longest_first[start : start + size]
-        start += size

@@ -26,6 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from ..inference.server.app import ServerOptions, serve
+    from ..server.app import serve
+    from ..server.options import ServerOptions
 
     serve(lambda: options.load_translator(args), ServerOptions(**options.given_fields(ServerOptions, args)))

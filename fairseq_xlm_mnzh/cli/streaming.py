@@ -28,7 +28,7 @@ _LONGEST_SHOWN = 60  # characters of each
 _MOST_DOUBTS = 20  # of a document, which has no --json to show the rest
 
 
-class Layout(Enum):
+class LineFormat(Enum):
     """What is written for each line: its translation, a row for each candidate, or a JSON object."""
 
     TEXT, CANDIDATES, JSON = auto(), auto(), auto()
@@ -54,7 +54,7 @@ def translate_file(
     path: str,
     out: Path | None,
     encoding: str | None,
-    layout: Layout,
+    line_format: LineFormat,
     buffer: int | None,
     search: dict[str, Any],
     other_inputs: Inputs = (),
@@ -71,9 +71,9 @@ def translate_file(
         for lines in _read_buffers(path, encoding, buffer, "translating", file):
             for translation in pipeline.translate(lines):
                 _count(translation, counts, name)
-                print(_formatted(translation, counts["lines"], layout), file=file)
+                print(_formatted(translation, counts["lines"], line_format), file=file)
             file.flush()  # A pipe's reader may be waiting.
-        _print_counts(counts, layout)
+        _print_counts(counts, line_format)
 
 
 def convert_file(
@@ -171,7 +171,7 @@ def _count(translation: Translation, counts: Counter[str], name: str) -> None:
         _warn(f"{name}, line {counts['lines']}: {translation.warning}")
 
 
-def _print_counts(counts: Counter[str], layout: Layout) -> None:
+def _print_counts(counts: Counter[str], line_format: LineFormat) -> None:
     def share(kind: str) -> str:
         return f"{counts[kind]:,} of {counts['lines']:,} lines"
 
@@ -182,14 +182,14 @@ def _print_counts(counts: Counter[str], layout: Layout) -> None:
     if counts["left"]:
         _warn(f"{counts['left']:,} lines have no words in a source language's script, and are left as they are.")
     if counts["doubtful"]:
-        has_more = counts["doubtful"] > _MOST_WARNINGS and layout is not Layout.JSON
+        has_more = counts["doubtful"] > _MOST_WARNINGS and line_format is not LineFormat.JSON
         _warn(f"{share('doubtful')} are doubtful." + " --json gives the reason for each." * has_more)
 
 
-def _formatted(translation: Translation, number: int, layout: Layout) -> str:
-    if layout is Layout.CANDIDATES:
+def _formatted(translation: Translation, number: int, line_format: LineFormat) -> str:
+    if line_format is LineFormat.CANDIDATES:
         return "\n".join(f"{number}\t{one.score:.4f}\t{one.text}" for one in translation.candidates)
-    if layout is Layout.JSON:
+    if line_format is LineFormat.JSON:
         return json.dumps(as_json(translation), ensure_ascii=False)
     return translation.text
 

@@ -27,8 +27,8 @@ def run(args: argparse.Namespace) -> None:
         raise UserError(f"A {kind} file is translated into one, which has no place for --json or --nbest. {remedy}.")
 
     from ..inference.documents import DocumentJob
-    from ..search.beams import check_length_penalty
-    from .streaming import Layout, translate_file, write_document
+    from ..search.beam_search import check_length_penalty
+    from .streaming import LineFormat, translate_file, write_document
 
     if args.lenpen is not None:
         check_length_penalty(args.lenpen, "--lenpen")
@@ -51,10 +51,10 @@ def run(args: argparse.Namespace) -> None:
         )
         return
     if args.json:
-        layout = Layout.JSON
+        line_format = LineFormat.JSON
     elif args.nbest is not None:
-        layout = Layout.CANDIDATES
+        line_format = LineFormat.CANDIDATES
     else:
-        layout = Layout.TEXT
+        line_format = LineFormat.TEXT
     search |= {"source": args.source, "target": args.target, "nbest": 1 if args.nbest is None else args.nbest}
-    translate_file(translator, args.file, out, args.encoding, layout, args.buffer, search, inputs)
+    translate_file(translator, args.file, out, args.encoding, line_format, args.buffer, search, inputs)

@@ -15,7 +15,7 @@ from ..text.conversion.from_cyrillic import LONGEST_WORD, cyrillic_pieces
 from ..text.conversion.from_traditional import traditional_pieces
 from ..text.conversion.letters import INTO_CYRILLIC, INTO_TRADITIONAL
 from ..text.conversion.own_words import OwnWords
-from ..text.conversion.pieces import CONVERTED, HYPHENATED, Piece, Word
+from ..text.conversion.pieces import CONVERTED, HYPHENATED, Piece, WordToSpell
 from ..text.languages import is_chinese, subtags
 from ..text.menksoft.reading import OTHER_PRIVATE_USE, from_menksoft, has_menksoft, words_in_menksoft
 from ..text.menksoft.writing import to_menksoft
@@ -80,7 +80,7 @@ class Converter:
         direction = INTO_CYRILLIC if scripts_of(to) == (CYRILLIC,) else INTO_TRADITIONAL
         texts = self._in_unicode(texts, scripts_of(to) == (TRADITIONAL,))
         cut = [self._pieces(text, direction, has_capital) for text, has_capital in zip(texts, capitals, strict=True)]
-        words = [piece.spelling for pieces in cut for piece in pieces if isinstance(piece, Word)]
+        words = [piece.spelling for pieces in cut for piece in pieces if isinstance(piece, WordToSpell)]
         self.counts.update({CONVERTED: len(words)} if words else {})
         spellings = speller(direction)(words) if words else {}
         converted = ["".join(_written(piece, spellings, direction) for piece in pieces) for pieces in cut]
@@ -94,8 +94,8 @@ class Converter:
         """Convert a glossary's term, whose last word is no form of another, as Дэвид might seem. This is not public."""
         if scripts_of(to) == (TRADITIONAL,):
             *others, last = self._pieces(term, INTO_TRADITIONAL, None) or [""]
-            if isinstance(last, Word) and last.has_capital:
-                words = [piece.spelling for piece in others if isinstance(piece, Word)]
+            if isinstance(last, WordToSpell) and last.has_capital:
+                words = [piece.spelling for piece in others if isinstance(piece, WordToSpell)]
                 spellings = speller(INTO_TRADITIONAL)(words) | speller(INTO_TRADITIONAL, False)([last.spelling])
                 return "".join(_written(piece, spellings, INTO_TRADITIONAL) for piece in (*others, last))
         return self.convert_sentences([term], to, [False])[0]

@@ -12,8 +12,7 @@ import numpy as np
 from ..modules.encoder_decoder import EncoderDecoder
 from ..modules.tensors import batches_by_length, padded
 from ..search.allowed_subwords import allowed_by_language
-from ..search.beams import SearchOptions
-from ..search.fast import FastSearch
+from ..search.beam_search import FastSearch, SearchOptions
 from ..storage.model_folder import WEIGHTS, read_model_folder
 from ..storage.shape import DropoutRates
 from ..text.conversion.letters import joined, spaced

@@ -15,7 +15,7 @@ from ..progress import shown
 from ..storage import prepared_folder
 from ..storage.prepared_folder import GLOSSARY, SLOTS, SPLITS, TEXT, Corpus, View
 from ..storage.text_files import COUNTS, IMPORTED, SUBWORDS, TextFiles
-from ..text.habits import Habits, long_subwords
+from ..text.corpus_stats import CorpusStats, long_subwords
 from ..text.normalising.normalize import trim
 from ..text.pipeline import TextPipeline
 from ..text.protecting.slots import Slotted
@@ -76,7 +76,7 @@ class FolderWriter:
                     for view, counts in counts_by_view.items():
                         self._counts_of(view, language)[:] += counts
 
-    def habits(self, language: str, slots: bool) -> Habits | None:
+    def corpus_stats(self, language: str, slots: bool) -> CorpusStats | None:
         """Return what a language's side of the training pairs is like or, with no pairs, its monolingual text.
 
         The result is None if it has neither.
@@ -87,8 +87,8 @@ class FolderWriter:
             return None
         counts = sum(self._sentence_counts[corpus.name, language] for corpus in having)
         lengths = np.concatenate([self.lengths[corpus.name, SPLITS[TRAIN], language] for corpus in having])
-        habits = Habits.estimated(self.pipeline.subwords.pieces, np.asarray(counts), len(lengths), slots)
-        return replace(habits, long_subwords=long_subwords(lengths))
+        stats = CorpusStats.estimated(self.pipeline.subwords.pieces, np.asarray(counts), len(lengths), slots)
+        return replace(stats, long_subwords=long_subwords(lengths))
 
     def _counts_of(self, view: View, language: str) -> np.ndarray:
         """Return one language's row of the counts, which can be changed in place."""

@@ -29,7 +29,7 @@ from ..storage.prepared_folder import (
     PreparedManifest,
 )
 from ..storage.text_files import COUNTS, TextFiles, TextSettings, words_name
-from ..text.habits import Habits
+from ..text.corpus_stats import CorpusStats
 from ..text.normalising.rules import LATEST_RULES
 from ..text.pipeline import TextPipeline
 from . import cleaning, slot_examples, vocabulary
@@ -109,7 +109,7 @@ def prepare(
             writer.add(corpus)
         _add_slot_examples(writer, [corpus for corpus in corpora if corpus.kind == TEXT], options)
         writer.finish()
-        settings = {code: own.with_habits(_habits(code, writer, base, options)) for code, own in settings.items()}
+        settings = {code: own.with_stats(_corpus_stats(code, writer, base, options)) for code, own in settings.items()}
         vouched = [COUNTS, SOURCE_COUNTS, HISTORY, *map(words_name, options.languages)]
         checksums = {name: file_sha256(bin_folder / name) for name in vouched if (bin_folder / name).exists()}
         PreparedManifest(options.languages, pipeline.subwords.fingerprint, settings, writer.stored, checksums).save(
@@ -122,15 +122,15 @@ def prepare(
     return report
 
 
-def _habits(code: str, writer: FolderWriter, base: TextFiles | None, options: PrepareOptions) -> Habits:
-    """Return a language's habits. A model that goes on from another keeps what that one learned of slots and lengths.
+def _corpus_stats(code: str, writer: FolderWriter, base: TextFiles | None, options: PrepareOptions) -> CorpusStats:
+    """Return a language's statistics. A model that continues another keeps what that learned of slots and lengths.
 
     With an unchanged vocabulary, the checkpoints of `base` work with the new folder too, and must translate as before.
     """
-    own = writer.habits(code, slots=options.slot_share > 0)
+    own = writer.corpus_stats(code, slots=options.slot_share > 0)
     if base is None:
-        return own or Habits()
-    earlier = base.habits(code)
+        return own or CorpusStats()
+    earlier = base.corpus_stats(code)
     if own is None:
         return earlier
     longest, slots = max(own.long_subwords, earlier.long_subwords), own.slots or earlier.slots

@@ -10,7 +10,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..text.pipeline import Language
-from ..text.protecting.slots import Slotted, literal_spans
+from ..text.protecting.finding import find_protected
+from ..text.protecting.slots import Slotted
 from ..text.tokenising.subwords import SLOT_COUNT
 from .word_links import WordLink, find_word_links
 
@@ -63,9 +64,9 @@ def _literal_links(pair: tuple[str, str], languages: tuple[Language, Language]) 
 
     If one repeats, nothing shows which goes with which, so none is linked. Placeholders such as %s keep their order.
     """
-    waiting = literal_spans(pair[1], languages[1].code)
+    waiting = find_protected(pair[1], languages[1].code)
     links = []
-    for span in literal_spans(pair[0], languages[0].code):
+    for span in find_protected(pair[0], languages[0].code):
         partner = next((other for other in waiting if other.value == span.value), None)
         if partner is not None:
             waiting.remove(partner)

@@ -19,9 +19,8 @@ from ..aligned.words import without_values
 from ..modules.encoder_decoder import EncoderDecoder
 from ..modules.tensors import batches_by_length, padded, shortened, to_device, trimmed
 from ..search.allowed_subwords import allowed_by_language
-from ..search.beams import Hypothesis, SearchOptions
+from ..search.beam_search import FastSearch, Hypothesis, SearchOptions
 from ..search.document_order import Memories, translate_documents
-from ..search.fast import FastSearch
 from ..search.forced_decoding import ForcedHypothesis, force_decode
 from ..storage.text_files import TextFiles
 from ..text.protecting.slots import Slotted

@@ -14,8 +14,8 @@ from ..formats.memories import MemoryFiles, MemoryTables
 from ..storage.text_files import TextFiles
 from ..storage.training_history import Glossaries
 from ..text.conversion.own_words import OwnWords
+from ..text.corpus_stats import CorpusStats
 from ..text.form.casing import Casing
-from ..text.habits import Habits
 from ..text.menksoft.reading import from_menksoft
 from ..text.normalising.suffixes import CONVENTIONS
 from ..text.pipeline import Language, TextPipeline
@@ -37,8 +37,8 @@ class Direction:
     pipeline: TextPipeline
     source: str
     target: str
-    source_stats: Habits
-    target_stats: Habits
+    source_stats: CorpusStats
+    target_stats: CorpusStats
     counts: np.ndarray  # [2, vocabulary]: how often the training text of each side used each subword
     casing: Casing
     glossary: Glossary | None
@@ -106,7 +106,7 @@ def open_direction(
     `glossary` is True for the `saved` glossaries, False for none, or a file to read in their place. `memories` holds
     the pairs of a translation memory. The other arguments are fields of `Direction`.
     """
-    pipeline, stats = text.pipeline, [text.habits(source), text.habits(target)]
+    pipeline, stats = text.pipeline, [text.corpus_stats(source), text.corpus_stats(target)]
     knows_slots = all(own.slots for own in stats)
     if isinstance(glossary, bool):
         entries = saved_entries(saved if glossary else [], source, target)

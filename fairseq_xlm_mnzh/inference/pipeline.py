@@ -1,8 +1,17 @@
 """The translation pipeline, from lines of raw text to their translations.
 
-Read `Pipeline.translate` and then `translate_sentences`. `Translator` and mnzh translate run both. The server splits
-lines by itself, so that requests can share a batch. fairseq's commands, validation and the hub interface take each line
+Read `TranslationPipeline.translate` and then `translate_sentences`. `Translator` and mnzh translate run both. The
+server calls the steps by itself, so that requests can share a batch. fairseq's commands and validation take each line
 as one sentence, and call `translate_sentences` with a backend that runs fairseq's generator.
+
+The steps are in these files:
+
+    segmenting.py      splits a line into sentences
+    preprocessing.py   takes out markup, protects numbers and terms with slots, and normalises
+    backend.py         searches, by the rules of search/step_processors.py
+    postprocessing.py  fills the slots, and puts the markup back
+    confidence.py      assesses each translation
+    results.py         joins the sentences again
 """
 
 import itertools
@@ -23,7 +32,7 @@ BUFFER_LINES, _BUFFER_CHARACTERS = 1000, 200_000
 
 
 @dataclass
-class Pipeline:
+class TranslationPipeline:
     """One run through a text, whose lines may come in several calls."""
 
     backend: Backend

@@ -9,11 +9,10 @@ import numpy as np
 from rapidfuzz.distance import Prefix
 
 from ..conversion.converter import Converter
-from ..text.form.brackets import with_matching_brackets
 from ..text.form.casing import with_capital
 from ..text.form.codes import Code
-from ..text.form.edges import with_edges, without_closing_mark
 from ..text.form.placing import TargetWord, are_placed_without_alignment, with_codes
+from ..text.form.punctuation import with_edges, with_matching_brackets, without_closing_mark
 from ..text.languages import is_chinese
 from ..text.normalising.suffixes import in_convention
 from ..text.protecting.slots import Slotted

@@ -5,16 +5,22 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ..text.form.brackets import ROUND, SQUARE
 from ..text.form.codes import Marked, take_codes
-from ..text.form.edges import Edges, closing_mark_for_model, take_edges, with_edges, without_closing_mark
 from ..text.form.numbering import renumbered
+from ..text.form.punctuation import (
+    ROUND,
+    SQUARE,
+    Edges,
+    closing_mark_for_model,
+    take_edges,
+    with_edges,
+    without_closing_mark,
+)
 from ..text.languages import is_mongolian
 from ..text.menksoft.reading import from_menksoft
 from ..text.normalising.normalize import trim, without_hyphenation
 from ..text.normalising.suffixes import in_convention
-from ..text.protecting.finding import AMOUNT_KIND, NAME_KIND, PROTECTED_KINDS, find_protected
-from ..text.protecting.masking import Masked
+from ..text.protecting.finding import AMOUNT_KIND, NAME_KIND, PROTECTED_KINDS, Masked, find_protected
 from ..text.protecting.slots import Slotted, protected_spans
 from ..text.terms.glossary import Glossary, Span
 from ..text.tokenising.subwords import SLOT_COUNT
@@ -162,7 +168,7 @@ def normalize_source(text: str, copied: Sequence[tuple[int, int]], direction: Di
 
 def _find_slots(masked: Masked, direction: Direction) -> tuple[str, list[Span]]:
     """Return a source with its protected parts, and the spans of those and of the glossary's terms."""
-    text, literals = masked._replace(text=direction.casing.calmed(masked.text)).unmasked()
+    text, literals = masked._replace(text=direction.casing.without_title_case(masked.text)).unmasked()
     spans = protected_spans(text, direction.glossary, literals if direction.keeps_literals else [])
     return text, [
         span if span.kind in PROTECTED_KINDS else span._replace(value=direction.in_output_script(span.value, True))

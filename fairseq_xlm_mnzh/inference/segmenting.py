@@ -6,15 +6,14 @@ from typing import NamedTuple
 
 import regex
 
-from ..text.form.edges import take_edges
+from ..text.corpus_stats import CorpusStats
 from ..text.form.marks import BLOCK_ELEMENTS, closed_elements
-from ..text.form.passages import labelled_parts, menu_items
-from ..text.habits import Habits
+from ..text.form.punctuation import take_edges
 from ..text.icu import icu_parts
 from ..text.languages import is_chinese
 from ..text.normalising.normalize import trim
 from ..text.protecting.literals import ATTRIBUTES
-from ..text.sentences import Clause, split_clauses, split_sentences, split_to_fit
+from ..text.sentences import Clause, labelled_parts, menu_items, split_clauses, split_sentences, split_to_fit
 from ..text.tokenising.subwords import SLOT_COUNT
 from .backend import Backend
 from .directions import Direction
@@ -54,7 +53,7 @@ class _Limits(NamedTuple):
     most: int  # The network takes no more.
 
     @classmethod
-    def of(cls, stats: Habits, most: int) -> "_Limits":
+    def of(cls, stats: CorpusStats, most: int) -> "_Limits":
         """Return a model's limits. One that has seen few commas leaves clauses out, so it gets them apart."""
         longest = stats.long_subwords or most
         shares = (1.0, 0.75, 1.25) if stats.clauses else (0.35, 0.17, 1.25)

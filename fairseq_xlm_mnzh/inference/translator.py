@@ -10,7 +10,7 @@ from ..formats.documents.choosing import check_output_name, format_of, open_docu
 from ..formats.memories import MemoryFiles
 from ..modules.tensors import usable_device
 from ..progress import shown
-from ..search.beams import check_length_penalty
+from ..search.beam_search import check_length_penalty
 from ..storage.locations import GENERAL_NAME, SHIPPED_NAME
 from ..storage.outputs import output_file
 from .backend import BEAM, DocumentMemory, FastBackend, SearchSettings
@@ -18,7 +18,7 @@ from .confidence import ConfidenceEstimator
 from .directions import Router
 from .documents import DocumentJob, DocumentReport
 from .loading import Model, ModelNames, check_ensemble, load_models
-from .pipeline import BUFFER_LINES, Pipeline, buffers
+from .pipeline import BUFFER_LINES, TranslationPipeline, buffers
 from .results import PairScore, Translation, join_texts, split_texts
 
 if TYPE_CHECKING:
@@ -277,7 +277,7 @@ class Translator:
 
     def pipeline(
         self, source: str | None = None, target: str | None = None, **options: "Unpack[TranslationOptions]"
-    ) -> Pipeline:
+    ) -> TranslationPipeline:
         """Check the options of a call, and return a pipeline for one text."""
         if unknown := options.keys() - _DEFAULTS.keys():
             raise TypeError(f"There is no option '{min(unknown)}'. The options are {', '.join(_DEFAULTS)}.")
@@ -288,7 +288,7 @@ class Translator:
             raise UserError(f"Give a beam of 1 to {MOST_BEAM}, an n-best of 1 to the beam, and a buffer of 1 or more.")
         if options["length_penalty"] is not None:
             check_length_penalty(options["length_penalty"], "The length penalty")
-        return Pipeline(
+        return TranslationPipeline(
             self._backend,
             self.router,
             self.router.chosen(source, target),

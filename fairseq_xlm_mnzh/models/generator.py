@@ -12,8 +12,7 @@ from fairseq.search import BeamSearch, Search
 from fairseq.sequence_generator import SequenceGenerator
 from torch import Tensor, nn
 
-from ..search.beams import Hypothesis, SearchOptions
-from ..search.fast import FastSearch
+from ..search.beam_search import FastSearch, Hypothesis, SearchOptions
 from ..search.step_processors import LengthLimits, Step, StepProcessor, penalize_early_ending, step_processors
 from .hypotheses import FairseqHypothesis
 

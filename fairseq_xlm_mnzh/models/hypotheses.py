@@ -1,4 +1,4 @@
-"""Changing the hypotheses that fairseq's search returns. Its commands print whatever their tokens decode to."""
+"""Rewrites the hypotheses that fairseq's search returns. Its commands print whatever their tokens decode to."""
 
 import difflib
 from typing import Any
@@ -20,19 +20,19 @@ def respelled(hypothesis: FairseqHypothesis, ids: list[int]) -> FairseqHypothesi
     """Return the hypothesis with other subwords. A changed stretch keeps its whole score, on its first subword."""
     old, new = hypothesis["tokens"].tolist(), [*ids, EOS]
     scores = hypothesis["positional_scores"]
-    new_place, old_place = _places(old, new)
+    new_index, old_index = _indices(old, new)
     changed = {
         "tokens": hypothesis["tokens"].new_tensor(new),
         "positional_scores": scores.new_zeros(len(new)).index_add_(
-            0, hypothesis["tokens"].new_tensor(new_place), scores
+            0, hypothesis["tokens"].new_tensor(new_index), scores
         ),
     }
     alignment = hypothesis.get("alignment")
     if _is_soft(alignment):
-        changed["alignment"] = [hypothesis["alignment"][place] for place in old_place]
+        changed["alignment"] = [hypothesis["alignment"][index] for index in old_index]
     elif isinstance(alignment, list) and alignment:
         source_of = {target: source for source, target in alignment}
-        changed["alignment"] = [(source_of[old], place) for place, old in enumerate(old_place) if old in source_of]
+        changed["alignment"] = [(source_of[old], index) for index, old in enumerate(old_index) if old in source_of]
     return hypothesis | changed
 
 
@@ -41,13 +41,13 @@ def realigned(hypothesis: FairseqHypothesis, read: list[int], given: list[int]) 
     alignment = hypothesis.get("alignment")
     if not isinstance(alignment, list) or not alignment or read == given:
         return hypothesis
-    given_place, _ = _places(read, given)
+    given_index, _ = _indices(read, given)
     if not _is_soft(alignment):
         last_word = max(0, len(given) - 2)
-        pairs = [(min(given_place[source], last_word), target) for source, target in alignment]
+        pairs = [(min(given_index[source], last_word), target) for source, target in alignment]
         return hypothesis | {"alignment": pairs}
     weights = torch.tensor([list(map(float, row)) for row in alignment])
-    moved = torch.zeros(len(weights), len(given)).index_add_(1, torch.tensor(given_place[: weights.size(1)]), weights)
+    moved = torch.zeros(len(weights), len(given)).index_add_(1, torch.tensor(given_index[: weights.size(1)]), weights)
     return hypothesis | {"alignment": [[f"{weight:.6f}" for weight in row] for row in moved.tolist()]}
 
 
@@ -56,18 +56,18 @@ def _is_soft(alignment: Any) -> bool:
     return isinstance(alignment, list) and bool(alignment) and isinstance(alignment[0], list)
 
 
-def _places(old: list[int], new: list[int]) -> tuple[list[int], list[int]]:
-    """Return the new place of each old subword, and the old place of each new one.
+def _indices(old: list[int], new: list[int]) -> tuple[list[int], list[int]]:
+    """Return the new index of each old subword, and the old index of each new one.
 
-    All of a changed stretch goes to the first place of its counterpart.
+    All of a changed stretch goes to the first index of its counterpart.
     """
-    new_place: list[int] = []
-    old_place: list[int] = []
+    new_index: list[int] = []
+    old_index: list[int] = []
     for kind, old_start, old_stop, start, stop in difflib.SequenceMatcher(None, old, new, False).get_opcodes():
         if kind == "equal":
-            new_place += range(start, stop)
-            old_place += range(old_start, old_stop)
+            new_index += range(start, stop)
+            old_index += range(old_start, old_stop)
         else:
-            new_place += [min(start, len(new) - 1)] * (old_stop - old_start)
-            old_place += [min(old_start, len(old) - 1)] * (stop - start)
-    return new_place, old_place
+            new_index += [min(start, len(new) - 1)] * (old_stop - old_start)
+            old_index += [min(old_start, len(old) - 1)] * (stop - start)
+    return new_index, old_index

@@ -1,4 +1,4 @@
-"""Translating documents side by side, a sentence of each at a time, with a memory of what was translated before."""
+"""Translates documents side by side, a sentence of each at a time, with a memory of what was translated before."""
 
 from collections.abc import Callable, Sequence
 

@@ -1,10 +1,11 @@
-"""Running a decoder one step at a time, for n sentences with K hypotheses each.
+"""Runs a decoder one step at a time, for n sentences with K hypotheses each.
 
 A sentence's hypotheses are the queries of one attention, so they share the encoder's keys. They share their own too:
 every key stays where it was written, and a mask says which are each hypothesis's ancestors. Nothing is reordered.
 """
 
 import math
+from collections.abc import Sequence
 from typing import cast
 
 import numpy as np
@@ -20,9 +21,65 @@ from ..modules.layer import Layer
 from ..modules.memory import Memory
 from ..modules.stack import Encoded, Stack
 from ..modules.tensors import to_device
-from .kv_cache import KeyValueCache, widened
 
 _FIRST_CAPACITY = 24  # steps; it doubles when they run out
+_LEAST_KEYS = 16  # a softmax over fewer than one vector's worth is several times slower
+
+
+class _KeyValueCache:
+    """The keys and values of one attention in every layer, for n sentences.
+
+    Keys lie transposed, which makes their products four times faster. All layers share one tensor, so that dropping
+    finished sentences is one indexed copy.
+    """
+
+    def __init__(self, first: Sequence[Tensor], capacity: int = 0) -> None:
+        """Start from a tensor [n, keys, 2, H, D / H] for each layer, with room for `capacity` more keys."""
+        sentences, count, _, heads, size = first[0].shape
+        room = max(count + capacity, _LEAST_KEYS)
+        self._keys = first[0].new_empty(len(first), sentences, heads, size, room)
+        self._values = first[0].new_empty(len(first), sentences, heads, room, size)
+        self._keys[..., count:_LEAST_KEYS] = 0
+        self._values[..., count:_LEAST_KEYS, :] = 0
+        self._count = count
+        if count:
+            for layer, own in enumerate(first):
+                self.write_latest(layer, own)
+
+    def extend(self, count: int) -> None:
+        """Make room in every layer for `count` more keys, which `write_latest` then fills."""
+        self._count += count
+        if self._count > self._keys.size(4):
+            self._keys = functional.pad(self._keys, (0, self._count))
+            self._values = functional.pad(self._values, (0, 0, 0, self._count))
+
+    def write_latest(self, layer: int, new: Tensor) -> None:
+        """Write a layer's newest keys and values, [n, keys, 2, H, D / H]."""
+        latest = slice(self._count - new.size(1), self._count)
+        self._keys[layer, ..., latest] = new[:, :, 0].permute(0, 2, 3, 1)
+        self._values[layer, :, :, latest] = new[:, :, 1].transpose(1, 2)
+
+    def keep(self, sentences: int, indices: Tensor, origins: Tensor) -> None:
+        """Keep the first `sentences`, after moving those at `origins` into the `indices` of finished ones."""
+        if len(indices):
+            for used in (self._keys[..., : self._count], self._values[..., : self._count, :]):
+                used[:, indices] = used[:, origins]
+        self._keys, self._values = self._keys[:, :sentences], self._values[:, :sentences]
+
+    def attend(self, layer: int, queries: Tensor, bias: Tensor) -> Tensor:
+        """Return [n × K, D], from `queries` [n, K, H, D / H] and a `bias` [n × H, K or 1, keys] that is `_widened`."""
+        sentences, beam, heads, size = queries.shape
+        keys = self._keys[layer, ..., : bias.size(2)].flatten(0, 1)
+        values = self._values[layer, :, :, : bias.size(2)].flatten(0, 1)
+        scores = torch.baddbmm(bias, queries.transpose(1, 2).flatten(0, 1), keys, alpha=size**-0.5)
+        mixed = torch.bmm(scores.softmax(dim=2), values)
+        return mixed.view(sentences, heads, beam, size).transpose(1, 2).reshape(sentences * beam, -1)
+
+
+def _widened(bias: Tensor) -> Tensor:
+    """Pad a bias to at least `_LEAST_KEYS` keys, and hide the added ones."""
+    missing = _LEAST_KEYS - bias.size(-1)
+    return functional.pad(bias, (0, missing), value=-torch.inf) if missing > 0 else bias
 
 
 class _StepLayer:
@@ -92,10 +149,10 @@ class DecodingState:
         self._step = 0
         packing = Packing(source.padding.shape, ~source.padding)
         packed = packing.pack(states)
-        self._source = KeyValueCache(
+        self._source = _KeyValueCache(
             [self._by_head(packing.unpack(layer.cross_input(packed))) for layer in decoder.layers]
         )
-        self._source_bias = widened(mask_to_bias(source.padding, states.dtype))[:, None, None]
+        self._source_bias = _widened(mask_to_bias(source.padding, states.dtype))[:, None, None]
         self._guide = source.guide
         if memory is None:
             nothing = states.new_empty(len(states), 0, shape.embed_dim)
@@ -104,7 +161,7 @@ class DecodingState:
             self._by_head(layer.project(inputs))[:, :, 1:]
             for layer, inputs in zip(decoder.layers, memory.layers, strict=True)
         ]
-        self._own = KeyValueCache(remembered, _FIRST_CAPACITY * beam)
+        self._own = _KeyValueCache(remembered, _FIRST_CAPACITY * beam)
         self._itself = mask_to_bias(~torch.eye(beam, dtype=torch.bool, device=states.device), states.dtype)
         # After the memory's keys, the first step adds one, for its one hypothesis. Each later step adds K.
         self._ancestry = functional.pad(mask_to_bias(memory.padding, states.dtype), (0, 1))[
@@ -122,9 +179,9 @@ class DecodingState:
         source_bias = self._source_bias.expand(-1, heads, -1, -1)
         if self._guide is not None:
             self._guide = self._guide.after_step(tokens, stack.embeddings.tokens.weight)
-            source_bias = source_bias + widened(self._guide.attention_bias(heads).to(source_bias.dtype))
+            source_bias = source_bias + _widened(self._guide.attention_bias(heads).to(source_bias.dtype))
         source_bias = source_bias.flatten(0, 1)
-        ancestry = widened(self._ancestry)[:, None].expand(-1, heads, -1, -1)
+        ancestry = _widened(self._ancestry)[:, None].expand(-1, heads, -1, -1)
         distances = functional.pad(self._distances, (0, ancestry.size(3) - len(self._distances)))
         x = stack.embeddings(tokens.view(-1, 1), self._language, torch.zeros_like(self._language), self._step)[:, 0]
         self._own.extend(tokens.size(1))
@@ -151,12 +208,12 @@ class DecodingState:
         return None if self._guide is None else self._guide.ending_penalty(self._step - 1)
 
     def keep(self, sentences: np.ndarray) -> None:
-        """Go on with these `sentences` alone. Each is in its own place, or comes from beyond the last place."""
+        """Go on with these `sentences` alone. Each keeps its row, or comes from beyond the last row."""
         moved = np.flatnonzero(sentences != np.arange(len(sentences)))
         indices = to_device(np.concatenate([sentences, moved, sentences[moved]]), self._ancestry.device)
-        kept, places, origins = indices.split([len(sentences), len(moved), len(moved)])
+        kept, positions, origins = indices.split([len(sentences), len(moved), len(moved)])
         for cache in (self._own, self._source):
-            cache.keep(len(sentences), places, origins)
+            cache.keep(len(sentences), positions, origins)
         self._source_bias = self._source_bias.index_select(0, kept)
         self._ancestry = self._ancestry.index_select(0, kept)
         if self._guide is not None:

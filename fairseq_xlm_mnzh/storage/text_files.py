@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..errors import UserError
-from ..text.habits import Habits
+from ..text.corpus_stats import CorpusStats
 from ..text.normalising.keys import UNIT
 from ..text.normalising.rules import LATEST_RULES
 from ..text.pipeline import Language, TextPipeline
@@ -44,15 +44,15 @@ class TextSettings:
     segmenter: str
     segmenter_hash: str  # of its dictionary or model, or "" if it has none
     rules_version: int = 1  # of the text rules; a folder that does not state it has the first
-    habits: dict[str, Any] | None = None  # the fields of `Habits`; a folder of version 1 has none
+    habits: dict[str, Any] | None = None  # the fields of `CorpusStats`; a folder of version 1 has none
 
     def language(self, code: str, segmenter: Callable[[], Segmenter | None], words: Callable[[], Words]) -> Language:
         """Build a language with these settings, from the functions that load its segmenter and its word list."""
         return Language(code, segmenter, words, self.source_view, self.scripts, self.suffixes, self.rules_version)
 
-    def with_habits(self, habits: Habits) -> "TextSettings":
-        """Return these settings with other habits."""
-        return replace(self, habits=asdict(habits))
+    def with_stats(self, stats: CorpusStats) -> "TextSettings":
+        """Return these settings with other statistics."""
+        return replace(self, habits=asdict(stats))
 
 
 def words_name(language: str) -> str:
@@ -110,20 +110,20 @@ class TextFiles:
         """The version of the text rules by which the folder's text was normalised."""
         return max(own.rules_version for own in self.settings.values())
 
-    def habits(self, language: str) -> Habits:
+    def corpus_stats(self, language: str) -> CorpusStats:
         """Return what a language's training sentences were like."""
         stored = self.settings[language].habits
         if stored is not None:
             try:
-                return Habits(**stored)
+                return CorpusStats(**stored)
             except TypeError:
                 raise UserError(f"{self.path} has damaged text settings for {language}. {self.remedy}.") from None
         size = self._sizes.get(language, TrainingSize(0))
-        return Habits.estimated(self.pipeline.subwords.pieces, self.counts()[self.language_index(language)], *size)
+        return CorpusStats.estimated(self.pipeline.subwords.pieces, self.counts()[self.language_index(language)], *size)
 
-    def settings_with_habits(self) -> dict[str, TextSettings]:
-        """Return the settings, for a new folder to store. Any habits that were estimated are written into them."""
-        return {code: own.with_habits(self.habits(code)) for code, own in self.settings.items()}
+    def settings_with_stats(self) -> dict[str, TextSettings]:
+        """Return the settings, for a new folder to store. Any statistics that were estimated are written into them."""
+        return {code: own.with_stats(self.corpus_stats(code)) for code, own in self.settings.items()}
 
     def _subwords(self) -> Subwords:
         model = self.file(SUBWORDS).read_bytes()

@@ -11,7 +11,7 @@ from ..errors import UserError
 from ..inference.backend import Backend, SearchBatch, SearchSettings, TargetText
 from ..models.hypotheses import FairseqHypothesis, realigned, respelled
 from ..modules.tensors import shortened, to_device
-from ..search.beams import Hypothesis
+from ..search.beam_search import Hypothesis
 from ..text.tokenising.subwords import EOS, PAD
 from .base import XlmTask
 

@@ -19,7 +19,7 @@ from ..inference.backend import BEAM
 from ..inference.languages import directions_by_source, language_of
 from ..inference.loading import Model, locate_model
 from ..inference.translator import Translator
-from ..search.beams import check_length_penalty
+from ..search.beam_search import check_length_penalty
 from ..search.step_processors import MAX_LEN_A, MAX_LEN_B
 from ..storage.checkpoints import TRANSLATOR, chosen_checkpoint, read_checkpoint
 from ..storage.prepared_folder import PreparedFolder

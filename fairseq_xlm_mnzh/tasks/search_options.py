@@ -9,7 +9,7 @@ from fairseq.dataclass.configs import GenerationConfig
 from ..compat.option_checks import warn_of_idle
 from ..config_fields import flag
 from ..errors import UserError
-from ..search.beams import check_length_penalty
+from ..search.beam_search import check_length_penalty
 from ..storage.checkpoints import CAUSAL_LM, read_checkpoint
 from ..storage.prepared_folder import PreparedFolder
 

@@ -24,8 +24,7 @@ from ..data.words import WordGrouper
 from ..errors import UserError
 from ..modules.tensors import padded, shortened
 from ..scoring.collapse import is_copy, is_in_wrong_script
-from ..search.beams import SearchOptions
-from ..search.fast import FastSearch
+from ..search.beam_search import FastSearch, SearchOptions
 from ..storage import training_history
 from ..storage.prepared_folder import PreparedFolder
 from ..text.tokenising.subwords import EOS, FIRST_TEXT_ID

@@ -1,4 +1,4 @@
-"""Cuts a line into sentences, and a long sentence into clauses. The pieces always join up to the line again."""
+"""Cuts a line into menu items, sentences, labels and clauses. The pieces always join up to the line again."""
 
 import bisect
 import itertools
@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import regex
 
-from .form.edges import PAIRS
-from .form.marks import EMOJI
-from .form.numbering import MARKER
+from .form.marks import EMOJI, LINK, Mark, find_marks
+from .form.numbering import ITEM_NUMBER, MARKER
+from .form.punctuation import PAIRS
 from .normalising.suffixes import spelled
+from .protecting.finding import find_protected
 from .protecting.literals import LITERAL
-from .protecting.slots import literal_spans
 from .scripts import HAN, HAN_LETTERS, has_script, main_script
 from .tokenising.segmenters import shared_jieba
 
@@ -61,6 +61,17 @@ _AFTER_VERB = regex.compile(
 _SPACES = regex.compile(f"{_SPACE}+")
 _MARKS_AFTER_WORD = regex.compile("[,.;:!?，。；：！？、᠂᠃᠄]+|[（）)“”»《》【】]")
 
+_WITHIN_SENTENCE = ("del", "ins", "s", "strike", "~~", "sub", "sup", "abbr", "q")
+# A bracket before a new sentence names its speaker or its kind. In Chinese, it does unless some words follow.
+_LABEL = regex.compile(
+    rf"(?:(?:{MARKER.pattern})\s*+){{0,5}}+(?:\[[^\[\]]{{1,60}}+\](?![(\[])|【[^【】]{{1,60}}+】|[(（][^()（）]{{1,30}}+[)）])"
+    r"(?:[:：]|(?=\s*+(?:[\p{Lu}\p{Mongolian}\d«“\"\[【]|(?![的是和与或键里中]|按钮|菜单|选项|按键)\p{Han})))(?!\u202f)"
+    r"|\[\p{Ll}[^\[\]]{0,60}+\](?= \p{L})"  # as in a transcript that has no capitals
+)
+_BEFORE_ITEM = regex.compile(
+    rf"(?<=[：；])(?={ITEM_NUMBER.pattern}|[一二三四五六七八九十]{{1,3}}、)(?={MARKER.pattern})"
+)
+
 
 def split_sentences(line: str, cuts_quotations: bool = False) -> list[str]:
     """Return the sentences of a line, each with the spaces that follow it. No literal, title or aside is cut.
@@ -70,9 +81,9 @@ def split_sentences(line: str, cuts_quotations: bool = False) -> list[str]:
     ends = list(_END.finditer(line, _MARKERS.match(line).end()))
     if not ends or ends[0].end() == len(line):
         return [line] if line else []
-    unbroken = _unbroken_places(line)
+    unbroken = _unbroken_positions(line)
     openers = _openers_by_closer(line)
-    enclosed = _places_within(
+    enclosed = _positions_within(
         (opener, closer + 1) for closer, opener in openers.items() if not (cuts_quotations and line[opener] in _QUOTES)
     )
 
@@ -96,18 +107,18 @@ def split_sentences(line: str, cuts_quotations: bool = False) -> list[str]:
     return sentences
 
 
-def _places_within(spans: Iterable[tuple[int, int]]) -> set[int]:
+def _positions_within(spans: Iterable[tuple[int, int]]) -> set[int]:
     """Return the positions that lie strictly inside any of the spans, in time linear in their number."""
-    places: set[int] = set()
+    positions: set[int] = set()
     reached = 0
     for start, end in sorted(spans):
-        places.update(range(max(start + 1, reached), end))
+        positions.update(range(max(start + 1, reached), end))
         reached = max(reached, end)
-    return places
+    return positions
 
 
-def _unbroken_places(text: str) -> set[int]:
-    return _places_within(match.span() for pattern in (LITERAL, _MARKDOWN_PAIR) for match in pattern.finditer(text))
+def _unbroken_positions(text: str) -> set[int]:
+    return _positions_within(match.span() for pattern in (LITERAL, _MARKDOWN_PAIR) for match in pattern.finditer(text))
 
 
 def _openers_by_closer(line: str) -> dict[int, int]:
@@ -142,7 +153,7 @@ class Clause(NamedTuple):
 
 def split_clauses(sentence: str, size: Callable[[str], int], wanted: int, most: int) -> Iterator[Clause]:
     """Cut a sentence at its pauses, into pieces of about the `wanted` size. One of over `most` is cut at words."""
-    unbroken = _unbroken_places(sentence)
+    unbroken = _unbroken_positions(sentence)
     pauses = _CLAUSE_END.finditer(sentence, _MARKERS.match(sentence).end())
     cuts = [pause.end() for pause in pauses if pause.end() not in unbroken and pause.end() < len(sentence)]
     pieces: list[tuple[str, int]] = []
@@ -165,28 +176,30 @@ def split_to_fit(sentence: str, fits: Callable[[str], bool]) -> Iterator[str]:
     if len(sentence) < 2 or fits(sentence):
         yield sentence
         return
-    cut = _place_to_halve(sentence)
-    for literal in literal_spans(sentence, "zh" if main_script(sentence) == HAN else "mn"):
+    cut = _position_to_halve(sentence)
+    for literal in find_protected(sentence, "zh" if main_script(sentence) == HAN else "mn"):
         if literal.start < cut < literal.end and literal.end - literal.start < len(sentence):
             cut = literal.start if literal.start > 0 else literal.end
     yield from split_to_fit(sentence[:cut], fits)
     yield from split_to_fit(sentence[cut:], fits)
 
 
-def _place_to_halve(sentence: str) -> int:
+def _position_to_halve(sentence: str) -> int:
     """Return the best kind of place to cut that the middle half of a sentence has, as near to the middle as can be."""
     middle = len(sentence) // 2
     quarter = len(sentence) // 4
     for pattern in (_PAUSE, _AFTER_VERB, _SPACES):
-        places = [match.end() for match in pattern.finditer(sentence, quarter, len(sentence) - quarter - 1)]
-        if places:
-            return min(places, key=lambda place: abs(place - middle))
+        positions = [match.end() for match in pattern.finditer(sentence, quarter, len(sentence) - quarter - 1)]
+        if positions:
+            return min(positions, key=lambda position: abs(position - middle))
     if not has_script(sentence, HAN):
         return middle
     first = max(0, middle - _LOOK_BACK)
     words = shared_jieba().cut(sentence[first : middle + _LOOK_BACK].encode(errors="replace").decode())
-    places = [place for place in itertools.accumulate(map(len, words), initial=first) if 0 < place < len(sentence)]
-    return min(places, key=lambda place: abs(place - middle), default=middle)
+    positions = [
+        position for position in itertools.accumulate(map(len, words), initial=first) if 0 < position < len(sentence)
+    ]
+    return min(positions, key=lambda position: abs(position - middle), default=middle)
 
 
 def shared_out(text: str, weights: Sequence[int]) -> list[str]:
@@ -195,7 +208,7 @@ def shared_out(text: str, weights: Sequence[int]) -> list[str]:
     With too few words, the last pieces are empty.
     """
     pauses = {pause.end() for pause in _CLAUSE_END.finditer(text)}
-    free = sorted((pauses | _word_starts(text)) - _unbroken_places(text) - {0, len(text)})
+    free = sorted((pauses | _word_starts(text)) - _unbroken_positions(text) - {0, len(text)})
     cuts, first, total = [0], 0, sum(weights) or 1
     reach = _PULL_OF_A_PAUSE * len(text) / len(weights)
     for number, weight in enumerate(itertools.accumulate(weights[:-1]), 2):
@@ -214,14 +227,44 @@ def shared_out(text: str, weights: Sequence[int]) -> list[str]:
 
 def split_words(text: str) -> list[str]:
     """Return the words and the pauses of a text, each with the spaces that follow it. No literal is cut."""
-    places = _word_starts(text) | {mark.start() for mark in _MARKS_AFTER_WORD.finditer(text)}
-    cuts = sorted(places - _unbroken_places(text) - {0, len(text)})
+    positions = _word_starts(text) | {mark.start() for mark in _MARKS_AFTER_WORD.finditer(text)}
+    cuts = sorted(positions - _unbroken_positions(text) - {0, len(text)})
     return [text[start:end] for start, end in itertools.pairwise([0, *cuts, len(text)])]
 
 
 def _word_starts(text: str) -> set[int]:
-    places = {space.end() for space in _SPACES.finditer(text)}
+    positions = {space.end() for space in _SPACES.finditer(text)}
     if has_script(text, HAN):
         words = shared_jieba().cut(text.encode(errors="replace").decode())
-        places |= {end for end in itertools.accumulate(map(len, words)) if has_script(text[end : end + 1], HAN)}
-    return places
+        positions |= {end for end in itertools.accumulate(map(len, words)) if has_script(text[end : end + 1], HAN)}
+    return positions
+
+
+def menu_items(text: str) -> list[str]:
+    """Return the elements of a text that has no word outside them, in turn with what stands between them.
+
+    These are links, buttons and the like. Any other text comes back whole.
+    """
+    pairs: list[tuple[Mark, Mark]] = []
+    for mark in find_marks(text):
+        is_item = not mark.is_style and mark.name not in _WITHIN_SENTENCE
+        if is_item and mark.partner and mark.start < mark.partner.start:
+            if len(pairs) == 1 and pairs[0][1].start > mark.start and pairs[0][0].name not in ("a", LINK):
+                pairs.pop()  # it only holds the items
+            if not pairs or pairs[-1][1].start < mark.start:
+                pairs.append((mark, mark.partner))
+    cuts = [0, *(position for opening, closing in pairs for position in (opening.start, closing.end)), len(text)]
+    parts = [text[start:end] for start, end in itertools.pairwise(cuts)]
+    if len(pairs) < 2 or any(map(str.isalpha, LITERAL.sub("", "".join(parts[::2])))):
+        return [text]
+    return ["", *parts, ""]
+
+
+def labelled_parts(sentence: str) -> list[str]:
+    """Return a sentence's label, such as [Багш], and each numbered item within it, in turn with the spaces between."""
+    parts = []
+    if label := _LABEL.match(sentence):
+        rest = sentence[label.end() :].lstrip(" ")
+        parts, sentence = [label[0], sentence[label.end() : len(sentence) - len(rest)]], rest
+    first, *items = _BEFORE_ITEM.split(sentence)
+    return [*parts, first, *(part for item in items for part in ("", item))]

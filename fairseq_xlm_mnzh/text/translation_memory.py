@@ -7,13 +7,12 @@ from typing import NamedTuple
 import regex
 
 from .form.codes import take_codes
-from .form.edges import STOP, Edges, in_punctuation_of, take_edges, without_closing_mark
 from .form.numbering import MARKER
+from .form.punctuation import STOP, Edges, in_punctuation_of, take_edges, without_closing_mark
 from .languages import is_mongolian
 from .normalising.keys import text_key
 from .normalising.normalize import normalize, trim
-from .protecting.finding import find_protected
-from .protecting.masking import MASK, Masked
+from .protecting.finding import MASKED_PART, Masked, find_protected
 from .protecting.numbers import Number, has_derived_words, numbers_in, with_numbers
 from .terms.inflection import attach
 
@@ -88,7 +87,7 @@ class TranslationMemory:
             endings.append(span.ending)
             numbers += own
         mark = "" if edges.mark == STOP else edges.mark
-        first, *others = MASK.split(f"{edges.opening}{words}{mark}{edges.closing}")
+        first, *others = MASKED_PART.split(f"{edges.opening}{words}{mark}{edges.closing}")
         if is_mongolian(self._source):  # what follows a number agrees with it, so it is compared as it is after any one
             others = [attach("3", stretch)[1:] for stretch in others]
         key = text_key("\n".join([first, *others]), self._source)

@@ -15,11 +15,10 @@ from ..aligned.store import StateStore
 from ..aligned.words import WordSegmenter
 from ..allocator import keep_freed_memory
 from ..inference.loading import load_checkpoint
-from ..modules.tensors import padded, to_device
+from ..modules.tensors import batches_by_length, padded, to_device
 from ..progress import counter
 from ..search.allowed_subwords import allowed_by_language
-from ..search.beams import SearchOptions
-from ..search.fast import FastSearch
+from ..search.beam_search import FastSearch, SearchOptions
 from ..storage.atomic_writes import replacing_file
 from ..storage.prepared_folder import PreparedFolder
 from ..storage.token_files import TokenStore
@@ -50,11 +49,9 @@ class BackTranslator:
 
     def translate(self, rows: Sequence[int]) -> dict[int, str]:
         """Return the translation of each of these rows."""
-        waiting = sorted(rows, key=lambda row: -self.tokens.sizes[row])
+        lengths, most_tokens = {row: int(self.tokens.sizes[row]) for row in rows}, _BATCH_TOKENS[self._device.type]
         translations: dict[int, str] = {}
-        while waiting:
-            size = max(1, _BATCH_TOKENS[self._device.type] // int(self.tokens.sizes[waiting[0]]))
-            batch, waiting = waiting[:size], waiting[size:]
+        for batch in batches_by_length(lengths, lambda length: most_tokens // length):
             translations |= dict(zip(batch, self._translate_batch(batch), strict=True))
         return translations
 

@@ -12,7 +12,9 @@ from fairseq.models import BaseFairseqModel
 import marked_path
 import toy
 from fairseq_xlm_mnzh import Translator
-from fairseq_xlm_mnzh.inference.server.app import Api, ServerOptions, build_app
+from fairseq_xlm_mnzh.server.api import Api
+from fairseq_xlm_mnzh.server.app import build_app
+from fairseq_xlm_mnzh.server.options import ServerOptions
 from running import PLUGIN, interactive, logged, output_lines, run, translate_command
 from serving import served
 from store import TERM

@@ -11,11 +11,11 @@ CHARACTERS_BY_REGION = {"tw": "s2tw", "hk": "s2hk", "mo": "s2hk"}
 
 def in_characters_of(code: str, text: str) -> str:
     """Return a text in the characters that a code such as zh-Hant or zh-CN names. Addresses and code stay."""
-    convert, parts, place = _converter(code), [], 0
+    convert, parts, index = _converter(code), [], 0
     for literal in LITERAL.finditer(text):
-        parts += [convert(text[place : literal.start()]), literal[0]]
-        place = literal.end()
-    return "".join(parts) + convert(text[place:])
+        parts += [convert(text[index : literal.start()]), literal[0]]
+        index = literal.end()
+    return "".join(parts) + convert(text[index:])
 
 
 @functools.cache

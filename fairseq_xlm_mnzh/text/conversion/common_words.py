@@ -10,7 +10,7 @@ from .letters import as_read, folded, in_script
 from .look_alikes import is_common
 from .own_words import Entry, OwnWords, inflected
 from .paradigms import is_verb
-from .pieces import COMMON, Word
+from .pieces import COMMON, WordToSpell
 
 _MOST_PARTS = 3  # of a name
 _ONLY_LAST = ("маа", "хүү", "хүүхэн", "бал", "жав")
@@ -87,7 +87,7 @@ class Names(CommonWords):
     def _key(self, spelling: str) -> str:
         return OwnWords._key(self, spelling)  # no other word looks like a whole name
 
-    def _traditional(self, words: Sequence[Word]) -> str | None:
+    def _traditional(self, words: Sequence[WordToSpell]) -> str | None:
         return self._spelled(words[0].spelling, _MOST_PARTS) if words[0].has_capital else None
 
     def _spelled(self, name: str, most: int) -> str | None:
@@ -95,20 +95,20 @@ class Names(CommonWords):
             rest = name.removeprefix(cyrillic)
             if rest in ("", name) or rest.startswith(cyrillic):
                 continue
-            if last := super()._traditional([Word(rest)]) or self._spelled(rest, most - 1):
+            if last := super()._traditional([WordToSpell(rest)]) or self._spelled(rest, most - 1):
                 return in_script(traditional) + last
         return None
 
-    def _cyrillic(self, words: Sequence[Word]) -> str | None:
+    def _cyrillic(self, words: Sequence[WordToSpell]) -> str | None:
         return None if is_common(words[0].stem) else self._read(words[0], _MOST_PARTS)
 
-    def _read(self, name: Word, most: int) -> str | None:
+    def _read(self, name: WordToSpell, most: int) -> str | None:
         look = folded(name.stem)
         for cyrillic, traditional in self._firsts if most > 1 else ():
             first = _look_of(traditional)
             if look == first or not look.startswith(first):
                 continue
-            rest = Word(name.spelling[len(first) :], name.stem[len(first) :], name.suffixes)
+            rest = WordToSpell(name.spelling[len(first) :], name.stem[len(first) :], name.suffixes)
             is_alike = self._key(as_read(traditional) + rest.stem) == self._key(name.stem)
             if is_alike and (last := super()._cyrillic([rest]) or self._read(rest, most - 1)):
                 return cyrillic.capitalize() + (f"-{last}" if last[0].lower() in VOWELS else last.lower())

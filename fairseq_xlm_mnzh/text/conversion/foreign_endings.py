@@ -26,13 +26,13 @@ _TERM_END, _LONGEST_TERM_END = re.compile("[\u1820-\u1842][\u1820-\u1842\u180b-\
 
 def _suffixes_of(ending: str) -> list[str] | None:
     """Return the traditional suffixes for a Cyrillic ending in lower case, or None if it is no ending."""
-    names, found, place = list(_SUFFIXES.values()), [], 0
-    while place < len(ending):
-        part = _PART.match(ending, place)
+    names, found, index = list(_SUFFIXES.values()), [], 0
+    while index < len(ending):
+        part = _PART.match(ending, index)
         if part is None or part.lastindex is None:
             return None
         found.append(names[part.lastindex - 1])
-        place = part.end()
+        index = part.end()
     return found
 
 

@@ -9,7 +9,7 @@ from ..scripts import CYRILLIC, CYRILLIC_LETTERS, TRADITIONAL, has_script, main_
 from .cyrillic_endings import VOWELS
 from .foreign_endings import traditional_ending
 from .letters import in_script
-from .pieces import UNSPELLED, Piece, Word, prose_of, stretches
+from .pieces import UNSPELLED, Piece, WordToSpell, prose_of, stretches
 
 LONGEST_WORD = 40  # letters; a longer run is no word, and a model would only garble it
 _WORD = re.compile(f"(-?)([{CYRILLIC_LETTERS}][{CYRILLIC_LETTERS}\u0301]*)")
@@ -39,25 +39,25 @@ def cyrillic_pieces(text: str, counts: Counter[str]) -> list[Piece]:
     for kept, stretch in stretches(text):
         pieces.append(kept)
         stretch = cyrillic.mended(unicodedata.normalize("NFC", stretch))
-        unspelled, place = kept, 0  # what stands just before, if it stays as it is
+        unspelled, index = kept, 0  # what stands just before, if it stays as it is
         for match in _WORD.finditer(stretch):
-            (hyphen, word), between = match.groups(), stretch[place : match.start()]
+            (hyphen, word), between = match.groups(), stretch[index : match.start()]
             add_marks(between, unspelled)
-            place, has_started = match.end(), True
+            index, has_started = match.end(), True
             may_be_ending = hyphen and (
                 between[-1] in _CLOSING_MARKS or between[-1].isalpha() if between else unspelled
             )
             if may_be_ending and (ending := traditional_ending(word.lower(), between or unspelled)):
                 pieces.append(in_script(ending))
                 unspelled = ""
-            elif _is_spelled(word, is_shouted, stretch[place : place + 1]):
-                pieces += [hyphen, Word(word.lower().replace("\u0301", ""), has_capital=word[0].isupper())]
+            elif _is_spelled(word, is_shouted, stretch[index : index + 1]):
+                pieces += [hyphen, WordToSpell(word.lower().replace("\u0301", ""), has_capital=word[0].isupper())]
                 unspelled = ""
             else:
                 pieces.append(hyphen + word)
                 unspelled = word
                 counts[UNSPELLED] += 1
-        add_marks(stretch[place:], unspelled)
+        add_marks(stretch[index:], unspelled)
     return [piece for piece in pieces if piece]
 
 

@@ -16,7 +16,7 @@ from .foreign_endings import cyrillic_ending
 from .from_cyrillic import LONGEST_WORD
 from .letters import in_front_vowels, in_script, is_spelling, transliterated, with_suffixes
 from .look_alikes import known_spelling
-from .pieces import UNSPELLED, Piece, Word, prose_of, stretches
+from .pieces import UNSPELLED, Piece, WordToSpell, prose_of, stretches
 
 # The forms that are typed for each run of the suffixes that the model knows. Front vowels are added to them.
 _FORMS = {
@@ -65,7 +65,7 @@ def traditional_pieces(text: str, counts: Counter[str], has_capital: bool | None
         stretch = _ODD_SPACE.sub(lambda space: " " if _starts_suffix(space.string, space.end()) else space[0], stretch)
         stretch = _tidied(stretch) if converts_marks else stretch
         for part in _parts(stretch, kept, counts):
-            if isinstance(part, Word):
+            if isinstance(part, WordToSpell):
                 pieces.append(part._replace(has_capital=opens_sentence))
                 opens_sentence = False
             else:
@@ -74,8 +74,8 @@ def traditional_pieces(text: str, counts: Counter[str], has_capital: bool | None
     return [piece for piece in pieces if piece]
 
 
-def _starts_suffix(text: str, place: int) -> bool:
-    unit = _UNIT.match(text, place)
+def _starts_suffix(text: str, index: int) -> bool:
+    unit = _UNIT.match(text, index)
     return unit is not None and (_suffixes_of(unit[1] or " ", unit[2]) is not None or _is_form_of(unit[2], _ORDINAL))
 
 
@@ -90,11 +90,11 @@ def _parts(stretch: str, kept: str, counts: Counter[str]) -> list[Piece]:
     """Cut a stretch of prose, whose first suffixes may belong to the `kept` text before it."""
     units = list(_UNIT.finditer(stretch))
     parts: list[Piece] = []
-    place = number = 0
+    index = number = 0
     while number < len(units):
         unit = units[number]
-        (gap, word), between = unit.groups(), stretch[place : unit.start()]
-        before = between or ("" if place else kept)
+        (gap, word), between = unit.groups(), stretch[index : unit.start()]
+        before = between or ("" if index else kept)
         parts.append(between)
         suffixes, end = _following_suffixes(units, number)
         if before and _TAKES_SUFFIX.match(before[-1]) and suffixes and not _is_year(before, gap, word):
@@ -109,13 +109,13 @@ def _parts(stretch: str, kept: str, counts: Counter[str]) -> list[Piece]:
             end = number + 1
         elif is_spelling(stem := _stem(word)) and len(stem) <= LONGEST_WORD:
             suffixes, end = _following_suffixes(units, number + 1, unit.end())
-            parts += [" " * len(gap), Word(with_suffixes(stem, suffixes), stem, suffixes)]
+            parts += [" " * len(gap), WordToSpell(with_suffixes(stem, suffixes), stem, suffixes)]
         else:
             parts.append(unit[0])
             counts[UNSPELLED] += 1
             end = number + 1
-        place, number = units[end - 1].end(), end
-    return [*parts, stretch[place:]]
+        index, number = units[end - 1].end(), end
+    return [*parts, stretch[index:]]
 
 
 def _stem(word: str) -> str:
@@ -135,17 +135,17 @@ def _is_form_of(word: str, suffix: str) -> bool:
 
 
 def _following_suffixes(
-    units: list[re.Match[str]], first: int, place: int | None = None
+    units: list[re.Match[str]], first: int, index: int | None = None
 ) -> tuple[tuple[str, ...], int]:
-    """Return the suffixes from the unit `first` on, which must start at any `place`, and the next unit's number."""
+    """Return the suffixes from the unit `first` on, which must start at any `index`, and the next unit's number."""
     suffixes: list[str] = []
     for number in range(first, len(units)):
         gap, word = units[number].groups()
-        found = _suffixes_of(gap, word) if gap and place in (None, units[number].start()) else None
+        found = _suffixes_of(gap, word) if gap and index in (None, units[number].start()) else None
         if found is None or len(suffixes) > 3:
             return tuple(suffixes), number
         suffixes += found
-        place = units[number].end()
+        index = units[number].end()
     return tuple(suffixes), len(units)
 
 

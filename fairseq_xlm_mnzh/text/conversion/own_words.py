@@ -8,7 +8,7 @@ from ..normalising.keys import text_key
 from ..normalising.normalize import normalize
 from .letters import INTO_CYRILLIC, as_read, folded, in_script, transliterated, with_suffixes
 from .paradigms import forms_of, is_verb, noun_forms
-from .pieces import LISTED, Piece, Word
+from .pieces import LISTED, Piece, WordToSpell
 
 _CHANGING_LETTERS = 3  # an ending can change so many at the end of a Cyrillic word
 _SHORTEST_OPENING = 2
@@ -51,34 +51,34 @@ class OwnWords:
     def applied(self, pieces: list[Piece], direction: str, counts: Counter[str]) -> list[Piece]:
         """Return the pieces with finished text in place of each word or phrase that is listed."""
         result: list[Piece] = []
-        place = 0
-        while place < len(pieces):
-            words = self._phrase(pieces, place)
+        index = 0
+        while index < len(pieces):
+            words = self._phrase(pieces, index)
             while words and (spelling := self._look_up(tuple(words), direction)) is None:
                 words.pop()
             if words and spelling:
                 result.append(spelling)
                 counts[self.counted_as] += len(words)
-                place += 2 * len(words) - 1
+                index += 2 * len(words) - 1
             else:
-                result.append(pieces[place])
-                place += 1
+                result.append(pieces[index])
+                index += 1
         return result
 
-    def _look_up(self, words: tuple[Word, ...], direction: str) -> str | None:
+    def _look_up(self, words: tuple[WordToSpell, ...], direction: str) -> str | None:
         return self._cyrillic(words) if direction == INTO_CYRILLIC else self._traditional(words)
 
-    def _phrase(self, pieces: list[Piece], first: int) -> list[Word]:
+    def _phrase(self, pieces: list[Piece], first: int) -> list[WordToSpell]:
         """Return the words from `first` on that have only a space between them, as many as any entry has."""
-        words: list[Word] = []
-        for place in range(first, min(len(pieces), first + 2 * self._most_words), 2):
-            piece = pieces[place]
-            if not isinstance(piece, Word) or (words and pieces[place - 1] not in (" ", "\u00a0")):
+        words: list[WordToSpell] = []
+        for index in range(first, min(len(pieces), first + 2 * self._most_words), 2):
+            piece = pieces[index]
+            if not isinstance(piece, WordToSpell) or (words and pieces[index - 1] not in (" ", "\u00a0")):
                 break
             words.append(piece)
         return words
 
-    def _traditional(self, words: Sequence[Word]) -> str | None:
+    def _traditional(self, words: Sequence[WordToSpell]) -> str | None:
         phrase = " ".join(word.spelling for word in words)
         if phrase in self._by_cyrillic:
             return in_script(self._by_cyrillic[phrase])
@@ -89,7 +89,7 @@ class OwnWords:
                     return in_script(traditional)
         return None
 
-    def _cyrillic(self, words: Sequence[Word]) -> str | None:
+    def _cyrillic(self, words: Sequence[WordToSpell]) -> str | None:
         *others, last = words
         opening = "".join(f"{word.spelling} " for word in others)
         whole, bare = (self._by_traditional.get(self._key(opening + end)) for end in (last.spelling, last.stem))

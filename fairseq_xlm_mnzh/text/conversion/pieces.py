@@ -23,7 +23,7 @@ _FOREIGN = (
 _KEPT = regex.compile(f"{LITERAL.pattern}|{_FOREIGN}")
 
 
-class Word(NamedTuple):
+class WordToSpell(NamedTuple):
     """A word for a model to respell.
 
     Attributes:
@@ -39,16 +39,16 @@ class Word(NamedTuple):
     has_capital: bool = False
 
 
-Piece = str | Word
+Piece = str | WordToSpell
 
 
 def stretches(text: str) -> Iterator[tuple[str, str]]:
     """Yield each stretch of prose after what must stay before it: a number, an address, a tag or foreign text."""
-    kept, place = "", 0
+    kept, index = "", 0
     for match in _KEPT.finditer(text):
-        yield kept, text[place : match.start()]
-        kept, place = match[0], match.end()
-    yield kept, text[place:]
+        yield kept, text[index : match.start()]
+        kept, index = match[0], match.end()
+    yield kept, text[index:]
 
 
 def prose_of(text: str) -> str:

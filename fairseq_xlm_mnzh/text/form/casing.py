@@ -21,17 +21,17 @@ class Casing:
 
     Args:
         subwords: The vocabulary.
-        counts: How often the language's training text used each piece. Without them, lower case is always likeliest.
+        counts: How often the language's training text used each piece.
         opens_with_capital: Whether its sentences mostly did. Its other capitals then mark names, and are kept.
     """
 
-    def __init__(self, subwords: Subwords, counts: np.ndarray | None, opens_with_capital: bool) -> None:
+    def __init__(self, subwords: Subwords, counts: np.ndarray, opens_with_capital: bool) -> None:
         self._subwords = subwords
-        self._log_shares = None if counts is None else np.log((counts + _SMOOTHING) / (counts.sum() + 1)).tolist()
+        self._log_shares = np.log((counts + _SMOOTHING) / (counts.sum() + 1)).tolist()
         self._opens_with_capital = opens_with_capital
-        self.likeliest = functools.lru_cache(maxsize=1 << 16)(self._find_likeliest)
+        self._likeliest = functools.lru_cache(maxsize=1 << 16)(self._find_likeliest)
 
-    def calmed(self, text: str) -> str:
+    def without_title_case(self, text: str) -> str:
         """Recase a text in capitals or in title case, whose capitals say nothing of its words. Others stay."""
         words = [word for word in re.findall(r"(?<![-\w])[^\W\d_]+", text) if word.lower() != word.upper()]
         capitals = sum(word[0].isupper() for word in words)
@@ -51,17 +51,14 @@ class Casing:
             lower = word[0].lower()
             if len(lower) != len(word[0]) or lower == word[0].upper():
                 return word[0]
-            return lower if text[word.start() - 1 : word.start()] == "-" else self.likeliest(lower)
+            return lower if text[word.start() - 1 : word.start()] == "-" else self._likeliest(lower)
 
         return _WORD.sub(recased, text)
 
     def _find_likeliest(self, lower: str) -> str:
         """Return the form of a lower-case word whose pieces the training text used most."""
-        log_shares = self._log_shares
-        if log_shares is None:
-            return lower
         forms = [form for form in (lower, lower.capitalize(), lower.upper()) if len(form) == len(lower)]
-        likelihoods = [sum(map(log_shares.__getitem__, self._subwords.split(f" {form}"))) for form in forms]
+        likelihoods = [sum(map(self._log_shares.__getitem__, self._subwords.split(f" {form}"))) for form in forms]
         likelihoods[0] += _LOWER_CASE_LEAD
         return forms[likelihoods.index(max(likelihoods))]
 

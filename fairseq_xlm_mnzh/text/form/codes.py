@@ -7,10 +7,9 @@ from typing import NamedTuple
 import regex
 
 from ..scripts import HAN, has_script
-from .brackets import bracket_of
-from .marked_numbers import sort_marks
-from .marks import INVISIBLE, Mark, find_marks
+from .marks import INVISIBLE, Mark, find_marks, sort_marks
 from .numbering import MARKER, renumbered
+from .punctuation import bracket_of
 
 _DEEPEST = 50  # pairs within more than so many are placed as two single marks
 _SPACES = regex.compile(r"[^\S\u202f]*+")
@@ -51,9 +50,9 @@ def take_codes(
     marks = find_marks(raw, elements, brackets)
     taken, copied, parting = sort_marks(raw, marks)
     start, end, markers = _body(raw, taken, has_markers)
-    in_markers = {place for marker in markers for place in range(*marker)}
+    in_markers = {position for marker in markers for position in range(*marker)}
     if target is not None and (own := {mark.start for mark in marks if mark.is_bracket} - in_markers):
-        raw = "".join(bracket_of(sign, target) if place in own else sign for place, sign in enumerate(raw))
+        raw = "".join(bracket_of(sign, target) if position in own else sign for position, sign in enumerate(raw))
     # A marker within a pair goes in front, or it would follow the pair's words into the middle of the translation.
     is_free = in_markers.isdisjoint(mark.start for mark in marks)
     markers = [marker for marker in markers if marker[0] >= start and is_free]
@@ -64,7 +63,7 @@ def take_codes(
     ]
     steps += [(*span, None) for span in (*copied, *markers) if start <= span[0] < end]
 
-    parts, length, place = [""], 0, start
+    parts, length, position = [""], 0, start
     spans: list[tuple[int, int]] = []
     outermost, is_copied = Code("", "", 0, 0), set(copied)
     open_codes = [outermost]
@@ -76,8 +75,8 @@ def take_codes(
             length += len(text)
 
     for first, last, mark in sorted(steps, key=lambda step: step[0]):
-        add(raw[place:first])
-        place, typed = last, raw[first:last]
+        add(raw[position:first])
+        position, typed = last, raw[first:last]
         if mark is None:
             if (first, last) in is_copied:
                 spans.append((length, length + len(typed)))
@@ -99,7 +98,7 @@ def take_codes(
             open_codes.append(code)
         elif not code.is_half and mark.name != INVISIBLE and _parts_words(parts[-1][-1:], raw[last : last + 1]):
             add(" ")
-    return Marked(front, "".join(parts) + raw[place:end], outermost.children, raw[end:], tuple(spans))
+    return Marked(front, "".join(parts) + raw[position:end], outermost.children, raw[end:], tuple(spans))
 
 
 def _parts_words(before: str, after: str) -> bool:

@@ -74,24 +74,24 @@ class _Placing:
         """Return words with whole pairs and single marks among them. Unless it `opens`, the first has its gap."""
         spans = self._spans(codes, words, tokens) if words else {}
         pair_at = {span.start: number for number, span in spans.items()}
-        inside = {place for span in spans.values() for place in span[1:]}
-        gaps = [place for place in range(words.start, words.stop + 1) if place not in inside]
+        inside = {index for span in spans.values() for index in span[1:]}
+        gaps = [index for index in range(words.start, words.stop + 1) if index not in inside]
         others = [code for number, code in enumerate(codes) if number not in spans]
-        places = sorted(self._best_gap(code, gaps, words, tokens) for code in others)
+        indices = sorted(self._best_gap(code, gaps, words, tokens) for code in others)
 
         parts: list[str] = []
-        for place in gaps:
-            parts += [_emptied(code) for code, own in zip(others, places, strict=True) if own == place]
-            if place == words.stop:
+        for index in gaps:
+            parts += [_emptied(code) for code, own in zip(others, indices, strict=True) if own == index]
+            if index == words.stop:
                 break
-            if place > words.start or not opens:
-                parts.append(self._words[place].gap)
-            if place in pair_at:
-                code = codes[pair_at[place]]
-                within = self.written(code.children, spans[pair_at[place]], self._tokens(code))
+            if index > words.start or not opens:
+                parts.append(self._words[index].gap)
+            if index in pair_at:
+                code = codes[pair_at[index]]
+                within = self.written(code.children, spans[pair_at[index]], self._tokens(code))
                 parts += [code.opening, within, code.closing]
             else:
-                parts.append(self._words[place].text)
+                parts.append(self._words[index].text)
         return "".join(parts)
 
     def _tokens(self, code: Code) -> range:

@@ -67,13 +67,13 @@ def _word(glyphs: str, is_suffix: bool) -> str:
         return "".join(letters)
     for _ in range(2):  # a selector can change the shapes of earlier letters
         drawn = _drawn_units(letters)
-        for place, shape in enumerate(shapes):
-            if drawn[place] == shape.units:
+        for position, shape in enumerate(shapes):
+            if drawn[position] == shape.units:
                 continue
             for selector in (*_SELECTORS, ""):
-                letters[place] = shape.letter + selector
+                letters[position] = shape.letter + selector
                 drawn = _drawn_units(letters)
-                if drawn[place] == shape.units:
+                if drawn[position] == shape.units:
                     break
     return "".join(letters)
 
@@ -97,8 +97,8 @@ def _with_joints(glyphs: str, is_suffix: bool) -> list[Shape]:
     has_detached_vowel = len(glyphs) > 1 and glyphs[-1] in _DETACHED_VOWELS
     joined = glyphs[:-1] if has_detached_vowel else glyphs
     shapes: list[Shape] = []
-    for place, glyph in enumerate(joined):
-        is_first, is_last = place == 0, place == len(joined) - 1
+    for index, glyph in enumerate(joined):
+        is_first, is_last = index == 0, index == len(joined) - 1
         position = [[MEDIAL, FINAL], [INITIAL, ISOLATED]][is_first][is_last]
         choices = _SHAPES_BY_CODE[glyph]
         shape = next((one for one in choices if one.position == position), choices[0])

@@ -1,4 +1,7 @@
-"""Finds all that must not change in a raw sentence: literals, amounts, file names, and words in a foreign script."""
+"""Finds all that must not change in a raw sentence, and masks it while the rest is normalised.
+
+That is numbers and other literals, amounts, file names, and words in a foreign script. slots.py then gives each a slot.
+"""
 
 import functools
 import itertools
@@ -39,8 +42,14 @@ _MARKED_NUMBER_END = regex.compile(r"[0-9](?:\ufffc++|<x[0-9]{1,9}/>|[⁰¹²³�
 _LONGEST_MAGNITUDE = 24  # characters, with any ending
 _LETTER_FOLLOWS = regex.compile(r" \p{L}")
 
+# A noncharacter, which is itself a literal wherever a text has one. The rules for suffixes and punctuation look at
+# their neighbours, so it stands between digits for a number, and between braces for anything else.
+_MARK = "\ufdd0"
+_FOR_NUMBER, _FOR_OTHER = f"0{_MARK}0", f"{{{_MARK}}}"
+MASKED_PART = re.compile(f"{_FOR_NUMBER}|{re.escape(_FOR_OTHER)}")
 
-class _Part(NamedTuple):
+
+class _Match(NamedTuple):
     start: int
     end: int
     value: str
@@ -67,11 +76,11 @@ def find_protected(
         copied: Spans that are literals whatever they hold, in order.
     """
     text = text.translate(_TO_ASCII)  # which keeps its length
-    parts = [_Part(start, end, text[start:end], _MARKED) for start, end in copied]
+    parts = [_Match(start, end, text[start:end], _MARKED) for start, end in copied]
     text = _blanked(text, copied)
     if is_chinese(source) and target is not None and not is_chinese(target):
         items = ITEM_NUMBER.finditer(text)
-        parts += [_Part(item.start(), item.end(), renumbered(item[0], target).rstrip(), AMOUNT_KIND) for item in items]
+        parts += [_Match(item.start(), item.end(), renumbered(item[0], target).rstrip(), AMOUNT_KIND) for item in items]
     parts += _factors(text, source, target) if target is not None else []
     parts += [*_amounts(text, source, target), *_literals(text), *_foreign_words(text, source, tuple(scripts))]
     if is_chinese(source) and "." in text:
@@ -94,29 +103,29 @@ def _blanked(text: str, spans: Sequence[tuple[int, int]]) -> str:
     return "".join(characters)
 
 
-def _amounts(text: str, source: str, target: str | None) -> Iterator[_Part]:
+def _amounts(text: str, source: str, target: str | None) -> Iterator[_Match]:
     for amount in magnitudes.amounts(text, source):
         value = text[amount.start : amount.end] if target is None else magnitudes.written(amount, target)
-        yield _Part(amount.start, amount.end, value, AMOUNT_KIND, amount.ending)
+        yield _Match(amount.start, amount.end, value, AMOUNT_KIND, amount.ending)
 
 
-def _factors(text: str, source: str, target: str) -> Iterator[_Part]:
+def _factors(text: str, source: str, target: str) -> Iterator[_Match]:
     """Yield each magnitude that a raised digit or the like parts from its number, as in 500¹ мянга, as a factor."""
     for mark in _MARKED_NUMBER_END.finditer(text):
         found = magnitudes.amounts("1" + text[mark.end() : mark.end() + _LONGEST_MAGNITUDE], source)
         if found and found[0].start == 0 and not text[mark.end()].isdigit():
             value = f"×{magnitudes.written(found[0], target)}"
-            yield _Part(mark.end(), mark.end() + found[0].end - 1, value, AMOUNT_KIND, found[0].ending)
+            yield _Match(mark.end(), mark.end() + found[0].end - 1, value, AMOUNT_KIND, found[0].ending)
 
 
-def _literals(text: str) -> Iterator[_Part]:
+def _literals(text: str) -> Iterator[_Match]:
     if not _MAY_HAVE_LITERAL(text):
         return
     for match in LITERAL.finditer(text):
         if match["symbol"]:
-            yield _Part(match.start(), match.end(), match[0].translate(_LATIN_UNITS), _SYMBOL)
+            yield _Match(match.start(), match.end(), match[0].translate(_LATIN_UNITS), _SYMBOL)
         else:
-            yield _Part(match.start(), match.end(), match[0], _NUMBER if match["number"] else LITERAL_KIND)
+            yield _Match(match.start(), match.end(), match[0], _NUMBER if match["number"] else LITERAL_KIND)
 
 
 @functools.cache
@@ -129,17 +138,17 @@ def _foreign_word(language: str, scripts: tuple[str, ...]) -> regex.Pattern | No
     return regex.compile(rf"{letter}(?:[\p{{M}}\u180e\u200c\u200d\u202f]*+{letter})*+\p{{M}}*+", regex.VERSION1)
 
 
-def _foreign_words(text: str, language: str, scripts: tuple[str, ...]) -> Iterator[_Part]:
+def _foreign_words(text: str, language: str, scripts: tuple[str, ...]) -> Iterator[_Match]:
     pattern = _foreign_word(language, scripts)
     for match in pattern.finditer(text) if pattern else ():
         start, end = match.span()
         whole_word = _WORD_BEFORE.match(text, 0, start)[0] + match[0] + _WORD_AFTER.match(text, end)[0]
         is_look_alike = not is_chinese(language) and cyrillic.mended(whole_word) != whole_word  # as the v of хvч
         if not is_look_alike:
-            yield _Part(start, end, match[0], NAME_KIND)
+            yield _Match(start, end, match[0], NAME_KIND)
 
 
-def _chinese_files(text: str) -> Iterator[_Part]:
+def _chinese_files(text: str) -> Iterator[_Match]:
     """Chinese has no space before a file's name, so the name is taken to be the nouns before its extension."""
     for match in _CHINESE_FILE.finditer(text):
         stem = match["stem"][-_LONGEST_CHINESE_STEM:]
@@ -151,23 +160,23 @@ def _chinese_files(text: str) -> Iterator[_Part]:
                 break
             name = word + name
         start = match.end("stem") - len(name)
-        yield _Part(start, match.end(), text[start : match.end()], LITERAL_KIND)
+        yield _Match(start, match.end(), text[start : match.end()], LITERAL_KIND)
 
 
-def _without_overlaps(parts: list[_Part]) -> Iterator[_Part]:
+def _without_overlaps(parts: list[_Match]) -> Iterator[_Match]:
     """Of two that overlap, the one that starts first holds, then the longer. The rest of a word stays a word."""
     end = 0
     for part in sorted(parts, key=lambda part: (part.start, -part.end)):
         if part.start < end < part.end and part.kind == NAME_KIND:
-            part = _Part(end, part.end, part.value[end - part.start :], NAME_KIND)
+            part = _Match(end, part.end, part.value[end - part.start :], NAME_KIND)
         if part.start >= end:
             yield part
             end = part.end
 
 
-def _joined(parts: Iterator[_Part], text: str, language: str) -> Iterator[_Part]:
+def _joined(parts: Iterator[_Match], text: str, language: str) -> Iterator[_Match]:
     """Join the neighbours that make one expression, since a model may part two slots or swap them."""
-    run: list[_Part] = []
+    run: list[_Match] = []
     for part in parts:
         if run and not _belong_together(run[-1], part, text, language):
             yield _as_one(run, text)
@@ -177,7 +186,7 @@ def _joined(parts: Iterator[_Part], text: str, language: str) -> Iterator[_Part]
         yield _as_one(run, text)
 
 
-def _belong_together(left: _Part, right: _Part, text: str, language: str) -> bool:
+def _belong_together(left: _Match, right: _Match, text: str, language: str) -> bool:
     gap, kinds = text[left.end : right.start], {left.kind, right.kind}
     if left.ending:
         return False
@@ -199,10 +208,44 @@ def _belong_together(left: _Part, right: _Part, text: str, language: str) -> boo
     return (left.kind, right.kind) == (_NUMBER, NAME_KIND)
 
 
-def _as_one(run: list[_Part], text: str) -> _Part:
+def _as_one(run: list[_Match], text: str) -> _Match:
     value = run[0].value + "".join(
         text[left.end : right.start] + right.value for left, right in itertools.pairwise(run)
     )
     kinds = {LITERAL_KIND if part.kind == _MARKED else part.kind for part in run}
     kind = next((kind for kind in (AMOUNT_KIND, LITERAL_KIND, NAME_KIND) if kind in kinds), LITERAL_KIND)
-    return _Part(run[0].start, run[-1].end, value, kind, run[-1].ending)
+    return _Match(run[0].start, run[-1].end, value, kind, run[-1].ending)
+
+
+class Masked(NamedTuple):
+    """A text with a mask in the place of each protected part."""
+
+    text: str
+    hidden: list[tuple[str, Span]]  # each part as it was typed, and its span in the raw text
+
+    @classmethod
+    def of(cls, raw: str, spans: Sequence[Span]) -> "Masked":
+        """Mask the `spans` of a raw text."""
+        parts, hidden, start = [], [], 0
+        for span in spans:
+            typed = raw[span.start : span.end]
+            parts += [raw[start : span.start], _FOR_NUMBER if typed[-1].isdigit() else _FOR_OTHER]
+            hidden.append((typed, span))
+            start = span.end
+        return cls("".join([*parts, raw[start:]]), hidden)
+
+    @property
+    def prose(self) -> str:
+        """The text without its protected parts."""
+        return MASKED_PART.sub(" ", self.text) if self.hidden else self.text
+
+    def unmasked(self) -> tuple[str, list[Span]]:
+        """Return the text with its protected parts back in it, and their spans there."""
+        if not self.hidden:
+            return self.text, []
+        text, *stretches = MASKED_PART.split(self.text)
+        spans = []
+        for (typed, span), stretch in zip(self.hidden, stretches, strict=True):
+            spans.append(span._replace(start=len(text), end=len(text) + len(typed)))
+            text += typed + stretch
+        return text, spans

@@ -176,11 +176,11 @@ def _chinese_value(parts: list[str]) -> Decimal:
     if not any(sizes):
         last = parts[-1] if parts else "零"
         return Decimal(_HAN_DIGITS[last]) if last in _HAN_DIGITS else value_of_digits(last)
-    place = max(range(len(parts)), key=lambda place: (sizes[place], place))
-    count, rest = _chinese_value(parts[:place]) if place else 1, _chinese_value(parts[place + 1 :])
-    if len(parts) == place + 2 and len(parts[-1]) == 1:  # 3万5 is 35,000, and 3万零5 is 30,005
-        rest *= sizes[place] // 10
-    return count * sizes[place] + rest
+    position = max(range(len(parts)), key=lambda position: (sizes[position], position))
+    count, rest = _chinese_value(parts[:position]) if position else 1, _chinese_value(parts[position + 1 :])
+    if len(parts) == position + 2 and len(parts[-1]) == 1:  # 3万5 is 35,000, and 3万零5 is 30,005
+        rest *= sizes[position] // 10
+    return count * sizes[position] + rest
 
 
 def _mongolian_amounts(text: str) -> Iterator[Amount]:

@@ -78,7 +78,7 @@ def numbers_in(literal: str, language: str) -> list[Number]:
             end = amount.end if numeral is numerals[-1] else numeral.end()
             numbers.append(Number(numeral.start(), end, value, "", value / count, numeral.end()))
     if _IS_NUMERIC(literal):
-        taken = {place for amount in found for place in range(amount.start, amount.end)}
+        taken = {position for amount in found for position in range(amount.start, amount.end)}
         numerals = [numeral for numeral in _NUMERAL.finditer(literal) if numeral.start() not in taken]
         numbers += [Number(own.start(), own.end(), _value(own[0]), own[0], digits_end=own.end()) for own in numerals]
     return sorted(numbers, key=lambda number: number.start)

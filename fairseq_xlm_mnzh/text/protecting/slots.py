@@ -12,39 +12,27 @@ from dataclasses import dataclass
 from ..languages import is_chinese, is_mongolian
 from ..normalising.suffixes import NNBSP
 from ..pipeline import Language, TextPipeline
-from ..scripts import CYRILLIC_LETTERS, HAN, main_script
+from ..scripts import CYRILLIC_LETTERS
 from ..terms import inflection
 from ..terms.glossary import Glossary, Span
 from ..tokenising.subwords import FIRST_SLOT, FIRST_TEXT_ID, MASK, SLOT_COUNT, join_pieces
-from .finding import NAME_KIND, find_protected
+from .finding import NAME_KIND
 
 _ALPHANUMERIC_PAIR = re.compile("[A-Za-z0-9]{2}")
 _SPACED_PAIR = re.compile(f"[A-Za-z0-9{CYRILLIC_LETTERS}]{{2}}")
 
 
-def literal_spans(normalized: str, language: str = "mn") -> list[Span]:
-    """Return the literals and foreign names of a sentence, each with any case ending after a hyphen, as in 5-д."""
-    return find_protected(normalized, language)
+def protected_spans(normalized: str, glossary: Glossary | None, literals: Sequence[Span]) -> list[Span]:
+    """Return the parts of a normalised sentence that get slots, in order: its `literals` and the glossary's terms.
 
-
-def protected_spans(normalized: str, glossary: Glossary | None, literals: bool | Sequence[Span] = True) -> list[Span]:
-    """Return the parts of a normalised sentence that get slots, in order.
-
-    These are the terms of the `glossary`, if there is one, and the `literals`: those that were found in the raw text,
-    or True to find them here, or False for none. A term may hold literals or lie within a name, but cuts no literal.
+    A term may hold literals or lie within a name, but cuts no literal.
     """
-    if isinstance(literals, bool):
-        literals = literal_spans(normalized, glossary.language if glossary else _likely(normalized)) if literals else []
     terms = glossary.find(normalized) if glossary else []
     if not terms:
         return list(literals)
-    uncut = {place for span in literals if span.kind != NAME_KIND for place in range(span.start + 1, span.end)}
+    uncut = {position for span in literals if span.kind != NAME_KIND for position in range(span.start + 1, span.end)}
     terms = [term for term in terms if uncut.isdisjoint((term.start, term.end))]
     return sorted([*terms, *(rest for span in literals for rest in _beside(span, terms, normalized))])
-
-
-def _likely(normalized: str) -> str:
-    return "zh" if main_script(normalized) == HAN else "mn"
 
 
 def _beside(span: Span, terms: Sequence[Span], normalized: str) -> Iterator[Span]:

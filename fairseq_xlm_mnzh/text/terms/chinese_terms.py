@@ -52,16 +52,16 @@ class ChineseTerms:
             return
         for end in range(start + SHORTEST_NEAR, min(len(text), start + LONGEST_NEAR) + 1):
             for term in by_last_and_length.get((text[end - 1], end - start), ()):
-                changed = [place for place in range(start, end) if text[place] != term[place - start]]
+                changed = [position for position in range(start, end) if text[position] != term[position - start]]
                 # A term with no change at all is judged by its first character.
                 if len(changed) <= 1 and self._is_slip(text, changed[0] if changed else start):
                     yield term
 
-    def _is_slip(self, text: str, place: int) -> bool:
+    def _is_slip(self, text: str, position: int) -> bool:
         """Return whether a character may be a slip: it changes no meaning, and forms no word with a neighbour."""
-        if not has_script(text[place], HAN) or _MEANINGFUL.match(text, place):
+        if not has_script(text[position], HAN) or _MEANINGFUL.match(text, position):
             return False
-        return {place, place + 1} <= self._boundaries(text)
+        return {position, position + 1} <= self._boundaries(text)
 
     @functools.cached_property
     def _jieba(self) -> Jieba:

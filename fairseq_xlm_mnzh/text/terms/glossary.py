@@ -44,7 +44,7 @@ class _Entry(NamedTuple):
     translation: str
 
 
-class _Reading(NamedTuple):
+class _WordMatch(NamedTuple):
     """One way to read a word of a sentence as a word of the glossary."""
 
     key: str  # that of the glossary's word
@@ -193,11 +193,11 @@ class Glossary:
             return True
         return len(term) < SHORT_NAME and self._language.words.count(key) >= EVERYDAY_COUNT
 
-    def _find_readings(self, word: str, key: str) -> list[_Reading]:
+    def _find_readings(self, word: str, key: str) -> list[_WordMatch]:
         """Return the ways to read a word as one of the glossary's, best first."""
         readings = []
         if key in self._spellings:
-            readings.append(_Reading(key, "", "exact"))
+            readings.append(_WordMatch(key, "", "exact"))
         if len(word) < _SHORTEST_INFLECTED or not word[0].isalpha() or is_suffix_key(key):
             return readings
 
@@ -213,20 +213,20 @@ class Glossary:
                 is_another_word = len(stem) <= SHORT_STEM and rival_count > count(lemma)
                 is_new_name = word[0].isupper() and stem == lemma and word_count == 0
                 if is_new_name or not is_another_word:
-                    readings.append(_Reading(lemma, ending, "inflected"))
+                    readings.append(_WordMatch(lemma, ending, "inflected"))
 
         if readings or word_count or commonest_lemma_count:  # a word that training saw, in any form, is no slip
             return readings
         return self._near_reading(word, cuts)
 
-    def _near_reading(self, word: str, cuts: list[_Cut]) -> list[_Reading]:
+    def _near_reading(self, word: str, cuts: list[_Cut]) -> list[_WordMatch]:
         """Return the one best way to read a word as a slip, if there is any: fewest edits, then the longest ending."""
         ranked = []
         for stem, ending, _ in [_Cut(word, "", []), *cuts]:
             match = self._near.nearest(stem)
             if match is not None:
                 distance, key = match
-                ranked.append((distance, -len(ending), _Reading(key, ending, "near")))
+                ranked.append((distance, -len(ending), _WordMatch(key, ending, "near")))
         if not ranked:
             return []
         _, _, best = min(ranked)

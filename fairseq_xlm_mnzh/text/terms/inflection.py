@@ -54,7 +54,7 @@ _LONGEST_ENDING = 12
 _LONGEST_TRADITIONAL_SUFFIX = 8
 
 
-class Reading(NamedTuple):
+class StemAndEnding(NamedTuple):
     """One way to cut a Cyrillic word into a stem and an ending."""
 
     stem: str
@@ -94,7 +94,7 @@ def _can_follow(stem: str, ending: str) -> bool:
     return True
 
 
-def readings(word: str) -> list[Reading]:
+def readings(word: str) -> list[StemAndEnding]:
     """Return every way to cut a lower-case Cyrillic word into a stem and an ending, with the longest stem first."""
     found = []
     shortest_stem = max(_SHORTEST_STEM, len(word) - _LONGEST_ENDING)
@@ -102,7 +102,7 @@ def readings(word: str) -> list[Reading]:
         stem, written = word[:cut], word[cut:]
         ending = read_ending(written)
         if ending and _can_follow(stem, written):
-            found.append(Reading(stem, *ending))
+            found.append(StemAndEnding(stem, *ending))
     return found
 
 
@@ -279,8 +279,8 @@ _TO_BACK = str.maketrans("eüöoj", "auuuy")
 
 def _with_fitted_suffixes(stem: str, following: str, is_number: bool) -> str:
     """Fit the suffixes that open a text to a word of traditional script, which is given in Latin letters."""
-    fitted, place = "", 0
-    while suffix := _TRADITIONAL_ENDING.match(following, place):
+    fitted, position = "", 0
+    while suffix := _TRADITIONAL_ENDING.match(following, position):
         form = transliterated(without_selectors(suffix[2])).translate(_TO_BACK)
         # After a plain space it may be a word of its own, as is the "year" that looks like a genitive.
         if form not in _SUFFIX_OF or (suffix[1] == " " and not (is_number and form != "un")):
@@ -289,8 +289,8 @@ def _with_fitted_suffixes(stem: str, following: str, is_number: bool) -> str:
             stem = stem.removesuffix("n")
         stem = with_suffix(stem[-_LOOK_BACK:], _SUFFIX_OF[form])
         written = in_script(stem.rpartition("-")[2])
-        fitted, place = (
+        fitted, position = (
             fitted + suffix[1] + (suffix[2] if without_selectors(suffix[2]) == written else written),
             suffix.end(),
         )
-    return fitted + following[place:]
+    return fitted + following[position:]

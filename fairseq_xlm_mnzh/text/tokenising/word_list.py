@@ -27,7 +27,7 @@ def _token_pattern(rules: int) -> re.Pattern[str]:
 
 
 class Token(NamedTuple):
-    """The place of a word or a mark in a sentence, with the key by which it is compared."""
+    """The span of a word or a mark in a sentence, with the key by which it is compared."""
 
     start: int  # a suffix starts at its connector
     end: int

@@ -72,7 +72,7 @@ def _stack_spec(specs: Any, kind: Any, stack: Stack, language: int) -> Any:
     spec.scale_embeddings = shape.scale_embedding
     table = spec.embeddings if stack.causal else spec.embeddings[0]  # an encoder may have several
     table.weight = embeddings.tokens.weight.data
-    # The language's vector is added at every place, so it can live in the table of positions.
+    # The language's vector is added at every position, so it can live in the table of positions.
     assert embeddings.positions is not None and embeddings.languages is not None
     spec.position_encodings.encodings = (
         embeddings.positions.weight + embeddings.languages.weight[language]

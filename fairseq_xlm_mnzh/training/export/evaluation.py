@@ -17,7 +17,7 @@ from ...inference.translator import TranslationOptions, Translator
 from ...progress import shown
 from ...scoring.scorer import Scorer
 from ...storage.prepared_folder import PreparedFolder
-from ...text.form.edges import COMMA, in_punctuation_of, without_closing_mark
+from ...text.form.punctuation import COMMA, in_punctuation_of, without_closing_mark
 from ...text.languages import is_chinese
 
 if TYPE_CHECKING:
@@ -35,7 +35,7 @@ class HeldOut(NamedTuple):
     source: str
     target: str
     lines: list[str]  # of the source, with a blank one after each document where the model has memory
-    places: list[int]  # of the sentences among those
+    indices: list[int]  # of the sentences among those
     references: list[str]
 
 
@@ -45,18 +45,18 @@ def held_out(model: Model, data: PreparedFolder, split: str) -> Iterator[HeldOut
         for corpus in data.parallel(split, source, target):
             sentences, references = (data.references([corpus], split, code) for code in (source, target))
             starts = data.document_starts([corpus], split) & (model.record.memory_length > 0)
-            places = (np.arange(len(starts)) + starts.cumsum()).tolist()
-            lines = [""] * (places[-1] + 1)
-            for place, sentence in zip(places, sentences, strict=True):
-                lines[place] = sentence
-            yield HeldOut(corpus.origin + corpus.remark, source, target, lines, places, references)
+            indices = (np.arange(len(starts)) + starts.cumsum()).tolist()
+            lines = [""] * (indices[-1] + 1)
+            for index, sentence in zip(indices, sentences, strict=True):
+                lines[index] = sentence
+            yield HeldOut(corpus.origin + corpus.remark, source, target, lines, indices, references)
 
 
 def _searched(translator: Translator, text: HeldOut, **options: "Unpack[TranslationOptions]") -> list[list[Candidate]]:
     options["confidence"] = False
     found = translator.translate_lines(text.lines, text.source, text.target, **options)
     outputs = list(shown(found, f"translating {text.origin} ({text.source}-{text.target})", len(text.lines), "lines"))
-    return [outputs[place].candidates for place in text.places]
+    return [outputs[index].candidates for index in text.indices]
 
 
 def _best_under(penalty: float, candidates: list[Candidate]) -> str:
@@ -93,13 +93,13 @@ def _by_direction(model: Model, data: PreparedFolder) -> dict[tuple[str, str], l
 def _long_sentences(texts: list[HeldOut], model: Model) -> HeldOut:
     """Join some of the pairs two by two, so that a penalty which suits only short sentences does not win."""
     source, target = texts[0].source, texts[0].target
-    has_commas = model.text.habits(source).clauses  # otherwise the sentence would be cut at the comma again
+    has_commas = model.text.corpus_stats(source).clauses  # otherwise the sentence would be cut at the comma again
 
     def joined(first: str, second: str, language: str) -> str:
         pause = in_punctuation_of(COMMA, first, language) if has_commas else ""
         return without_closing_mark(first) + pause + ("" if is_chinese(language) else " ") + second
 
-    sources = [text.lines[place] for text in texts for place in text.places]
+    sources = [text.lines[index] for text in texts for index in text.indices]
     references = [line for text in texts for line in text.references]
     firsts = range(0, len(sources) - 1, round(2 / _LONG_SHARE))
     lines = [line for first in firsts for line in (joined(sources[first], sources[first + 1], source), "")]
@@ -147,16 +147,16 @@ def calibrations(model: Model, data: PreparedFolder, device: str = "cpu") -> dic
     translator, found = Translator(model, device), {}
     for (source, target), texts in _by_direction(model, data).items():
         features, translations, references = [], [], []
-        share = min(1.0, CALIBRATION_LINES / sum(len(text.places) for text in texts))
+        share = min(1.0, CALIBRATION_LINES / sum(len(text.indices) for text in texts))
         for text in texts:
-            places = text.places[: max(1, round(share * len(text.places)))]
-            lines = itertools.islice(text.lines, places[-1] + 1)
+            indices = text.indices[: max(1, round(share * len(text.indices)))]
+            lines = itertools.islice(text.lines, indices[-1] + 1)
             measured = translate_with_features(translator, lines, source, target)
             outputs = list(
-                shown(measured, f"calibrating on {text.origin} ({source}-{target})", places[-1] + 1, "lines")
+                shown(measured, f"calibrating on {text.origin} ({source}-{target})", indices[-1] + 1, "lines")
             )
-            for place, reference in zip(places, text.references, strict=False):
-                translation, own = outputs[place]
+            for index, reference in zip(indices, text.references, strict=False):
+                translation, own = outputs[index]
                 if own is not None:
                     features.append(own)
                     translations.append(translation)

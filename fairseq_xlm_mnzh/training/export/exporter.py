@@ -69,7 +69,7 @@ def export(options: ExportOptions) -> None:
 
 def _manifest(model: Model) -> ModelManifest:
     glossary_languages = [languages for languages, _ in model.glossaries]
-    settings = model.text.settings_with_habits()
+    settings = model.text.settings_with_stats()
     return ModelManifest(model.record, settings, model.summary, glossary_languages, calibrations=model.calibrations)
 
 

@@ -20,7 +20,7 @@ from ..records import FINISHED
 from .charts import SIGNALS, progress_charts, validation_charts
 from .logs import TrainingLog, read_log
 
-_FONT = Path(__file__).parents[2] / "inference/server/page/NotoSansMongolian.woff2"
+_FONT = Path(__file__).parents[2] / "server/page/NotoSansMongolian.woff2"
 _SAMPLES = 10
 _SILENT_SECONDS = 1800  # a live run writes to its log more often
 # Every report begins so. A later template must keep these lines, by which mnzh report knows its own page.

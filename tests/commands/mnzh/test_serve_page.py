@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 import toy
 from fairseq_xlm_mnzh import Translator, convert
 from fairseq_xlm_mnzh.formats.documents.document import Reason
-from fairseq_xlm_mnzh.inference.server import PAGE
+from fairseq_xlm_mnzh.server.app import PAGE
 from serving import browser_page, docx_of, served
 
 MARKUP = "<img src=x onerror=alert(1)>"

@@ -63,4 +63,6 @@ def test_the_small_model_names_it_when_in_doubt():
 
 def test_it_is_small_and_its_card_has_its_credits():
     assert sum(path.stat().st_size for path in PACKAGED["general"].iterdir()) < 25e6
-    assert (REPOSITORY / "packaged_models/general-credits.md").read_text() in (PACKAGED["general"] / "README.md").read_text()
+    assert (REPOSITORY / "packaged_models/general-credits.md").read_text() in (
+        PACKAGED["general"] / "README.md"
+    ).read_text()

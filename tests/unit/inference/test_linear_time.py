@@ -75,7 +75,8 @@ def test_a_line_is_cut_into_sentences_in_linear_time(unit):
 
 def test_many_terms_among_many_numbers_take_linear_time():
     with in_bounded_time():
-        spans = protected_spans("ном 1 " * 20_000, Glossary([("ном", "书")], Language("mn")))
+        text = "ном 1 " * 20_000
+        spans = protected_spans(text, Glossary([("ном", "书")], Language("mn")), find_protected(text, "mn"))
     assert [span.value for span in spans] == ["书", "1"] * 20_000
 
 

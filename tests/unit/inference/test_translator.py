@@ -35,7 +35,7 @@ def test_the_manuals_example_prints_what_it_says(capsys):
 
 def test_translating_and_serving_import_nothing_that_only_training_needs():
     script = (
-        "import sys; from fairseq_xlm_mnzh.cli.main import main; import fairseq_xlm_mnzh.inference.server.app;"
+        "import sys; from fairseq_xlm_mnzh.cli.main import main; import fairseq_xlm_mnzh.server.app;"
         "main(['translate']); print(*sys.modules)"
     )
     translation, modules = run(sys.executable, "-c", script, stdin="打开灯", env=COLD).stdout.splitlines()

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from lxml import etree
 
 from fairseq_xlm_mnzh.text.form.codes import take_codes
-from fairseq_xlm_mnzh.text.form.placing import Word, with_codes
+from fairseq_xlm_mnzh.text.form.placing import TargetWord, with_codes
 
 
 @pytest.mark.parametrize(
@@ -42,7 +42,7 @@ def placed(source, order):
     """Translate a text of one letter a word by putting its words in `order`, with a certain alignment."""
     marked = take_codes(source)
     words = marked.text.split()
-    translation = [Word(" ", words[place]) for place in order]
+    translation = [TargetWord(" ", words[place]) for place in order]
     shares = np.eye(len(words))[list(order)].reshape(len(order), len(words))
     text = with_codes(translation, shares, marked.codes, lambda position: len(marked.text[:position].split()))
     return marked.front + text + marked.back

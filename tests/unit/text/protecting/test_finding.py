@@ -5,8 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fairseq_xlm_mnzh.text.normalising.normalize import normalize
-from fairseq_xlm_mnzh.text.protecting.finding import find_protected
-from fairseq_xlm_mnzh.text.protecting.masking import Masked
+from fairseq_xlm_mnzh.text.protecting.finding import Masked, find_protected
 from untidy import UNTIDY_TEXT, script
 
 OTHER = {"mn": "zh", "zh": "mn"}

@@ -4,6 +4,7 @@ import pytest
 
 from fairseq_xlm_mnzh.text.normalising.normalize import normalize
 from fairseq_xlm_mnzh.text.pipeline import Language
+from fairseq_xlm_mnzh.text.protecting.finding import find_protected
 from fairseq_xlm_mnzh.text.protecting.slots import Slotted, protected_spans
 from fairseq_xlm_mnzh.text.terms.glossary import Glossary
 from fairseq_xlm_mnzh.text.tokenising.subwords import EOS, FIRST_SLOT, FIRST_TEXT_ID
@@ -29,7 +30,9 @@ KNOWN = Words.from_spellings({"ном": 9, "мал": 9, "канадас": 1})
 def slotted(text, language="mn"):
     entries = ENTRIES if language == "mn" else [entry[::-1] for entry in ENTRIES]
     text = normalize(text, language)
-    spans = protected_spans(text, Glossary(entries, Language(language, load_words=lambda: KNOWN)))
+    spans = protected_spans(
+        text, Glossary(entries, Language(language, load_words=lambda: KNOWN)), find_protected(text, language)
+    )
     first, *rest = Slotted.of(text, spans).texts
     return first + "".join(f"[{span.value}]{after}" for span, after in zip(spans, rest, strict=True))
 
@@ -75,7 +78,7 @@ def test_chinese_terms_are_found_as_words(text, expected):
 def test_a_term_wins_within_a_name_but_cuts_no_literal():
     glossary = Glossary([("Word", "文字"), ("wiki", "维基"), ("4G сүлжээ", "四代网络")], Language("mn"))
     text = "Microsoft Word Online-д https://a.mn/wiki/b 4G сүлжээ"
-    spans = protected_spans(text, glossary)
+    spans = protected_spans(text, glossary, find_protected(text, glossary.language))
     assert [span.value for span in spans] == ["Microsoft", "文字", "Online", "https://a.mn/wiki/b", "四代网络"]
     assert spans[2].ending == "д"
 
@@ -90,7 +93,7 @@ def test_a_common_short_word_of_traditional_script_is_no_term():
 
 def test_each_value_comes_out_once_whatever_the_model_wrote(pipeline):
     text = "Японд 3 %s"
-    spans = protected_spans(text, Glossary(ENTRIES, pipeline.languages["mn"]))
+    spans = protected_spans(text, Glossary(ENTRIES, pipeline.languages["mn"]), find_protected(text, "mn"))
     ids, values = Slotted.of(text, spans).encode(pipeline, "mn"), [span.value for span in spans]
     assert [index for index in ids if index < FIRST_TEXT_ID] == [*range(FIRST_SLOT, FIRST_SLOT + 3)]
     assert values == ["日本", "3", "%s"]

@@ -6,7 +6,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 
-from ...errors import UserError
+from ..errors import UserError
 
 _CLIENT_LEFT = 499  # the status by which logs usually say so
 _SENTENCE_END = re.compile(r"(?<=\.) (?=[A-Z])")

@@ -20,17 +20,15 @@ from starlette.responses import FileResponse, Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
-from ...conversion.converter import Converter
-from ...conversion.for_models import SCRIPT_CODES
-from ...errors import UserError
-from ..translator import Translator
+from ..conversion.converter import Converter
+from ..conversion.for_models import SCRIPT_CODES
+from ..errors import UserError
+from ..inference.translator import Translator
 from .access import KnownHosts, RequestLog
 from .api import Api
 from .options import ServerOptions
 from .refusals import FAILURES, answer_failure
 from .requests import OTHER_BYTES
-
-__all__ = ["PAGE", "Api", "ServerOptions", "build_app", "serve"]
 
 PAGE = Path(__file__).with_name("page")
 _POLICY = {"Content-Security-Policy": "default-src 'self'; img-src data:; frame-ancestors 'none'"}

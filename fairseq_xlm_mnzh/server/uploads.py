@@ -6,21 +6,21 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ...conversion.converter import Converter
-from ...errors import UserError
-from ...formats.documents import choosing
-from ...formats.documents.document import Document
-from ...formats.documents.nodes import plain_text
-from ...formats.limits import Allowance, TooLarge
-from ...text.languages import subtags
-from ...text.pipeline import Language
-from ...text.scripts import weighted_length
-from ..documents import DocumentJob, DocumentReport, convert_document
-from ..languages import ModelLanguages
-from ..results import Translation
+from ..conversion.converter import Converter
+from ..errors import UserError
+from ..formats.documents import choosing
+from ..formats.documents.document import Document
+from ..formats.documents.nodes import plain_text
+from ..formats.limits import Allowance, TooLarge
+from ..inference.documents import DocumentJob, DocumentReport, convert_document
+from ..inference.languages import ModelLanguages
+from ..inference.results import Translation
+from ..text.languages import subtags
+from ..text.pipeline import Language
+from ..text.scripts import weighted_length
+from .batching import RequestOptions
 from .downloads import Download
 from .refusals import Refusal, without_options
-from .turns import Choice
 
 _MEAN_PASSAGE, _LONGEST_PASSAGE = 100, 20_000  # characters; the model's thread cuts a passage in one go
 _MOST_LISTED, _LONGEST_EXCERPT = 200, 200
@@ -32,7 +32,7 @@ class Upload(NamedTuple):
 
     name: str
     content: bytes
-    choice: Choice
+    choice: RequestOptions
     is_vertical: bool
     is_only_converted: bool
     allowance: Allowance
@@ -44,7 +44,7 @@ class Passages(NamedTuple):
     """The lines of a document that the model is to translate."""
 
     lines: list[str]
-    choice: Choice
+    choice: RequestOptions
 
 
 class Finished(NamedTuple):
@@ -106,7 +106,7 @@ def _refused_as(code: str, remedy: str) -> Iterator[None]:
         raise Refusal(400, code, without_options(str(error), remedy)) from None
 
 
-def _needs_only_another_script(document: Document, choice: Choice, model: ModelLanguages) -> bool:
+def _needs_only_another_script(document: Document, choice: RequestOptions, model: ModelLanguages) -> bool:
     """Tell whether the source is left open, and most of the text is in the language whose script the target names."""
     if choice.source is not None or choice.target is None or len(subtags(choice.target)) == 1:
         return False

@@ -12,9 +12,9 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.types import Message
 
-from ...formats.plain_text import misread_word
-from ...text.languages import subtags
-from ...text.normalising.suffixes import CONVENTIONS
+from ..formats.plain_text import misread_word
+from ..text.languages import subtags
+from ..text.normalising.suffixes import CONVENTIONS
 
 MOST_TEXTS = 100
 AUTO = "auto"

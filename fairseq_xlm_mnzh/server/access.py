@@ -16,8 +16,8 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from ...errors import UserError
-from ...formats.plain_text import read_lines
+from ..errors import UserError
+from ..formats.plain_text import read_lines
 
 logger = logging.getLogger(__name__)
 

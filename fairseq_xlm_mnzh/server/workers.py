@@ -19,9 +19,9 @@ import psutil
 import torch
 from tqdm import tqdm
 
-from ..results import Translation
+from ..inference.results import Translation
+from .batching import RequestOptions
 from .refusals import Refusal
-from .turns import Choice
 from .uploads import Finished, Passages, Upload, finish
 
 _MOST_OPEN = 2  # so that one long document does not hold up all the others
@@ -38,7 +38,7 @@ class Workers:
         self._idle: list[_Worker] = []
 
     async def finish(
-        self, upload: Upload, translate: Callable[[list[str], Choice], Awaitable[list[Translation]]]
+        self, upload: Upload, translate: Callable[[list[str], RequestOptions], Awaitable[list[Translation]]]
     ) -> Finished:
         """Wait for a worker, and for what it makes of a document. Cancelling this kills the worker."""
         async with self._turns:

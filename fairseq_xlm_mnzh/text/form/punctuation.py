@@ -1,6 +1,7 @@
-"""Takes the closing mark and any enclosing quotes off a sentence, and puts their equivalents around its translation."""
+"""Carries a sentence's outer punctuation over to its translation, and makes the model's brackets and quotes match."""
 
 import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from ..languages import is_chinese
@@ -18,6 +19,16 @@ _CYRILLIC = str.maketrans("《》〈〉", "«»«»")
 _TRADITIONAL = str.maketrans(".,", "᠃᠂")
 _ENDS_SENTENCE = re.compile(f"[.!?。！？᠃][{re.escape(''.join(_OPENERS_BY_CLOSER))}]+$")
 _MOST_ENCLOSURES = 4
+
+ROUND, SQUARE = "()（）", "[]【】〔〕"
+_QUOTES = '“”„«»「」『』《》〈〉"'
+_MATCHED_PAIRS = {opener: closer for opener, closer in PAIRS.items() if opener != "‘"} | {
+    "〔": "〕"
+}  # ’ is an apostrophe too
+_KIND = {mark: kind for kind in (ROUND, SQUARE, _QUOTES) for mark in kind}
+_BRACKET = f"[{re.escape(''.join(_KIND))}]"
+_PAUSE = r"[,;](?=\s)|[，；᠂]"
+_TO_CHINESE, _FROM_CHINESE = str.maketrans("()", "（）"), str.maketrans("（）【】〔〕", "()[][]")
 
 
 class Edges(NamedTuple):
@@ -83,3 +94,64 @@ def in_punctuation_of(marks: str, text: str, language: str) -> str:
     if main_script(text) == TRADITIONAL:
         return marks if ".." in marks else marks.translate(_TRADITIONAL)
     return marks.translate(_CYRILLIC)
+
+
+def bracket_of(mark: str, language: str) -> str:
+    """Return a bracket as a language writes it."""
+    return mark.translate(_TO_CHINESE if is_chinese(language) else _FROM_CHINESE)
+
+
+def with_matching_brackets(translation: str, source: str, copied: Iterable[str]) -> list[str]:
+    """Return what each character of a translation becomes once its brackets and quotes match, but in `copied` text.
+
+    A closing mark is made to suit its opening one, and goes if it has none. A lone opening mark is closed at the next
+    pause if the source has marks of its kind, and otherwise goes. A kind that does not match in the source is left.
+    """
+    if not re.search(_BRACKET, translation):
+        return list(translation)
+    opaque = sorted({own for own in copied if re.search(_BRACKET, own)}, key=len, reverse=True)
+    pattern = re.compile("|".join([*map(re.escape, opaque), f"(?P<mark>{_BRACKET})|(?P<pause>{_PAUSE})"]))
+    source_pairs, source_lone = _paired(source, pattern)
+    left, known = (
+        {_KIND[source[position]] for position in source_lone},
+        {_KIND[source[position]] for position in source_pairs},
+    )
+    pairs, lone = _paired(translation, pattern)
+    written = list(translation)
+    for opens, closes in pairs.items():
+        written[closes] = _MATCHED_PAIRS[translation[opens]]
+        for inner in (opens + 1, closes - 1):
+            written[inner] = written[inner].strip(" ")
+    stops = {len(translation), *pairs, *pairs.values(), *lone}
+    stops |= {match.start() for match in pattern.finditer(translation) if match["pause"]}
+    following = dict(zip(sorted(stops), sorted(stops)[1:], strict=False))
+    for position in lone:
+        mark, stop = translation[position], following[position]
+        if _KIND[mark] in left:
+            continue
+        words = translation[position + 1 : stop].rstrip(" ")
+        if mark in _MATCHED_PAIRS and _KIND[mark] in known and any(map(str.isalnum, words)):
+            written[position + len(words)] += _MATCHED_PAIRS[mark]
+        else:
+            written[position] = ""
+            if translation[position - 1 : position] in ("", " ") and translation[position + 1 : position + 2] == " ":
+                written[position + 1] = ""
+            elif position == len(translation) - 1:
+                written[position - 1] = written[position - 1].strip(" ")
+    return written
+
+
+def _paired(text: str, pattern: re.Pattern[str]) -> tuple[dict[int, int], list[int]]:
+    """Return the position of each pair's closing mark by that of its opening one, and those of the lone marks."""
+    waiting: dict[str, list[int]] = {kind: [] for kind in (ROUND, SQUARE, _QUOTES)}
+    pairs: dict[int, int] = {}
+    lone: list[int] = []
+    for match in pattern.finditer(text):
+        if not (mark := match["mark"]):
+            continue
+        own = waiting[_KIND[mark]]
+        if own and (mark not in _MATCHED_PAIRS or mark in ('"', _MATCHED_PAIRS[text[own[-1]]])):
+            pairs[own.pop()] = match.start()
+        else:
+            (own if mark in _MATCHED_PAIRS else lone).append(match.start())
+    return pairs, lone + [position for own in waiting.values() for position in own]

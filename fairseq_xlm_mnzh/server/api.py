@@ -12,21 +12,21 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 
-from ...conversion.converter import Converter, check_target
-from ...formats.documents import choosing
-from ...formats.documents.html import Html
-from ...formats.limits import Allowance
-from ...text.languages import subtags
-from ..documents import DocumentJob
-from ..languages import other_ways, percent_in_language
-from ..results import Candidate, Translation, TranslationPart, converted_sides
-from ..translator import Translator
+from ..conversion.converter import Converter, check_target
+from ..formats.documents import choosing
+from ..formats.documents.html import Html
+from ..formats.limits import Allowance
+from ..inference.documents import DocumentJob
+from ..inference.languages import other_ways, percent_in_language
+from ..inference.results import Candidate, Translation, TranslationPart, converted_sides
+from ..inference.translator import Translator
+from ..text.languages import subtags
 from . import requests
 from .access import Keys, note
+from .batching import Batcher, RequestOptions
 from .capacity import Capacity
 from .downloads import Downloads
 from .options import ServerOptions
-from .turns import Batcher, Choice
 from .uploads import Upload
 from .workers import Workers
 
@@ -40,7 +40,7 @@ TextHandler = Callable[[dict[str, Any], list[str]], Awaitable[Any]]
 
 
 class Api:
-    """The handlers of the API's router. All translating is done on `thread`."""
+    """The handlers of the API's routes. All translating is done on `thread`."""
 
     def __init__(self, translator: Translator, thread: Executor, options: ServerOptions) -> None:
         self._translator, self.options = translator, options
@@ -50,7 +50,7 @@ class Api:
         self._workers = Workers(options.memory_for_files)
         self.batcher = Batcher(translator, thread, beam=options.beam, memory=not options.no_memory)
 
-        self._places = Capacity(1 + options.max_queue)  # One request is at work, and the others wait.
+        self._queue = Capacity(1 + options.max_queue)  # One request is at work, and the others wait.
         self._largest_texts = _BYTES_A_CHARACTER * options.max_characters * requests.MOST_TEXTS + requests.OTHER_BYTES
         self._largest_upload = options.file_bytes + requests.OTHER_BYTES
         self._text_bytes = Capacity(_LARGEST_BODIES * self._largest_texts)
@@ -74,13 +74,13 @@ class Api:
         refusal = (
             f"The request is over {self._largest_texts:,} bytes. Send fewer texts, of at most {most:,} characters."
         )
-        with self._text_bytes.lease() as take_bytes, self._places.lease() as take_places:
+        with self._text_bytes.lease() as take_bytes, self._queue.lease() as take_queue:
             given = await requests.parameters(requests.limited(request, self._largest_texts, refusal, take_bytes))
             self._keys.check(request, given)
             texts = requests.texts_of(given, most)
             characters = sum(map(len, texts))
             note(request, characters=characters)
-            take_places(min(max(math.ceil(characters / most), 1), self.options.max_queue))
+            take_queue(min(max(math.ceil(characters / most), 1), self.options.max_queue))
             return JSONResponse(await _while_connected(request, handle(given, texts)))
 
     async def _translated(self, given: dict[str, Any], texts: list[str]) -> dict[str, Any]:
@@ -105,11 +105,11 @@ class Api:
             columns["parts"] = [list(map(_fields_of, one.parts)) for one in found]
         return columns if isinstance(given["q"], list) else {name: value for name, (value,) in columns.items()}
 
-    def _choice(self, given: Mapping[str, Any], nbest: int = 1) -> Choice:
+    def _choice(self, given: Mapping[str, Any], nbest: int = 1) -> RequestOptions:
         source = requests.language_named(given, "source", list(self._languages))
         target = requests.language_named(given, "target", list(self._languages))
         self._translator.router.chosen(source, target)
-        return Choice(source, target, nbest, requests.suffixes_of(given))
+        return RequestOptions(source, target, nbest, requests.suffixes_of(given))
 
     async def _converted(self, given: dict[str, Any], texts: list[str]) -> dict[str, Any]:
         choice = _conversion(given)
@@ -126,7 +126,7 @@ class Api:
             return {"language": code, "confidence": round(percent_in_language(text, code, self._languages), 1)}
         return {"language": self._translator.directions[0][0], "confidence": 0.0}
 
-    async def _of_html(self, text: str, choice: Choice) -> Translation:
+    async def _of_html(self, text: str, choice: RequestOptions) -> Translation:
         """Translate a text as HTML. It has no alternatives, since it may hold many passages."""
         router = self._translator.router
         job = await asyncio.to_thread(lambda: DocumentJob(Html(text), "q", router, choice.source, choice.target))
@@ -147,12 +147,12 @@ class Api:
         return await self._answer_file(request, is_only_converted=True)
 
     async def _answer_file(self, request: Request, is_only_converted: bool) -> Response:
-        async def translate(lines: list[str], choice: Choice) -> list[Translation]:
+        async def translate(lines: list[str], choice: RequestOptions) -> list[Translation]:
             note(request, characters=sum(map(len, lines)))
             return await self.batcher.translate_lines(lines, choice)
 
         refusal = f"The file is over {self.options.file_bytes:,} bytes. Split it, or use the command mnzh translate."
-        with self._upload_bytes.lease() as take_bytes, self._places.lease() as take_places:
+        with self._upload_bytes.lease() as take_bytes, self._queue.lease() as take_queue:
             given = await requests.upload(requests.limited(request, self._largest_upload, refusal, take_bytes))
             self._keys.check(request, given)
             name, content = requests.file_of(given)
@@ -166,7 +166,7 @@ class Api:
                 scripts={code: language.scripts for code, language in self._languages.items()},
                 directions=self._translator.directions,
             )
-            take_places(1)
+            take_queue(1)
             download, report = await _while_connected(request, self._workers.finish(upload, translate))
         base = self.options.public_url or str(request.base_url)
         address = f"{base.rstrip('/')}/download_file/{self._downloads.add(download)}"
@@ -226,10 +226,10 @@ def _named(code: str) -> dict[str, str]:
     return {"code": code, "name": _NAMES.get(subtags(code)[0], code)}
 
 
-def _conversion(given: Mapping[str, Any]) -> Choice:
+def _conversion(given: Mapping[str, Any]) -> RequestOptions:
     target = requests.code_named(given, "target")
     check_target(target)
-    return Choice(None, target, suffixes=requests.suffixes_of(given))
+    return RequestOptions(None, target, suffixes=requests.suffixes_of(given))
 
 
 def _fields_of(part: TranslationPart) -> dict[str, Any]:

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fairseq_xlm_mnzh.text.form.brackets import ROUND, SQUARE
 from fairseq_xlm_mnzh.text.form.codes import take_codes
+from fairseq_xlm_mnzh.text.form.punctuation import ROUND, SQUARE
 from fairseq_xlm_mnzh.text.protecting.finding import find_protected
 
 

@@ -12,11 +12,14 @@ from starlette.testclient import TestClient
 
 from fairseq_xlm_mnzh import Translator
 from fairseq_xlm_mnzh.formats.limits import Allowance
-from fairseq_xlm_mnzh.inference.server import Api, ServerOptions, build_app, requests, turns
-from fairseq_xlm_mnzh.inference.server.refusals import Refusal
-from fairseq_xlm_mnzh.inference.server.turns import Batcher, Choice
-from fairseq_xlm_mnzh.inference.server.uploads import Upload
-from fairseq_xlm_mnzh.inference.server.workers import Workers
+from fairseq_xlm_mnzh.server import batching, requests
+from fairseq_xlm_mnzh.server.api import Api
+from fairseq_xlm_mnzh.server.app import build_app
+from fairseq_xlm_mnzh.server.batching import Batcher, RequestOptions
+from fairseq_xlm_mnzh.server.options import ServerOptions
+from fairseq_xlm_mnzh.server.refusals import Refusal
+from fairseq_xlm_mnzh.server.uploads import Upload
+from fairseq_xlm_mnzh.server.workers import Workers
 
 
 @pytest.fixture(scope="module")
@@ -26,7 +29,7 @@ def shipped():
 
 @pytest.mark.parametrize("stage", ["cutting", "searching"])
 def test_a_request_that_fails_fails_alone(shipped, monkeypatch, stage):
-    texts, search = ["关灯", "坏", "播放音乐"], turns.translate_sentences
+    texts, search = ["关灯", "坏", "播放音乐"], batching.translate_sentences
     expected = shipped.translate(texts[::2])
 
     def failing_search(sentences, *others):
@@ -40,12 +43,12 @@ def test_a_request_that_fails_fails_alone(shipped, monkeypatch, stage):
     if stage == "cutting":
         monkeypatch.setattr(shipped.router, "detect", failing_detection)
     else:
-        monkeypatch.setattr(turns, "translate_sentences", failing_search)
+        monkeypatch.setattr(batching, "translate_sentences", failing_search)
 
     async def together(thread):
         batcher = Batcher(shipped, thread)
         running = asyncio.create_task(batcher.run())
-        work = (batcher.translate([text], Choice(None, None)) for text in texts)
+        work = (batcher.translate([text], RequestOptions(None, None)) for text in texts)
         answers = await asyncio.gather(*work, return_exceptions=True)
         running.cancel()
         return answers
@@ -56,7 +59,7 @@ def test_a_request_that_fails_fails_alone(shipped, monkeypatch, stage):
 
 
 def test_a_turn_stays_small_however_many_requests_wait(shipped, monkeypatch):
-    sizes, search = [], turns.translate_sentences
+    sizes, search = [], batching.translate_sentences
 
     def measured_search(sentences, backend, *others):
         sizes.append(sum(backend.measure(sentence.source).tokens for sentence in sentences))
@@ -64,11 +67,14 @@ def test_a_turn_stays_small_however_many_requests_wait(shipped, monkeypatch):
 
     async def first_answer(thread):
         batcher = Batcher(shipped, thread)
-        work = [asyncio.create_task(batcher.translate(["明天天气怎么样" * 3], Choice("zh", "mn"))) for _ in range(100)]
+        work = [
+            asyncio.create_task(batcher.translate(["明天天气怎么样" * 3], RequestOptions("zh", "mn")))
+            for _ in range(100)
+        ]
         done, _ = await asyncio.wait([*work, asyncio.create_task(batcher.run())], return_when=asyncio.FIRST_COMPLETED)
         return done
 
-    monkeypatch.setattr(turns, "translate_sentences", measured_search)
+    monkeypatch.setattr(batching, "translate_sentences", measured_search)
     with ThreadPoolExecutor(1) as thread:
         assert len(asyncio.run(first_answer(thread))) < 64
     assert 0 < sizes[0] < 500
@@ -76,7 +82,7 @@ def test_a_turn_stays_small_however_many_requests_wait(shipped, monkeypatch):
 
 def test_a_document_that_takes_too_much_memory_is_refused_and_its_process_ends():
     content = "<p>山</p>".encode() * 2_000_000
-    upload = Upload("a.html", content, Choice(None, None), False, False, Allowance(), {}, [])
+    upload = Upload("a.html", content, RequestOptions(None, None), False, False, Allowance(), {}, [])
     before = set(psutil.Process().children())
     with pytest.raises(Refusal, match="bytes of memory"):
         asyncio.run(Workers(most_bytes=50_000_000).finish(upload, translate=None))

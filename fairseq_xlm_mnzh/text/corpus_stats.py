@@ -16,12 +16,12 @@ _LEAST_CAPITALS = 0.75  # to a sentence; names alone bring about a third
 _LONG_PERCENTILE = 99
 _LONG_OVER_MEAN = 3  # where the lengths are not known, this estimates that percentile
 _LEAST_LONG = 12
-_ALIGNED_SENTENCE = 50  # subwords; counting sentences as so long makes a habit of what only some of them do
+_ALIGNED_SENTENCE = 50  # subwords; counting sentences as so long makes usual what only some of them do
 _ALIGNED_STRETCH = 1.5  # monolingual text teaches longer sentences than the pairs have
 
 
 @dataclass(frozen=True)
-class Habits:
+class CorpusStats:
     """What one language's training sentences were like. The defaults ask for no cutting and no stops or capitals."""
 
     mean_subwords: float = 0.0  # or 0 if it is not known
@@ -32,8 +32,8 @@ class Habits:
     slots: bool = True  # the model was shown how to carry a slot
 
     @classmethod
-    def estimated(cls, pieces: Sequence[str], counts: np.ndarray, sentences: int, slots: bool) -> "Habits":
-        """Work the habits out from how often a number of `sentences` used each of the `pieces`."""
+    def estimated(cls, pieces: Sequence[str], counts: np.ndarray, sentences: int, slots: bool) -> "CorpusStats":
+        """Work the statistics out from how often a number of `sentences` used each of the `pieces`."""
         if not sentences:
             return cls(slots=slots)
         stops = pauses = capitals = 0
@@ -58,8 +58,8 @@ class Habits:
             slots=slots,
         )
 
-    def when_aligned(self, pieces: Sequence[str], counts: np.ndarray) -> "Habits":
-        """Return the habits for a model with an aligned encoder, given the `counts` of all of its training text.
+    def when_aligned(self, pieces: Sequence[str], counts: np.ndarray) -> "CorpusStats":
+        """Return the statistics for a model with an aligned encoder, given the `counts` of all of its training text.
 
         Its public encoder reads ordinary sentences best, so it gets those wherever it has learned from some.
         """

@@ -12,13 +12,13 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from ...conversion.converter import Converter
-from ..backend import DocumentMemory
-from ..pipeline import Pipeline, buffers, translate_sentences
-from ..preprocessing import Sentence
-from ..results import TranslatedSentence, Translation, join_sentences, join_texts, split_texts
-from ..segmenting import Line
-from ..translator import Translator
+from ..conversion.converter import Converter
+from ..inference.backend import DocumentMemory
+from ..inference.pipeline import TranslationPipeline, buffers, translate_sentences
+from ..inference.preprocessing import Sentence
+from ..inference.results import TranslatedSentence, Translation, join_sentences, join_texts, split_texts
+from ..inference.segmenting import Line
+from ..inference.translator import Translator
 
 _TURN_SECONDS = 0.3
 _FIRST_SUBWORDS, _FEWEST_SUBWORDS, _MOST_SUBWORDS = 150, 40, 4000  # in a turn; its size follows the machine's speed
@@ -28,7 +28,7 @@ _MOST_LINES, _MOST_CHARACTERS = 50, 2000  # of a request, which are converted to
 _PAUSE_SECONDS, _MOST_PAUSES = 0.004, 12
 
 
-class Choice(NamedTuple):
+class RequestOptions(NamedTuple):
     """What a request chooses about its translation."""
 
     source: str | None
@@ -40,7 +40,7 @@ class Choice(NamedTuple):
 class _Job:
     """The lines of one request. They are cut into sentences only as their turns come."""
 
-    def __init__(self, texts: Sequence[str], choice: Choice, pipeline: Pipeline) -> None:
+    def __init__(self, texts: Sequence[str], choice: RequestOptions, pipeline: TranslationPipeline) -> None:
         self.choice = choice
         self.answer: asyncio.Future[list[Translation]] = asyncio.get_running_loop().create_future()
         self.pipeline = pipeline
@@ -102,7 +102,7 @@ class Batcher:
         self._converting = asyncio.Lock()
         self._subwords = _FIRST_SUBWORDS
 
-    async def translate(self, texts: list[str], choice: Choice) -> list[Translation]:
+    async def translate(self, texts: list[str], choice: RequestOptions) -> list[Translation]:
         """Wait for the translation of each text, which is a document of any number of lines."""
         lines = await self.translate_lines(split_texts(texts), choice)
         return await asyncio.to_thread(join_texts, texts, lines, choice.nbest)
@@ -118,7 +118,7 @@ class Batcher:
                 )
         return converted
 
-    async def translate_lines(self, lines: Sequence[str], choice: Choice) -> list[Translation]:
+    async def translate_lines(self, lines: Sequence[str], choice: RequestOptions) -> list[Translation]:
         """Wait for the translation of each line. Cancelling this stops the work."""
         pipeline = self._translator.pipeline(choice.source, choice.target, **self._search)
         pipeline.choice = pipeline.choice._replace(suffixes=choice.suffixes)

@@ -1,4 +1,4 @@
-"""Writes the list by which look-alike spellings are read. Run it with python -m.
+"""Writes the list by which look-alike spellings are read. Run python -m packaged_models.known_spellings.
 
 The list has the converter's own spellings of the words that the general model was trained on, where they lead back to
 those words. Run it again after changing the converter's networks or its lists.
@@ -9,19 +9,17 @@ import json
 import re
 from collections import Counter
 
-from ..storage.locations import GENERAL_NAME, PACKAGED
-from ..text.conversion.common_words import shipped_lists
-from ..text.conversion.cyrillic_endings import skeleton
-from ..text.conversion.letters import INTO_CYRILLIC, as_read, is_spelling, transliterated
-from ..text.conversion.look_alikes import KNOWN_SPELLINGS
-from .converter import Converter
-from .spelling import speller
+from fairseq_xlm_mnzh.conversion.converter import Converter
+from fairseq_xlm_mnzh.conversion.spelling import speller
+from fairseq_xlm_mnzh.storage.locations import GENERAL_NAME, PACKAGED
+from fairseq_xlm_mnzh.text.conversion.common_words import shipped_lists
+from fairseq_xlm_mnzh.text.conversion.cyrillic_endings import skeleton
+from fairseq_xlm_mnzh.text.conversion.letters import INTO_CYRILLIC, as_read, is_spelling, transliterated
+from fairseq_xlm_mnzh.text.conversion.look_alikes import KNOWN_SPELLINGS
 
 _WORDS = PACKAGED[GENERAL_NAME] / "words.mn.json"
 _COUNT_OF_LISTED = 10  # at least
-_HEADER = (
-    "# Each line has a count, and the stems that have it. conversion/known_spellings.py writes this file."
-)
+_HEADER = "# Each line has a count, and the stems that have it. packaged_models/known_spellings.py writes this file."
 
 
 def main() -> None:

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fairseq_xlm_mnzh.text.form.brackets import with_matching_brackets
+from fairseq_xlm_mnzh.text.form.punctuation import with_matching_brackets
 
 
 def mended(translation, source="a (b) «c»", copied=()):

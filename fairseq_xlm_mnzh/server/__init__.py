@@ -1,0 +1,1 @@
+"""The server of mnzh serve: its page, and LibreTranslate's API."""
