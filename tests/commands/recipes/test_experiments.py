@@ -9,18 +9,20 @@ from fairseq_xlm_mnzh.scoring.scorer import Scorer
 from fairseq_xlm_mnzh.storage.checkpoints import read_checkpoint
 from running import MICRO, REPOSITORY, logged, refusal, run, train_command
 
-NARROW = " ".join(MICRO) + " --log-format json --log-interval 1 --max-tokens 2000"
+NARROW = " ".join(MICRO) + " --log-format json --log-interval 1 --max-tokens 2000 --no-epoch-checkpoints"
 BRIEFLY = ["--lm-updates", 2, "--mt-updates", 4, "--lm-args", NARROW, "--mt-args", NARROW]
 
 
 @pytest.fixture(scope="module")
 def options(tmp_path_factory):
-    root, rows = tmp_path_factory.mktemp("semi"), toy.sentences(500, seed=2)
+    root, rows = tmp_path_factory.mktemp("semi"), toy.sentences(280, seed=2)
     mono = [
         f"{code}={toy.write_lines(root / code, [row[side] for row in rows[200 + side :: 2]])}"
         for side, code in enumerate(("mn", "zh"))
     ]
-    return ["--langs", "mn,zh", "--train", toy.write_pairs(root / "pairs.tsv", rows[:200]), "--mono", *mono, *BRIEFLY]
+    splits = {"train": rows[:180], "valid": rows[180:190], "test": rows[190:200]}
+    files = [word for name, own in splits.items() for word in (f"--{name}", toy.write_pairs(root / f"{name}.tsv", own))]
+    return ["--langs", "mn,zh", *files, "--mono", *mono, *BRIEFLY]
 
 
 def assert_scored(folder, language):

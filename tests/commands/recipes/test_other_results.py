@@ -18,7 +18,8 @@ def recipe(name, out, *options):
 
 def test_kinds_of_masking_are_compared_in_one_direction(corpus, tmp_path):
     briefly = ["--lm-updates", 2, "--mt-updates", 2, "--lm-args", NARROW, "--mt-args", f"{NARROW} --no-eval-bleu"]
-    options = ["--langs", "mn,zh", *corpus.options, "--from", "mn", "--cells", "mlm-mask", *briefly]
+    pairs = toy.write_pairs(tmp_path / "pairs.tsv", corpus.train[:200])
+    options = ["--langs", "mn,zh", "--train", pairs, "--from", "mn", "--cells", "mlm-mask", *briefly]
     assert list(recipe("compare_pretraining", tmp_path, *options, "--masked-args", "--mask-prob 0.4")) == ["mlm-mask"]
     assert "--mask-proportions 1,0,0 --mask-prob 0.4" in (tmp_path / "mlm-mask/finished").read_text()
     assert "(masked LM): copied" in (tmp_path / "cells/mlm-mask/seed1/train.log").read_text()

@@ -6,6 +6,7 @@ from zipfile import ZipFile
 
 import polib
 
+import toy
 from running import MICRO, REPOSITORY, refusal, run
 from serving import browser_page
 
@@ -53,9 +54,10 @@ def test_the_recipe_runs_skips_what_is_finished_and_resumes_the_rest(corpus, tmp
 
 
 def test_the_recipe_trains_on_several_devices(corpus, tmp_path):
-    command = [RECIPE, "--langs", "mn,zh", *corpus.options, "--out", tmp_path, "--to", "zh", "--devices", 2]
+    command = [RECIPE, "--langs", "mn,zh", "--out", tmp_path / "run", "--to", "zh", "--devices", 2]
+    command += ["--train", toy.write_pairs(tmp_path / "pairs.tsv", corpus.train[:200])]
     run(*command, "--encoder", "none", "--decoder", "none", "--mt-updates", 2, "--mt-args", " ".join(MICRO))
-    assert "training on 2 devices" in (tmp_path / "mt/train.log").read_text()
+    assert "training on 2 devices" in (tmp_path / "run/mt/train.log").read_text()
 
 
 def test_the_recipe_explains_bad_options(corpus, tmp_path):
