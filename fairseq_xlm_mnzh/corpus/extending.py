@@ -1,6 +1,5 @@
 """Extends the text settings, word lists and vocabulary of an earlier folder or model, for --extend-vocabulary."""
 
-import json
 import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -13,9 +12,9 @@ from ..storage.text_files import TextFiles, TextSettings, words_name
 from ..text.pipeline import Language, TextPipeline
 from ..text.tokenising.subwords import CONNECTOR, Subwords
 from ..text.tokenising.word_list import Words
-from .learning import VOCABULARY_SENTENCES, count_words, observed_settings, training_corpora
+from .learning import count_words, observed_settings, vocabulary_sample
 from .segmenter_choice import SegmenterChoice
-from .staged_corpus import TRAIN, StagedCorpus
+from .staged_corpus import StagedCorpus
 from .vocabulary import count_chunks
 from .vocabulary_extension import extend_vocabulary
 
@@ -41,14 +40,10 @@ def _extended_settings(old: TextSettings, new: TextSettings) -> TextSettings:
     return settings
 
 
-def _entries(words: Words) -> dict[str, tuple[str, int]]:
-    return json.loads(words.to_json())["words"]
-
-
 def _with_words(settings: TextSettings, old: Language, new: Words) -> Language:
     """Return a language with more words. An old word keeps its spelling, which the encoder has learned to read."""
-    entries = _entries(old.words)
-    for key, (spelling, count) in _entries(new).items():
+    entries = dict(old.words.entries)
+    for key, (spelling, count) in new.entries.items():
         kept_spelling, old_count = entries.get(key, (spelling, 0))
         entries[key] = kept_spelling, old_count + count
     return settings.language(old.code, old.load_segmenter, lambda: Words(entries, old.words.rules))
@@ -61,17 +56,13 @@ def _extended_subwords(
     chunks: Counter[str] = Counter()
     known_chunks: Counter[str] = Counter()
     for code, language in languages.items():
-        having = training_corpora(corpora, code)
-        total = sum(corpus.size(TRAIN) for corpus in having)
-        for corpus in having:
-            sentences = corpus.sentences(code, corpus.sample(min(1.0, VOCABULARY_SENTENCES / total), rng))
-            chunks += count_chunks(map(language.units, sentences))[0]
+        chunks += count_chunks(map(language.units, vocabulary_sample(corpora, code, rng)))[0]
         known_chunks += count_chunks(_known_words(base.pipeline.languages[code]))[0]
     return extend_vocabulary(base.pipeline.subwords, chunks, known_chunks, size)
 
 
 def _known_words(language: Language) -> Iterator[list[str]]:
     """Yield the units of each word in a word list. It keeps no capitals, so a word is given with one and without."""
-    for spelling, _ in _entries(language.words).values():
+    for spelling, _ in language.words.entries.values():
         for form in {spelling, spelling.capitalize()}:
             yield language.units(form, starts_sentence=not form.startswith((" ", CONNECTOR)))

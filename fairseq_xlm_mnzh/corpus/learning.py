@@ -33,11 +33,23 @@ def training_corpora(corpora: Sequence[StagedCorpus], language: str) -> list[Sta
     return [corpus for corpus in corpora if language in corpus.languages and corpus.size(TRAIN)]
 
 
+def training_size(corpora: Sequence[StagedCorpus], language: str) -> int:
+    """Return the number of a language's training sentences."""
+    return sum(corpus.size(TRAIN) for corpus in training_corpora(corpora, language))
+
+
+def vocabulary_sample(corpora: Sequence[StagedCorpus], language: str, rng: np.random.Generator) -> Iterator[str]:
+    """Yield about `VOCABULARY_SENTENCES` of a language's training sentences, or all if it has fewer."""
+    total = training_size(corpora, language)
+    for corpus in training_corpora(corpora, language):
+        yield from corpus.sentences(language, corpus.sample(VOCABULARY_SENTENCES / total, rng))
+
+
 def learn_language(
     code: str, corpora: Sequence[StagedCorpus], segmenter: SegmenterChoice, bin_folder: Path
 ) -> tuple[Language, TextSettings]:
     """Work out a language's settings, and write the files that go with them."""
-    segmenter = segmenter.for_size(sum(corpus.size(TRAIN) for corpus in training_corpora(corpora, code)))
+    segmenter = segmenter.for_size(training_size(corpora, code))
     settings = observed_settings(code, corpora, segmenter)
     words = count_words(code, corpora)
     (bin_folder / words_name(code)).write_bytes(words.to_json())
@@ -110,25 +122,20 @@ def learn_subwords(
         published: A public model's vocabulary, whose useful pieces are added for its encoder.
     """
     rng = np.random.default_rng(seed)
-    sizes = {code: sum(corpus.size(TRAIN) for corpus in training_corpora(corpora, code)) for code in languages}
-    shares = {code: min(1.0, VOCABULARY_SENTENCES / size) for code, size in sizes.items()}
-    characters = 0.0
-
-    def sample(code: str) -> Iterator[str]:
-        for corpus in training_corpora(corpora, code):
-            yield from corpus.sentences(code, corpus.sample(shares[code], rng))
+    sizes = {code: training_size(corpora, code) for code in languages}
+    characters = 0.0  # an estimate for the whole training text
 
     def units(code: str) -> Iterator[list[str]]:
         nonlocal characters
-        for text in sample(code):
-            characters += len(text) / shares[code]
+        for text in vocabulary_sample(corpora, code, rng):
+            characters += len(text) / min(1.0, VOCABULARY_SENTENCES / sizes[code])
             yield languages[code].units(text)
 
     chunks = vocabulary.weighted_chunks({code: units(code) for code in sizes}, sizes, alpha)
     subwords = vocabulary.learn_vocabulary(chunks, size, round(characters))
     if published is None:
         return subwords
-    sources = (languages[code].source_view(text) for code in sizes for text in sample(code))
+    sources = (languages[code].source_view(text) for code in sizes for text in vocabulary_sample(corpora, code, rng))
     return JointSubwords(
         subwords.model, published.trimmed(shown(sources, f"trimming the vocabulary of {published.name}"))
     )

@@ -16,7 +16,6 @@ from ..text.normalising.normalize import normalize
 from ..text.tokenising import segmenters
 from ..text.tokenising.segmenters import CHARACTERS, JIEBA, KYTEA, NONE
 
-DEFAULT_FOR_CHINESE = CHARACTERS
 BY_SIZE = "auto"
 SENTENCES_FOR_WORDS = 500_000  # with fewer, most Chinese words are too rare to learn
 _HIGHEST_FREQUENCY = 10**9  # of a word in a user's dictionary
@@ -43,7 +42,7 @@ def choose_segmenters(
     arguments: Sequence[str], languages: Sequence[str], encoding: str | None
 ) -> dict[str, SegmenterChoice]:
     """Read options of the form LANG=KIND or LANG=KIND:FILE."""
-    choices = {code: SegmenterChoice(DEFAULT_FOR_CHINESE if is_chinese(code) else NONE) for code in languages}
+    choices = {code: SegmenterChoice(CHARACTERS if is_chinese(code) else NONE) for code in languages}
     for argument in arguments:
         language, _, rest = argument.partition("=")
         kind, _, name = rest.partition(":")

@@ -7,11 +7,7 @@ import numpy as np
 
 from ..errors import UserError
 from .cleaning import DUPLICATE, HELD_OUT, HELD_OUT_BEFORE
-from .holding_out import (
-    HELD_OUT_SHARE,
-    hold_out,
-    rows_with,
-)
+from .holding_out import HELD_OUT_SHARE, hold_out, rows_with
 from .split_history import HELD, TRAINED, TRAINED_WITHIN, SplitHistory
 from .staged_corpus import DROPPED, TEST, TRAIN, VALID, StagedCorpus
 

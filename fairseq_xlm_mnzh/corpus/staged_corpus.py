@@ -30,8 +30,6 @@ DROPPED = -1
 # `StagedCorpus.reasons` has indices into this list, so 0 is a row that is kept.
 REASONS = ["", HEADER, MISSING_COLUMN, EXTRA_COLUMN, *cleaning.DESCRIPTIONS]
 _ON_ONE_LINE = str.maketrans("\t\n\r", "   ")
-# On disk a raw row is a space and its cells with tabs between or, if a cell has a tab or a line end, a JSON list.
-_PLAIN, _JSON = " ", "["
 
 
 class StagedCorpus:
@@ -72,7 +70,7 @@ class StagedCorpus:
         self.has_labels = False
         self._cleaner = cleaner
         self._paths = [folder / f"{name}.{language}" for language in self.languages]
-        self._raw_path = folder / f"{name}.as.given"
+        self._raw_path = folder / f"{name}.as.given"  # each line is a JSON list of a row's label and sentences
         self._origins: list[tuple[int, str]] = []  # the first row of each file or sheet, and its name
         self.pair_scores: dict[str, Any] | None = None
 
@@ -126,15 +124,13 @@ class StagedCorpus:
     def as_given(self, chosen: np.ndarray) -> Iterator[tuple[str, list[str]]]:
         """Yield the label and the raw sentences of each chosen row, with spaces for any tabs and line ends."""
         for line in _chosen_lines(self._raw_path, chosen):
-            cells = _cells(line)
-            if line[0] == _JSON:
-                cells = [cell.translate(_ON_ONE_LINE) for cell in cells]
-            yield cells[0], cells[1:]
+            label, *texts = (cell.translate(_ON_ONE_LINE) for cell in json.loads(line))
+            yield label, texts
 
     def originals(self, chosen: np.ndarray) -> Iterator[list[str]]:
         """Yield the raw sentences of each chosen row, exactly as they were read."""
         for line in _chosen_lines(self._raw_path, chosen):
-            yield _cells(line)[1:]
+            yield json.loads(line)[1:]
 
     def sample(self, share: float, rng: np.random.Generator) -> np.ndarray:
         """Return a mask of about this share of the training rows. Dropped rows take no draw, so they change nothing."""
@@ -180,7 +176,7 @@ class StagedCorpus:
                         document_id = entry.document
                     if entry.label:
                         self.has_labels = True
-                    raw_file.write(_on_one_line([entry.label, *entry.texts]) + "\n")
+                    raw_file.write(json.dumps([entry.label, *entry.texts], ensure_ascii=False) + "\n")
                     lines.append(entry.line)
                     documents.append(document_number)
                     reasons.append(REASONS.index(self._reason_to_drop(entry, fault)))
@@ -236,16 +232,6 @@ def _clean(
             scripts.append(script)
         faults.append(entry.fault or cleaner.fault(languages, texts, keys, scripts))
     return sides, faults
-
-
-def _on_one_line(cells: list[str]) -> str:
-    line = "\t".join(cells)
-    is_clean = line.count("\t") == len(cells) - 1 and "\n" not in line and "\r" not in line
-    return _PLAIN + line if is_clean else json.dumps(cells, ensure_ascii=False)
-
-
-def _cells(line: str) -> list[str]:
-    return json.loads(line) if line[0] == _JSON else line[1:].split("\t")
 
 
 def _chosen_lines(path: Path, chosen: np.ndarray) -> Iterator[str]:

@@ -68,13 +68,17 @@ def count_chunks(sentences: Iterable[list[str]]) -> tuple[Counter[str], int]:
     return counts, read
 
 
+def suitable_merges(characters: int) -> int:
+    """Return the number of BPE merges that suits a text of so many characters."""
+    return min(MOST_MERGES, max(FEWEST_MERGES, characters // CHARACTERS_PER_MERGE))
+
+
 def learn_vocabulary(chunks: Counter[str], size: int | None, corpus_characters: int) -> Subwords:
     """Learn at most `size` pieces, or as many as suit a corpus of so many characters."""
     most_characters = None if size is None else (size - FIXED_PIECES) * 9 // 10
     alphabet = {" ", *choose_alphabet(chunks, most_characters)}
     if size is None:
-        merges = min(MOST_MERGES, max(FEWEST_MERGES, corpus_characters // CHARACTERS_PER_MERGE))
-        size = (FIXED_PIECES + len(alphabet) + merges) // 8 * 8  # GPUs like multiples of 8
+        size = (FIXED_PIECES + len(alphabet) + suitable_merges(corpus_characters)) // 8 * 8  # GPUs like multiples of 8
     model = io.BytesIO()
     sentencepiece.SentencePieceTrainer.train(
         sentence_iterator=_training_rows(chunks, alphabet),

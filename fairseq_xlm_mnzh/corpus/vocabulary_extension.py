@@ -10,7 +10,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 
 from ..text.tokenising.subwords import CONNECTOR, CONNECTOR_MARK, Subwords, is_symbol
-from .vocabulary import CHARACTERS_PER_MERGE, FEWEST_MERGES, MOST_MERGES, choose_alphabet
+from .vocabulary import choose_alphabet, suitable_merges
 
 FEWEST_USES = 20  # of a new subword; a model learns a rarer one worse than it knows its parts
 _LONGEST_PIECE = 16  # in characters, as sentencepiece has it
@@ -31,9 +31,7 @@ def extend_vocabulary(old: Subwords, chunks: Counter[str], known_chunks: Iterabl
     spelled = old.extended(characters)
 
     text_length = sum(len(chunk) * count for chunk, count in chunks.items())
-    most_merges = min(MOST_MERGES, max(FEWEST_MERGES, text_length // CHARACTERS_PER_MERGE))
-    if room is not None:
-        most_merges = room - len(characters)
+    most_merges = suitable_merges(text_length) if room is None else room - len(characters)
     barred = {joined for chunk in known_chunks for joined in _joined_neighbours(_cut(spelled, chunk))}
     words = [_cut(spelled, chunk) for chunk in chunks]
     merges = _merges(words, list(chunks.values()), barred | known)

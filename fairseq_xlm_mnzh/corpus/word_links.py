@@ -4,7 +4,6 @@ The measure is Dice's coefficient: twice the number of pairs that have both word
 have each. Few links are needed but they must be right, so every test here is strict.
 """
 
-import functools
 import itertools
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -17,7 +16,7 @@ from ..text.pipeline import Language
 from ..text.scripts import CYRILLIC, HAN, has_script
 from ..text.terms import inflection
 from ..text.terms.glossary import Span
-from ..text.tokenising.segmenters import Jieba
+from ..text.tokenising.segmenters import shared_jieba
 from ..text.tokenising.word_list import tokens
 
 LEAST_DICE = 0.5
@@ -146,16 +145,11 @@ def _name_links(named: _SideTerms, other: _SideTerms) -> Iterator[tuple[int, Spa
             yield row, spans[0], like_names[0]
 
 
-@functools.cache
-def _jieba() -> Jieba:
-    return Jieba()
-
-
 def _chinese_candidates(text: str) -> list[_TermCandidate]:
     """Return the nouns and names of two or more characters."""
     found = []
     start = 0
-    for word, tag in _jieba().tagged(text):
+    for word, tag in shared_jieba().tagged(text):
         if len(word) > 1 and tag.startswith(_NOUN_TAGS) and has_script(word, HAN):
             found.append(_TermCandidate(Span(start, start + len(word), word), is_name=tag.startswith(_NAME_TAGS)))
         start += len(word)

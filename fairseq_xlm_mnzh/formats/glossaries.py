@@ -7,6 +7,7 @@ import itertools
 import logging
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 from ..errors import UserError
 from ..text.languages import is_mongolian
@@ -22,31 +23,55 @@ logger = logging.getLogger(__name__)
 _ALTERNATIVE = re.compile(r"(?:\([^()]*\)|（[^（）]*）|&#?[A-Za-z0-9]{1,10};|[^;；︔])+")
 
 
+class PairTable(NamedTuple):
+    """A whole file of pairs in memory. A row in one Mongolian script has an empty cell for the other."""
+
+    name: str
+    languages: list[str]
+    rows: list[list[str]]
+
+    @classmethod
+    def read(cls, argument: str, languages: Sequence[str], encoding: str | None = None) -> "PairTable":
+        """Read the columns that a file has in any of the `languages`."""
+        source = both_scripts.read_either_script(argument, parallel_source, ReadingOptions(languages, encoding))
+        by_script = both_scripts.script_languages(languages)
+        rows = []
+        for entry in source.entries:
+            refuse_fault(entry)
+            if not entry.fault:
+                rows.append(both_scripts.texts_by_language(entry, source.languages, by_script, keeps_other=True))
+        found = set(source.languages).union(*rows)
+        columns = [language for language in languages if language in found]
+        return cls(source.name, columns, [[row.get(language, "") for language in columns] for row in rows])
+
+    def pairs(self, source: str, target: str, kind: str) -> list[tuple[str, str]]:
+        """Return the pairs from `source` to `target` that have both sides. `kind` is what messages call the file."""
+        if not {source, target} <= set(self.languages):
+            raise UserError(f"{self.name} has {' and '.join(self.languages)}. Give a {kind} of {source} and {target}.")
+        pairs = _columns(self.languages, self.rows, source, target)
+        complete = [pair for pair in pairs if all(map(trim, pair))]
+        if lacking := len(pairs) - len(complete):
+            logger.warning(f"{self.name}: {lacking:,} entries lack {source} or {target}, and are not used")
+        return complete
+
+
 def read_glossary(
     argument: str, languages: Sequence[str], source: str, target: str, encoding: str | None = None
 ) -> list[tuple[str, str]]:
     """Read a glossary as (term, translation) entries from `source` to `target`, which are among the `languages`."""
-    name, file_languages, rows = read_rows(argument, ReadingOptions(languages, encoding))
-    if not {source, target} <= set(file_languages):
-        raise UserError(f"{name} has {' and '.join(file_languages)}. Give a glossary of {source} and {target}.")
-    source_column, target_column = file_languages.index(source), file_languages.index(target)
-    incomplete = sum(1 for row in rows if not trim(row[source_column]) or not trim(row[target_column]))
-    if incomplete:
-        logger.warning(f"{name}: {incomplete:,} entries lack {source} or {target}, and are not used")
-    return directed(rows, file_languages, source, target)
+    return _entries(PairTable.read(argument, languages, encoding).pairs(source, target, "glossary"), target)
 
 
 def read_glossary_rows(argument: str, languages: Sequence[str]) -> tuple[list[str], list[list[str]]]:
     """Read a glossary for saving as TSV. Return its languages and its rows, with no tab or line end in a cell."""
-    _, file_languages, rows = read_rows(argument, ReadingOptions(languages))
-    return file_languages, [[re.sub("[\t\r\n]", " ", cell) for cell in row] for row in rows]
+    table = PairTable.read(argument, languages)
+    return table.languages, [[re.sub("[\t\r\n]", " ", cell) for cell in row] for row in table.rows]
 
 
 def read_dictionary(argument: str, languages: Sequence[str]) -> dict[tuple[str, str], list[tuple[str, str]]]:
     """Read a glossary's entries for every (source, target) direction among those of the `languages` that it has."""
-    _, file_languages, rows = read_rows(argument, ReadingOptions(languages))
-    directions = itertools.permutations(file_languages, 2)
-    return {(source, target): directed(rows, file_languages, source, target) for source, target in directions}
+    _, columns, rows = PairTable.read(argument, languages)
+    return {direction: saved_entries([(columns, rows)], *direction) for direction in itertools.permutations(columns, 2)}
 
 
 def glossary_source(argument: str, options: ReadingOptions) -> CorpusSource:
@@ -77,23 +102,6 @@ def _one_alternative_each(entry: CorpusEntry) -> Iterator[CorpusEntry]:
             yield entry._replace(texts=[*firsts[:column], word, *firsts[column + 1 :]])
 
 
-def read_rows(argument: str, options: ReadingOptions) -> tuple[str, list[str], list[list[str]]]:
-    """Return the file's name, its languages and its rows.
-
-    A row in one Mongolian script has an empty cell for the other.
-    """
-    source = both_scripts.read_either_script(argument, parallel_source, options)
-    by_script = both_scripts.script_languages(options.languages)
-    rows = []
-    for entry in source.entries:
-        refuse_fault(entry)
-        if not entry.fault:
-            rows.append(both_scripts.texts_by_language(entry, source.languages, by_script, keeps_other=True))
-    found = set(source.languages).union(*rows)
-    languages = [language for language in options.languages if language in found]
-    return source.name, languages, [[row.get(language, "") for language in languages] for row in rows]
-
-
 def saved_entries(
     glossaries: Iterable[tuple[Sequence[str], Iterable[Sequence[str]]]], source: str, target: str
 ) -> list[tuple[str, str]]:
@@ -101,23 +109,22 @@ def saved_entries(
     entries = []
     for languages, rows in glossaries:
         if source in languages and target in languages:
-            entries += directed(rows, languages, source, target)
+            entries += _entries(_columns(languages, rows, source, target), target)
     return entries
 
 
-def directed(
-    rows: Iterable[Sequence[str]], languages: Sequence[str], source: str, target: str
+def _columns(
+    languages: Sequence[str], rows: Iterable[Sequence[str]], source: str, target: str
 ) -> list[tuple[str, str]]:
-    """Turn rows, whose columns are in `languages`, into (term, translation) entries from `source` to `target`.
+    return [(row[languages.index(source)], row[languages.index(target)]) for row in rows]
 
-    Each alternative in the source cell becomes a term, and the first in the target cell is their translation.
-    """
-    source_column, target_column = languages.index(source), languages.index(target)
+
+def _entries(pairs: Iterable[tuple[str, str]], target: str) -> list[tuple[str, str]]:
+    """Make a term of each alternative in a pair's first cell. The first one in its second cell is their translation."""
     entries = []
-    for row in rows:
-        translation = _as_output(alternatives(row[target_column])[0], target)
-        if translation:
-            entries += [(term, translation) for term in alternatives(row[source_column]) if trim(term)]
+    for terms, translations in pairs:
+        if translation := _as_output(alternatives(translations)[0], target):
+            entries += [(term, translation) for term in alternatives(terms) if trim(term)]
     return entries
 
 

@@ -12,8 +12,8 @@ from . import headers
 from .columns import SKIP
 from .entries import SAMPLE_ROWS, CorpusEntry, usual_width
 from .file_types import read_tables
-from .sources import CorpusSource, ReadingOptions, file_entries, side_file_prefix, with_side_files
-from .table import Row
+from .sources import CorpusSource, ReadingOptions, side_file_prefix
+from .table import Row, Table
 
 # The usual names of the columns of an example's first sentence, and of its second.
 _SENTENCE_COLUMNS = (("sentence1", "premise", "text_a"), ("sentence2", "hypothesis", "hypo", "text_b"))
@@ -44,13 +44,10 @@ def labelled_sources(argument: str, options: ReadingOptions) -> list[CorpusSourc
     for sentence_column in sentence_columns:
         declared = [SKIP if column == language else column for column in columns]
         declared[sentence_column] = language
-        source = CorpusSource(name, [path], options)
-        source.languages, entries = file_entries(
-            path, [language], declared if len(declared) > 1 else None, least=1, source=source
-        )
+        source = CorpusSource.of_file(name, path, [language], declared if len(declared) > 1 else None, 1, options)
         if has_side_file:
-            entries = with_side_files(entries, prefix, source)
-        source.entries = _labelled(entries, source, names_languages=headers.DOCUMENT in columns)
+            source.add_side_files(prefix)
+        source.entries = _labelled(source.entries, source, names_languages=headers.DOCUMENT in columns)
         sources.append(source)
     return sources
 
@@ -85,11 +82,9 @@ def _columns(path: Path, language: str, options: ReadingOptions) -> list[str]:
 
 def _sample(path: Path, language: str, options: ReadingOptions) -> tuple[int, list[str], list[Row]]:
     """Return the line on which a file's table starts, its columns' names in lower case, and its first rows of data."""
-    table = next(read_tables(path, options.encoding, one_language=False, notes=Counter()), None)
-    rows = []
-    if table is not None:
-        rows = list(itertools.islice((row for row in table.rows if headers.filled(row.cells)), SAMPLE_ROWS))
-    if table is None or not rows:
+    table = next(read_tables(path, options.encoding, one_language=False, notes=Counter()), Table(str(path), iter(())))
+    rows = list(itertools.islice((row for row in table.rows if headers.filled(row.cells)), SAMPLE_ROWS))
+    if not rows:
         raise UserError(f"{path} has no text. Check the file, or leave it out.")
     if table.columns is not None:
         return rows[0].line, _lowered(table.columns), rows

@@ -6,8 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from ..errors import UserError
-from ..text.normalising.normalize import trim
-from .glossaries import read_rows
+from .glossaries import PairTable
 from .sources import ReadingOptions, parallel_source
 
 logger = logging.getLogger(__name__)
@@ -23,24 +22,15 @@ class MemoryTables:
     """
 
     def __init__(self, files: MemoryFiles, languages: Sequence[str]) -> None:
-        self._reading = ReadingOptions(languages)
+        self._languages, reading = languages, ReadingOptions(languages)
         self._arguments = list(map(str, [files] if isinstance(files, str | Path) else files or []))
-        self.paths = [path for argument in self._arguments for path in parallel_source(argument, self._reading).paths]
+        self.paths = [path for argument in self._arguments for path in parallel_source(argument, reading).paths]
         self._stamps = self._current_stamps()
-        self._tables = [read_rows(argument, self._reading) for argument in self._arguments]
+        self._tables = [PairTable.read(argument, languages) for argument in self._arguments]
 
     def pairs(self, source: str, target: str) -> list[tuple[str, str]]:
         """Return the pairs from `source` to `target`, in their order. Those with an empty side are counted."""
-        found = []
-        for name, languages, rows in self._tables:
-            if not {source, target} <= set(languages):
-                raise UserError(f"{name} has {' and '.join(languages)}. Give a memory of {source} and {target}.")
-            pairs = [(row[languages.index(source)], row[languages.index(target)]) for row in rows]
-            complete = [pair for pair in pairs if all(map(trim, pair))]
-            if lacking := len(pairs) - len(complete):
-                logger.warning(f"{name}: {lacking:,} entries lack {source} or {target}, and are not used")
-            found += complete
-        return found
+        return [pair for table in self._tables for pair in table.pairs(source, target, "memory")]
 
     def refresh(self) -> bool:
         """Read the files again if any has changed, and tell whether one has.
@@ -53,10 +43,10 @@ class MemoryTables:
         self._stamps = stamps
         for index, argument in enumerate(self._arguments):
             try:
-                name, languages, rows = read_rows(argument, self._reading)
-                if not rows or not set(self._tables[index][1]) <= set(languages):
-                    raise UserError(f"{name} has lost its pairs.")
-                self._tables[index] = name, languages, rows
+                table = PairTable.read(argument, self._languages)
+                if not table.rows or not set(self._tables[index].languages) <= set(table.languages):
+                    raise UserError(f"{table.name} has lost its pairs.")
+                self._tables[index] = table
             except (UserError, OSError) as error:
                 logger.warning(f"{error} Until it is mended, the translation memory keeps its earlier entries.")
         return True

@@ -51,6 +51,66 @@ class CorpusSource:
         self.entries: Iterator[CorpusEntry] = iter(())
         self.is_converted = False
 
+    @classmethod
+    def of_file(
+        cls,
+        name: str,
+        path: Path,
+        languages: Sequence[str],
+        declared: Sequence[str] | None,
+        least: int,
+        options: ReadingOptions,
+    ) -> "CorpusSource":
+        """Open all the `usable_tables` of one file, whose other sheets are counted in the notes."""
+        source = cls(name, [path], options)
+        usable, refusals = source.usable_tables(path, languages, declared, least)
+        if refusals:
+            source.notes["sheets without these languages, not read"] += refusals
+        source.languages, source.entries = usable[0].languages, itertools.chain.from_iterable(usable)
+        return source
+
+    def usable_tables(
+        self, path: Path, languages: Sequence[str], declared: Sequence[str] | None, least: int
+    ) -> tuple[list[Entries], int]:
+        """Return the tables of a file that have enough of the languages, and the number of those that do not.
+
+        Args:
+            path: The file. It is refused if none of its tables is usable.
+            languages: The codes to look for.
+            declared: The user's own list of its columns, if there is one.
+            least: How many of the languages a table must have.
+        """
+        usable: list[Entries] = []
+        refusals = []
+        one_language = least == 1 and not declared
+        for table in read_tables(path, self.options.encoding, one_language, self.notes, languages):
+            try:
+                entries = Entries(table, languages, declared, least, self.notes)
+            except NoColumnsError as refusal:
+                refusals.append(refusal)
+                continue
+            usable.append(entries)
+            if entries.further_references:
+                self.notes["references after the first, not read"] += len(entries.further_references)
+            # Every later sheet must have all the languages of the first.
+            languages = usable[0].languages
+            least = len(languages)
+        if usable:
+            return usable, len(refusals)
+        if refusals:
+            raise refusals[0]
+        raise UserError(f"{path} has no sheet. Check the file, or leave it out.")
+
+    def add_side_files(self, prefix: Path) -> None:
+        """Give the entries their documents from PREFIX.docid and their labels from PREFIX.label, where those exist."""
+        extensions = {"document": _DOCUMENT_EXTENSION, "label": self.options.label_extension.lstrip(".")}
+        for field, extension in extensions.items():
+            path = Path(f"{prefix}.{extension}")
+            if path.is_file():
+                self.paths.append(path)
+                self.notes[f"file of {field}s read: {path.name}"] += 1
+                self.entries = _beside(self.entries, path, field, self)
+
 
 def parallel_source(argument: str, options: ReadingOptions) -> CorpusSource:
     """Open pairs of sentences.
@@ -62,15 +122,14 @@ def parallel_source(argument: str, options: ReadingOptions) -> CorpusSource:
         raise UserError(f"{argument}: pairs need two languages, but --langs has one. Add the other.")
     files = _files_by_language(argument, options.languages)
     if files:
-        return _aligned(argument, files, prefix=None, options=options)
+        return _aligned(argument, files, options)
     declared, name = _columns_and_path(argument, options.languages)
     named = [code for code in declared or options.languages if code in options.languages]
     if len(named) < 2:
         raise UserError(f"{argument}: pairs need two languages, as in mn,zh=FILE or mn=FILE,zh=FILE.")
     if Path(name).is_file():
-        source = CorpusSource(name, [Path(name)], options)
-        source.languages, entries = file_entries(Path(name), named, declared, least=2, source=source)
-        source.entries = with_side_files(entries, side_file_prefix(Path(name)), source)
+        source = CorpusSource.of_file(name, Path(name), named, declared, least=2, options=options)
+        source.add_side_files(side_file_prefix(Path(name)))
         return source
 
     candidates = {code: aligned_file(name, code) for code in named}
@@ -82,7 +141,9 @@ def parallel_source(argument: str, options: ReadingOptions) -> CorpusSource:
             f"{name}: there is no such file, and no {missing}. Give a file of pairs, "
             "the shared prefix of line-aligned files, or mn=FILE,zh=FILE."
         )
-    return _aligned(name, found, Path(name), options)
+    source = _aligned(name, found, options)
+    source.add_side_files(Path(name))
+    return source
 
 
 def monolingual_source(argument: str, options: ReadingOptions) -> CorpusSource:
@@ -91,10 +152,9 @@ def monolingual_source(argument: str, options: ReadingOptions) -> CorpusSource:
     named = [code for code in declared or () if code in options.languages]
     if declared is None or len(named) != 1:
         raise UserError(f"--mono {argument}: name the file's one language, as in --mono {options.languages[0]}={name}")
-    source = CorpusSource(name, [Path(name)], options)
     columns = declared if len(declared) > 1 else None  # a language alone does not say which column it is in
-    source.languages, entries = file_entries(Path(name), named, columns, least=1, source=source)
-    source.entries = _in_documents(entries)
+    source = CorpusSource.of_file(name, Path(name), named, columns, least=1, options=options)
+    source.entries = _in_documents(source.entries)
     return source
 
 
@@ -139,77 +199,13 @@ def side_file_prefix(path: Path) -> Path:
     return Path(str(path).removesuffix(".gz")).with_suffix("")
 
 
-def file_entries(
-    path: Path, languages: Sequence[str], declared: Sequence[str] | None, least: int, source: CorpusSource
-) -> tuple[tuple[str, ...], Iterator[CorpusEntry]]:
-    """Return the languages that a file has, and the entries of all its tables. The arguments are `usable_tables`'s.
-
-    Sheets that lack the languages of the first usable one are counted in the source's notes.
-    """
-    usable, refusals = usable_tables(path, languages, declared, least, source)
-    if refusals:
-        source.notes["sheets without these languages, not read"] += refusals
-    return usable[0].languages, itertools.chain.from_iterable(usable)
-
-
-def usable_tables(
-    path: Path, languages: Sequence[str], declared: Sequence[str] | None, least: int, source: CorpusSource
-) -> tuple[list[Entries], int]:
-    """Return the tables of a file that have enough of the languages, and the number of those that do not.
-
-    Args:
-        path: The file. It is refused if none of its tables is usable.
-        languages: The codes to look for.
-        declared: The user's own list of its columns, if there is one.
-        least: How many of the languages a table must have.
-        source: The source that gives the encoding and takes the notes.
-    """
-    usable: list[Entries] = []
-    refusals = []
-    one_language = least == 1 and not declared
-    for table in read_tables(path, source.options.encoding, one_language, source.notes, languages):
-        try:
-            entries = Entries(table, languages, declared, least, source.notes)
-        except NoColumnsError as refusal:
-            refusals.append(refusal)
-            continue
-        usable.append(entries)
-        if entries.further_references:
-            source.notes["references after the first, not read"] += len(entries.further_references)
-        # Every later sheet must have all the languages of the first.
-        languages = usable[0].languages
-        least = len(languages)
-    if usable:
-        return usable, len(refusals)
-    if refusals:
-        raise refusals[0]
-    raise UserError(f"{path} has no sheet. Check the file, or leave it out.")
-
-
-def _aligned(name: str, files: dict[str, Path], prefix: Path | None, options: ReadingOptions) -> CorpusSource:
-    """Open a file for each language as one source. Only files with a shared `prefix` can have side files."""
+def _aligned(name: str, files: dict[str, Path], options: ReadingOptions) -> CorpusSource:
+    """Open a file for each language as one source."""
     source = CorpusSource(name, list(files.values()), options)
     source.languages = tuple(files)
-    sides = []
-    for language, path in files.items():
-        tables, _ = usable_tables(path, [language], declared=None, least=1, source=source)
-        sides.append(tables)
+    sides = [source.usable_tables(path, [language], declared=None, least=1)[0] for language, path in files.items()]
     source.entries = joined(name, sides, source.languages, source.notes)
-    if prefix is not None:
-        source.entries = with_side_files(source.entries, prefix, source)
     return source
-
-
-def with_side_files(entries: Iterator[CorpusEntry], prefix: Path, source: CorpusSource) -> Iterator[CorpusEntry]:
-    """Give the entries their documents from PREFIX.docid and their labels from PREFIX.label, where those exist."""
-    extensions = {"document": _DOCUMENT_EXTENSION, "label": source.options.label_extension.lstrip(".")}
-    for field, extension in extensions.items():
-        path = Path(f"{prefix}.{extension}")
-        if path.is_file():
-            source.paths.append(path)
-            source.notes[f"file of {field}s read: {path.name}"] += 1
-            entries = _beside(entries, path, field, source)
-    return entries
 
 
 def _beside(entries: Iterator[CorpusEntry], path: Path, field: str, source: CorpusSource) -> Iterator[CorpusEntry]:

@@ -72,7 +72,7 @@ class Words:
     """
 
     def __init__(self, entries: Mapping[str, tuple[str, int]], rules: int = LATEST_RULES) -> None:
-        self._entries = entries
+        self.entries = entries
         self.rules = rules
 
     @classmethod
@@ -98,15 +98,15 @@ class Words:
 
     def to_json(self) -> bytes:
         """Return the list as it is stored, with the version of its keys."""
-        content = {"key_version": key_version(self.rules), "words": self._entries}
+        content = {"key_version": key_version(self.rules), "words": self.entries}
         return json.dumps(content, ensure_ascii=False).encode()
 
     def __len__(self) -> int:
-        return len(self._entries)
+        return len(self.entries)
 
     def count(self, key: str) -> int:
         """Return how often the training text had a word with this key."""
-        return self._entries[key][1] if key in self._entries else 0
+        return self.entries[key][1] if key in self.entries else 0
 
     def source_view(self, normalized: str) -> str:
         """Respell each word of traditional script in the commonest way for its key. A word with a new key stays."""
@@ -115,5 +115,5 @@ class Words:
     def _commonest(self, match: re.Match[str]) -> str:
         unit = match[0]
         key = unit_key(unit, self.rules)
-        entry = self._entries.get(key)
+        entry = self.entries.get(key)
         return unit if entry is None else gap_before(unit, key) + entry[0]
