@@ -10,8 +10,16 @@ from . import options
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_filter_arguments(parser, needs_data=False)
-    parser.add_argument("--data", required=True, type=Path, metavar="DIR", help="the bin folder that it was trained on")
-    parser.add_argument("--model", required=True, type=Path, metavar="CHECKPOINT", help="or a --save-dir, for its best")
+    parser.add_argument(
+        "--data", required=True, type=Path, metavar="DIR", help="the bin folder that the model was trained on"
+    )
+    parser.add_argument(
+        "--model",
+        required=True,
+        type=Path,
+        metavar="CHECKPOINT",
+        help="a classifier's checkpoint, or a --save-dir for its best one",
+    )
 
 
 def run(args: argparse.Namespace) -> None:

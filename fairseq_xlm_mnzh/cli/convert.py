@@ -15,8 +15,15 @@ from . import documents, options
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the options of mnzh convert."""
     documents.add_arguments(parser)
-    parser.add_argument("--to", required=True, metavar="SCRIPT", help="mn_Mong, mn_Cyrl, menksoft, zh_Hant or zh_Hans")
-    parser.add_argument("--words", metavar="FILE", help="your own spellings: pairs of Cyrillic and traditional script")
+    parser.add_argument(
+        "--to",
+        required=True,
+        metavar="SCRIPT",
+        help="the script to write: mn_Mong, mn_Cyrl, menksoft, zh_Hant or zh_Hans",
+    )
+    parser.add_argument(
+        "--words", metavar="FILE", help="a file of your own spellings: pairs of Cyrillic and traditional script"
+    )
     parser.add_argument("--suffixes", choices=CONVENTIONS, help="what attaches a traditional suffix (default: nnbsp)")
     options.add_encoding(parser)
 

@@ -16,7 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--notes", type=Path, metavar="FILE", help="Markdown to end the card with, such as credits")
     parser.add_argument("--no-scores", action="store_true", help="do not translate the test set for the card")
     parser.add_argument(
-        "--device", default="cpu", help="what translates the test set: cpu, cuda or cuda:N (default: cpu)"
+        "--device", default="cpu", help="the device that translates the test set: cpu, cuda or cuda:N (default: cpu)"
     )
 
 

@@ -61,7 +61,7 @@ def translate_file(
 ) -> None:
     """Translate the lines of `path` into `out`, or to standard output if that is None.
 
-    `search` holds the options of `Translator.translate_lines`. The output may be neither `path` nor one of
+    `search` holds the arguments of `Translator.pipeline`. The output may be neither `path` nor one of
     `other_inputs`, such as the glossary and the model's files.
     """
     pipeline = translator.pipeline(buffer=BUFFER_LINES if buffer is None else buffer, **search)

@@ -9,13 +9,25 @@ from . import documents, options
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     documents.add_arguments(parser)
-    parser.add_argument("--from", dest="source", metavar="LANG", help="(default: by each line's script)")
-    parser.add_argument("--to", dest="target", metavar="LANG", help="(default: the other language)")
+    parser.add_argument(
+        "--from", dest="source", metavar="LANG", help="the language to translate from (default: by each line's script)"
+    )
+    parser.add_argument(
+        "--to", dest="target", metavar="LANG", help="the language to translate into (default: the model's other one)"
+    )
     options.add_translator(parser)
     parser.add_argument("--nbest", type=int, metavar="N", help="print N candidates a line, as: line, score, text")
-    parser.add_argument("--json", action="store_true", help="print an object a line, with confidence, scores and terms")
-    parser.add_argument("--no-confidence", action="store_true", help="a little faster, but warns of no doubtful line")
-    parser.add_argument("--lenpen", type=float, help="above 1 favours longer output (default: the model's own)")
+    parser.add_argument(
+        "--json", action="store_true", help="print a JSON object for each line, with confidence, scores and terms"
+    )
+    parser.add_argument(
+        "--no-confidence",
+        action="store_true",
+        help="estimate no confidence, which is a little faster but warns of no doubtful line",
+    )
+    parser.add_argument(
+        "--lenpen", type=float, help="the length penalty; above 1 favours longer output (default: the model's own)"
+    )
     parser.add_argument("--buffer", type=int, metavar="N", help="lines to read ahead (default: 1000; at a terminal, 1)")
     options.add_encoding(parser)
 

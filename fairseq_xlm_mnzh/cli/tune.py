@@ -7,7 +7,9 @@ from . import options
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_checkpoint(parser)
-    parser.add_argument("--device", default="cpu", help="what translates: cpu, cuda or cuda:N (default: cpu)")
+    parser.add_argument(
+        "--device", default="cpu", help="the device that translates: cpu, cuda or cuda:N (default: cpu)"
+    )
 
 
 def run(args: argparse.Namespace) -> None:

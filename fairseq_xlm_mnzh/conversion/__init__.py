@@ -1,1 +1,1 @@
-"""Converting between scripts: the two character models, and the public `Converter` that runs them."""
+"""Converts between scripts, with two character models and the rules of text/conversion."""

@@ -1,4 +1,4 @@
-"""Labelling raw text with a checkpoint of xlm_classification."""
+"""Labels raw text with a checkpoint of xlm_classification."""
 
 import itertools
 from collections.abc import Iterable, Iterator

@@ -1,4 +1,4 @@
-"""Reading a request as LibreTranslate's clients send it: as JSON, as a form, or in the query."""
+"""Reads a request as LibreTranslate's clients send it: as JSON, as a form, or in the query."""
 
 import asyncio
 import json

@@ -1,6 +1,5 @@
-"""The options that shape a translation's text, and the directions that are built from them."""
+"""The options of the tasks that translate, and what they mean for a direction."""
 
-import logging
 from dataclasses import dataclass
 from typing import Any, Optional
 
@@ -8,15 +7,9 @@ from fairseq.dataclass import ChoiceEnum
 
 from ..config_fields import option
 from ..errors import UserError
-from ..formats.memories import MemoryTables
-from ..inference.directions import Direction, open_direction
 from ..storage.checkpoints import read_checkpoint
-from ..storage.prepared_folder import PreparedFolder
-from ..storage.training_history import Glossaries
 from ..text.normalising.suffixes import CONVENTIONS
 from .base import XlmConfig
-
-logger = logging.getLogger(__name__)
 
 AS_TRAINED = "corpus"
 Convention: Any = ChoiceEnum([AS_TRAINED, *CONVENTIONS])
@@ -39,38 +32,6 @@ class GeneratingConfig(XlmConfig):
     no_glossary: bool = option(False, "use no glossary")
     translate_literals: bool = option(False, "leave numbers, addresses and placeholders to the model")
     suffixes: Convention = option(AS_TRAINED, "what attaches a suffix in traditional Mongolian output")
-
-
-def build_direction(
-    cfg: GeneratingConfig,
-    folder: PreparedFolder,
-    source: str,
-    target: str,
-    saved: Glossaries | None = None,
-    has_aligned_encoder: bool = False,
-) -> Direction:
-    """Build a direction as the task's options ask, and log its glossary.
-
-    `saved` holds the glossaries that serve when the options name none. By default they are the folder's.
-    """
-    direction = open_direction(
-        folder,
-        source,
-        target,
-        saved=folder.glossaries() if saved is None else saved,
-        glossary=chosen_glossary(cfg.glossary, cfg.no_glossary),
-        suffixes=chosen_suffixes(cfg.suffixes),
-        keeps_literals=not cfg.translate_literals,
-        memories=MemoryTables(cfg.tm or None, folder.languages),
-        has_aligned_encoder=has_aligned_encoder,
-    )
-    glossary = direction.glossary
-    if glossary is not None:
-        overruled = ""
-        if glossary.overruled:
-            overruled = f"; {glossary.overruled:,} more repeat an earlier term, and are not used"
-        logger.info(f"glossary {source}-{target}: {len(glossary):,} terms{overruled}")
-    return direction
 
 
 def chosen_glossary(path: str | None, no_glossary: bool) -> str | bool:

@@ -17,8 +17,9 @@ from ..data.batches import Batch, Split
 from ..data.document_batches import DocumentPairs
 from ..data.pairs import Side, TranslationPairs
 from ..errors import UserError
+from ..formats.memories import MemoryTables
 from ..inference.backend import DocumentMemory, SearchSettings
-from ..inference.directions import Direction
+from ..inference.directions import Direction, open_direction
 from ..inference.pipeline import translate_sentences
 from ..inference.preprocessing import Sentence, preprocess
 from ..inference.results import TranslatedSentence
@@ -35,7 +36,7 @@ from ..storage.token_files import TokenList
 from ..text.pipeline import TextPipeline
 from ..text.tokenising.subwords import EOS, PAD, SLOT_COUNT
 from .base import XlmTask
-from .directions import GeneratingConfig, asked_direction, build_direction
+from .directions import GeneratingConfig, asked_direction, chosen_glossary, chosen_suffixes
 from .fairseq_backend import FairseqBackend, select_rows
 from .raw_sources import RawSources
 from .scoring_options import complete_scoring, set_scoring_defaults
@@ -99,12 +100,23 @@ class GeneratingTask(XlmTask):
 
     def direction(self, source: str, target: str) -> Direction:
         """Return the direction between two languages, with the glossary and the conventions of the task's options."""
-        if (source, target) not in self._directions:
-            is_aligned = self.record is not None and self.record.aligned_encoder is not None
-            self._directions[source, target] = build_direction(
-                self.cfg, self.folder, source, target, self.glossaries(), is_aligned
-            )
-        return self._directions[source, target]
+        if (source, target) in self._directions:
+            return self._directions[source, target]
+        direction = self._directions[source, target] = open_direction(
+            self.folder,
+            source,
+            target,
+            saved=self.glossaries(),
+            glossary=chosen_glossary(self.cfg.glossary, self.cfg.no_glossary),
+            suffixes=chosen_suffixes(self.cfg.suffixes),
+            memories=MemoryTables(self.cfg.tm or None, self.folder.languages),
+            keeps_literals=not self.cfg.translate_literals,
+            has_aligned_encoder=self.record is not None and self.record.aligned_encoder is not None,
+        )
+        if (glossary := direction.glossary) is not None:
+            overruled = f"; {glossary.overruled:,} more repeat an earlier term, and are not used"
+            logger.info(f"glossary {source}-{target}: {len(glossary):,} terms{overruled if glossary.overruled else ''}")
+        return direction
 
     @classmethod
     def set_command_defaults(cls, parser: ArgumentParser, architecture: str | None) -> None:

@@ -1,4 +1,4 @@
-"""Getting the raw text of sources to `inference_step`, although fairseq's commands pass tokens around."""
+"""Gets the raw text of sources to `inference_step`, although fairseq's commands pass tokens around."""
 
 from collections import defaultdict, deque
 from typing import Any

@@ -1,4 +1,4 @@
-"""Fitting fairseq's scorers to the target language. Their own defaults are for English."""
+"""Fits fairseq's scorers to the target language. Their own defaults are for English."""
 
 import logging
 from argparse import ArgumentParser, Namespace

@@ -1,4 +1,4 @@
-"""Completing and checking the options of fairseq-generate and fairseq-interactive that concern the search."""
+"""Completes and checks the options of fairseq-generate and fairseq-interactive that concern the search."""
 
 import logging
 from argparse import Namespace

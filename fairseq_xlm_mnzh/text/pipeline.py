@@ -1,4 +1,4 @@
-"""Turning raw text into subwords and back, in the same way for preparing, validating and translating."""
+"""Turns raw text into subwords and back, in the same way for preparing, validating and translating."""
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field

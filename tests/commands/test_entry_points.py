@@ -65,7 +65,7 @@ def test_a_line_without_words_is_its_own_translation_everywhere():
     assert [text == line for text, line in zip(found, lines, strict=True)] == [True, True, False, True, True]
 
 
-# The same code: with one stage of the path changed, every entry point gives the same changed translations.
+# The same code: with one step of the pipeline changed, every entry point gives the same changed translations.
 
 DOCUMENTS = [
     [SOURCES[0], f"{SOURCES[1]} {TERM[0]}", f"{SOURCES[2]} {marked_path.RAW_NUMBER}", SOURCES[3]],

@@ -1,1 +1,1 @@
-"""Turns a checkpoint into a model folder: tunes its length penalties, calibrates its confidence, and writes its card."""
+"""Turns a checkpoint into a model folder, with tuned length penalties, a calibrated confidence and a card."""

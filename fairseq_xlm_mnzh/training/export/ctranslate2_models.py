@@ -1,4 +1,4 @@
-"""Exporting a translator with absolute positions as CTranslate2 models, one for each direction."""
+"""Exports a translator with absolute positions as CTranslate2 models, one for each direction."""
 
 from pathlib import Path
 from typing import Any, cast

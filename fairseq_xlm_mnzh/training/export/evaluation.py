@@ -1,4 +1,4 @@
-"""Measuring a model on its data folder's held-out pairs: its scores, its length penalty and its confidence."""
+"""Measures a model on its data folder's held-out pairs: its scores, its length penalty and its confidence."""
 
 import itertools
 import sys

@@ -1,4 +1,4 @@
-"""Writing a model folder from a checkpoint and its data folder."""
+"""Writes a model folder from a checkpoint and its data folder."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path

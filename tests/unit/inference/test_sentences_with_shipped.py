@@ -1,4 +1,4 @@
-"""The path loses nothing from a sentence, with the shipped model. All sentences here are model-written."""
+"""The pipeline loses nothing from a sentence, with the shipped model. All sentences here are model-written."""
 
 import random
 import re

@@ -1,10 +1,12 @@
-"""Slots in fairseq's beam search and in its hypotheses."""
+"""Our step processors in fairseq's searches, and slots in its hypotheses."""
 
 import math
+from types import SimpleNamespace
 
+import pytest
 import torch
 from fairseq.data import Dictionary
-from fairseq.search import BeamSearch
+from fairseq.search import BeamSearch, DiverseSiblingsSearch
 
 from fairseq_xlm_mnzh.models.generator import ProcessedSearch
 from fairseq_xlm_mnzh.models.hypotheses import respelled
@@ -24,6 +26,19 @@ def test_the_search_owes_each_slot_of_the_source_and_no_other():
     scores, tokens, _ = search.step(1, lprobs, torch.zeros(2, 1, 1), written, torch.tensor([1, 2]))
     assert (tokens[:, 0].tolist(), scores[:, 0].tolist()) == ([FIRST_SLOT, EOS], [-1 - LATE_SLOT_PENALTY, -1])
     assert lprobs[1, 0, FIRST_SLOT] == lprobs[0, 0, EOS] == -math.inf
+
+
+@pytest.mark.parametrize("strategy", [BeamSearch, lambda dictionary: DiverseSiblingsSearch(dictionary, 0.5)])
+def test_every_strategy_pays_the_mean_of_the_models_ending_penalties(strategy):
+    dictionary = Dictionary()
+    for number in range(60):
+        dictionary.add_symbol(str(number))
+    models = [SimpleNamespace(decoder=SimpleNamespace(ending_penalty=torch.tensor([[own]]))) for own in (1.0, 3.0)]
+    search = ProcessedSearch(strategy(dictionary), models, LengthLimits(1, 1, 20, 100))
+    search.start(torch.tensor([[50, EOS]]))
+    lprobs = torch.full((1, 1, len(dictionary)), -9.0)
+    search.step(1, lprobs, torch.zeros(1, 1, 1), torch.tensor([[EOS, 50]]), torch.tensor([0]))
+    assert lprobs[0, 0, [EOS, 50]].tolist() == [-11, -9]
 
 
 def test_respelling_keeps_the_score_and_the_alignment():
