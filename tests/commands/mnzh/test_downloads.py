@@ -20,7 +20,8 @@ DROPPED_AT = 11 * 2**20  # the client writes blocks of 10 MiB
 FILES = {"config.json": b"{}", "tokenizer.json": b"[]", WEIGHTS: bytes(range(256)) * 48_000}
 CHECKSUMS = {name: hashlib.sha256(content).hexdigest() for name, content in FILES.items()}
 FETCH = f"""
-from fairseq_xlm_mnzh.storage.encoder_files import EncoderRecord, encoder_folder
+from fairseq_xlm_mnzh.aligned.encoder_files import encoder_folder
+from fairseq_xlm_mnzh.storage.checkpoints import EncoderRecord
 from fairseq_xlm_mnzh.exits import exit_status
 record = EncoderRecord("hf:a/b", "{REVISION}", {CHECKSUMS}, 12e6, 1, 1)
 raise SystemExit(exit_status(lambda: print(encoder_folder(record))))
@@ -171,5 +172,5 @@ def test_a_full_disk_and_a_wrong_name_are_not_blamed_on_the_network(hub):
     assert not large_files(hub)
     hub.fault = "absent"
     assert "Check the name" in refusal(*COMMAND, env=hub.env)
-    misspelt = "from fairseq_xlm_mnzh.storage.encoder_files import *; describe_encoder('hf:a/b/c d', None)"
+    misspelt = "from fairseq_xlm_mnzh.aligned.encoder_files import *; describe_encoder('hf:a/b/c d', None)"
     assert "Check the name" in run(sys.executable, "-c", misspelt, env=hub.env, check=False).stderr
