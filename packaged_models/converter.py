@@ -10,7 +10,7 @@ from pathlib import Path
 
 from fairseq_xlm_mnzh.errors import UserError
 from fairseq_xlm_mnzh.exits import exit_status
-from fairseq_xlm_mnzh.training.planning.plan import Options
+from fairseq_xlm_mnzh.training.planning.plan import Argv
 from fairseq_xlm_mnzh.training.records import run_stage
 from fairseq_xlm_mnzh.training.run_folder import owning_run_folder
 from fairseq_xlm_mnzh.training.runner import Run
@@ -29,13 +29,13 @@ TEXT = (  # Cyrillic, before any tab
 def train(out: Path, direction: str, updates: int) -> None:
     """Train and export one direction. To the toolkit, a word is a sentence of characters in an unknown language."""
     pairs, valid = (f"from,to={out}/pairs/{direction}.{split}.tsv" for split in ("train", "valid"))
-    data: Options = ["--train", pairs, "--valid", valid, "--test", valid, "--slot-share", 0]
+    data: Argv = ["--train", pairs, "--valid", valid, "--test", valid, "--slot-share", 0]
     data += ["--keep", "duplicate", "untranslated", "proportion"]
     summary = (
         f"One half of mnzh convert: it spells a single word {direction.replace('-', ' ')} script. It is no translator."
     )
     run = Run(out / direction, ["from", "to"], data, "from", "to", int8=True, summary=summary, notes=CREDITS)
-    options: Options = [
+    options: Argv = [
         *("--arch", "transformer_xl_tiny", "--encoder-layers", 3, "--dropout", 0, "--label-smoothing", 0.02),
         *("--max-tokens", 1200, "--optimizer", "xlm_muon", "--weight-decay", 0.05),
         *("--lr", "6e-3", "--lr-scheduler", "xlm_linear", "--warmup-updates", updates // 40, "--max-update", updates),

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from fairseq_xlm_mnzh.errors import UserError
 from fairseq_xlm_mnzh.exits import exit_status
-from fairseq_xlm_mnzh.training.planning.plan import Options
+from fairseq_xlm_mnzh.training.planning.plan import Argv
 from fairseq_xlm_mnzh.training.run_folder import owning_run_folder
 from fairseq_xlm_mnzh.training.runner import Run
 
@@ -22,7 +22,7 @@ CORPUS_WEIGHTS = (
     "conversation.tsv=2,errands.tsv=2,home-and-work.tsv=2,freebsd.tsv=0.6,sakai.tsv=0.4,devtools.tsv=0.4,"
     "wikidata.tsv=0.5,terms.tsv=0.5,names.tsv=0.5,train.tsv=0.5,android.tsv=0.5"
 )
-TRAINING: Options = [
+TRAINING: Argv = [
     *("--arch", "transformer_xl_small", "--encoder-layers", 2),
     *("--encoder-attention-heads", 6, "--decoder-attention-heads", 6),
     *("--back-translation-weight", 0, "--denoising-weight", 1, "--parallel-weight", 1),
@@ -33,7 +33,7 @@ TRAINING: Options = [
 ]
 
 
-def data_options(corpora: Path, chosen: Path) -> Options:
+def data_options(corpora: Path, chosen: Path) -> Argv:
     """Return the options of mnzh prepare, given the folder of all the corpora and that of their chosen rows."""
     chinese = [f"zh={path}" for path in sorted(chosen.glob("chinese/*.txt"))]
     mongolian = [f"mn={corpora}/mongolian/{name}.txt" for name in ("commonvoice", "everyday")]
@@ -48,7 +48,7 @@ def data_options(corpora: Path, chosen: Path) -> Options:
 
 def train(run: Run, updates: int) -> None:
     """Train in three stages, with back-translation between them."""
-    storing: Options = ["--encoder", LABSE, "--width", 384]
+    storing: Argv = ["--encoder", LABSE, "--width", 384]
     run.store_states(storing)
     common = [*TRAINING, "--aligned-states", run.states, "--save-interval-updates", 500]
     common += ["--validate-interval", 10**6, "--save-interval", 10**6, "--no-epoch-checkpoints"]

@@ -2,6 +2,7 @@
 
 import argparse
 import dataclasses
+import os
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -196,7 +197,7 @@ def translator_files(args: argparse.Namespace, languages: list[str]) -> list[Pat
 
 def announce(message: str, out: Path) -> None:
     """Print a message about an output, but keep it out of that output, as when --out is /dev/stdout."""
-    is_printed = out.exists() and Path("/dev/stdout").exists() and out.samefile("/dev/stdout")
+    is_printed = out.exists() and os.path.samestat(out.stat(), os.fstat(1))
     print(message, file=sys.stderr if is_printed else sys.stdout)
 
 

@@ -44,13 +44,13 @@ class TranslationPipeline:
 
     def translate(self, texts: Sequence[str]) -> list[Translation]:
         """Return the translation of each line. The sentences of all the lines are batched together."""
-        lines = self.split(texts)
+        lines = self.split_and_preprocess(texts)
         sentences = [sentence for line in lines for sentence in line.sentences]
         results = iter(translate_sentences(sentences, self.backend, self.search, self.document, self.estimator))
         return [join_sentences(line, [next(results) for _ in line.sentences], self.search.nbest) for line in lines]
 
-    def split(self, texts: Sequence[str]) -> list[Line]:
-        """Give each line its direction, convert it into the model's script, and split it into sentences."""
+    def split_and_preprocess(self, texts: Sequence[str]) -> list[Line]:
+        """Give each line its direction, convert it into the model's script, and make preprocessed sentences of it."""
         router, choice = self.router, self.choice
         router.reload_changed_memories()
 
@@ -82,18 +82,18 @@ class TranslationPipeline:
         sentences = [preprocess(Segment(text), own) for text, own in zip(texts, directions, strict=True)]
 
         # A translation that the rules alone would give is certain. Only the model can judge any other.
-        needs_model = [
+        needs_scoring = [
             sentence.is_remembered or translation.strip() != sentence.answer
             for sentence, translation in zip(sentences, translations, strict=True)
         ]
         pairs = [
             (sentence.source, preprocess_target(translation, sentence))
-            for sentence, translation in itertools.compress(zip(sentences, translations, strict=True), needs_model)
+            for sentence, translation in itertools.compress(zip(sentences, translations, strict=True), needs_scoring)
         ]
-        scored = iter(self.backend.score(pairs, _document_context(sentences, needs_model, self.document)))
+        scored = iter(self.backend.score(pairs, _document_context(sentences, needs_scoring, self.document)))
 
         scores = []
-        for sentence, is_scored in zip(sentences, needs_model, strict=True):
+        for sentence, is_scored in zip(sentences, needs_scoring, strict=True):
             languages = sentence.direction.source, sentence.direction.target
             if not is_scored:
                 scores.append(PairScore(0.0, [], [], *languages))

@@ -20,7 +20,7 @@ from ..text.languages import is_mongolian
 from ..text.menksoft.reading import from_menksoft
 from ..text.normalising.normalize import trim, without_hyphenation
 from ..text.normalising.suffixes import in_convention
-from ..text.protecting.finding import AMOUNT_KIND, NAME_KIND, PROTECTED_KINDS, Masked, find_protected
+from ..text.protecting.finding import AMOUNT_KIND, NAME_KIND, PROTECTED_KINDS, Shielded, find_protected
 from ..text.protecting.slots import Slotted, protected_spans
 from ..text.terms.glossary import Glossary, Span
 from ..text.tokenising.subwords import SLOT_COUNT
@@ -58,7 +58,7 @@ class Sentence:
     direction: Direction
     marked: Marked  # its plain text and its markup
     edges: Edges  # the punctuation at its ends
-    masked: Masked  # the plain text, normalised and with a mask for each protected part
+    shielded: Shielded  # the plain text, normalised and with a stand-in for each protected part
     normalized: str  # the same with those parts
     spans: list[Span]  # of those parts and of the glossary's terms, of which the first get the slots
     source: SourceText
@@ -80,7 +80,7 @@ class Sentence:
         """Whether its translation opens with a capital, as that of a full sentence does."""
         if self.segment.has_capital is not None:
             return self.segment.has_capital
-        return self.edges.ends_sentence or self.masked.text[:1].isupper()
+        return self.edges.ends_sentence or self.shielded.text[:1].isupper()
 
     @property
     def slot_values(self) -> list[str]:
@@ -98,7 +98,7 @@ class Sentence:
         """The numbers, addresses and the like that the model itself must copy."""
         if self.direction.keeps_literals:
             return [span.value for span in self.spans[SLOT_COUNT:] if span.kind in PROTECTED_KINDS]
-        return [span.value for _, span in self.masked.hidden if span.kind != NAME_KIND]
+        return [span.value for _, span in self.shielded.hidden if span.kind != NAME_KIND]
 
     @property
     def script_warning(self) -> str:
@@ -113,18 +113,18 @@ def preprocess(segment: Segment, direction: Direction) -> Sentence:
     marked, remembered = look_up(segment, direction) or (_take_markup(segment, direction, _brackets(direction)), None)
 
     # Protect numbers, addresses and foreign names, and normalise the rest.
-    masked = normalize_source(marked.text, marked.copied, direction)
+    shielded = normalize_source(marked.text, marked.copied, direction)
 
     # End the sentence as the training sentences ended.
-    words, edges = take_edges(masked.text)
+    words, edges = take_edges(shielded.text)
     mark = closing_mark_for_model(words, edges, direction.source) if direction.source_stats.closing_stops else ""
-    masked = masked._replace(text=words + mark)
+    shielded = shielded._replace(text=words + mark)
 
     # Put slots in the place of the protected parts and the glossary's terms.
-    normalized, spans = _find_slots(masked, direction)
+    normalized, spans = _find_slots(shielded, direction)
     source = _source_text(normalized, spans, direction, segment)
 
-    parts = segment, direction, marked, edges, masked, normalized, spans, source
+    parts = segment, direction, marked, edges, shielded, normalized, spans, source
     if remembered is not None:
         return Sentence(*parts, answer=remembered, is_remembered=True)
     return Sentence(*parts, answer=_answer_by_rule(Sentence(*parts)))
@@ -158,17 +158,17 @@ def _brackets(direction: Direction) -> str:
     return SQUARE if direction.source_stats.clauses else SQUARE + ROUND
 
 
-def normalize_source(text: str, copied: Sequence[tuple[int, int]], direction: Direction) -> Masked:
-    """Mask a source's protected and `copied` parts, and normalise and spell the rest as the encoder knows it."""
+def normalize_source(text: str, copied: Sequence[tuple[int, int]], direction: Direction) -> Shielded:
+    """Shield a source's protected and `copied` parts, and normalise and spell the rest as the encoder knows it."""
     language = direction.source_language
     spans = find_protected(text, direction.source, direction.target, language.scripts, copied)
-    masked = Masked.of(text, [span for span in spans if not direction.is_loanword(span.value)])
-    return masked._replace(text=language.source_view(language.normalize(masked.text)))
+    shielded = Shielded.of(text, [span for span in spans if not direction.is_loanword(span.value)])
+    return shielded._replace(text=language.source_view(language.normalize(shielded.text)))
 
 
-def _find_slots(masked: Masked, direction: Direction) -> tuple[str, list[Span]]:
+def _find_slots(shielded: Shielded, direction: Direction) -> tuple[str, list[Span]]:
     """Return a source with its protected parts, and the spans of those and of the glossary's terms."""
-    text, literals = masked._replace(text=direction.casing.without_title_case(masked.text)).unmasked()
+    text, literals = shielded._replace(text=direction.casing.without_title_case(shielded.text)).unshielded()
     spans = protected_spans(text, direction.glossary, literals if direction.keeps_literals else [])
     return text, [
         span if span.kind in PROTECTED_KINDS else span._replace(value=direction.in_output_script(span.value, True))
@@ -193,7 +193,7 @@ def _answer_by_rule(sentence: Sentence) -> str | None:
     """Translate a sentence that has no words outside its slots, to which a model could only add words of its own."""
     direction, marked, edges, spans = sentence.direction, sentence.marked, sentence.edges, sentence.spans
     if not any(span.kind == AMOUNT_KIND or span.kind not in PROTECTED_KINDS for span in spans):
-        return None if _has_letters(sentence.masked.prose) else _renumbered(sentence.segment, direction)
+        return None if _has_letters(sentence.shielded.prose) else _renumbered(sentence.segment, direction)
     slotted = Slotted.of(sentence.normalized, spans)
     if marked.codes or len(spans) > SLOT_COUNT or any(map(_has_letters, slotted.texts)):
         return None
@@ -234,8 +234,10 @@ def preprocess_target(translation: str, sentence: Sentence) -> Slotted:
     """Return a given translation of a sentence as the model would have written it, so that it can be scored."""
     direction, edges, language = sentence.direction, sentence.edges, sentence.direction.target_language
     marked = take_codes(without_hyphenation(_on_one_line(translation)), brackets=_brackets(direction))
-    masked = Masked.of(marked.text, find_protected(marked.text, language.code, None, language.scripts, marked.copied))
-    text = language.normalize(masked.text)
+    shielded = Shielded.of(
+        marked.text, find_protected(marked.text, language.code, None, language.scripts, marked.copied)
+    )
+    text = language.normalize(shielded.text)
 
     if edges.opening or edges.closing:
         text, _ = take_edges(text)
@@ -248,7 +250,7 @@ def preprocess_target(translation: str, sentence: Sentence) -> Slotted:
     # Where the translation has the value of one of the source's slots, it gets that slot. A glossary finds a term under
     # its endings, too.
     entries = [(term.translation, term.translation) for term in sentence.terms]
-    text, literals = masked._replace(text=text).unmasked()
+    text, literals = shielded._replace(text=text).unshielded()
     unplaced = dict(enumerate(sentence.slot_values))
     spans, slots = [], []
     for span in protected_spans(text, Glossary(entries, language) if entries else None, literals):

@@ -1,4 +1,4 @@
-"""Beam search that finds what fairseq's finds, several times faster. It needs torch alone.
+"""Beam search that finds what fairseq's finds under the same step processors, several times faster, in plain torch.
 
 `FastSearch` runs the loop, step_processors.py says what may be written at each step, and `Beams.advance` ends a
 sentence. Shapes in comments: n unfinished sentences, and K hypotheses for each.

@@ -49,7 +49,7 @@ class _Job:
         self.failure: Exception | None = None
         self._count = len(texts)
         groups = buffers(texts, _group_size(texts))
-        self._uncut = (line for group in groups for line in pipeline.split(group))
+        self._uncut = (line for group in groups for line in pipeline.split_and_preprocess(group))
         self._lines: deque[Line] = deque()  # those that are cut and not yet answered
         self._waiting: deque[Sentence] = deque()
         self._results: list[TranslatedSentence] = []

@@ -65,7 +65,7 @@ async def parameters(request: Request) -> dict[str, Any]:
     body = _decoded(await request.body())
     if kind == b"multipart/form-data":
         fields: Fields = list((await request.form(max_files=0, max_fields=_MOST_FIELDS)).multi_items())
-    elif body.lstrip().startswith(("{", "[")) or (body and b"json" in kind):  # curl calls any body a form
+    elif body and b"json" in kind:
         fields = await asyncio.to_thread(_json_fields, body)
     else:
         fields = await asyncio.to_thread(_form_fields, body)
@@ -146,7 +146,7 @@ def texts_of(given: Mapping[str, Any], most_characters: int) -> list[str]:
     """Return the texts in the field `q`, after checking their type and their size."""
     texts = _listed(given.get("q"))
     if not all(isinstance(text, str) for text in texts):
-        raise HTTPException(400, "Give the text as q: a string, or a list of strings.")
+        raise HTTPException(400, "Give the text as q: a string, or a list of strings. JSON needs its Content-Type.")
     if len(texts) > MOST_TEXTS or any(len(text) > most_characters for text in texts):
         raise HTTPException(
             413, f"Send at most {most_characters:,} characters in a text, and {MOST_TEXTS} texts at a time."

@@ -35,7 +35,11 @@ class JoinedPairs(LengthBatchedSource):
         return sizes.sum(axis=0)
 
     def build(self, plan: np.ndarray, rng: np.random.Generator, part: BatchPart) -> Batch:
-        """Join each pair into one row, with a language id and a position for each token, and then mask the rows."""
+        """Join each pair into one row, with a language id and a position for each token, and then mask the rows.
+
+        `plan` holds the indices of the pairs. Each device takes a `part` of the rows, after all have been masked, so
+        that the masks do not depend on the number of devices.
+        """
         tokens, languages, positions = [], [], []
         firsts, seconds = (self.read(side, plan) for side in self.sides)
         for pair in zip(firsts, seconds, strict=True):

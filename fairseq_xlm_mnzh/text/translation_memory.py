@@ -12,7 +12,7 @@ from .form.punctuation import STOP, Edges, in_punctuation_of, take_edges, withou
 from .languages import is_mongolian
 from .normalising.keys import text_key
 from .normalising.normalize import normalize, trim
-from .protecting.finding import MASKED_PART, Masked, find_protected
+from .protecting.finding import SHIELD, Shielded, find_protected
 from .protecting.numbers import Number, has_derived_words, numbers_in, with_numbers
 from .terms.inflection import attach
 
@@ -75,11 +75,11 @@ class TranslationMemory:
         return None
 
     def _read(self, text: str) -> _Read:
-        masked = Masked.of(text, find_protected(text, self._source))
-        words, edges = take_edges(normalize(masked.text, self._source))
+        shielded = Shielded.of(text, find_protected(text, self._source))
+        words, edges = take_edges(normalize(shielded.text, self._source))
         numbers: list[Number] = []
         literals, endings = [], []
-        for _, span in masked.hidden:
+        for _, span in shielded.hidden:
             own = numbers_in(span.value, self._source)
             ends = [0, *(number.end for number in own)]
             between = [span.value[end : number.start] for end, number in zip(ends, own, strict=False)]
@@ -87,7 +87,7 @@ class TranslationMemory:
             endings.append(span.ending)
             numbers += own
         mark = "" if edges.mark == STOP else edges.mark
-        first, *others = MASKED_PART.split(f"{edges.opening}{words}{mark}{edges.closing}")
+        first, *others = SHIELD.split(f"{edges.opening}{words}{mark}{edges.closing}")
         if is_mongolian(self._source):  # what follows a number agrees with it, so it is compared as it is after any one
             others = [attach("3", stretch)[1:] for stretch in others]
         key = text_key("\n".join([first, *others]), self._source)

@@ -13,7 +13,7 @@ from ..storage.locations import RUN_DATA, RUN_MODEL, open_text_files, packaged_n
 from ..storage.prepared_folder import TEXT, PreparedFolder
 from .adaptation import Baseline, locate_start, write_comparison
 from .held_out import show_results
-from .planning.plan import Options, Plan
+from .planning.plan import Argv, Plan
 from .run_folder import owning_run_folder
 from .runner import Run
 
@@ -21,13 +21,16 @@ _BASELINE = "plan/baseline.json"
 
 
 def train_from_scratch(run: Run) -> None:
-    """Train a translator on pairs, after pretraining with TLM if there is time."""
+    """Train a translator on pairs, after pretraining with TLM if there is time.
+
+    With corpora of several kinds, general/ trains on them all, and mt/ then mostly on the validation set's kind.
+    """
     if "--vocabulary" not in run.data_options:
         _segment_chinese(run, "auto")  # the corpus chooses between characters and words
     with owning_run_folder(run.out, ["data", "plan", "tlm", "general", "mt", "tuned", "test", RUN_MODEL]):
         run.prepare()
         plan = run.plan(_plan_from_scratch)
-        start: Options = []
+        start: Argv = []
         after = ["plan"]
         if "tlm" in plan:
             run.pretrain("tlm", "xlm_tlm", plan["tlm"], after)
@@ -42,14 +45,17 @@ def train_from_scratch(run: Run) -> None:
 
 
 def train_on_aligned_encoder(run: Run, encoder: str) -> None:
-    """Train a translator that reads through a frozen public encoder, and learns to write from monolingual text."""
+    """Train a translator that reads through a frozen public encoder, and learns to write from monolingual text.
+
+    If there is time, first/ trains a translator with which back/ back-translates that text for mt/.
+    """
     _segment_chinese(run, "jieba")  # the decoder is to write whole words, since the encoder's states stand for those
     with owning_run_folder(run.out, ["data", "plan", "states", "first", "back", "mt", "tuned", "test", RUN_MODEL]):
         run.prepare()
         plan = run.plan(partial(_plan_on_aligned_encoder, encoder), "--encoder", encoder)
         storing = ["--encoder", encoder, *plan["states"]]
         run.store_states(storing)
-        start: Options = ["--aligned-states", run.states]
+        start: Argv = ["--aligned-states", run.states]
         after = ["states"]
         if "first" in plan:
             run.train_translator("first", "xlm_unmt", start + plan["first"], after)
@@ -75,7 +81,7 @@ def adapt(run: Run, start_from: str) -> None:
     with owning_run_folder(run.out, ["data", "plan", "states", "mt", "tuned", RUN_MODEL, "results.md"]):
         run.prepare()
         plan = run.plan(partial(_score_and_plan_adaptation, start), "--model", model)
-        options: Options = ["--finetune-from-model", model]
+        options: Argv = ["--finetune-from-model", model]
         if "states" in plan:
             run.store_states(["--model", model, *plan["states"]])
             options += ["--aligned-states", run.states]

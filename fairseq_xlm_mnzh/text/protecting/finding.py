@@ -1,4 +1,4 @@
-"""Finds all that must not change in a raw sentence, and masks it while the rest is normalised.
+"""Finds all that must not change in a raw sentence, and shields it while the rest is normalised.
 
 That is numbers and other literals, amounts, file names, and words in a foreign script. slots.py then gives each a slot.
 """
@@ -46,7 +46,7 @@ _LETTER_FOLLOWS = regex.compile(r" \p{L}")
 # their neighbours, so it stands between digits for a number, and between braces for anything else.
 _MARK = "\ufdd0"
 _FOR_NUMBER, _FOR_OTHER = f"0{_MARK}0", f"{{{_MARK}}}"
-MASKED_PART = re.compile(f"{_FOR_NUMBER}|{re.escape(_FOR_OTHER)}")
+SHIELD = re.compile(f"{_FOR_NUMBER}|{re.escape(_FOR_OTHER)}")
 
 
 class _Match(NamedTuple):
@@ -217,15 +217,15 @@ def _as_one(run: list[_Match], text: str) -> _Match:
     return _Match(run[0].start, run[-1].end, value, kind, run[-1].ending)
 
 
-class Masked(NamedTuple):
-    """A text with a mask in the place of each protected part."""
+class Shielded(NamedTuple):
+    """A text with a stand-in for each protected part. It serves while the text is normalised: no model sees it."""
 
     text: str
     hidden: list[tuple[str, Span]]  # each part as it was typed, and its span in the raw text
 
     @classmethod
-    def of(cls, raw: str, spans: Sequence[Span]) -> "Masked":
-        """Mask the `spans` of a raw text."""
+    def of(cls, raw: str, spans: Sequence[Span]) -> "Shielded":
+        """Shield the `spans` of a raw text."""
         parts, hidden, start = [], [], 0
         for span in spans:
             typed = raw[span.start : span.end]
@@ -237,13 +237,13 @@ class Masked(NamedTuple):
     @property
     def prose(self) -> str:
         """The text without its protected parts."""
-        return MASKED_PART.sub(" ", self.text) if self.hidden else self.text
+        return SHIELD.sub(" ", self.text) if self.hidden else self.text
 
-    def unmasked(self) -> tuple[str, list[Span]]:
+    def unshielded(self) -> tuple[str, list[Span]]:
         """Return the text with its protected parts back in it, and their spans there."""
         if not self.hidden:
             return self.text, []
-        text, *stretches = MASKED_PART.split(self.text)
+        text, *stretches = SHIELD.split(self.text)
         spans = []
         for (typed, span), stretch in zip(self.hidden, stretches, strict=True):
             spans.append(span._replace(start=len(text), end=len(text) + len(typed)))

@@ -1,7 +1,8 @@
 """Puts slots in place of glossary terms and literals, and fills the slots of a translation.
 
-A slot is a symbol, such as <ph0>, that the model has learned to carry to the right place. The model never sees the
-term, so it cannot add a guess of its own.
+A slot is a symbol, such as <ph0>, that the model has learned to carry to the right place. The model cannot write
+the term, so it adds no guess of its own; an aligned encoder reads its start, to tell what kind of thing it is.
+inference/preprocessing.py calls `Slotted.of` on a source, and postprocessing.py `Slotted.filled` on its translation.
 """
 
 import bisect

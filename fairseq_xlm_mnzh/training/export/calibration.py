@@ -30,7 +30,7 @@ def translate_with_features(
     """Yield each line's translation with the mean of its sentences' features, which is None if the model saw none."""
     pipeline = translator.pipeline(source, target)
     for texts in buffers(lines):
-        split = pipeline.split(texts)
+        split = pipeline.split_and_preprocess(texts)
         sentences = [sentence for line in split for sentence in line.sentences]
         results = iter(
             translate_sentences(sentences, pipeline.backend, pipeline.search, pipeline.document, pipeline.estimator)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-Options = list[object]
+Argv = list[object]  # the words of a command, each of which is passed as its str()
 Direction = tuple[str, str]  # the source language and the target language
 
 
@@ -11,4 +11,4 @@ class Plan:
     """A summary for the user, and the command-line options of each stage, in the order in which the stages run."""
 
     summary: str
-    stages: dict[str, Options]
+    stages: dict[str, Argv]

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from .machine import Machine
-from .plan import Options
+from .plan import Argv
 from .shapes import Shape, fits_gpu
 
 MOST_BATCH_TOKENS = 8192
@@ -65,7 +65,7 @@ class Planner:
         """Return the length of the warm-up for a stage of so many updates."""
         return min(updates / self.rules.updates_per_warmup_update, most)
 
-    def schedule(self, seconds: float, updates: float, tokens: float, lr: float, warmup: float) -> Options:
+    def schedule(self, seconds: float, updates: float, tokens: float, lr: float, warmup: float) -> Argv:
         """Return the options of fairseq-train for the precision, the optimiser, the rate and the validations.
 
         The stage lasts for `seconds`. In that time it makes about `updates`, or could validate on about `tokens`.

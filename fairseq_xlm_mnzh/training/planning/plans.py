@@ -9,7 +9,7 @@ from ...models.config import SIZES
 from ...storage.checkpoints import ModelRecord
 from .corpus_sizes import MOST_SENTENCE_TOKENS, EncodedSizes, ParallelSizes
 from .machine import EncoderSpeed, Machine
-from .plan import Options, Plan
+from .plan import Argv, Plan
 from .planner import MOST_BATCH_TOKENS, Planner, Rules
 from .shapes import SHAPES, Shape
 
@@ -81,10 +81,10 @@ def plan_from_scratch(sizes: ParallelSizes, machine: Machine, seconds: float) ->
     def updates(share: float, cost: int) -> float:
         return share * seconds * budget.speed / (budget.batch * machine.devices * cost)
 
-    def stage(share: float, cost: int, lr: float = shape.lr, warmup_share: float = 1) -> Options:
+    def stage(share: float, cost: int, lr: float = shape.lr, warmup_share: float = 1) -> Argv:
         """Return the options of a stage with a `share` of the time, whose updates each `cost` so many plain ones."""
         warmup = warmup_share * planner.warmup(updates(share, cost), SIZES[shape.arch].warmup_updates)
-        options: Options = ["--arch", shape.arch]
+        options: Argv = ["--arch", shape.arch]
         for stack in ("encoder", "decoder"):
             options += [f"--{stack}-layers", shape.layers, f"--{stack}-embed-dim", shape.width]
             options += [f"--{stack}-ffn-embed-dim", shape.feed_forward]
@@ -94,8 +94,8 @@ def plan_from_scratch(sizes: ParallelSizes, machine: Machine, seconds: float) ->
             share * seconds, updates(share, cost), share * seconds * budget.speed, lr, warmup
         )
 
-    regularisation: Options = ["--dropout", dropout, "--r-drop", 2 if budget.copies > 1 else 0]
-    objective: Options = ["--task", "xlm_translation"]
+    regularisation: Argv = ["--dropout", dropout, "--r-drop", 2 if budget.copies > 1 else 0]
+    objective: Argv = ["--task", "xlm_translation"]
     cost = budget.copies
     if budget.back_translates:
         # Denoising gives way to back-translation between a quarter and a third of the translator's updates.
@@ -105,9 +105,9 @@ def plan_from_scratch(sizes: ParallelSizes, machine: Machine, seconds: float) ->
         objective = ["--task", "xlm_unmt", "--parallel-weight", 1, "--denoising-weight", f"0:1,{start}:1,{end}:0"]
         objective += ["--back-translation-weight", f"0:0,{start}:0,{end}:1"]
 
-    stages: dict[str, Options] = {}
+    stages: dict[str, Argv] = {}
     if pretrains:
-        masking: Options = ["--mask-prob", 0.3, "--tokens-per-sample", 64, "--with-pair-text"]
+        masking: Argv = ["--mask-prob", 0.3, "--tokens-per-sample", 64, "--with-pair-text"]
         stages["tlm"] = stage(_PRETRAINING_SHARE, 1) + masking
     if is_mixed:
         # The rate falls in one straight line through both stages, so the second starts where the first ends.
@@ -190,8 +190,8 @@ def plan_adaptation(start: StartingModel, sizes: ParallelSizes, machine: Machine
     nearest = min(SHAPES, key=lambda usual: abs(usual.width - stack.embed_dim))
     shape = nearest._replace(layers=stack.layers, width=stack.embed_dim, feed_forward=stack.ffn_embed_dim)
     lr, stored_share = min(_ADAPTING_LR_FACTOR * shape.lr, _HIGHEST_ADAPTING_LR), 1.0
-    stages: dict[str, Options] = {}
-    options: Options = []
+    stages: dict[str, Argv] = {}
+    options: Argv = []
     if encoder := start.encoder:
         both_sides = 2 * sizes.train / sizes.directions
         stored_share = _bounded_share(STATES_SHARE * seconds * encoder.storing / both_sides)
@@ -270,10 +270,10 @@ def plan_on_aligned_encoder(sizes: EncodedSizes, machine: Machine, encoder: Enco
     dropout = planner.dropout(passes)
     back_translates = sizes.can_back_translate and passes >= _PASSES_FOR_OFFLINE_BACK_TRANSLATION
 
-    def stage(share: float, lr: float, final_lr_share: float = 0) -> Options:
+    def stage(share: float, lr: float, final_lr_share: float = 0) -> Argv:
         tokens = share * seconds * speed
         updates = tokens / (2 * batch * machine.devices)
-        options: Options = ["--arch", shape.arch]  # the stored states set the width
+        options: Argv = ["--arch", shape.arch]  # the stored states set the width
         for stack, count in layers.items():
             options += [f"--{stack}-layers", count, f"--{stack}-ffn-embed-dim", shape.feed_forward]
             options += [f"--{stack}-attention-heads", max(1, shape.width // _HEAD_WIDTH)]
@@ -286,7 +286,7 @@ def plan_on_aligned_encoder(sizes: EncodedSizes, machine: Machine, encoder: Enco
             *("--final-lr-share", final_lr_share),
         ]
 
-    stages: dict[str, Options] = {}
+    stages: dict[str, Argv] = {}
     stages["states"] = ["--width", shape.width, "--pair-share", pair_share, "--mono-share", mono_share]
     if back_translates:
         token_seconds = _GREEDY_COST * machine.devices / speed + 1 / encoder.storing

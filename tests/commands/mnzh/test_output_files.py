@@ -114,14 +114,15 @@ def test_a_translation_goes_through_a_fifo_and_is_appended_through_standard_outp
     assert Path("fifo").is_fifo()
 
     Path("log").write_text("earlier\n")
-    run(*shell("mnzh translate --model model a.txt --out /dev/stdout >> log"), cwd=here)
+    Path("stdout").symlink_to("/dev/fd/1")  # as /dev/stdout is, which a fault run as root could replace
+    run(*shell("mnzh translate --model model a.txt --out stdout >> log"), cwd=here)
     assert Path("log").read_text() == f"earlier\n{EXPECTED}"
 
 
 def test_an_average_can_be_piped_and_ignores_tuning(here):
     tuned = Path("run/mt/checkpoint_last.pt")
     replace_record(tuned, replace(read_checkpoint(tuned).record, length_penalties={"mn-zh": 1.75}))
-    run(*shell(f"mnzh average run/mt/checkpoint1.pt {tuned} --out /dev/stdout | cat > mean.pt"), cwd=here)
+    run(*shell(f"mnzh average run/mt/checkpoint1.pt {tuned} --out /dev/fd/1 | cat > mean.pt"), cwd=here)
     assert read_checkpoint("mean.pt").record == read_checkpoint(tuned).record
     assert b"the average of" not in Path("mean.pt").read_bytes()
 

@@ -46,7 +46,7 @@ def test_json_needs_no_content_type_and_a_form_no_escapes(corpus, address):
     mongolian, chinese, _ = corpus.train[0]
     for content in ({"q": mongolian}, f"q={mongolian}&target=zh".encode()):
         assert post(address, content, **FORM)[1]["translatedText"] == chinese
-    assert post(address, {"q": mongolian}, **{"Content-Type": "text/plain"})[1]["translatedText"] == chinese
+    assert "Content-Type" in post(address, {"q": mongolian}, **{"Content-Type": "text/plain"})[1]["error"]
 
 
 def test_32_clients_at_once_each_get_their_own_answer(corpus, model_folder, address):

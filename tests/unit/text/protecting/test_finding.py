@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fairseq_xlm_mnzh.text.normalising.normalize import normalize
-from fairseq_xlm_mnzh.text.protecting.finding import Masked, find_protected
+from fairseq_xlm_mnzh.text.protecting.finding import Shielded, find_protected
 from untidy import UNTIDY_TEXT, script
 
 OTHER = {"mn": "zh", "zh": "mn"}
@@ -80,6 +80,6 @@ def test_an_amount_keeps_its_value_there_and_back(tenths, unit):
 def test_normalising_changes_nothing_that_is_masked(parts, language):
     text = "".join(parts)
     spans = find_protected(text, language)
-    masked = Masked.of(text, spans)
-    normalized, moved = masked._replace(text=normalize(masked.text, language)).unmasked()
+    shielded = Shielded.of(text, spans)
+    normalized, moved = shielded._replace(text=normalize(shielded.text, language)).unshielded()
     assert [normalized[span.start : span.end] for span in moved] == [text[span.start : span.end] for span in spans]
