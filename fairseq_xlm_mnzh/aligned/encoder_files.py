@@ -9,8 +9,8 @@ from typing import Any
 
 from ..errors import UserError
 from ..modules.bert_weights import check_architecture
-from ..storage.checkpoints import EncoderRecord
 from ..storage.checksums import file_sha256
+from ..storage.model_record import EncoderRecord
 from ..text.tokenising.public_subwords import HUB_PREFIX
 
 CONFIG, TOKENIZER, WEIGHTS = "config.json", "tokenizer.json", "model.safetensors"

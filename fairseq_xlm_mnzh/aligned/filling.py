@@ -15,7 +15,8 @@ from torch.nn import functional
 from ..errors import UserError
 from ..modules.kernels.precision import fastest_dtype
 from ..progress import counter, shown
-from ..storage.checkpoints import EncoderRecord, read_checkpoint
+from ..storage.checkpoints import read_checkpoint
+from ..storage.model_record import EncoderRecord
 from ..storage.output_record import is_litter
 from ..storage.outputs import owning
 from ..storage.prepared_folder import TEXT, PreparedFolder

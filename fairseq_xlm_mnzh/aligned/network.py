@@ -15,7 +15,7 @@ from ..modules.kernels.state_cache import StateCache
 from ..modules.memory import Memory
 from ..modules.stack import Stack, StackOutput
 from ..modules.tensors import to_device
-from ..storage.checkpoints import ModelRecord
+from ..storage.model_record import ModelRecord
 from ..storage.shape import DropoutRates, StackShape
 from ..text.pipeline import TextPipeline
 from ..text.tokenising.subwords import EOS, PAD

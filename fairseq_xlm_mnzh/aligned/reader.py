@@ -17,7 +17,7 @@ from ..errors import UserError
 from ..modules.bert_weights import TOKEN_TABLE, bert_shape, body_weights, plain_name
 from ..modules.stack import Stack
 from ..modules.tensors import batches_by_length, padded, to_device
-from ..storage.checkpoints import EncoderRecord
+from ..storage.model_record import EncoderRecord
 from ..storage.shape import DropoutRates
 from ..text.pipeline import TextPipeline
 from ..text.tokenising.public_subwords import HUB_PREFIX

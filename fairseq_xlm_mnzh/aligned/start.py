@@ -10,10 +10,8 @@ from torch import Tensor, nn
 from ..errors import UserError
 from ..modules.encoder_decoder import EncoderDecoder
 from ..modules.layer import Layer
-from ..storage.checkpoints import (
-    Checkpoint,
-    ModelRecord,
-)
+from ..storage.checkpoints import Checkpoint
+from ..storage.model_record import ModelRecord
 from ..storage.prepared_folder import PreparedFolder
 from ..storage.starting_model import StartingModel
 from ..text.tokenising.subwords import EOS

@@ -18,7 +18,7 @@ from safetensors.numpy import load_file, save
 
 from ..errors import UserError
 from ..storage.atomic_writes import replacing_file
-from ..storage.checkpoints import EncoderRecord
+from ..storage.model_record import EncoderRecord
 from ..storage.prepared_folder import PreparedFolder
 from ..storage.token_files import open_tokens
 

@@ -13,8 +13,9 @@ from ..modules.encoder_decoder import EncoderDecoder
 from ..modules.tensors import batches_by_length, padded
 from ..search.allowed_subwords import allowed_by_language
 from ..search.beam_search import FastSearch, SearchOptions
-from ..storage.model_folder import WEIGHTS, read_model_folder
+from ..storage.model_folder import WEIGHTS, ModelFolder
 from ..storage.shape import DropoutRates
+from ..storage.weights import read_weights
 from ..text.conversion.letters import joined, spaced
 from ..text.tokenising.subwords import BYTE_PIECES, EOS, FIRST_TEXT_ID
 
@@ -36,12 +37,12 @@ class Speller:
     """The model in a folder, with a memory of the words that it has spelled."""
 
     def __init__(self, folder: Path, writes_suffixes: bool = True) -> None:
-        model = read_model_folder(folder)
+        model = ModelFolder(folder)
         network = EncoderDecoder.build(model.manifest.record, DropoutRates())
-        network.load_weights(model.weights, str(folder / WEIGHTS))
-        self._pipeline, self._source = model.text.pipeline, model.text.languages[0]
+        network.load_weights(read_weights(folder / WEIGHTS), str(folder / WEIGHTS))
+        self._pipeline, self._source = model.pipeline, model.languages[0]
         self._search = FastSearch([network])
-        self._allowed = allowed_by_language(model.text)[1]
+        self._allowed = allowed_by_language(model)[1]
         self._allowed[FIRST_TEXT_ID : FIRST_TEXT_ID + len(BYTE_PIECES)] = False  # so that it writes letters alone
         if not writes_suffixes:
             self._allowed[[token for token, piece in enumerate(self._pipeline.subwords.pieces) if "-" in piece]] = False

@@ -11,7 +11,8 @@ from ..modules.classifier import ClassifierHead
 from ..modules.encoder_decoder import load_weights
 from ..modules.stack import Stack
 from ..modules.tensors import joined_within, padded
-from ..storage.checkpoints import CLASSIFIER, read_checkpoint
+from ..storage.checkpoints import read_checkpoint
+from ..storage.model_record import CLASSIFIER
 from ..storage.prepared_folder import PreparedFolder
 from ..storage.shape import DropoutRates
 from ..text.tokenising.subwords import EOS

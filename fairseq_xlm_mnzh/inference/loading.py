@@ -14,13 +14,15 @@ from torch import Tensor
 from ..aligned.network import AlignedEncoderDecoder
 from ..errors import UserError
 from ..modules.encoder_decoder import EncoderDecoder
-from ..storage.checkpoints import TRANSLATOR, ModelRecord, chosen_checkpoint, read_checkpoint
+from ..storage.checkpoints import chosen_checkpoint, read_checkpoint
 from ..storage.locations import RUN_DATA, RUN_MODEL, SHIPPED, is_model_folder, named_path, packaged_name
-from ..storage.model_folder import WEIGHTS, read_model_folder
+from ..storage.model_folder import WEIGHTS, ModelFolder
+from ..storage.model_record import TRANSLATOR, ModelRecord
 from ..storage.prepared_folder import PreparedFolder
 from ..storage.shape import DropoutRates
 from ..storage.text_files import TextFiles
 from ..storage.training_history import Glossaries, Stage, newest_first
+from ..storage.weights import read_weights
 
 _RUN_CHECKPOINTS = "mt"  # the --save-dir of a recipe's translator, within its run folder
 
@@ -119,14 +121,14 @@ def locate_checkpoint(path: Path, data: str | Path | None = None) -> tuple[Path,
 
 def load_folder(folder: Path, encoder: str | Path | None = None) -> Model:
     """Open a model folder."""
-    stored = read_model_folder(folder)
+    stored = ModelFolder(folder)
     record = stored.manifest.record
-    stacks = _load_network(record, stored.weights, folder / WEIGHTS, stored.text, encoder)
+    stacks = _load_network(record, read_weights(folder / WEIGHTS), folder / WEIGHTS, stored, encoder)
     return Model(
-        stored.text,
+        stored,
         record,
         stacks,
-        stored.glossaries,
+        stored.glossaries(),
         stored.manifest.summary,
         calibrations=stored.manifest.calibrations,
         packaged_name=packaged_name(folder),

@@ -13,7 +13,8 @@ from ..errors import UserError
 from ..modules.bert_weights import TOKEN_TABLE, bert_shape, body_weights, check_architecture, plain_name
 from ..modules.stack import Stack
 from ..muse.vectors import SOURCE_FILE, TARGET_FILE, Vectors, read_vectors, unit
-from ..storage.checkpoints import CAUSAL_LM, MASKED_LM, ModelRecord, read_checkpoint
+from ..storage.checkpoints import read_checkpoint
+from ..storage.model_record import CAUSAL_LM, MASKED_LM, ModelRecord
 from ..storage.prepared_folder import PreparedFolder
 from ..storage.shape import StackShape
 from ..storage.training_history import History

@@ -14,7 +14,7 @@ from ..modules.encoder_decoder import EncoderDecoder, PairMemory
 from ..modules.memory import Memory, StreamMemories
 from ..modules.output import TargetVocabulary
 from ..modules.stack import DecodingCache, Encoded, Stack
-from ..storage.checkpoints import CAUSAL_LM, CLASSIFIER, MASKED_LM, TRANSLATOR, ModelRecord
+from ..storage.model_record import CAUSAL_LM, CLASSIFIER, MASKED_LM, TRANSLATOR, ModelRecord
 from ..storage.shape import DropoutRates
 
 # Every network returns (logits, extras). Given the mask `scored`, it returns the marked tokens' states instead.

@@ -16,16 +16,8 @@ from ..corpus.public_vocabulary import is_public_model
 from ..errors import UserError
 from ..modules.encoder_decoder import load_weights
 from ..modules.kernels.state_cache import StateCache
-from ..storage.checkpoints import (
-    CAUSAL_LM,
-    CLASSIFIER,
-    MASKED_LM,
-    TRANSLATOR,
-    Checkpoint,
-    ModelRecord,
-    StackRecord,
-    read_checkpoint,
-)
+from ..storage.checkpoints import Checkpoint, read_checkpoint
+from ..storage.model_record import CAUSAL_LM, CLASSIFIER, MASKED_LM, TRANSLATOR, ModelRecord, StackRecord
 from ..storage.prepared_folder import PreparedFolder
 from ..storage.shape import StackShape
 from ..storage.starting_model import StartingModel

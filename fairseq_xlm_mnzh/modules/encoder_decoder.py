@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from ..errors import UserError
-from ..storage.checkpoints import ModelRecord
+from ..storage.model_record import ModelRecord
 from ..storage.shape import DropoutRates
 from .kernels.int8 import in_int8
 from .memory import Memory

@@ -10,7 +10,7 @@ from ..errors import UserError
 from ..formats.glossaries import read_glossary
 from ..inference.translator import Translator
 from ..storage.locations import GENERAL_NAME, PACKAGED, named_path
-from ..storage.model_folder import read_model_folder
+from ..storage.model_folder import read_manifest
 from ..text.languages import is_chinese, is_mongolian
 from ..text.tokenising.public_subwords import HUB_PREFIX
 from .scorers import Embedder, EncoderEmbedder
@@ -30,7 +30,7 @@ def open_embedder(
     """Open labse, hf:NAME, an encoder's folder, a translator, or none. Only the last two read `dictionaries`."""
     if is_encoder(scorer):
         if scorer.lower() == LABSE:  # the very files that the general model pins, so that one download serves both
-            record = read_model_folder(PACKAGED[GENERAL_NAME]).manifest.record.aligned_encoder
+            record = read_manifest(PACKAGED[GENERAL_NAME]).record.aligned_encoder
             assert record is not None
         else:
             record = describe_encoder(scorer, None)

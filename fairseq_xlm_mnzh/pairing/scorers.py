@@ -12,7 +12,7 @@ from ..aligned.reader import PublicReader
 from ..conversion.converter import Converter
 from ..modules.kernels.precision import fastest_dtype
 from ..progress import counter
-from ..storage.checkpoints import EncoderRecord
+from ..storage.model_record import EncoderRecord
 from ..text.conversion.chinese import in_characters_of
 from ..text.normalising.normalize import normalize
 from ..text.scripts import TRADITIONAL, has_script, weighted_length

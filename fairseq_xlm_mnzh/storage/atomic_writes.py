@@ -85,27 +85,6 @@ def _remove_partial_files(path: Path) -> None:
         leftover.unlink(missing_ok=True)
 
 
-@contextmanager
-def replacing_folder(path: Path) -> Iterator[Path]:
-    """Yield a scratch folder, which takes the place of `path` if the block succeeds."""
-    path = real(path)
-    with Swap.of_folder(path).replacing([path.name]) as new:
-        scratch = new / path.name
-        scratch.mkdir()
-        yield scratch
-
-
-@contextmanager
-def replacing_entries(folder: Path, names: Sequence[str]) -> Iterator[Path]:
-    """Yield a scratch folder, whose entries `names` replace those in `folder` if the block succeeds.
-
-    The last name is removed first and arrives last, so its presence means that all are complete. A name that the
-    block does not write is only removed.
-    """
-    with Swap.of_entries(folder).replacing(names) as new:
-        yield new
-
-
 class Swap:
     """Exchanges some entries of the folder `home`, by way of a `work` folder that shows how far the exchange has come.
 
@@ -133,7 +112,11 @@ class Swap:
 
     @contextmanager
     def replacing(self, names: Sequence[str]) -> Iterator[Path]:
-        """Yield the folder in which to write the new entries, and swap them in if the block succeeds."""
+        """Yield the folder in which to write the new entries, and swap them in if the block succeeds.
+
+        The last name is removed first and arrives last, so its presence means that all are complete. A name that the
+        block does not write is only removed.
+        """
         self.settle()
         with existing_folder(self.home):
             try:

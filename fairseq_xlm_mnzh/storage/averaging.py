@@ -7,7 +7,8 @@ import torch
 
 from ..errors import UserError
 from .atomic_writes import explaining_failed_write
-from .checkpoints import RECORD_KEY, Checkpoint, averaged_task_state, read_checkpoint
+from .checkpoints import Checkpoint, averaged_task_state, read_checkpoint
+from .model_record import RECORD_KEY
 from .outputs import Inputs, output_file
 
 DEFAULT_COUNT = 5

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from ..errors import UserError
 from . import prepared_folder
-from .model_description import MANIFEST, model_text_files
+from .model_folder import MANIFEST, ModelFolder
 from .outputs import restore_after_kill
 from .text_files import TextFiles
 
@@ -66,13 +66,13 @@ def open_text_files(name: str | Path) -> TextFiles:
     """
     path = named_path(name)
     if is_model_folder(path):
-        return model_text_files(path)
+        return ModelFolder(path, text_only=True)
     if (path / prepared_folder.MANIFEST).is_file() or (path / "bin").is_dir():
         return prepared_folder.PreparedFolder(path)
     if (path / RUN_DATA).is_dir():
         return prepared_folder.PreparedFolder(path / RUN_DATA)
     if is_model_folder(path / RUN_MODEL):
-        return model_text_files(path / RUN_MODEL)
+        return ModelFolder(path / RUN_MODEL, text_only=True)
     raise UserError(
         f"{path} has no {prepared_folder.MANIFEST} or {MANIFEST}. Give the bin folder that mnzh prepare wrote, "
         f"a model folder, a recipe's run folder, or the word {SHIPPED_NAME} or {GENERAL_NAME}."

@@ -23,17 +23,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from ..errors import UserError
-from .atomic_writes import (
-    LOCK,
-    Swap,
-    beside,
-    existing_folder,
-    files_under,
-    real,
-    replacing_entries,
-    replacing_file,
-    replacing_folder,
-)
+from .atomic_writes import LOCK, Swap, beside, existing_folder, files_under, real, replacing_file
 from .output_record import RECORD, check_ours, write_record
 
 # Paths of files or folders. "-" is standard input, and None, as an option that was not given, is skipped.
@@ -157,16 +147,19 @@ def refuse_printing_into(inputs: Inputs) -> None:
 @contextmanager
 def _replacing_ours(folder: Path, names: Sequence[str] | None) -> Iterator[Path]:
     """Lock and check the entries `names` of a folder, or all of it, and yield the scratch folder that replaces them."""
-    replacing = replacing_folder(folder) if names is None else replacing_entries(real(folder), [RECORD, *names])
+    target = real(folder)
+    swap = Swap.of_folder(target) if names is None else Swap.of_entries(target)
     with _reporting_full_disk(folder), owning(folder):
         checked = check_ours(folder, names)
-        with replacing as scratch:
+        with swap.replacing([target.name] if names is None else [RECORD, *names]) as new:
+            scratch = new / target.name if names is None else new
+            scratch.mkdir(exist_ok=True)
             yield scratch
             write_record(scratch, folder, names)
             try:
                 check_ours(folder, names, checked)
             except UserError as error:  # a user's file has come in the way, and hours of work must not be lost
-                parent = real(folder).parent if names is None else folder
+                parent = target.parent if names is None else folder
                 kept = Path(tempfile.mkdtemp(prefix="new-output-", dir=parent))
                 for entry in list(scratch.iterdir()):
                     entry.rename(kept / entry.name)

@@ -60,13 +60,6 @@ class PreparedManifest:
     corpora: list[Corpus]
     checksums: dict[str, str] = field(default_factory=dict)  # by file name; version 1 has none
 
-    def training_size(self, language: str) -> TrainingSize:
-        """Return the size of a language's training text. With no pairs at all, slots come from denoising."""
-        corpora = [corpus for corpus in self.corpora if language in corpus.languages and "train" in corpus.sizes]
-        has_pairs = any(len(corpus.languages) > 1 for corpus in corpora)
-        has_slots = any(corpus.kind == SLOTS for corpus in corpora) or not has_pairs
-        return TrainingSize(sum(corpus.sizes["train"] for corpus in corpora if corpus.kind != SLOTS), has_slots)
-
     def save(self, folder: Path) -> None:
         """Write manifest.json in a bin folder."""
         content = {"format": FORMAT, "version": FORMAT_VERSION, **asdict(self)}
@@ -100,10 +93,15 @@ class PreparedFolder(TextFiles):
     remedy = "Copy the whole folder again, or rerun mnzh prepare"
 
     def __init__(self, path: str | Path) -> None:
-        self.manifest = _read_manifest(Path(path))
-        manifest = self.manifest
-        sizes = {code: manifest.training_size(code) for code in manifest.languages}
-        super().__init__(Path(path), manifest.text, manifest.vocabulary_hash, manifest.checksums, sizes)
+        self.manifest = manifest = _read_manifest(Path(path))
+        super().__init__(Path(path), manifest.text, manifest.vocabulary_hash, manifest.checksums)
+
+    def training_size(self, language: str) -> TrainingSize:
+        """Return the size of a language's training text. With no pairs at all, slots come from denoising."""
+        corpora = [c for c in self.manifest.corpora if language in c.languages and "train" in c.sizes]
+        has_pairs = any(len(corpus.languages) > 1 for corpus in corpora)
+        has_slots = any(corpus.kind == SLOTS for corpus in corpora) or not has_pairs
+        return TrainingSize(sum(corpus.sizes["train"] for corpus in corpora if corpus.kind != SLOTS), has_slots)
 
     def source_counts(self) -> np.ndarray:
         """Return the counts of the source view. They differ from `counts` only with a public model's subwords."""

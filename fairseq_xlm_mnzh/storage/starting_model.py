@@ -9,11 +9,12 @@ from torch import Tensor
 
 from ..errors import UserError
 from ..formats.plain_text import read_lines
-from .checkpoints import ModelRecord, chosen_checkpoint, read_checkpoint
+from .checkpoints import chosen_checkpoint, read_checkpoint
 from .locations import find_model, is_model_folder, packaged_name
-from .model_description import reading_description
-from .model_folder import CARD, read_manifest, read_model_folder
+from .model_folder import CARD, WEIGHTS, ModelFolder, read_manifest, reading_description
+from .model_record import ModelRecord
 from .training_history import EARLIER_DATA, History, Stage, TrainingFile, short_name
+from .weights import read_weights
 
 _END_OF_CARD = re.compile(r"^## Limits\n\n(?:- .*\n?)+", re.MULTILINE)
 
@@ -58,9 +59,9 @@ def model_name(path: Path) -> str:
 
 def start_from_folder(folder: Path) -> StartingModel:
     """Read a model folder of any version and precision, with its glossaries as the user has left them."""
-    stored = read_model_folder(folder)
-    glossaries = [(languages, rows) for languages, rows in stored.glossaries if rows]
-    return StartingModel(folder, stored.manifest.record, stored.weights, History(folder_stages(folder), glossaries))
+    stored = ModelFolder(folder)
+    history = History(folder_stages(folder), [(languages, rows) for languages, rows in stored.glossaries() if rows])
+    return StartingModel(folder, stored.manifest.record, read_weights(folder / WEIGHTS), history)
 
 
 def folder_stages(folder: Path) -> list[Stage]:

@@ -3,6 +3,7 @@
 import functools
 import shutil
 import zipfile
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -65,7 +66,7 @@ def segmenter_name(language: str) -> str:
     return f"segmenter.{language}"
 
 
-class TextFiles:
+class TextFiles(ABC):
     """The vocabulary, counts, word lists and segmenters of a folder, opened for reading.
 
     Args:
@@ -73,18 +74,12 @@ class TextFiles:
         settings: Each language's settings by its code, in the order of the model's language ids.
         vocabulary_hash: The fingerprint that the vocabulary must have.
         checksums: The SHA-256 of each file that the folder's manifest vouches for.
-        sizes: The size of each language's training text.
     """
 
     remedy = "Copy the whole folder again"
 
     def __init__(
-        self,
-        path: Path,
-        settings: Mapping[str, TextSettings],
-        vocabulary_hash: str,
-        checksums: Mapping[str, str] | None = None,
-        sizes: Mapping[str, TrainingSize] | None = None,
+        self, path: Path, settings: Mapping[str, TextSettings], vocabulary_hash: str, checksums: Mapping[str, str]
     ) -> None:
         for code, own in settings.items():
             if own.rules_version not in range(1, LATEST_RULES + 1):
@@ -93,8 +88,7 @@ class TextFiles:
                     f"knows up to {LATEST_RULES}. Upgrade fairseq_xlm_mnzh."
                 )
         self.path = path
-        self._checksums = checksums or {}
-        self._sizes = sizes or {}
+        self._checksums = checksums
         self.settings = settings
         self.languages = list(settings)
         languages = {
@@ -110,6 +104,10 @@ class TextFiles:
         """The version of the text rules by which the folder's text was normalised."""
         return max(own.rules_version for own in self.settings.values())
 
+    @abstractmethod
+    def training_size(self, language: str) -> TrainingSize:
+        """Return the size of a language's training text."""
+
     def corpus_stats(self, language: str) -> CorpusStats:
         """Return what a language's training sentences were like."""
         stored = self.settings[language].habits
@@ -118,7 +116,7 @@ class TextFiles:
                 return CorpusStats(**stored)
             except TypeError:
                 raise UserError(f"{self.path} has damaged text settings for {language}. {self.remedy}.") from None
-        size = self._sizes.get(language, TrainingSize(0))
+        size = self.training_size(language)
         return CorpusStats.estimated(self.pipeline.subwords.pieces, self.counts()[self.language_index(language)], *size)
 
     def settings_with_stats(self) -> dict[str, TextSettings]:

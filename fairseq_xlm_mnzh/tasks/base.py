@@ -31,7 +31,8 @@ from ..models.transformer_xl import ModelRequest
 from ..modules.kernels.precision import cpu_has_bf16
 from ..modules.stack import Stack
 from ..optim import adam
-from ..storage.checkpoints import Checkpoint, ModelRecord, read_checkpoint, stored_history
+from ..storage.checkpoints import Checkpoint, read_checkpoint
+from ..storage.model_record import ModelRecord, stored_history
 from ..storage.prepared_folder import DICTIONARY, SPLITS, Corpus, PreparedFolder, View
 from ..storage.starting_model import StartingModel
 from ..storage.token_files import TokenStore

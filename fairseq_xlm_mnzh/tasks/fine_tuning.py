@@ -13,7 +13,8 @@ from ..aligned.start import start_new_pieces
 from ..aligned.store import StateStore
 from ..errors import UserError
 from ..models.config import DEFAULT_ARCHITECTURE, SIZES, shape_options
-from ..storage.checkpoints import StackRecord, read_checkpoint
+from ..storage.checkpoints import read_checkpoint
+from ..storage.model_record import StackRecord
 from ..storage.prepared_folder import PreparedFolder
 from ..storage.starting_model import StartingModel, find_starting_model, read_record, start_from_folder
 from ..text.tokenising.subwords import fingerprint_of

@@ -31,7 +31,8 @@ from ..modules.output import TargetVocabulary
 from ..modules.tensors import padded, shortened
 from ..search.allowed_subwords import allowed_by_language
 from ..search.step_processors import MAX_LEN_A, MAX_LEN_B, LengthLimits
-from ..storage.checkpoints import TRANSLATOR, read_checkpoint
+from ..storage.checkpoints import read_checkpoint
+from ..storage.model_record import TRANSLATOR
 from ..storage.token_files import TokenList
 from ..text.pipeline import TextPipeline
 from ..text.tokenising.subwords import EOS, PAD, SLOT_COUNT

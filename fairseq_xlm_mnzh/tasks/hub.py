@@ -21,7 +21,8 @@ from ..inference.loading import Model, locate_model
 from ..inference.translator import Translator
 from ..search.beam_search import check_length_penalty
 from ..search.step_processors import MAX_LEN_A, MAX_LEN_B
-from ..storage.checkpoints import TRANSLATOR, chosen_checkpoint, read_checkpoint
+from ..storage.checkpoints import chosen_checkpoint, read_checkpoint
+from ..storage.model_record import TRANSLATOR
 from ..storage.prepared_folder import PreparedFolder
 from ..text.tokenising.subwords import EOS
 from .directions import AS_TRAINED, GeneratingConfig, chosen_glossary, chosen_suffixes

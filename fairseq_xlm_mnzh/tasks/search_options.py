@@ -10,7 +10,8 @@ from ..compat.option_checks import warn_of_idle
 from ..config_fields import flag
 from ..errors import UserError
 from ..search.beam_search import check_length_penalty
-from ..storage.checkpoints import CAUSAL_LM, read_checkpoint
+from ..storage.checkpoints import read_checkpoint
+from ..storage.model_record import CAUSAL_LM
 from ..storage.prepared_folder import PreparedFolder
 
 logger = logging.getLogger(__name__)

@@ -6,7 +6,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from ..errors import UserError
-from ..storage.checkpoints import TRANSLATOR, Checkpoint, ModelRecord
+from ..storage.checkpoints import Checkpoint
+from ..storage.model_record import TRANSLATOR, ModelRecord
 from ..storage.prepared_folder import SLOTS, Corpus, PreparedFolder
 from ..storage.training_history import SLOT_EXAMPLES, Glossaries, History, Stage, TrainingFile, newest_first, short_name
 

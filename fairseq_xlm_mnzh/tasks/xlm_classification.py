@@ -15,7 +15,7 @@ from ..data.batches import BatchSource
 from ..data.examples import FIRST_LABEL, UNKNOWN_LABEL, LabelledExamples
 from ..data.pairs import Side
 from ..errors import UserError
-from ..storage.checkpoints import CLASSIFIER
+from ..storage.model_record import CLASSIFIER
 from ..storage.prepared_folder import Corpus
 from ..storage.training_history import LABELLED
 from ..text.languages import parse_languages

@@ -11,7 +11,7 @@ from ..data.batches import Batch, BatchSource, Split
 from ..data.streams import CausalStream
 from ..errors import UserError
 from ..models.networks import Network
-from ..storage.checkpoints import CAUSAL_LM
+from ..storage.model_record import CAUSAL_LM
 from .language_model import LanguageModelConfig, LanguageModelTask
 
 

@@ -11,7 +11,7 @@ from ..data.batches import BatchSource
 from ..data.masking import Masker, MaskingRates
 from ..data.streams import MaskedStream
 from ..errors import UserError
-from ..storage.checkpoints import MASKED_LM
+from ..storage.model_record import MASKED_LM
 from .language_model import LanguageModelConfig, LanguageModelTask
 from .switching import CodeSwitchingOptions, build_switchers
 

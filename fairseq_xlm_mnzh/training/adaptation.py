@@ -8,7 +8,7 @@ from tabulate import tabulate
 from ..errors import UserError
 from ..storage.atomic_writes import replacing_file
 from ..storage.locations import PACKAGED, find_model, is_model_folder, named_path
-from ..storage.model_description import reading_description
+from ..storage.model_folder import reading_description
 
 _TITLES = ["Direction", "BLEU", "chrF", "Test set", "Sentences", "Remark"]
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from fairseq_xlm_mnzh import Translator
-from fairseq_xlm_mnzh.storage import checkpoints, model_folder
+from fairseq_xlm_mnzh.storage import checkpoints, model_folder, model_record
 from fairseq_xlm_mnzh.storage import prepared_folder as prepared
 from running import ENVIRONMENT, PLUGIN, logged, output_lines, run, translate_command
 from store import STORED, TERM, TRAINING, UPDATES
@@ -24,8 +24,8 @@ def test_every_version_of_every_format_is_stored():
         found = {json.loads(path.read_bytes())["version"] for path in STORED.glob(pattern)}
         assert found == set(range(1, module.FORMAT_VERSION + 1))
     states = (checkpoints.read_checkpoint(path).state for path in STORED.glob("version-*/checkpoint_last.pt"))
-    found = {state["task_state"][checkpoints.RECORD_KEY]["version"] for state in states}
-    assert found == set(range(1, checkpoints.FORMAT_VERSION + 1))
+    found = {state["task_state"][model_record.RECORD_KEY]["version"] for state in states}
+    assert found == set(range(1, model_record.FORMAT_VERSION + 1))
 
 
 @each_version

@@ -15,7 +15,7 @@ from fairseq.trainer import Trainer
 from fairseq_xlm_mnzh.criterions.cross_entropy import XlmTranslationCriterion
 from fairseq_xlm_mnzh.models.config import dropout_rates, stack_shape
 from fairseq_xlm_mnzh.models.networks import TranslationModel
-from fairseq_xlm_mnzh.storage.checkpoints import TRANSLATOR, ModelRecord, StackRecord
+from fairseq_xlm_mnzh.storage.model_record import TRANSLATOR, ModelRecord, StackRecord
 from running import PLUGIN
 
 

@@ -17,7 +17,7 @@ from ...modules.kernels.precision import cpu_has_bf16, fastest_dtype, gpu_half_t
 from ...modules.output import LossOptions
 from ...modules.stack import Stack
 from ...optim.muon import Muon
-from ...storage.checkpoints import EncoderRecord
+from ...storage.model_record import EncoderRecord
 from ...storage.prepared_folder import PreparedFolder
 from ...storage.shape import DropoutRates, StackShape
 from ...storage.token_files import TokenStore

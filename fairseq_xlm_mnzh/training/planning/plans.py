@@ -6,7 +6,7 @@ The thresholds follow the measurements in docs/training.md.
 from typing import NamedTuple
 
 from ...models.config import SIZES
-from ...storage.checkpoints import ModelRecord
+from ...storage.model_record import ModelRecord
 from .corpus_sizes import MOST_SENTENCE_TOKENS, EncodedSizes, ParallelSizes
 from .machine import EncoderSpeed, Machine
 from .plan import Argv, Plan

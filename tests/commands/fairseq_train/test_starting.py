@@ -7,7 +7,8 @@ import pytest
 import torch
 
 from fairseq_xlm_mnzh.errors import UserError
-from fairseq_xlm_mnzh.storage.checkpoints import RECORD_KEY, read_checkpoint
+from fairseq_xlm_mnzh.storage.checkpoints import read_checkpoint
+from fairseq_xlm_mnzh.storage.model_record import RECORD_KEY
 from running import (
     loaded,
     logged,

@@ -10,7 +10,8 @@ import torch
 
 import toy
 from fairseq_xlm_mnzh import Translator
-from fairseq_xlm_mnzh.storage.checkpoints import averaged_task_state, read_checkpoint, stored_history
+from fairseq_xlm_mnzh.storage.checkpoints import averaged_task_state, read_checkpoint
+from fairseq_xlm_mnzh.storage.model_record import stored_history
 from fairseq_xlm_mnzh.storage.prepared_folder import PreparedFolder
 from fairseq_xlm_mnzh.storage.training_history import public_name, short_name
 from running import PLUGIN, run, started, train

@@ -18,7 +18,7 @@ from fairseq_xlm_mnzh.cli.main import main
 from fairseq_xlm_mnzh.errors import UserError
 from fairseq_xlm_mnzh.muse.align import AlignOptions, align
 from fairseq_xlm_mnzh.muse.vectors import Vectors
-from fairseq_xlm_mnzh.storage.atomic_writes import replacing_folder
+from fairseq_xlm_mnzh.storage.atomic_writes import Swap
 from fairseq_xlm_mnzh.storage.checkpoints import read_checkpoint, replace_record
 from fairseq_xlm_mnzh.storage.output_record import RECORD
 from fairseq_xlm_mnzh.storage.outputs import output_entries, owning
@@ -172,8 +172,8 @@ def test_a_model_is_found_after_a_kill_in_the_middle_of_its_replacement(here):
     if not (child := os.fork()):
         rename = Path.rename
         Path.rename = lambda path, target: (rename(path, target), os._exit(0))
-        with replacing_folder(Path("model")):
-            pass
+        with Swap.of_folder(Path("model").resolve()).replacing(["model"]) as new:
+            (new / "model").mkdir()
     os.waitpid(child, 0)
     assert not Path("model").exists()
     assert run(*TRANSLATE, "a.txt", cwd=here).stdout == EXPECTED

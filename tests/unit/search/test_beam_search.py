@@ -9,7 +9,7 @@ from fairseq.sequence_generator import SequenceGenerator
 from fairseq_xlm_mnzh.models.generator import FastGenerator, ProcessedSearch
 from fairseq_xlm_mnzh.models.networks import TranslationModel
 from fairseq_xlm_mnzh.search.step_processors import LengthLimits
-from fairseq_xlm_mnzh.storage.checkpoints import TRANSLATOR, ModelRecord, StackRecord
+from fairseq_xlm_mnzh.storage.model_record import TRANSLATOR, ModelRecord, StackRecord
 from fairseq_xlm_mnzh.storage.shape import DropoutRates, StackShape
 from fairseq_xlm_mnzh.text.tokenising.subwords import EOS, FIRST_SLOT, FIRST_TEXT_ID, PAD
 

@@ -3,7 +3,7 @@
 import pytest
 
 import toy
-from fairseq_xlm_mnzh.storage.atomic_writes import replacing_entries, replacing_file
+from fairseq_xlm_mnzh.storage.atomic_writes import Swap, replacing_file
 
 
 def test_a_failed_write_leaves_the_old_file_or_folder(tmp_path):
@@ -11,7 +11,7 @@ def test_a_failed_write_leaves_the_old_file_or_folder(tmp_path):
     with pytest.raises(KeyboardInterrupt), replacing_file(good) as temporary:
         temporary.write_text("half")
         raise KeyboardInterrupt
-    with pytest.raises(KeyboardInterrupt), replacing_entries(tmp_path, ["good"]) as scratch:
+    with pytest.raises(KeyboardInterrupt), Swap.of_entries(tmp_path).replacing(["good"]) as scratch:
         (scratch / "good").write_text("half")
         raise KeyboardInterrupt
     assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("good", "old\n")]
