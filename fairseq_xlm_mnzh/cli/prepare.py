@@ -1,7 +1,7 @@
 """Turn raw text into the folder that fairseq's commands train on."""
 
 import argparse
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,7 +11,6 @@ from ..text.scripts import CYRILLIC, TRADITIONAL
 from . import dependencies, options
 
 if TYPE_CHECKING:
-    from ..conversion.converter import Converter
     from ..corpus.pair_filter import PairFilter
     from ..corpus.script_conversion import Conversion
 
@@ -169,11 +168,9 @@ def _conversion(script: str, languages: list[str]) -> "Conversion":
             f"Call Mongolian {LANGUAGE}, or convert the files first with mnzh convert."
         )
 
-    @cache
-    def converter() -> "Converter":  # it imports torch, which text in one script can do without
-        from ..conversion.converter import Converter
+    def convert(texts: list[str]) -> list[str]:
+        from ..conversion.converter import Converter  # it imports torch, which text in one script can do without
 
-        return Converter()
+        return Converter().convert(texts, "mn_Mong" if script == TRADITIONAL else "mn_Cyrl")
 
-    code = "mn_Mong" if script == TRADITIONAL else "mn_Cyrl"
-    return Conversion(script, lambda texts: converter().convert(texts, code) if texts else [])
+    return Conversion(script, convert)

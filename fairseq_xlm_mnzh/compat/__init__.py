@@ -11,7 +11,7 @@ copying         speeds up the building of fairseq's configuration
 parsing         lets a task give defaults, and has option_checks refuse what cannot work
 hydra_training  gives fairseq-hydra-train the same defaults and checks
 hub             has from_pretrained return this plugin's interface
-commands        changes fairseq's commands once this plugin is loaded, and applies the next three
+commands        changes fairseq's commands once this plugin is loaded, and applies the next five
 exit_hooks      ends a command with one message, or quietly
 outputs         keeps --results-path and --save-dir from harming a file
 resuming        lets a killed run of fairseq-train go on exactly

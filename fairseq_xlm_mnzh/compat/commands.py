@@ -14,7 +14,7 @@ from fairseq.optim import lr_scheduler
 
 from ..errors import UserError
 from ..formats.plain_text import read_lines
-from . import exit_hooks, outputs, plugin, resuming, runtime
+from . import exit_hooks, failed_updates, half_precision, outputs, plugin, resuming, runtime
 
 
 @functools.cache
@@ -22,6 +22,8 @@ def apply() -> None:
     """Change fairseq's commands, once."""
     runtime.apply()  # already done, unless fairseq was imported with the hook missing
     resuming.apply()
+    half_precision.apply()
+    failed_updates.apply()
     outputs.apply()
     optim.build_optimizer = _explaining(optim.build_optimizer, "--optimizer")
     lr_scheduler.build_lr_scheduler = _explaining(lr_scheduler.build_lr_scheduler, "--lr-scheduler")

@@ -17,20 +17,14 @@ from . import plugin
 
 def apply() -> None:
     """Replace fairseq's handling of --save-dir and --results-path."""
-    checkpoint_utils.verify_checkpoint_directory = _make_save_dir
+    # fairseq checks --save-dir by writing and deleting `dummy`, even if the user has a file of that name.
+    checkpoint_utils.verify_checkpoint_directory = functools.partial(_make_folder, option="--save-dir")
     if generate := plugin.command_module("generate"):
         _write_results_whole(generate)
 
 
-def _make_save_dir(save_dir: str) -> None:
-    """Make the folder of --save-dir, and check that it can be written.
-
-    fairseq checks that by writing and deleting `dummy`, even if the user has a file of that name.
-    """
-    _make_folder(save_dir, "--save-dir")
-
-
 def _make_folder(path: str, option: str) -> None:
+    """Make the folder that an `option` names, and check that it can be written."""
     try:
         Path(path).mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=path).close()

@@ -38,9 +38,9 @@ class Conversion(NamedTuple):
             chosen = [
                 entry for entry in chunk if not entry.fault and main_script(prose_of(entry.texts[column])) == other
             ]
-            for entry, text in zip(chosen, self.convert([entry.texts[column] for entry in chosen]), strict=True):
-                entry.texts[column] = text
             if chosen:
+                for entry, text in zip(chosen, self.convert([entry.texts[column] for entry in chosen]), strict=True):
+                    entry.texts[column] = text
                 source.notes[f"rows converted from {other} script"] += len(chosen)
                 source.is_converted = True
             yield from chunk

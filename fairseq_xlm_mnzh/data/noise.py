@@ -7,12 +7,12 @@ generator. It returns the two sides.
 import random
 from dataclasses import dataclass
 
+from ..corpus.slot_examples import COMMON_SLOTS
 from ..text.tokenising.subwords import BACK_TRANSLATED, FIRST_SLOT, MASK, SPACE_MARK
 from .code_switching import CodeSwitcher
 from .words import WordGrouper, WordIds, joined
 
 Pair = tuple[list[int], list[int]]
-_COMMON_SLOTS = 8  # only this many of the vocabulary's slots are put into monolingual text
 _CHANCE_OF_FIRST_SLOTS = 0.6  # that a sentence's slots are numbered from 0, as they are when translating
 
 
@@ -45,7 +45,7 @@ class DenoisingNoise:
 
 
 def _is_slot(word: WordIds) -> bool:
-    return FIRST_SLOT <= word[0] < FIRST_SLOT + _COMMON_SLOTS
+    return FIRST_SLOT <= word[0] < FIRST_SLOT + COMMON_SLOTS
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ class SlotInsertion:
         if rng.random() < _CHANCE_OF_FIRST_SLOTS:
             slots = list(range(len(indices)))
         else:
-            slots = rng.sample(range(_COMMON_SLOTS), len(indices))
+            slots = rng.sample(range(COMMON_SLOTS), len(indices))
         for words in (source_words, target_words):
             for index, slot in zip(indices, slots, strict=True):
                 if index > 0 and self.grouper.pieces[words[index][0]].startswith(SPACE_MARK):

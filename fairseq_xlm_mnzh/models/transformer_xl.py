@@ -154,16 +154,17 @@ def _continued_record(
 
 
 def _initialise(network: Network, cfg: TransformerXLConfig, request: ModelRequest) -> None:
-    record = network.record
-    if isinstance(request.resuming, StartingModel):
-        load_weights(network, request.resuming.weights, "", str(request.resuming.path))
+    """Give the network its starting weights, unless fairseq will load those of a checkpoint."""
+    record, earlier = network.record, request.resuming
+    if isinstance(earlier, StartingModel):
+        load_weights(network, earlier.weights, "", str(earlier.path))
         network.train().requires_grad_(True)
-    if request.states is not None and request.resuming is None:
+    if earlier is None and request.states is not None:
         assert isinstance(network, TranslationModel)
         start_in_space(network.stacks, request.states, request.folder)
         name = public_name(request.states.manifest.encoder.name)
         request.starts.append(History.of_start(PUBLIC_MODEL, name, ["encoder"]))
-    if cfg.init_embeddings and request.resuming is None:
+    if earlier is None and cfg.init_embeddings:
         fresh = [role for role in record.stacks if role not in _starts(cfg)]
         if not fresh or (record.shared_embeddings and _starts(cfg)):
             raise UserError("Every token table starts from a language model, so --init-embeddings has no use. Drop it.")
@@ -172,13 +173,13 @@ def _initialise(network: Network, cfg: TransformerXLConfig, request: ModelReques
     for role, path in _starts(cfg).items():
         if role not in record.stacks:
             raise UserError(f"A {record.kind} has no {role}. Use --init-{next(iter(record.stacks))} instead.")
-        if request.resuming is None and is_public_model(path):
+        if earlier is not None:
+            logger.info(f"--init-{role} is not read, since training goes on from {earlier.path}")
+        elif is_public_model(path):
             import_encoder(network.stack(role), path, request.folder)
             request.starts.append(History.of_start(PUBLIC_MODEL, public_name(path), [role]))
-        elif request.resuming is None:
-            request.starts.append(initialise_stack(network.stack(role), role, path, record, str(request.folder.path)))
         else:
-            logger.info(f"--init-{role} is not read, since training goes on from {request.resuming.path}")
+            request.starts.append(initialise_stack(network.stack(role), role, path, record, str(request.folder.path)))
     if record.kind == TRANSLATOR:
         logger.info(f"encoder and decoder have {'one token table' if record.shared_embeddings else 'two token tables'}")
 

@@ -83,8 +83,8 @@ class EncoderEmbedder:
 
     steadiness = 0.6
 
-    def __init__(self, record: EncoderRecord, device: torch.device, folder: str | Path | None = None) -> None:
-        self._reader, self._width, self._device = PublicReader(record, folder), record.width, device
+    def __init__(self, record: EncoderRecord, device: torch.device) -> None:
+        self._reader, self._width, self._device = PublicReader(record), record.width, device
 
     def __call__(self, sides: Sides) -> tuple[np.ndarray, np.ndarray]:
         with counter("encoding", sum(map(len, sides)), 0, "sentences") as progress:

@@ -1,8 +1,7 @@
 """The fairseq tasks, which join data, models and criteria. Importing this package registers them all with fairseq."""
 
-from ..compat import commands, failed_updates, half_precision
+from ..compat import commands
 from ..optim import linear_schedule, muon
-from ..optim.mixed_precision import MixedPrecisionOptimizer
 from . import xlm_classification, xlm_clm, xlm_mlm, xlm_tlm, xlm_translation, xlm_unmt
 
 __all__ = [
@@ -17,5 +16,3 @@ __all__ = [
 ]
 
 commands.apply()
-half_precision.apply(MixedPrecisionOptimizer)
-failed_updates.apply()

@@ -41,8 +41,12 @@ class LanguageModelTask(XlmTask):
         super().__init__(cfg)
         if cfg.tokens_per_sample < 2:
             raise UserError("--tokens-per-sample must be at least 2.")
+        self._retrieval_pairs = self.language_pairs("valid")
+
+    def language_pairs(self, split: str) -> dict[str, tuple[str, str]]:
+        """Return each two languages that have parallel text in a split, by a name such as mn-zh."""
         pairs = itertools.combinations(self.languages, 2)
-        self._retrieval_pairs = {"-".join(pair): pair for pair in pairs if self.folder.parallel("valid", *pair)}
+        return {"-".join(pair): pair for pair in pairs if self.folder.parallel(split, *pair)}
 
     def build_model(self, cfg: Any, from_checkpoint: bool = False) -> Network:
         """Build the model, and check that it has positions for a whole window."""

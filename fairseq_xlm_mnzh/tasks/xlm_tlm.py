@@ -4,7 +4,6 @@ TLM is MLM on a sentence joined to its translation, so that a hidden word can be
 `JoinedPairs.build` joins each pair, and `Masker` in data/masking.py chooses and hides the tokens.
 """
 
-import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -65,8 +64,7 @@ class XlmTlmTask(XlmMlmTask):
 
     def __init__(self, cfg: XlmTlmConfig) -> None:
         super().__init__(cfg)
-        pairs = itertools.combinations(self.languages, 2)
-        self.pairs = {"-".join(pair): pair for pair in pairs if self.folder.parallel("train", *pair)}
+        self.pairs = self.language_pairs("train")
         if not self.pairs:
             raise UserError(f"{cfg.data} has no training pairs. Prepare it with --train, or use --task xlm_mlm.")
         if cfg.pair_weight <= 0:
