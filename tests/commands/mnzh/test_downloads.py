@@ -21,7 +21,7 @@ FILES = {"config.json": b"{}", "tokenizer.json": b"[]", WEIGHTS: bytes(range(256
 CHECKSUMS = {name: hashlib.sha256(content).hexdigest() for name, content in FILES.items()}
 FETCH = f"""
 from fairseq_xlm_mnzh.aligned.encoder_files import encoder_folder
-from fairseq_xlm_mnzh.storage.checkpoints import EncoderRecord
+from fairseq_xlm_mnzh.storage.model_record import EncoderRecord
 from fairseq_xlm_mnzh.exits import exit_status
 record = EncoderRecord("hf:a/b", "{REVISION}", {CHECKSUMS}, 12e6, 1, 1)
 raise SystemExit(exit_status(lambda: print(encoder_folder(record))))
