@@ -18,7 +18,8 @@ LONG_REQUEST = 5000  # characters
 
 
 def ask(address: str, text: str) -> str:
-    request = urllib.request.Request(f"{address}/translate", json.dumps({"q": text}).encode())
+    body = json.dumps({"q": text}).encode()
+    request = urllib.request.Request(f"{address}/translate", body, {"Content-Type": "application/json"})
     with urllib.request.urlopen(request) as response:
         return json.load(response)["translatedText"]
 

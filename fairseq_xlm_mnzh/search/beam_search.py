@@ -98,6 +98,7 @@ class Beams:
     def advance(self, totals: np.ndarray, parents: np.ndarray, tokens: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Take one step, given each sentence's best 2K continuations, best first, as three arrays [n, 2K].
 
+        An end symbol among the best K finishes a hypothesis. A sentence ends once K have finished, or none is left.
         Return the indices of the sentences that go on, in their new order, and the parents of their new hypotheses.
         """
         beam = self._options.beam

@@ -1,7 +1,9 @@
 """Puts slots in place of glossary terms and literals, and fills the slots of a translation.
 
-A slot is a symbol, such as <ph0>, that the model has learned to carry to the right place. The model cannot write
-the term, so it adds no guess of its own; an aligned encoder reads its start, to tell what kind of thing it is.
+Literals are numbers, addresses, code and foreign words, which `find_protected` in finding.py finds. A slot is a symbol,
+such as <ph0>, that the model has learned to carry to the right place. The model never writes the value, so it adds no
+guess of its own. One that reads through a public encoder (see aligned/) is shown the value's first characters.
+
 inference/preprocessing.py calls `Slotted.of` on a source, and postprocessing.py `Slotted.filled` on its translation.
 """
 
