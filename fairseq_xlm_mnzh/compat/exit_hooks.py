@@ -9,6 +9,7 @@ import logging
 import os
 import signal
 import sys
+import threading
 import warnings
 from collections.abc import Callable
 from contextlib import suppress
@@ -46,6 +47,11 @@ def _end_plainly(
     traceback: TracebackType | None,
 ) -> None:
     """Report an exception that nothing caught. Only a fault of the program goes on to `show_traceback`."""
+    if threading.current_thread() is not threading.main_thread():
+        # A loader's worker hands over its batches from a thread, which loses its connection when the parent stops.
+        if not isinstance(error, ConnectionError | EOFError):
+            show_traceback(kind, error, traceback)
+        return
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # a second Ctrl-C would break into the cleaning up
     can_resume = command_module("train") and os.environ.get("RANK", "0") == "0"
     advice = "Interrupted. Run the same command again to go on from the last checkpoint." if can_resume else ""

@@ -80,10 +80,11 @@ def test_ctrl_c_ends_the_recipe_and_frees_its_folder(corpus, tmp_path):
 def descendants_once_running(process, word):
     """Wait until a descendant of the process has this word in its command, and return them all."""
     while process.poll() is None:
-        with suppress(psutil.NoSuchProcess):
-            tree = psutil.Process(process.pid).children(recursive=True)
-            if any(word in " ".join(child.cmdline()) for child in tree):
-                return tree
+        tree = psutil.Process(process.pid).children(recursive=True)
+        for child in tree:
+            with suppress(psutil.NoSuchProcess):  # one that has ended must not hide the others
+                if word in " ".join(child.cmdline()):
+                    return tree
         time.sleep(0.05)
     raise AssertionError(f"{word} never ran")
 

@@ -42,10 +42,9 @@ def test_lists_alternatives_and_multipart_forms(corpus, address):
     assert answer["translatedText"] == corpus.train[0][1]
 
 
-def test_json_needs_no_content_type_and_a_form_no_escapes(corpus, address):
+def test_json_needs_its_content_type_and_a_form_no_escapes(corpus, address):
     mongolian, chinese, _ = corpus.train[0]
-    for content in ({"q": mongolian}, f"q={mongolian}&target=zh".encode()):
-        assert post(address, content, **FORM)[1]["translatedText"] == chinese
+    assert post(address, f"q={mongolian}&target=zh".encode(), **FORM)[1]["translatedText"] == chinese
     assert "Content-Type" in post(address, {"q": mongolian}, **{"Content-Type": "text/plain"})[1]["error"]
 
 
@@ -155,7 +154,9 @@ def test_a_teams_server_has_keys_origins_expiring_files_and_a_log_without_text(c
 def sending(address, path, body, length=None):
     """A connection with a request on it, whose client leaves at the end without an answer."""
     connection = http.client.HTTPConnection(address.removeprefix("http://"))
-    headers = (MULTIPART if "file" in path else {}) | {"Content-Length": length or len(body)}
+    headers = (MULTIPART if "file" in path else {"Content-Type": "application/json"}) | {
+        "Content-Length": length or len(body)
+    }
     connection.request("POST", path, body, headers)
     with closing(connection):
         yield connection
@@ -236,7 +237,7 @@ def test_short_text_that_could_be_gbk_too_is_taken(address):
 def test_no_repeated_field_is_dropped(corpus, address):
     (first, first_chinese, _), (second, second_chinese, _) = corpus.train[:2]
     in_query = "/translate?" + urllib.parse.urlencode({"q": first})
-    for content, path in ((f"q={first}&q={second}".encode(), "/translate"), ({"q": second}, in_query)):
+    for content, path in ((f"q={first}&q={second}".encode(), "/translate"), (f"q={second}".encode(), in_query)):
         assert post(address, content, path, **FORM)[1]["translatedText"] == [first_chinese, second_chinese]
     assert post(address, "q=山&target=zh&target=mn".encode(), **FORM)[0] == 400
 

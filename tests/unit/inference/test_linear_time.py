@@ -69,7 +69,7 @@ def test_no_stage_takes_quadratic_time(unit):
 def test_a_line_is_cut_into_sentences_in_linear_time(unit):
     pipeline = Translator.load().pipeline("mn")
     with in_bounded_time():
-        (line,) = pipeline.split([f"гэрэл асаа. {unit * (4 * SIZE // len(unit))}"])
+        (line,) = pipeline.split_and_preprocess([f"гэрэл асаа. {unit * (4 * SIZE // len(unit))}"])
     assert line.sentences[0].segment.text.strip() == "гэрэл асаа."
 
 
