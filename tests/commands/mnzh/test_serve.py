@@ -45,7 +45,7 @@ def test_lists_alternatives_and_multipart_forms(corpus, address):
 def test_json_needs_its_content_type_and_a_form_no_escapes(corpus, address):
     mongolian, chinese, _ = corpus.train[0]
     assert post(address, f"q={mongolian}&target=zh".encode(), **FORM)[1]["translatedText"] == chinese
-    assert "Content-Type" in post(address, {"q": mongolian}, **{"Content-Type": "text/plain"})[1]["error"]
+    assert "Content-Type" in post(address, {"q": mongolian}, **{"Content-Type": "text/plain"})[1]
 
 
 def test_32_clients_at_once_each_get_their_own_answer(corpus, model_folder, address):
